@@ -1,0 +1,50 @@
+"""jobcache keeps a shared, fresh, trustworthy set of job ads. Each name below loads on first use."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from jobcache.cache import Cache, open
+    from jobcache.contract import JobcacheError, Observation, normalize_url
+    from jobcache.device.scrape import discover, scrape_url
+    from jobcache.lab.grouping import group_ads
+    from jobcache.lab.simulator import simulate
+    from jobcache.lab.workspaces import open_workspace
+
+_HOMES = {
+    "Cache": "cache",
+    "JobcacheError": "contract",
+    "Observation": "contract",
+    "discover": "device.scrape",
+    "group_ads": "lab.grouping",
+    "normalize_url": "contract",
+    "open": "cache",
+    "open_workspace": "lab.workspaces",
+    "scrape_url": "device.scrape",
+    "simulate": "lab.simulator",
+}
+
+__all__ = [
+    "Cache",
+    "JobcacheError",
+    "Observation",
+    "discover",
+    "group_ads",
+    "normalize_url",
+    "open",
+    "open_workspace",
+    "scrape_url",
+    "simulate",
+]
+
+
+def __getattr__(name: str) -> Any:
+    if name == "__version__":
+        return import_module("jobcache.contract.version").VERSION
+    if name not in _HOMES:
+        raise AttributeError(f"module 'jobcache' has no attribute {name!r}")
+    return getattr(import_module(f"jobcache.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,3 @@
+from jobcache.cli import main
+
+main(prog_name="jobcache")

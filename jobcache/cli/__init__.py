@@ -1,0 +1,47 @@
+"""The `jobcache` command. Each subcommand is the module of its name, loaded when it is called."""
+
+from importlib import import_module
+from typing import Any
+
+import click
+
+COMMANDS = (
+    "demo", "collect", "scrape", "export", "group", "simulate", "report", "serve", "admin", "device",
+    "workspace", "mcp", "desktop",
+)  # fmt: skip
+
+store_option = click.option(
+    "--store",
+    envvar="JOBCACHE_STORE",
+    show_envvar=True,
+    default="jobs.db",
+    show_default=True,
+    metavar="PATH_OR_URL",
+    help="A SQLite file, or a postgresql:// or cockroachdb:// URL.",
+)
+
+
+class Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        return import_module(f"jobcache.cli.{cmd_name}").command if cmd_name in COMMANDS else None
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except click.exceptions.Exit, click.ClickException, BrokenPipeError:
+            raise
+        except Exception as error:
+            from jobcache.contract import JobcacheError  # only now, so that --help stays quick
+
+            if isinstance(error, JobcacheError | OSError):
+                raise click.ClickException(str(error)) from error
+            raise
+
+
+@click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="jobcache")
+def main() -> None:
+    """Keep a shared, fresh, trustworthy set of job ads."""

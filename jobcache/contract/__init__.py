@@ -1,0 +1,96 @@
+"""The words that every other package shares: Observations, cells, fields, ids, leases and the dock."""
+
+from jobcache.contract import ids
+from jobcache.contract.attachments import (
+    Annotation,
+    ChunkRef,
+    Embedding,
+    EvidenceRef,
+    Method,
+    ModelPack,
+    ObjectRef,
+)
+from jobcache.contract.base import Model, timestamp
+from jobcache.contract.cells import Cell, EmptyCell, ObservedField, RedactedCell, UnknownCell, ValueCell
+from jobcache.contract.dock import (
+    Adapter,
+    AdapterSpec,
+    Delegate,
+    Discovery,
+    Env,
+    ObservationOptions,
+    Response,
+    spec_for,
+)
+from jobcache.contract.errors import BadInput, JobcacheError, Refused, TaskError, TaskFailure
+from jobcache.contract.fields import FIELDS, field_spec
+from jobcache.contract.hashes import canonical_json, json_hash, sha256
+from jobcache.contract.leases import (
+    BrokerLink,
+    DiscoveryResult,
+    Lease,
+    LeaseRequest,
+    Offer,
+    Receipt,
+    Submission,
+    Task,
+    TaskClass,
+    Validators,
+)
+from jobcache.contract.observation import UNCHANGED, Observation, ResourcePolicy
+from jobcache.contract.urls import host_of, normalize_url, public_url
+from jobcache.contract.version import VERSION
+
+__all__ = [
+    "FIELDS",
+    "UNCHANGED",
+    "VERSION",
+    "Adapter",
+    "AdapterSpec",
+    "Annotation",
+    "BadInput",
+    "BrokerLink",
+    "Cell",
+    "ChunkRef",
+    "Delegate",
+    "Discovery",
+    "DiscoveryResult",
+    "Embedding",
+    "EmptyCell",
+    "Env",
+    "EvidenceRef",
+    "JobcacheError",
+    "Lease",
+    "LeaseRequest",
+    "Method",
+    "Model",
+    "ModelPack",
+    "ObjectRef",
+    "Observation",
+    "ObservationOptions",
+    "ObservedField",
+    "Offer",
+    "Receipt",
+    "RedactedCell",
+    "Refused",
+    "ResourcePolicy",
+    "Response",
+    "Submission",
+    "Task",
+    "TaskClass",
+    "TaskError",
+    "TaskFailure",
+    "UnknownCell",
+    "Validators",
+    "ValueCell",
+    "canonical_json",
+    "field_spec",
+    "host_of",
+    "ids",
+    "json_hash",
+    "normalize_url",
+    "public_url",
+    "sha256",
+    "spec_for",
+    "timestamp",
+]

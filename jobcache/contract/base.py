@@ -1,0 +1,38 @@
+"""The model base and the scalar types that every message shares."""
+
+from datetime import UTC, datetime
+from typing import Annotated
+
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, StringConstraints
+
+MAX_URL_LENGTH = 4096
+
+
+class Model(BaseModel):
+    """A message: immutable, and closed to keys that the contract doesn't name."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
+
+
+def timestamp(moment: datetime) -> str:
+    """Write a moment as an Observation holds it."""
+    return moment.astimezone(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
+
+
+def _real_moment(text: str) -> str:
+    datetime.fromisoformat(text)
+    return text
+
+
+# Times stay text, so that a hash doesn't depend on how a language prints them.
+Timestamp = Annotated[
+    str,
+    StringConstraints(pattern=r"^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d{1,9})?(Z|[+-]\d\d:\d\d)$"),
+    AfterValidator(_real_moment),
+]
+Name = Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9_.:/@+-]+$", max_length=200)]
+Code = Annotated[str, StringConstraints(pattern=r"^[a-z][a-z0-9_]*$", max_length=40)]
+Line = Annotated[str, StringConstraints(pattern=r"^[^\x00]*$", max_length=2000)]
+Url = Annotated[str, StringConstraints(pattern=r"^https?://[^\x00-\x20]+$", max_length=MAX_URL_LENGTH)]
+Sha256 = Annotated[str, StringConstraints(pattern=r"^[0-9a-f]{64}$")]
+Count = Annotated[int, Field(ge=0, lt=2**53)]

@@ -1,0 +1,140 @@
+"""The dock: how a device hands work to an adapter, and what it lends the adapter to do it."""
+
+import re
+from collections.abc import Callable, Hashable, Iterator, Mapping
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
+from datetime import datetime
+from functools import cached_property
+from typing import Any, Protocol
+
+from pydantic import Field
+
+from jobcache.contract.attachments import Method
+from jobcache.contract.base import Line, Model, Name, Timestamp, Url
+from jobcache.contract.hashes import sha256
+from jobcache.contract.observation import Observation, ResourcePolicy
+from jobcache.contract.urls import host_of
+from jobcache.contract.version import VERSION
+
+MAX_DISCOVERED = 200_000
+
+
+@dataclass(frozen=True)
+class Response:
+    """One answer from a source, whatever its status."""
+
+    url: str  # after redirects
+    requested_url: str
+    status: int
+    headers: Mapping[str, str]  # names in lower case
+    body: bytes
+    fetched_at: datetime
+    method: str = "GET"
+
+    @cached_property
+    def content_hash(self) -> str:
+        return sha256(self.body)
+
+
+class Env(Protocol):
+    """What a device lends an adapter for one reading of one source.
+
+    Calls raise TaskFailure when there is no answer, when robots.txt or the address guard forbids
+    the request, and on 429 and 5xx. Other statuses are returned, as their meaning is the source's.
+    """
+
+    @property
+    def user_agent(self) -> str: ...
+
+    @property
+    def source(self) -> str | None:
+        """The board, feed or site being read. None when one ad is read on its own."""
+
+    def fetch(
+        self,
+        url: str,
+        *,
+        json: Any = None,
+        headers: Mapping[str, str] | None = None,
+        follow_redirects: bool = True,
+    ) -> Response:
+        """GET a URL, or POST `json` to it. A repeated request is answered from the reading's cache."""
+
+    def stream(self, url: str) -> AbstractContextManager[tuple[Response, Iterator[bytes]]]:
+        """GET a large document in pieces, uncached. The Response has no body."""
+
+    def once[T](self, key: Hashable, compute: Callable[[], T]) -> T:
+        """Compute a value, such as a parsed list, once in this reading. A TaskFailure is kept too."""
+
+
+class ObservationOptions(Model):
+    """Hints for the envelope. The defaults suit a notebook, where there is no lease."""
+
+    task_id: Name = "local"
+    lease_id: Name | None = None
+    device_id: Name = "local"
+    session_id: Name = "local"
+    app_version: Name = VERSION
+    device_runtime_version: Name = VERSION
+    fetched_at: Timestamp | None = None
+    resource_policy: ResourcePolicy = Field(default_factory=ResourcePolicy)
+
+
+class Delegate(Model):
+    """The source that really serves an address, such as the board that a careers page embeds."""
+
+    url: Url
+    adapter_id: Name
+
+
+class Discovery(Model):
+    """A source's ads. Only a complete list says anything about the ads that it leaves out."""
+
+    urls: list[Url] = Field(default_factory=list, max_length=MAX_DISCOVERED)
+    complete: bool
+    note: Line | None = None  # why the list is cut short
+    delegate: Delegate | None = None
+
+
+class AdapterSpec(Model):
+    """An adapter as data: all that the broker knows of it. Patterns are matched at a URL's start."""
+
+    id: Name
+    version: Name
+    label: Line
+    homepage: Line
+    method: Method
+    patterns: tuple[str, ...] = ()  # the boards and ads that it takes, by their normalized URL
+    scope: tuple[str, ...] = ()  # the URLs that its discovery may return, beside the source's own host
+    hosts: tuple[str, ...] = ()  # the hosts that it fetches from, where they aren't the ad's own
+    generic: bool = False  # tried only where no specific adapter's patterns match
+    list_carries_ads: bool = False  # reading its ads costs no requests beyond the list
+    requests_per_minute: float = Field(default=60, gt=0)
+    min_refresh_seconds: float = Field(default=3600, ge=0)  # the source's own stated limit
+
+    def takes(self, url: str) -> bool:
+        return any(re.match(pattern, url) for pattern in self.patterns)
+
+    def in_scope(self, url: str, source: str) -> bool:
+        return any(re.match(pattern, url) for pattern in self.scope) or (
+            host_of(url).removeprefix("www.") == host_of(source).removeprefix("www.")
+        )
+
+
+def spec_for(url: str, specs: list[AdapterSpec]) -> AdapterSpec | None:
+    """The adapter that reads a normalized URL: a specific one if any takes it, else a generic one."""
+    return min((spec for spec in specs if spec.takes(url)), key=lambda spec: spec.generic, default=None)
+
+
+class Adapter(Protocol):
+    """Source-specific code behind the dock. Both calls may raise TaskFailure."""
+
+    @property
+    def spec(self) -> AdapterSpec: ...
+
+    def discover(self, source: str, env: Env) -> Discovery:
+        """List the ads of a board, feed or site. Given one ad's URL, list that ad alone."""
+
+    def observe(self, url: str, env: Env, options: ObservationOptions | None = None) -> Observation | None:
+        """Read one ad. None means that the URL is not this adapter's."""
