@@ -161,10 +161,18 @@ FIELDS: dict[str, FieldSpec] = {
 
 # Names that authors reach for, and that spelling alone would not suggest.
 _LIKELY_MEANT = {
-    "city": "locality", "company": "organization", "company_name": "organization", "currency": "salary_currency",
-    "date_posted": "posted_at", "deadline": "valid_through", "employer": "organization", "id": "source_id",
-    "job_type": "employment_type", "name": "title", "state": "region",
-}  # fmt: skip
+    "city": "locality",
+    "company": "organization",
+    "company_name": "organization",
+    "currency": "salary_currency",
+    "date_posted": "posted_at",
+    "deadline": "valid_through",
+    "employer": "organization",
+    "id": "source_id",
+    "job_type": "employment_type",
+    "name": "title",
+    "state": "region",
+}
 
 
 def field_spec(name: str) -> FieldSpec:

@@ -17,8 +17,9 @@ from jobcache.contract.errors import BadInput
 
 _TRACKING = re.compile(
     r"""utm_.* | (mtm|pk|hsa)_(campaign|source|medium|content|keyword|kwd|cid|acc|cam|grp|ad|src)
-    | (g|d|fb|msc?|tw|tt|y|sc|rdt_|li_fat_)cl?k?id | gbraid | wbraid | gclsrc | gad_(source|campaignid)
-    | li_fat_id | igshid | srsltid | irclickid | mc_[ce]id | mkt_tok | _ga | _gl | _hs(enc|mi) | __hs(tc|sc|fp)
+    | (g|d|fb|tw|tt|y)clid | msclkid | rdt_cid | gbraid | wbraid | gclsrc | gad_(source|campaignid)
+    | li_fat_id | igshid | srsltid | irclickid | mc_[ce]id | mkt_tok
+    | _ga | _gl | _hs(enc|mi) | __hs(tc|sc|fp)
     | gh_src | lever-(source|origin|via)(\[\])? | ashby_src
     | refid | trackingid | trk(email|info)? | lipi | ebp""",
     re.VERBOSE | re.IGNORECASE,
