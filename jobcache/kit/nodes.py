@@ -1,0 +1,70 @@
+"""A place in a source's answer: its value, and the path that is that value's evidence."""
+
+from collections.abc import Iterator
+from html import escape
+from typing import Any
+
+
+class Node:
+    """A step into a missing or misshapen key gives an empty Node, so one odd key never loses an ad.
+
+    >>> job = Node({"places": [{"city": " Graz "}]})
+    >>> job["places.0.city"].text, job["places.0.city"].path, bool(job["pay.min"])
+    ('Graz', '$.places[0].city', False)
+    """
+
+    __slots__ = ("path", "value")
+
+    def __init__(self, value: Any, path: str = "$") -> None:
+        self.value = value
+        self.path = path  # a JSON path; in XML, an XPath
+
+    def __repr__(self) -> str:
+        return f"Node({self.path}: {self.value!r:.200})"
+
+    def __bool__(self) -> bool:
+        return bool(self.value)
+
+    def __getitem__(self, keys: str) -> Node:
+        """Follow keys and positions joined by dots. Of `a|b`, the first that holds something."""
+        if "|" in keys:
+            choices = [self[choice] for choice in keys.split("|")]
+            return next(filter(None, choices), choices[0])
+        value, path = self.value, self.path
+        step = "." if path[0] == "$" else "/"
+        for key in keys.split("."):
+            if isinstance(value, list) and key.isdecimal():
+                value, path = (value[int(key)] if int(key) < len(value) else None), _nth(path, int(key))
+            else:
+                value, path = (value.get(key) if isinstance(value, dict) else None), path + step + key
+        return Node(value, path)
+
+    def __iter__(self) -> Iterator[Node]:
+        """A list's items. XML can't tell one item from a list of one, so a lone value counts as such."""
+        if isinstance(self.value, list):
+            return (Node(item, _nth(self.path, index)) for index, item in enumerate(self.value))
+        return iter([self] if self.value else [])
+
+    @property
+    def text(self) -> str:
+        """The text or number, trimmed. Anything else is ''."""
+        return str(self.value).strip() if type(self.value) in (str, int, float) else ""
+
+    @property
+    def number(self) -> float:
+        """The number, even if written as text. Anything else is 0."""
+        try:
+            return float(self.text)
+        except ValueError:
+            return 0
+
+
+def _nth(path: str, index: int) -> str:
+    return f"{path}[{index if path[0] == '$' else index + 1}]"
+
+
+def section(heading: str, body: str) -> str:
+    """One part of a description, as HTML. A heading over nothing is left out."""
+    return (
+        f"<h3>{escape(heading)}</h3><div>{body}</div>" if heading and body else body and f"<div>{body}</div>"
+    )

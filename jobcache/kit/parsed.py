@@ -1,0 +1,153 @@
+"""ParsedAd: what an adapter has read so far, each value with its evidence."""
+
+from typing import Any, Literal, NamedTuple
+
+from jobcache.contract import Method, TaskError, TaskFailure, field_spec
+from jobcache.kit.nodes import Node
+
+PAY_FIGURES = ("salary_min", "salary_max")
+PAY = (*PAY_FIGURES, "salary_currency", "salary_period", "salary")
+
+
+class Evidence(NamedTuple):
+    """Where a value stands: a JSON path, a selector, or a range of another field's text."""
+
+    kind: Literal["json", "html", "text-range"]
+    locator: str | None = None
+    quote: str | None = None
+    start: int | None = None
+    end: int | None = None
+    method: Method | None = None
+
+
+class Claim(NamedTuple):
+    kind: Literal["value", "unknown", "empty", "redacted"]
+    value: Any  # for the other kinds, the reason
+    evidence: Evidence | None = None
+    relative: bool = False  # a date counted from the fetch
+
+
+class ParsedAd:
+    """An ad's fields, before the envelope makes an Observation of them.
+
+    >>> ad = ParsedAd()
+    >>> ad.set("title", "  Baker ", "h1")
+    >>> ad.set("salary_min", -3)
+    >>> ad.values, [error.field for error in ad.errors]
+    ({'title': 'Baker'}, ['salary_min'])
+    """
+
+    def __init__(self) -> None:
+        self.claims: dict[str, Claim] = {}
+        self.errors: list[TaskError] = []
+        self.partial = False
+
+    def __contains__(self, name: str) -> bool:
+        return name in self.claims
+
+    def __repr__(self) -> str:
+        return f"ParsedAd({', '.join(f'{name}={value!r:.60}' for name, value in self.values.items())})"
+
+    @property
+    def values(self) -> dict[str, Any]:
+        return {name: claim.value for name, claim in self.claims.items() if claim.kind == "value"}
+
+    def get(self, name: str) -> Any:
+        claim = self.claims.get(name)
+        return claim.value if claim and claim.kind == "value" else None
+
+    def evidence(self, name: str) -> Evidence | None:
+        return claim.evidence if (claim := self.claims.get(name)) else None
+
+    def set(
+        self, name: str, value: Any, evidence: Evidence | Node | str | None = None, *, relative: bool = False
+    ) -> None:
+        """Give a field its value. A blank is ignored, and a bad value is dropped with an error."""
+        spec = field_spec(name)
+        if _is_blank(value):
+            return
+        try:
+            self.claims[name] = Claim("value", spec.normalize(value), _cite(evidence), relative)
+        except (ValueError, TypeError) as error:
+            self.reject(name, str(error))
+
+    def fill(
+        self, name: str, value: Any, evidence: Evidence | Node | str | None = None, *, relative: bool = False
+    ) -> None:
+        """Like `set`, unless the field has a cell already."""
+        if name not in self.claims:
+            self.set(name, value, evidence, relative=relative)
+
+    def take(self, node: Node, **paths: str) -> None:
+        """Fill fields from the source's keys, reading its spelling of dates, numbers and terms."""
+        from jobcache.kit.spellings import (
+            read,  # its tables are slow to load, and listing adapters needs none
+        )
+
+        for name, path in paths.items():
+            field_spec(name)
+            found = node[path]
+            if name not in self.claims and not _is_blank(found.value):
+                try:
+                    self.set(name, read(name, found.value), found)
+                except (ValueError, TypeError, OverflowError) as error:
+                    self.reject(name, str(error))
+
+    def merge(self, other: ParsedAd) -> None:
+        """Fill gaps from another reading of the ad. Two different statements of pay are never mixed."""
+        ours = {name: self.get(name) for name in PAY_FIGURES if name in self}
+        other_pay = any(name in other for name in PAY_FIGURES) and (
+            any(other.get(name) != figure for name, figure in ours.items())
+        )
+        for name, claim in other.claims.items():
+            if not (other_pay and name in PAY):
+                self.claims.setdefault(name, claim)
+        self.errors += other.errors
+        self.partial |= other.partial
+
+    def empty(
+        self, name: str, reason: str | None = None, evidence: Evidence | Node | str | None = None
+    ) -> None:
+        """Claim that the ad has no such value."""
+        self._claim(name, Claim("empty", reason, _cite(evidence)))
+
+    def redact(self, name: str, reason: str | None = None) -> None:
+        """Say that the value is withheld."""
+        self._claim(name, Claim("redacted", reason))
+
+    def unknown(self, name: str, reason: str | None = None) -> None:
+        """Cast no vote on a field, and keep it from being filled from the ad's prose."""
+        self._claim(name, Claim("unknown", reason))
+
+    def drop(self, name: str) -> None:
+        self.claims.pop(name, None)
+
+    def reject(self, name: str, why: str) -> None:
+        """Drop a bad value, and say why."""
+        self.drop(name)
+        error = TaskFailure("bad_field", f"{name} was dropped: {why}").error
+        self.errors.append(error.model_copy(update={"field": name}))
+
+    def missed(self, failure: TaskFailure) -> None:
+        """Part of the ad could not be fetched, so what is left out may still be there."""
+        self.errors.append(failure.error)
+        self.partial = True
+
+    def _claim(self, name: str, claim: Claim) -> None:
+        field_spec(name)
+        self.claims[name] = claim
+
+
+def _is_blank(value: Any) -> bool:
+    return (
+        value is None
+        or (isinstance(value, str | list) and not value)
+        or (isinstance(value, str) and value.isspace())
+    )
+
+
+def _cite(evidence: Evidence | Node | str | None) -> Evidence | None:
+    locator = evidence.path if isinstance(evidence, Node) else evidence
+    if isinstance(locator, str):
+        return Evidence("json" if locator.startswith("$") else "html", locator)
+    return locator
