@@ -1,0 +1,74 @@
+"""Who may take which work. Devices pull leases, so each rule is a question about one device."""
+
+from jobcache.contract import TaskClass
+from jobcache.contract.leases import TASK_CLASSES
+from jobcache.trust.policy import DAY, Policy
+from jobcache.trust.records import Cell, Device, Ledger, Scope
+from jobcache.trust.standing import is_trusted, is_vetted, may_vote, scores_in, voice
+
+FEW = 3  # with fewer vetted cohorts than this, no work is kept for them
+
+
+def task_classes(
+    policy: Policy, ledger: Ledger, device: Device, now: float, waited: float = 0.0
+) -> list[TaskClass]:
+    """The classes that a device may take, of work that has waited so long."""
+    if device.revoked or device.gateway:
+        return []
+    breached = device.breached_at is not None and now - device.breached_at < DAY
+    in_doubt = breached or device.overall.worst > policy.suspect
+    unclaimed = waited >= policy.prefer_seconds or ledger.fleet.vetted < FEW
+    reserved = device.vouched or (not in_doubt and (unclaimed or is_trusted(policy, device)))
+    return [
+        name
+        for name in TASK_CLASSES
+        if name not in device.lost_classes and (reserved or name not in policy.reserved_classes)
+    ]
+
+
+def may_take(policy: Policy, ledger: Ledger, cell: Cell, device: Device, scope: Scope, now: float) -> bool:
+    """Whether a device may vote on this cell now. The longer a round waits, the more devices may."""
+    if not may_vote(ledger, device, scope):
+        return False
+    if cell.round is None or not cell.round.votes or device.vouched:
+        return True
+    votes = cell.round.votes
+    waited = now - votes[-1].at
+    shared = voice(ledger, device, scope)
+    for vote in votes:
+        voter = ledger.devices[vote.device]
+        if voter.cohort == device.cohort or (shared and shared == voice(ledger, voter, vote.scope)):
+            # Nobody else came. A second look can mend a slip, though it never adds a voice.
+            return waited >= policy.patience_seconds and not (cell.round.audit and cell.one_shot)
+    if waited >= policy.prefer_seconds or ledger.fleet.vetted < FEW + len(votes):
+        return True
+    scores = scores_in(policy, device, scope)
+    if cell.one_shot:
+        return scores.forgery <= policy.vetted or cell.round.audit
+    if is_vetted(policy, scores):
+        return True
+    # A vetted device's claim is very likely true, which makes it a free canary for an untested one.
+    first = votes[0]
+    return (
+        len(votes) == 1
+        and first.value != cell.value
+        and is_vetted(policy, scores_in(policy, ledger.devices[first.device], first.scope))
+    )
+
+
+def may_carry_validators(policy: Policy, cell: Cell, draw: float) -> bool:
+    """Whether a lease may invite "unchanged", which is free to forge. Use one draw for a whole lease."""
+    return cell.round is None and cell.value is not None and draw >= policy.bare_rate
+
+
+def canary_chance(policy: Policy, device: Device) -> float:
+    """The chance of adding a canary to each task that this device leases."""
+    if device.vouched:
+        return 0.0
+    return policy.canary_rate / 2 if is_trusted(policy, device) else policy.canary_rate
+
+
+def is_known(policy: Policy, cell: Cell, now: float) -> bool:
+    """Whether a cell's answer is sure enough to serve as a canary."""
+    settled = cell.value is not None and cell.round is None and cell.alone is None
+    return settled and cell.risk <= policy.threshold and (cell.one_shot or now - cell.seen < DAY)

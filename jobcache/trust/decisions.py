@@ -1,0 +1,69 @@
+"""What the rules say about a vote, in numbers and in words."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from jobcache.trust.records import Trait, Vote
+
+REASONS = {
+    "confident": "admitted on {votes}: the risk of {risk:.2g} is within the threshold of {threshold:g}",
+    "vouched": "admitted on the word of a vouched device",
+    "best": "admitted as the best value after {votes}, at a risk of {risk:.2g}: no more could be had",
+    "doubt": "waiting for another device: after {votes} the risk of {risk:.2g} is above {threshold:g}",
+    "no_verifier": "waiting after {votes}: no independent device came; enroll another or vouch for this one",
+    "ignored": "not counted: the device is revoked, has lost this task class, or runs a barred version",
+}
+
+
+@dataclass(slots=True)
+class ScoreChange:
+    """One step of a device's trace."""
+
+    device: str
+    scope: str
+    trait: Trait
+    before: float
+    after: float
+    overall: float  # the same trait across all scopes, afterwards
+    cause: str
+    at: float
+    ref: str  # of the vote that earned it
+
+
+@dataclass(slots=True)
+class Consequence:
+    """Something that the records already show, and that the caller may have to act on.
+
+    revoke        refuse the device from now on
+    lose_class    `detail` is the task class
+    recheck       call `reopen` on each cell whose `alone` is this device, and lease it again
+    close_cohort  enroll no more devices in it
+    bar_version   the subject is the family, and `detail` the version
+    """
+
+    kind: Literal["revoke", "lose_class", "recheck", "close_cohort", "bar_version"]
+    subject: str
+    reason: str
+    detail: str = ""
+
+
+@dataclass(slots=True)
+class Decision:
+    code: str  # a key of REASONS
+    admitted: bool
+    value: str | None  # the admitted value, or else the one that leads
+    risk: float
+    threshold: float
+    votes: Sequence[Vote]  # all that were weighed
+    changed: bool = False  # the cell has a new value
+    audit: bool = False  # admitted, but its round stays open for a check
+    score_changes: Sequence[ScoreChange] = ()
+    consequences: Sequence[Consequence] = ()
+
+    @property
+    def reason(self) -> str:
+        count, agreeing = len(self.votes), sum(vote.value == self.value for vote in self.votes)
+        votes = "1 vote" if count == 1 else f"{agreeing} of {count} votes"
+        words = REASONS[self.code].format(votes=votes, risk=self.risk, threshold=self.threshold)
+        return words + ("; chosen for an audit" if self.audit else "")

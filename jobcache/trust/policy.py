@@ -1,0 +1,110 @@
+"""The settings of the trust rules, and the file that holds them."""
+
+import json
+from difflib import get_close_matches
+from os import PathLike
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import Field, JsonValue, ValidationError, model_validator
+
+from jobcache.contract import BadInput, Model, TaskClass
+
+HOUR = 3600.0
+DAY = 24 * HOUR
+MAX_FILE_BYTES = 100_000
+
+Share = Annotated[float, Field(ge=0, le=1, strict=True)]
+Chance = Annotated[float, Field(gt=0, lt=1, strict=True)]
+LogOdds = Annotated[float, Field(ge=-30, le=30, strict=True)]
+Seconds = Annotated[float, Field(ge=0, strict=True)]
+Number = Annotated[int, Field(ge=1, le=1000, strict=True)]
+
+
+class Policy(Model):
+    """Every number that the rules use. Scores are log odds that a device is bad: lower is better."""
+
+    format: Literal[1] = 1
+    provenance: dict[str, JsonValue] = Field({}, description="How it was chosen; never read by the rules.")
+
+    threshold: Chance = Field(0.002, description="Admit a value whose risk of being wrong is at most this.")
+    one_shot_threshold: Chance = Field(0.01, description="The same, for tasks whose answer never changes.")
+    max_votes: Number = Field(7, description="After so many, take the best value that two cohorts support.")
+    audit_rate: Share = Field(0.05, description="Share of lone writes that a second device checks.")
+    canary_rate: Share = Field(0.0, description="Extra leases whose answer is known, per ordinary lease.")
+    bare_rate: Share = Field(0.25, description="Share of ordinary leases that carry no validators.")
+    prefer_seconds: Seconds = Field(HOUR, description="How long work is kept for the devices that suit it.")
+    patience_seconds: Seconds = Field(6 * HOUR, description="When a round stops expecting another cohort.")
+    admit_alone: bool = Field(False, strict=True, description="Then believe one cohort that repeats itself.")
+
+    start: LogOdds = Field(-3.0, description="A newcomer's scores.")
+    floor: LogOdds = Field(-6.0, description="The best score, so that trust can't be banked.")
+    vetted: LogOdds = Field(-4.0, description="At or below this, a device is a preferred verifier.")
+    suspect: LogOdds = Field(2.0, description="Above this, cells that rest on it alone are leased again.")
+    revoke: LogOdds = Field(7.0, description="Above this, it loses the task class or, overall, its place.")
+    discount: Share = Field(0.5, description="Share of earned trust that carries over to a new scope.")
+    honest_error: Chance = Field(0.01, description="The least error rate assumed of honest devices.")
+    bad_error: Chance = Field(0.15, description="The error rate assumed of bad devices.")
+    cohort_limit: Number = Field(3, description="So many revocations close a cohort.")
+    bar_after: Number = Field(8, description="Lost votes that can bar a version on probation.")
+    bar_share: Chance = Field(0.4, description="The share of its decided votes that they must exceed.")
+    reserved_classes: tuple[TaskClass, ...] = Field(("match",), description="Kept for trusted devices.")
+
+    change_rate: float = Field(0.03, gt=0, strict=True, description="Changes a day assumed of a new source.")
+    adaptive_refresh: bool = Field(True, strict=True, description="Refresh by the observed rate of change.")
+
+    @model_validator(mode="after")
+    def _in_order(self) -> Self:
+        for names in (("floor", "vetted", "start", "suspect", "revoke"), ("honest_error", "bad_error")):
+            for low, high in zip(names, names[1:], strict=False):
+                if getattr(self, low) >= getattr(self, high):
+                    raise ValueError(f"`{low}` must be below `{high}`")
+        return self
+
+    @classmethod
+    def parse(cls, settings: object, origin: str = "the policy") -> Self:
+        """Check settings, and refuse a wrong key or value by its name."""
+        try:
+            return cls.model_validate(settings)
+        except ValidationError as error:
+            raise BadInput(f"In {origin}: " + "; ".join(map(cls._fault, error.errors()))) from None
+
+    @classmethod
+    def load(cls, path: str | PathLike[str]) -> Self:
+        try:
+            with Path(path).open("rb") as file:
+                data = file.read(MAX_FILE_BYTES + 1)
+            if len(data) > MAX_FILE_BYTES:
+                raise ValueError(f"it is larger than {MAX_FILE_BYTES:,} bytes")
+            settings = json.loads(data, object_pairs_hook=_without_repeats)
+        except (OSError, ValueError, RecursionError) as error:
+            raise BadInput(f"Can't read {path} as a JSON policy file: {error}") from None
+        return cls.parse(settings, str(path))
+
+    def save(self, path: str | PathLike[str]) -> Path:
+        Path(path).parent.mkdir(parents=True, exist_ok=True)
+        Path(path).write_text(self.model_dump_json(indent=2) + "\n", encoding="utf-8")
+        return Path(path)
+
+    def but(self, **settings: object) -> Self:
+        """A checked copy with some settings changed."""
+        return self.parse(self.model_dump() | settings)
+
+    @classmethod
+    def _fault(cls, error: Any) -> str:
+        if not error["loc"]:
+            return str(error["msg"]).removeprefix("Value error, ")
+        key = str(error["loc"][0])
+        if error["type"] != "extra_forbidden":
+            return f"`{key}` can't be {error['input']!r:.60}: {error['msg'].lower()}"
+        close = get_close_matches(key.lower(), cls.model_fields, n=1)
+        return f"`{key}` is not a setting" + (f" (did you mean `{close[0]}`?)" if close else "")
+
+
+def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    settings: dict[str, Any] = {}
+    for key, value in pairs:
+        if key in settings:
+            raise ValueError(f"`{key}` is set twice")
+        settings[key] = value
+    return settings
