@@ -1,0 +1,230 @@
+"""The first format."""
+
+import secrets
+
+import sqlalchemy as sa
+from alembic import op
+
+revision = "0001"
+down_revision = None
+
+
+def upgrade() -> None:
+    op.create_table(
+        "actions",
+        sa.Column("action_id", sa.Text, primary_key=True),
+        sa.Column("at", sa.Double, nullable=False),
+        sa.Column("kind", sa.Text, nullable=False),
+        sa.Column("details", sa.Text, nullable=False),
+        sa.Column("reason", sa.Text, nullable=False),
+        sa.Column("undone_at", sa.Double),
+        if_not_exists=True,
+    )
+    op.create_table(
+        "ad_aliases",
+        sa.Column("alias", sa.Text, primary_key=True),
+        sa.Column("task_id", sa.Text, nullable=False),
+        if_not_exists=True,
+    )
+    op.create_table(
+        "ads",
+        sa.Column("ad_id", sa.Text, primary_key=True),
+        sa.Column("task_id", sa.Text, nullable=False),
+        sa.Column("role_id", sa.Text, nullable=False),
+        sa.Column("org_id", sa.Text),
+        sa.Column("url", sa.Text, nullable=False),
+        sa.Column("language", sa.Text, nullable=False),
+        sa.Column("cells", sa.Text, nullable=False),
+        sa.Column("blanks", sa.Text),
+        sa.Column("first_seen", sa.Double, nullable=False),
+        sa.Column("changed_at", sa.Double),
+        sa.Column("changed", sa.Text),
+        sa.Column("closed_at", sa.Double),
+        sa.Column("written_at", sa.Double, nullable=False),
+        if_not_exists=True,
+    )
+    op.create_index("ads_by_role_id", "ads", ["role_id"], if_not_exists=True)
+    op.create_table(
+        "devices",
+        sa.Column("device_id", sa.Text, primary_key=True),
+        sa.Column("label", sa.Text, nullable=False),
+        sa.Column("cohort", sa.Text, nullable=False),
+        sa.Column("kind", sa.Text, nullable=False),
+        sa.Column("vouched", sa.Boolean, nullable=False),
+        sa.Column("added_at", sa.Double, nullable=False),
+        sa.Column("seen_at", sa.Double),
+        sa.Column("app_version", sa.Text),
+        sa.Column("platform", sa.Text),
+        sa.Column("offers", sa.Text),
+        sa.Column("revoked_at", sa.Double),
+        sa.Column("revoked_why", sa.Text),
+        if_not_exists=True,
+    )
+    op.create_table(
+        "hosts",
+        sa.Column("host", sa.Text, primary_key=True),
+        sa.Column("spent_until", sa.Double, nullable=False),
+        sa.Column("paused_until", sa.Double, nullable=False),
+        if_not_exists=True,
+    )
+    op.create_table(
+        "lanes",
+        sa.Column("lane_id", sa.Text, primary_key=True),
+        sa.Column("task_class", sa.Text, nullable=False),
+        sa.Column("adapter_id", sa.Text, nullable=False),
+        sa.Column("source_id", sa.Text),
+        sa.Column("host", sa.Text),
+        sa.Column("due_at", sa.Double),
+        sa.Column("passed_by", sa.Text),
+        sa.Column("passed_until", sa.Double),
+        if_not_exists=True,
+    )
+    op.create_index("lanes_by_due_at", "lanes", ["due_at"], if_not_exists=True)
+    op.create_index("lanes_by_source_id", "lanes", ["source_id"], if_not_exists=True)
+    op.create_table(
+        "leases",
+        sa.Column("lease_id", sa.Text, primary_key=True),
+        sa.Column("lane_id", sa.Text, nullable=False),
+        sa.Column("device_id", sa.Text, nullable=False),
+        sa.Column("adapter_version", sa.Text, nullable=False),
+        sa.Column("runtime", sa.Text, nullable=False),
+        sa.Column("tasks", sa.Text, nullable=False),
+        sa.Column("leased_at", sa.Double, nullable=False),
+        sa.Column("expires_at", sa.Double, nullable=False),
+        sa.Column("open_in", sa.Text),
+        sa.Column("ended_at", sa.Double),
+        sa.Column("receipts", sa.Text),
+        sa.Column("counts", sa.Text),
+        if_not_exists=True,
+    )
+    op.create_index("leases_by_open_in", "leases", ["open_in"], if_not_exists=True)
+    op.create_table(
+        "orgs",
+        sa.Column("org_id", sa.Text, primary_key=True),
+        sa.Column("name", sa.Text, nullable=False),
+        sa.Column("country_code", sa.Text),
+        sa.Column("industry", sa.Text),
+        sa.Column("alias_of", sa.Text),
+        if_not_exists=True,
+    )
+    op.create_table(
+        "roles",
+        sa.Column("role_id", sa.Text, primary_key=True),
+        sa.Column("language", sa.Text, nullable=False),
+        sa.Column("cells", sa.Text, nullable=False),
+        sa.Column("written_at", sa.Double, nullable=False),
+        if_not_exists=True,
+    )
+    op.create_table(
+        "score_events",
+        sa.Column("device_id", sa.Text, primary_key=True),
+        sa.Column("event_id", sa.Text, primary_key=True),
+        sa.Column("at", sa.Double, nullable=False),
+        sa.Column("steps", sa.Text, nullable=False),
+        if_not_exists=True,
+    )
+    op.create_table(
+        "scores",
+        sa.Column("owner", sa.Text, primary_key=True),
+        sa.Column("scope", sa.Text, primary_key=True),
+        sa.Column("record", sa.Text, nullable=False),
+        if_not_exists=True,
+    )
+    op.create_table(
+        "settings",
+        sa.Column("name", sa.Text, primary_key=True),
+        sa.Column("value", sa.Text, nullable=False),
+        if_not_exists=True,
+    )
+    op.create_table(
+        "sources",
+        sa.Column("source_id", sa.Text, primary_key=True),
+        sa.Column("url", sa.Text, nullable=False),
+        sa.Column("reads", sa.Text, nullable=False),
+        sa.Column("adapter_id", sa.Text, nullable=False),
+        sa.Column("added_at", sa.Double, nullable=False),
+        sa.Column("freshness_seconds", sa.Double),
+        sa.Column("run", sa.Text),
+        sa.Column("read_at", sa.Double),
+        sa.Column("listed_at", sa.Double),
+        sa.Column("found", sa.BigInteger),
+        sa.Column("complete", sa.Boolean),
+        sa.Column("note", sa.Text),
+        sa.Column("error_code", sa.Text),
+        sa.Column("error_message", sa.Text),
+        sa.Column("error_rate", sa.Double, nullable=False),
+        sa.Column("pace", sa.Text),
+        sa.Column("reading", sa.Text),
+        sa.Column("reader", sa.Text),
+        sa.Column("reading_at", sa.Double),
+        if_not_exists=True,
+    )
+    op.create_table(
+        "switches",
+        sa.Column("kind", sa.Text, primary_key=True),
+        sa.Column("target", sa.Text, primary_key=True),
+        sa.Column("reason", sa.Text, nullable=False),
+        sa.Column("since", sa.Double, nullable=False),
+        if_not_exists=True,
+    )
+    op.create_table(
+        "tasks",
+        sa.Column("task_id", sa.Text, primary_key=True),
+        sa.Column("lane_id", sa.Text, nullable=False),
+        sa.Column("source_id", sa.Text),
+        sa.Column("url", sa.Text, nullable=False),
+        sa.Column("ad_id", sa.Text),
+        sa.Column("input", sa.Text),
+        sa.Column("due_at", sa.Double),
+        sa.Column("listed", sa.Boolean, nullable=False),
+        sa.Column("attempts", sa.BigInteger, nullable=False),
+        sa.Column("error", sa.Text),
+        sa.Column("answered_at", sa.Double),
+        sa.Column("seen_at", sa.Double),
+        sa.Column("seen_by", sa.Text),
+        sa.Column("digest", sa.Text),
+        sa.Column("claim_digest", sa.Text),
+        sa.Column("validators", sa.Text),
+        sa.Column("belief", sa.Text),
+        sa.Column("round", sa.Text),
+        sa.Column("voters", sa.Text),
+        if_not_exists=True,
+    )
+    op.create_index("tasks_by_lane_id", "tasks", ["lane_id", "due_at"], if_not_exists=True)
+    op.create_table(
+        "texts",
+        sa.Column("text_id", sa.Text, primary_key=True),
+        sa.Column("body", sa.Text, nullable=False),
+        if_not_exists=True,
+    )
+    op.create_table(
+        "usage",
+        sa.Column("shard", sa.Text, primary_key=True),
+        sa.Column("day", sa.Text, primary_key=True),
+        sa.Column("revisions", sa.BigInteger, nullable=False),
+        sa.Column("request_units", sa.Double, nullable=False),
+        if_not_exists=True,
+    )
+    op.create_table(
+        "votes",
+        sa.Column("task_id", sa.Text, primary_key=True),
+        sa.Column("vote_id", sa.Text, primary_key=True),
+        sa.Column("device_id", sa.Text, nullable=False),
+        sa.Column("cohort", sa.Text, nullable=False),
+        sa.Column("adapter_id", sa.Text, nullable=False),
+        sa.Column("adapter_version", sa.Text, nullable=False),
+        sa.Column("cast_at", sa.Double, nullable=False),
+        sa.Column("answer", sa.Text, nullable=False),
+        sa.Column("digest", sa.Text, nullable=False),
+        sa.Column("claim", sa.Text),
+        sa.Column("evidence", sa.Text),
+        sa.Column("state", sa.Text, nullable=False),
+        sa.Column("decided_at", sa.Double),
+        sa.Column("round_id", sa.Text),
+        sa.Column("reason", sa.Text),
+        sa.Column("left_out_by", sa.Text),
+        if_not_exists=True,
+    )
+    op.create_index("votes_by_device_id", "votes", ["device_id", "cast_at"], if_not_exists=True)
+    store_id = f'"{secrets.token_hex(8)}"'
+    op.execute(f"INSERT INTO settings (name, value) VALUES ('store_id', '{store_id}') ON CONFLICT DO NOTHING")

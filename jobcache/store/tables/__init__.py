@@ -1,0 +1,29 @@
+"""Every table of the shared store."""
+
+from jobcache.store.tables.base import metadata
+from jobcache.store.tables.control import actions, settings, switches, usage
+from jobcache.store.tables.queue import hosts, lanes, leases, sources, tasks
+from jobcache.store.tables.shared import ad_aliases, ads, orgs, roles, texts
+from jobcache.store.tables.trust import devices, score_events, scores, votes
+
+__all__ = [
+    "actions",
+    "ad_aliases",
+    "ads",
+    "devices",
+    "hosts",
+    "lanes",
+    "leases",
+    "metadata",
+    "orgs",
+    "roles",
+    "score_events",
+    "scores",
+    "settings",
+    "sources",
+    "switches",
+    "tasks",
+    "texts",
+    "usage",
+    "votes",
+]
