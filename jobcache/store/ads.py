@@ -1,0 +1,130 @@
+"""The sparse rungs. An ad stores only what its role doesn't give it; readers see the projection."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from sqlalchemy import Connection, select
+
+from jobcache.contract import FIELDS, sha256
+from jobcache.store.rows import Record, by_key, records, rows_in
+from jobcache.store.tables import ad_aliases, ads, roles, tasks, texts
+
+LONG_FIELDS = ("description", "description_html")  # their cells hold a key of `texts`
+
+_ALWAYS = frozenset(name for name, spec in FIELDS.items() if spec.inherits == "role")
+_IN_ITS_LANGUAGE = frozenset(name for name, spec in FIELDS.items() if spec.inherits != "ad")
+
+# "absent" is no claim: it only hides the role's value, so that moving an ad changes nothing it shows.
+type Blank = Literal["empty", "redacted", "absent"]
+
+
+@dataclass(slots=True)
+class Cells:
+    """Each field has a value, or a blank, or neither."""
+
+    values: dict[str, Any] = field(default_factory=dict)
+    blanks: dict[str, Blank] = field(default_factory=dict)
+
+    def assign(self, name: str, other: Cells) -> None:
+        """Make one field what it is in `other`."""
+        self.values.pop(name, None)
+        self.blanks.pop(name, None)
+        if name in other.values:
+            self.values[name] = other.values[name]
+        elif name in other.blanks:
+            self.blanks[name] = other.blanks[name]
+
+    def differences(self, other: Cells) -> list[str]:
+        return [
+            name
+            for name in FIELDS
+            if self.values.get(name) != other.values.get(name)
+            or self.blanks.get(name) != other.blanks.get(name)
+        ]
+
+
+@dataclass(slots=True)
+class Ad:
+    """An ad's row, its role's row, and what the two resolve to."""
+
+    row: Record
+    role: Record
+    cells: Cells
+
+    @property
+    def ad_id(self) -> str:
+        return str(self.row["ad_id"])
+
+    @property
+    def values(self) -> dict[str, Any]:
+        return self.cells.values
+
+
+def text_id(text: str) -> str:
+    return sha256(text)[:32]
+
+
+def role_cells(values: Mapping[str, Any]) -> dict[str, Any]:
+    """The part of an ad's values that can seed a role."""
+    return {name: value for name, value in values.items() if name in _IN_ITS_LANGUAGE}
+
+
+def inherited(role: Mapping[str, Any], language: str) -> dict[str, Any]:
+    """What a role gives an ad in this language."""
+    names = _IN_ITS_LANGUAGE if role["language"] == language else _ALWAYS
+    return {name: value for name, value in role["cells"].items() if name in names}
+
+
+def project(row: Mapping[str, Any], role: Mapping[str, Any]) -> Cells:
+    blanks = row["blanks"] or {}
+    values = {name: value for name, value in inherited(role, row["language"]).items() if name not in blanks}
+    return Cells(values | row["cells"], {name: kind for name, kind in blanks.items() if kind != "absent"})
+
+
+def sparse(cells: Cells, language: str, role: Mapping[str, Any]) -> Record:
+    """The `role_id`, `cells` and `blanks` of an ad's row that project to exactly these cells."""
+    given = inherited(role, language)
+    own = {name: value for name, value in cells.values.items() if given.get(name) != value}
+    masks = {name: "absent" for name in given if name not in cells.values}
+    return {"role_id": role["role_id"], "cells": own, "blanks": masks | cells.blanks or None}
+
+
+def read_ads(db: Connection, ad_ids: Iterable[str]) -> dict[str, Ad]:
+    """These ads, where they exist. Long fields hold text ids: see `with_texts`."""
+    return _resolved(db, list(by_key(db, ads, ad_ids).values()))
+
+
+def read_members(db: Connection, role_ids: Iterable[str]) -> dict[str, Ad]:
+    """Every ad of these roles."""
+    return _resolved(db, records(rows_in(db, select(ads), ads.c.role_id, role_ids)))
+
+
+def current_id(db: Connection, ad_id: str) -> str:
+    """The id of the ad that superseded this one when its language changed; else the same id."""
+    successor = select(tasks.c.ad_id).join(ad_aliases, ad_aliases.c.task_id == tasks.c.task_id)
+    return db.scalar(successor.where(ad_aliases.c.alias == ad_id)) or ad_id
+
+
+def read_texts(db: Connection, text_ids: Iterable[str]) -> dict[str, str]:
+    return {row.text_id: row.body for row in rows_in(db, select(texts), texts.c.text_id, text_ids)}
+
+
+def with_texts(
+    db: Connection, documents: list[dict[str, Any]], fields: tuple[str, ...] = LONG_FIELDS
+) -> list[dict[str, Any]]:
+    """Copies of these values with the long fields spelled out. Long fields not asked for are left out."""
+    bodies = read_texts(db, (values[name] for values in documents for name in fields if name in values))
+    return [
+        {
+            name: bodies[value] if name in fields else value
+            for name, value in values.items()
+            if name in fields or name not in LONG_FIELDS
+        }
+        for values in documents
+    ]
+
+
+def _resolved(db: Connection, rows: list[Record]) -> dict[str, Ad]:
+    parents = by_key(db, roles, (row["role_id"] for row in rows))
+    return {row["ad_id"]: Ad(row, role := parents[row["role_id"]], project(row, role)) for row in rows}

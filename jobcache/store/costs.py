@@ -1,0 +1,42 @@
+"""An estimate of what a transaction would cost on CockroachDB, in request units.
+
+One unit buys a write batch, a write request, 1 KiB written, 1 KiB sent to the client, or 3 ms of SQL
+CPU. A row costs one write request, and one for each of its index entries. A replaced row is taken to
+move in its indexes, which also deletes the old entries.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from sqlalchemy import Connection, Table
+
+_KIB = 1024
+_UNITS_PER_READ = 0.5  # a read batch and its SQL CPU
+_SAMPLE = 8
+
+
+@dataclass
+class Meter:
+    units: float = 0
+
+    def read(self, rows: Sequence[Sequence[Any]]) -> None:
+        self.units += _UNITS_PER_READ + _size(rows) / _KIB
+
+    def wrote(self, table: Table, rows: Sequence[Sequence[Any]], replaced: bool) -> None:
+        self.units += 1 + len(rows) * (1 + len(table.indexes) * (2 if replaced else 1)) + _size(rows) / _KIB
+
+    def touched(self, table: Table, count: int) -> None:
+        self.units += 1 + count * (1 + len(table.indexes))
+
+
+def meter_of(db: Connection) -> Meter:
+    meter: Meter = db.info.setdefault("meter", Meter())
+    return meter
+
+
+def _size(rows: Sequence[Sequence[Any]]) -> float:
+    """Bytes in these rows, from an evenly spread sample."""
+    sample = rows[:: max(1, len(rows) // _SAMPLE)]
+    size = sum(len(v) if isinstance(v, str | bytes) else len(str(v)) // 2 for row in sample for v in row if v)
+    return size * len(rows) / (len(sample) or 1)

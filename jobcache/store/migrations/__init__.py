@@ -1,0 +1,59 @@
+"""Alembic migrations. Opening a store runs those that it lacks.
+
+To change the schema, change the tables, add `versions/NNNN_what.py`, and leave the older files alone.
+CockroachDB's DDL isn't atomic, so each step must be safe to run again.
+"""
+
+import time
+from pathlib import Path
+
+from sqlalchemy import Engine, inspect, text
+from sqlalchemy.exc import DBAPIError
+
+from jobcache.contract import BadInput
+
+FOLDER = Path(__file__).parent
+VERSION_TABLE = "jobcache_version"
+REVISIONS = sorted(file.name[:4] for file in FOLDER.glob("versions/[0-9]*.py"))
+_TRIES = 5
+
+
+def bring_up_to_date(engine: Engine, name: str, create: bool) -> None:
+    for tries_left in reversed(range(_TRIES)):
+        if _is_current(engine, name, create):
+            return None
+        try:
+            return _upgrade(engine)
+        except DBAPIError:
+            if not tries_left:
+                raise
+            time.sleep(0.2)  # another process may be making the same store
+
+
+def _is_current(engine: Engine, name: str, create: bool) -> bool:
+    with engine.connect().execution_options(reading=True) as db:
+        tables = inspect(db).get_table_names()
+        revision = (
+            db.scalar(text(f"SELECT version_num FROM {VERSION_TABLE}")) if VERSION_TABLE in tables else None
+        )
+    if VERSION_TABLE not in tables and tables:
+        raise BadInput(f"{name} is not a jobcache store: it holds other tables, such as {tables[0]}")
+    if not tables and not create:
+        raise BadInput(f"{name} holds no jobcache store. `jobcache collect` makes one.")
+    if revision and revision not in REVISIONS:
+        raise BadInput(f"{name} was written by a newer jobcache (format {revision}). Upgrade to open it.")
+    return bool(revision == REVISIONS[-1])
+
+
+def _upgrade(engine: Engine) -> None:
+    from alembic import command  # slow to import, and seldom needed
+    from alembic.config import Config
+
+    if engine.dialect.name == "sqlite":
+        with engine.connect() as db:  # outside any transaction; the file remembers it
+            db.connection.cursor().execute("PRAGMA journal_mode = WAL")
+    config = Config()
+    config.set_main_option("script_location", str(FOLDER).replace("%", "%%"))
+    with engine.connect() as db:
+        config.attributes["connection"] = db
+        command.upgrade(config, "head")

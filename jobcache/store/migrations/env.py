@@ -1,0 +1,12 @@
+from alembic import context
+
+from jobcache.store.migrations import VERSION_TABLE
+
+connection = context.config.attributes["connection"]
+context.configure(
+    connection=connection,
+    version_table=VERSION_TABLE,
+    transactional_ddl=connection.dialect.name != "cockroachdb",
+)
+with context.begin_transaction():
+    context.run_migrations()
