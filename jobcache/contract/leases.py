@@ -15,6 +15,7 @@ type TaskClass = Literal["discover", "observe", "embed", "annotate", "match"]
 
 TASK_CLASSES: tuple[TaskClass, ...] = ("discover", "observe", "embed", "annotate", "match")
 MAX_BATCH = 500
+SAVED_PAGE = "x-jobcache-saved"  # marks a Response whose real time of fetching is unknown
 
 
 class LeaseRequest(Model):

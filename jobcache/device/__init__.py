@@ -1,0 +1,1 @@
+"""A device: the guarded fetch, the lease loop, and the controls of the person who lends the machine."""

@@ -1,0 +1,46 @@
+"""The address guard. A device sits in someone's home and fetches URLs that strangers chose."""
+
+import socket
+from collections.abc import Iterable
+from ipaddress import IPv4Address, IPv6Address, IPv6Network, ip_address, ip_network
+
+import psutil
+
+from jobcache.contract import TaskFailure
+
+type Address = IPv4Address | IPv6Address
+
+_NAT64 = IPv6Network("64:ff9b::/96")
+_GLOBAL_UNICAST = IPv6Network("2000::/3")
+_HOME_PREFIX_LENGTH = 56  # what a home router is usually given; this machine's /64 is one part of it
+
+
+def resolve(host: str) -> list[Address]:
+    try:
+        found = socket.getaddrinfo(host, None, type=socket.SOCK_STREAM)
+    except OSError, UnicodeError:
+        raise TaskFailure("network", f"The name {host} can't be found. Is it spelled right?") from None
+    return list(dict.fromkeys(ip_address(entry[4][0]) for entry in found))
+
+
+def own_addresses() -> list[Address]:
+    return [
+        ip_address(entry.address.partition("%")[0])
+        for entries in psutil.net_if_addrs().values()
+        for entry in entries
+        if entry.family in (socket.AF_INET, socket.AF_INET6)
+    ]
+
+
+def is_public(address: Address, own: Iterable[Address] = ()) -> bool:
+    """Whether an address is on the internet, and not in the home of a machine with the `own` addresses."""
+    if isinstance(address, IPv6Address):
+        if address in _NAT64:
+            return is_public(IPv4Address(address.packed[-4:]), own)
+        if address not in _GLOBAL_UNICAST:
+            return False
+    at_home = any(
+        address in ip_network((mine, _HOME_PREFIX_LENGTH if mine.version == 6 else 32), strict=False)
+        for mine in own
+    )
+    return address.is_global and not address.is_multicast and not at_home

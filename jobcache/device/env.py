@@ -1,0 +1,142 @@
+"""The Env that a device lends an adapter: one reading of one source, with its response cache."""
+
+from collections import OrderedDict
+from collections.abc import Callable, Hashable, Iterator, Mapping
+from contextlib import AbstractContextManager
+from dataclasses import replace
+from functools import cache
+from typing import Any, cast
+
+import httpx
+import msgspec
+
+from jobcache.contract import Response, TaskFailure, Validators
+from jobcache.device.fetch import USER_AGENT, Errand, Fetcher
+from jobcache.device.network import NetworkTransport
+
+CACHE_BYTES = 32 * 2**20
+_ENTRY_BYTES = 2048  # what a cached response holds beside its body
+
+type _Key = tuple[str, bytes | None, frozenset[tuple[str, str]], bool]
+
+
+class ReadingEnv:
+    """The contract's Env. One thread uses it at a time."""
+
+    user_agent = USER_AGENT
+
+    def __init__(self, fetcher: Fetcher, source: str | None, errand: Errand | None = None) -> None:
+        self.source = source
+        self.errand = errand or Errand()
+        self.answered = 0  # responses that were read to their end
+        self._fetcher = fetcher
+        self._responses: OrderedDict[_Key, Response] = OrderedDict()
+        self._etags: dict[str, str | None] = {}
+        self._computed: dict[Hashable, Any] = {}
+        self._failures: dict[Hashable, TaskFailure] = {}
+        self._cached_bytes = self._computed_bytes = 0
+
+    @property
+    def requests(self) -> int:
+        return self.errand.requests
+
+    @property
+    def bytes_read(self) -> int:
+        return self.errand.bytes_read
+
+    @property
+    def weight(self) -> int:
+        """Roughly how many bytes of the source it holds, raw or parsed."""
+        return self._cached_bytes + self._computed_bytes
+
+    def fetch(
+        self,
+        url: str,
+        *,
+        json: Any = None,
+        headers: Mapping[str, str] | None = None,
+        follow_redirects: bool = True,
+    ) -> Response:
+        key = _key(url, json, headers, follow_redirects)
+        if key in self._responses:
+            self._responses.move_to_end(key)
+            return self._responses[key]
+        return self._keep(key, self._read(url, json=json, headers=headers, follow_redirects=follow_redirects))
+
+    def stream(self, url: str) -> AbstractContextManager[tuple[Response, Iterator[bytes]]]:
+        return self._fetcher.open(url, self.errand, large=True)
+
+    def once[T](self, key: Hashable, compute: Callable[[], T]) -> T:
+        if key in self._failures:
+            raise self._failures[key].with_traceback(None)
+        if key not in self._computed:
+            before = self.errand.bytes_read
+            try:
+                self._computed[key] = compute()
+            except TaskFailure as failure:
+                self._failures[key] = failure
+                raise
+            self._computed_bytes += self.errand.bytes_read - before
+        return cast(T, self._computed[key])
+
+    def begin(self, errand: Errand) -> None:
+        """Go on with the reading under another lease, which may try again what failed before."""
+        self.errand = errand
+        self._failures = {key: f for key, f in self._failures.items() if not f.error.retryable}
+
+    def unchanged(self, validators: Validators) -> bool:
+        """Whether the response that an ad was last read from still stands."""
+        if validators.url in self._etags:
+            return validators.etag is not None and self._etags[validators.url] == validators.etag
+        return self.once(validators, lambda: self._revalidate(validators))
+
+    def response_with(self, content_hash: str) -> Response | None:
+        """The cached response that has this hash: an Observation's evidence."""
+        return next((r for r in reversed(self._responses.values()) if r.content_hash == content_hash), None)
+
+    def _revalidate(self, validators: Validators) -> bool:
+        asked = {"if-none-match": validators.etag, "if-modified-since": validators.last_modified}
+        conditions = {name: value for name, value in asked.items() if value}
+        response = self._read(validators.url, headers=conditions)
+        if response.status == 304:
+            # After a redirect, a date could be another page's.
+            return bool(conditions) and (validators.etag is not None or response.url == validators.url)
+        self._keep(_key(validators.url), response)  # the adapter will ask for it next
+        return validators.etag is not None and self._etags.get(validators.url) == validators.etag
+
+    def _read(self, url: str, **options: Any) -> Response:
+        with self._fetcher.open(url, self.errand, **options) as (response, pieces):
+            body = b"".join(pieces)
+        self.answered += 1
+        return replace(response, body=body)
+
+    def _keep(self, key: _Key, response: Response) -> Response:
+        self._responses[key] = response
+        self._cached_bytes += len(response.body) + _ENTRY_BYTES
+        if response.status == 200 and response.method == "GET":
+            self._etags[response.requested_url] = response.headers.get("etag")
+        while self._cached_bytes > CACHE_BYTES and len(self._responses) > 1:
+            _, oldest = self._responses.popitem(last=False)
+            self._cached_bytes -= len(oldest.body) + _ENTRY_BYTES
+            self._etags.pop(oldest.requested_url, None)
+        return response
+
+
+def _key(url: str, json: Any = None, headers: Mapping[str, str] | None = None, follow: bool = True) -> _Key:
+    return (
+        url,
+        None if json is None else msgspec.json.encode(json),
+        frozenset((headers or {}).items()),
+        follow,
+    )
+
+
+def open_env(source: str | None = None, transport: httpx.BaseTransport | None = None) -> ReadingEnv:
+    """An Env with no lease behind it, on the network unless a transport replaces that."""
+    return ReadingEnv(_network() if transport is None else Fetcher(transport), source)
+
+
+@cache
+def _network() -> Fetcher:
+    """Shared, so that a loop over a site's ads reads its robots.txt once and keeps its connection."""
+    return Fetcher(NetworkTransport())

@@ -1,0 +1,210 @@
+"""The lease loop: ask the broker for work, do it on a thread per lease, and submit in time.
+
+Every call to the broker is made on the thread that called `run`, so that a store in the same process
+sees one writer, and Ctrl-C arrives where it can end the leases.
+"""
+
+import logging
+import math
+import secrets
+import sys
+import threading
+import time
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from functools import cached_property
+from typing import TYPE_CHECKING, Protocol
+
+import httpx
+
+from jobcache.contract import (
+    Adapter,
+    BrokerLink,
+    Lease,
+    LeaseRequest,
+    ObservationOptions,
+    Offer,
+    Receipt,
+    Refused,
+    ResourcePolicy,
+    Submission,
+    TaskClass,
+)
+from jobcache.contract.leases import MAX_BATCH, TASK_CLASSES
+from jobcache.device.batch import Batch, EnrichBatch, ReadBatch
+from jobcache.device.fetch import Fetcher
+from jobcache.device.network import NetworkTransport
+from jobcache.device.readings import Readings
+from jobcache.kit import registry
+
+if TYPE_CHECKING:
+    from jobcache.enrich import Enricher
+
+logger = logging.getLogger(__name__)
+
+type Progress = Callable[[Lease, Submission, list[Receipt]], None]
+
+IDLE_SECONDS = 30.0  # between requests for work, when the broker names no time
+_TICK = 0.2  # Windows delivers Ctrl-C only between waits
+_READING: tuple[TaskClass, ...] = ("discover", "observe")
+
+
+class Steward(Protocol):
+    """The local controls of a device in someone's home. See `jobcache.device.steward`."""
+
+    def holds(self, leases: list[Lease]) -> bool:
+        """Whether work must stop now. Told on each turn of the loop what is running."""
+
+    def narrow(self, request: LeaseRequest) -> LeaseRequest | None: ...
+
+    def policy(self) -> ResourcePolicy: ...
+
+    def permit(self, host: str) -> None: ...
+
+    def spend(self, size: int) -> None: ...
+
+    def rest(self, cancelled: threading.Event) -> None: ...
+
+
+class Device:
+    """Does a broker's tasks. `adapters` need not be registered; `transport` replaces the network."""
+
+    def __init__(
+        self,
+        link: BrokerLink,
+        transport: httpx.BaseTransport | None = None,
+        adapters: Iterable[Adapter] = (),
+        task_classes: Iterable[TaskClass] = TASK_CLASSES,
+        concurrency: int = 8,
+        max_tasks: int = MAX_BATCH,
+        steward: Steward | None = None,
+    ) -> None:
+        self._link, self._transport, self._steward = link, transport, steward
+        self._adapters = {**registry.adapters(), **{adapter.spec.id: adapter for adapter in adapters}}
+        self._task_classes = tuple(task_classes)
+        self._concurrency, self._max_tasks = concurrency, max_tasks
+        self._session_id = secrets.token_hex(8)
+        self._running: list[Batch] = []
+        self._stopped, self._wake = threading.Event(), threading.Event()
+        self.notices: list[str] = []
+
+    def run(self, until_idle: bool = False, patience: float = 5.0, progress: Progress | None = None) -> None:
+        """Work until stopped or, if `until_idle`, until no task is due within `patience` seconds."""
+        transport = NetworkTransport() if self._transport is None else self._transport
+        try:
+            self._loop(Readings(Fetcher(transport)), patience if until_idle else None, progress)
+        except BaseException:
+            with suppress(Exception):  # the first error is the one to show
+                self._submit(self._running, progress)
+            raise
+        else:
+            self._submit(self._running, progress)
+        finally:
+            for batch in self._running:
+                batch.cancelled.set()
+            self._running = []
+            if self._transport is None:
+                transport.close()
+
+    def stop(self) -> None:
+        self._stopped.set()
+        self._wake.set()
+
+    def _loop(self, readings: Readings, patience: float | None, progress: Progress | None) -> None:
+        ask_at = 0.0
+        while not self._stopped.is_set():
+            self._wake.clear()
+            held = self._steward is not None and self._steward.holds([b.lease for b in self._running])
+            if due := [batch for batch in self._running if held or batch.due]:
+                self._submit(due, progress)
+                ask_at = 0.0
+            if held and patience is not None:
+                return
+            if not held and time.monotonic() >= ask_at and (offer := self._ask()):
+                self._running += [self._start(lease, readings) for lease in offer.leases]
+                wait = math.inf if offer.retry_after_seconds is None else offer.retry_after_seconds
+                if patience is not None and not self._running and wait > patience:
+                    return
+                ask_at = time.monotonic() + (
+                    1.0 if offer.leases else IDLE_SECONDS if wait == math.inf else wait
+                )
+            readings.tidy([batch.reading for batch in self._running if isinstance(batch, ReadBatch)])
+            until_ask = ask_at - time.monotonic()
+            self._wake.wait(until_ask if 0 < until_ask < _TICK else _TICK)
+
+    def _ask(self) -> Offer | None:
+        """Ask for as many leases as there is room for, if there is any."""
+        request: LeaseRequest | None = self._request
+        if self._steward:
+            request = self._steward.narrow(self._request)
+        if request is None or request.max_concurrency <= len(self._running):
+            return None
+        room = request.max_concurrency - len(self._running)
+        busy = tuple({batch.lease.host for batch in self._running if batch.lease.host})
+        offer = self._link.lease(request.model_copy(update={"max_concurrency": room, "busy_hosts": busy}))
+        for notice in offer.notices:
+            if notice not in self.notices:
+                logger.warning("The broker says: %s", notice)
+        self.notices = offer.notices
+        return offer
+
+    @cached_property
+    def _enrichers(self) -> dict[str, Enricher]:
+        if all(task_class in _READING for task_class in self._task_classes):
+            return {}
+        from jobcache.enrich import enrichers
+
+        return {enricher.id: enricher for enricher in enrichers()}
+
+    @cached_property
+    def _request(self) -> LeaseRequest:
+        versions = {name: adapter.spec.version for name, adapter in self._adapters.items()}
+        versions |= {name: enricher.version for name, enricher in self._enrichers.items()}
+        supported = {*_READING, *(enricher.task_class for enricher in self._enrichers.values())}
+        return LeaseRequest(
+            platform=sys.platform,
+            versions=versions,
+            supported_task_classes=tuple(name for name in TASK_CLASSES if name in supported),
+            allowed_task_classes=self._task_classes,
+            max_concurrency=self._concurrency,
+            max_tasks=self._max_tasks,
+        )
+
+    def _start(self, lease: Lease, readings: Readings) -> Batch:
+        able = self._adapters if lease.task_class in _READING else self._enrichers
+        if lease.adapter_id not in able or self._request.versions[lease.adapter_id] != lease.adapter_version:
+            needed = f"{lease.adapter_id} {lease.adapter_version}"
+            raise Refused(
+                "outdated", f"The broker leased work for {needed}, which this device does not have."
+            )
+        steward = self._steward
+        options = ObservationOptions(
+            device_id=self._link.device_id,
+            session_id=self._session_id,
+            resource_policy=steward.policy() if steward else ResourcePolicy(),
+        )
+        rest = steward.rest if steward else lambda cancelled: None
+        batch: Batch
+        if lease.task_class in _READING:
+            batch = ReadBatch(lease, options, self._adapters[lease.adapter_id], readings.of(lease), rest)
+        else:
+            batch = EnrichBatch(lease, options, self._enrichers[lease.adapter_id], rest)
+        if steward:
+            batch.errand.permit, batch.errand.spend = steward.permit, steward.spend
+        batch.start(self._wake.set)
+        return batch
+
+    def _submit(self, batches: list[Batch], progress: Progress | None) -> None:
+        for batch, submission in [(batch, batch.close()) for batch in batches]:
+            try:
+                receipts = self._link.submit(submission)
+            except Refused as refusal:
+                logger.warning("The broker refused lease %s: %s", submission.lease_id, refusal)
+                receipts = [
+                    Receipt(task_id=task.task_id, outcome="refused", reason=refusal.reason)
+                    for task in batch.lease.tasks
+                ]
+            # Only now, so that a submit which Ctrl-C cuts short is made again.
+            self._running.remove(batch)
+            if progress:
+                progress(batch.lease, submission, receipts)

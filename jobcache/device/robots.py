@@ -1,0 +1,29 @@
+"""robots.txt, by origin (RFC 9309)."""
+
+import threading
+import time
+from collections.abc import Callable
+
+from protego import Protego
+
+TOKEN = "jobcache"
+MAX_ROBOTS_BYTES = 512 * 1024
+_KEEP_SECONDS = 86_400
+_KEEP_ORIGINS = 1000
+
+
+class Robots:
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._known: dict[str, tuple[float, Protego]] = {}
+
+    def rules(self, origin: str, download: Callable[[str], bytes]) -> Protego:
+        """An origin's rules. If `download` raises, nothing is known and so nothing may be fetched."""
+        read_at, rules = self._known.get(origin, (0.0, None))
+        if rules is None or time.time() - read_at > _KEEP_SECONDS:
+            rules = Protego.parse(download(f"{origin}/robots.txt").decode("utf-8-sig", errors="replace"))
+            with self._lock:
+                self._known[origin] = time.time(), rules
+                if len(self._known) > _KEEP_ORIGINS:
+                    del self._known[next(iter(self._known))]
+        return rules

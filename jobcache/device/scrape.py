@@ -1,0 +1,178 @@
+"""Reading one source or one ad, with no broker and no store."""
+
+import time
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Literal
+
+from jobcache.contract import (
+    Adapter,
+    BadInput,
+    Observation,
+    ObservationOptions,
+    TaskError,
+    TaskFailure,
+    normalize_url,
+    public_url,
+)
+from jobcache.contract.display import html_table, observation_html
+from jobcache.device.saved import SavedEnv, saved_page
+from jobcache.kit import registry
+
+if TYPE_CHECKING:
+    import httpx
+
+    from jobcache.device.env import ReadingEnv
+
+type Outcome = Literal["ad", "closed", "not_ad", "failed"]
+
+MAX_DELEGATES = 3
+# After these, asking the same site in another way would be useless or impolite.
+_FINAL = ("blocked_address", "declined", "rate_limited")
+
+
+@dataclass(frozen=True)
+class Attempt:
+    """What one adapter in the chain did. It `passed` if the URL was not its own."""
+
+    adapter_id: str
+    outcome: Outcome | Literal["passed"]
+    error: TaskError | None
+    milliseconds: float
+    requests: int
+
+
+@dataclass(frozen=True, repr=False)
+class Scrape:
+    url: str
+    outcome: Outcome
+    observation: Observation | None  # the ad, if there is one
+    attempts: tuple[Attempt, ...]
+    error: TaskError | None  # why there is none
+
+    @property
+    def summary(self) -> str:
+        detail = (
+            self.observation.values.get("title") if self.observation else self.error and self.error.message
+        )
+        return f"{self.outcome}: {detail or self.url}"
+
+    def __repr__(self) -> str:
+        return f"<Scrape {self.summary}>"
+
+    def _repr_html_(self) -> str:
+        rows = [
+            (a.adapter_id, a.outcome, a.error and a.error.message, a.requests, round(a.milliseconds))
+            for a in self.attempts
+        ]
+        chain = html_table(self.summary, ("adapter", "outcome", "why", "requests", "ms"), rows)
+        return chain + (observation_html(self.observation) if self.observation else "")
+
+
+def discover(
+    source: str, transport: httpx.BaseTransport | None = None, *, adapters: Iterable[Adapter] = ()
+) -> list[str]:
+    """The public URLs of the ads on a board, careers page, feed or sitemap.
+
+    `adapters` need not be registered, and come before those that are.
+    """
+    own = list(adapters)
+    known = {**registry.adapters(), **{adapter.spec.id: adapter for adapter in own}}
+    url = public_url(source)
+    adapter = _chain(url, own)[0]
+    env = _live_env(url, transport)
+    for _ in range(MAX_DELEGATES + 1):
+        found = adapter.discover(url, env)
+        if found.delegate is None:
+            return list(found.urls)
+        if found.delegate.adapter_id not in known:
+            raise BadInput(
+                f"{source} needs the adapter {found.delegate.adapter_id!r}, which is not installed."
+            )
+        env.source = url = found.delegate.url
+        adapter = known[found.delegate.adapter_id]
+    raise TaskFailure("not_found", f"{source} leads from one source to the next, and never to ads.")
+
+
+def scrape_url(
+    url: str,
+    html: bytes | str | None = None,
+    transport: httpx.BaseTransport | None = None,
+    *,
+    adapters: Iterable[Adapter] = (),
+    options: ObservationOptions | None = None,
+) -> Scrape:
+    """Read one ad, trying each adapter that takes its URL until one can tell what it is.
+
+    Given the `html` of a saved page, nothing is fetched. `adapters` need not be registered, come
+    first, and keep their own exceptions, so that their author sees the traceback.
+    """
+    own = list(adapters)
+    url = public_url(url)
+    env = _live_env(None, transport) if html is None else SavedEnv(saved_page(url, html))
+    attempts: list[Attempt] = []
+    for adapter in _chain(url, own):
+        if html is not None and not (adapter.spec.generic or adapter in own):
+            continue
+        attempt, observation = _attempt(adapter, url, env, options, shielded=adapter not in own)
+        attempts.append(attempt)
+        if attempt.outcome == "ad":
+            return Scrape(url, "ad", observation, tuple(attempts), None)
+        if attempt.outcome in ("closed", "not_ad") or (attempt.error and attempt.error.code in _FINAL):
+            break
+    outcome, error = _verdict(attempts)
+    return Scrape(url, outcome, None, tuple(attempts), error)
+
+
+def as_failure(error: Exception) -> TaskFailure:
+    """Whatever an adapter raised, as something that can cross the dock."""
+    if isinstance(error, TaskFailure):
+        return error
+    return TaskFailure("adapter_error", f"The adapter failed with {type(error).__name__}: {error}")
+
+
+def _live_env(source: str | None, transport: httpx.BaseTransport | None) -> ReadingEnv:
+    from jobcache.device.env import open_env  # only now: a saved page needs no HTTP library
+
+    return open_env(source, transport)
+
+
+def _chain(url: str, own: list[Adapter]) -> list[Adapter]:
+    normalized = normalize_url(url)
+    replaced = {adapter.spec.id for adapter in own}
+    return [
+        *(adapter for adapter in own if not adapter.spec.patterns or adapter.spec.takes(normalized)),
+        *(adapter for adapter in registry.chain(normalized) if adapter.spec.id not in replaced),
+    ]
+
+
+def _attempt(
+    adapter: Adapter, url: str, env: ReadingEnv | SavedEnv, options: ObservationOptions | None, shielded: bool
+) -> tuple[Attempt, Observation | None]:
+    started, requests = time.perf_counter(), env.requests
+    outcome: Outcome | Literal["passed"]
+    observation = error = None
+    try:
+        observation = adapter.observe(url, env, options)
+    except Exception as raised:
+        if not shielded and not isinstance(raised, TaskFailure):
+            raise
+        error = as_failure(raised).error
+    if observation and observation.status == "failed":
+        error = observation.errors[-1]
+    if error:
+        outcome = "closed" if error.code == "closed" else "not_ad" if error.code == "not_ad" else "failed"
+    else:
+        outcome = "ad" if observation else "passed"
+    milliseconds = (time.perf_counter() - started) * 1000
+    return Attempt(adapter.spec.id, outcome, error, milliseconds, env.requests - requests), observation
+
+
+def _verdict(attempts: list[Attempt]) -> tuple[Outcome, TaskError | None]:
+    """A board's page is often an empty shell, so "no ad" counts only if no adapter failed before."""
+    outcomes: tuple[Outcome, ...] = ("closed", "failed", "not_ad")
+    for outcome in outcomes:
+        for attempt in attempts:
+            if attempt.outcome == outcome:
+                return outcome, attempt.error
+    return "not_ad", TaskFailure("not_ad", "No adapter reads this URL.").error
