@@ -1,5 +1,6 @@
 """A place in a source's answer: its value, and the path that is that value's evidence."""
 
+import math
 from collections.abc import Iterator
 from html import escape
 from typing import Any
@@ -23,7 +24,7 @@ class Node:
         return f"Node({self.path}: {self.value!r:.200})"
 
     def __bool__(self) -> bool:
-        return bool(self.value)
+        return bool(self.value) and not (isinstance(self.value, str) and self.value.isspace())
 
     def __getitem__(self, keys: str) -> Node:
         """Follow keys and positions joined by dots. Of `a|b`, the first that holds something."""
@@ -32,9 +33,10 @@ class Node:
             return next(filter(None, choices), choices[0])
         value, path = self.value, self.path
         step = "." if path[0] == "$" else "/"
-        for key in keys.split("."):
-            if isinstance(value, list) and key.isdecimal():
-                value, path = (value[int(key)] if int(key) < len(value) else None), _nth(path, int(key))
+        for key in keys.split(".") if keys else ():
+            if key.isdecimal():
+                items = value if isinstance(value, list) else [value]
+                value, path = (items[int(key)] if int(key) < len(items) else None), _nth(path, int(key))
             else:
                 value, path = (value.get(key) if isinstance(value, dict) else None), path + step + key
         return Node(value, path)
@@ -46,15 +48,21 @@ class Node:
         return iter([self] if self.value else [])
 
     @property
+    def plain(self) -> Any:
+        """The value; of an XML element with attributes, its text."""
+        return self.value.get("#text", self.value) if isinstance(self.value, dict) else self.value
+
+    @property
     def text(self) -> str:
         """The text or number, trimmed. Anything else is ''."""
-        return str(self.value).strip() if type(self.value) in (str, int, float) else ""
+        value = self.plain
+        return str(value).strip() if type(value) in (str, int, float) else ""
 
     @property
     def number(self) -> float:
         """The number, even if written as text. Anything else is 0."""
         try:
-            return float(self.text)
+            return number if math.isfinite(number := float(self.text)) else 0
         except ValueError:
             return 0
 

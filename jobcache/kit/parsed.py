@@ -87,9 +87,9 @@ class ParsedAd:
         for name, path in paths.items():
             field_spec(name)
             found = node[path]
-            if name not in self.claims and not _is_blank(found.value):
+            if name not in self.claims and not _is_blank(found.plain):
                 try:
-                    self.set(name, read(name, found.value), found)
+                    self.set(name, read(name, found.plain), found)
                 except (ValueError, TypeError, OverflowError) as error:
                     self.reject(name, str(error))
 

@@ -1,0 +1,72 @@
+"""Ashby boards. The list is the only keyless call, and an ad's page is a shell that proves nothing."""
+
+from urllib.parse import unquote
+
+from jobcache.kit import (
+    Address,
+    CitingEnv,
+    Cursor,
+    Entry,
+    ListAdapter,
+    Page,
+    ParsedAd,
+    fetch_json,
+    name_from_url,
+    rows_of,
+    set_places,
+)
+
+
+class Ashby(ListAdapter):
+    id = "ashby"
+    label = "Ashby"
+    homepage = "https://www.ashbyhq.com"
+    patterns = (
+        r"https?://jobs\.ashbyhq\.com/(?P<board>[\w.%-]+)",
+        r"https://api\.ashbyhq\.com/posting-api/job-board/(?P<board>[\w.%-]+)",
+    )
+    scope = (r"https://jobs\.ashbyhq\.com/",)
+    hosts = ("api.ashbyhq.com",)
+    ad_key = r"jobs\.ashbyhq\.com/[^/?]+/(?!embed\b)([\w-]+)"
+
+    def page(self, at: Address, env: CitingEnv, cursor: Cursor) -> Page:
+        url = f"https://api.ashbyhq.com/posting-api/job-board/{at.board}?includeCompensation=true"
+        jobs = rows_of(fetch_json(env, url)["jobs"])
+        return Page(
+            [Entry(job["jobUrl"].text, job, listed=job["isListed"].value is not False) for job in jobs]
+        )
+
+    def parse_entry(self, entry: Entry, at: Address) -> ParsedAd:
+        ad, job = ParsedAd(), entry.node
+        # Not `isRemote`, which is true of hybrid ads too.
+        ad.take(
+            job,
+            source_id="id",
+            title="title",
+            description_html="descriptionHtml",
+            remote="workplaceType",
+            employment_type="employmentType",
+            posted_at="publishedAt",
+        )
+        if not job["descriptionHtml"]:
+            ad.take(job, description="descriptionPlain")
+        ad.take(
+            job["address.postalAddress"],
+            locality="addressLocality",
+            region="addressRegion",
+            country_code="addressCountry",
+        )
+        set_places(ad, job["location"], *(place["location"] for place in job["secondaryLocations"]))
+        name_from_url(ad, unquote(at.board))
+        for pay in job["compensation.summaryComponents"]:
+            if pay["compensationType"].text == "Salary":
+                ad.take(
+                    pay,
+                    salary_min="minValue",
+                    salary_max="maxValue",
+                    salary_currency="currencyCode",
+                    salary_period="interval",
+                )
+                ad.take(job, salary="compensation.compensationTierSummary")
+                break
+        return ad

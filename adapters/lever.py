@@ -1,0 +1,89 @@
+"""Lever sites, on the global and the EU hosts. One name can be two different sites on those."""
+
+from jobcache.contract import TaskFailure
+from jobcache.kit import (
+    Address,
+    CitingEnv,
+    Cursor,
+    Entry,
+    ListAdapter,
+    Listing,
+    Page,
+    ParsedAd,
+    fetch_json,
+    fetch_page,
+    json_of,
+    name_from_url,
+    rows_of,
+    section,
+    set_places,
+)
+
+
+class Lever(ListAdapter):
+    id = "lever"
+    label = "Lever"
+    homepage = "https://www.lever.co"
+    patterns = (
+        r"https?://jobs(?P<eu>\.eu)?\.lever\.co/(?P<board>[\w.%-]+)",
+        r"https://api(?P<eu>\.eu)?\.lever\.co/v0/postings/(?P<board>[\w.%-]+)",
+    )
+    scope = (r"https://jobs(\.eu)?\.lever\.co/",)
+    hosts = ("api.lever.co", "api.eu.lever.co")
+    ad_key = r"lever\.co/(?:v0/postings/|(?!v0/))[^/?]+/([\w-]+)"
+
+    def page(self, at: Address, env: CitingEnv, cursor: Cursor) -> Page:
+        jobs = rows_of(fetch_json(env, f"{_api(at)}?mode=json"))
+        return Page([Entry(job["hostedUrl"].text, job) for job in jobs])
+
+    def parse_ad(self, at: Address, env: CitingEnv) -> ParsedAd:
+        response = env.fetch(f"{_api(at)}/{at.ad}")
+        if response.status == 404:
+            return _unlisted(at.url, env)
+        return self.parse_entry(Entry(at.url, json_of(response)), at)
+
+    def absent(self, url: str, at: Address, listing: Listing, env: CitingEnv) -> ParsedAd:
+        return _unlisted(url, env)
+
+    def parse_entry(self, entry: Entry, at: Address) -> ParsedAd:
+        ad, job = ParsedAd(), entry.node
+        ad.take(
+            job,
+            source_id="id",
+            title="text",
+            country_code="country",
+            remote="workplaceType",
+            employment_type="categories.commitment",
+            posted_at="createdAt",
+        )
+        ad.take(
+            job["salaryRange"],
+            salary_min="min",
+            salary_max="max",
+            salary_currency="currency",
+            salary_period="interval",
+        )
+        name_from_url(ad, at.board)
+        set_places(ad, job["categories.location"], *job["categories.allLocations"])
+        parts = [
+            section("", job["description"].text),
+            *(section(part["text"].text, f"<ul>{part['content'].text}</ul>") for part in job["lists"]),
+            section("", job["salaryDescription"].text),
+            section("", job["additional"].text),
+        ]
+        ad.set("description_html", "".join(parts), job["description"])
+        if not job["description"]:
+            plain = "\n\n".join(job[key].text for key in ("descriptionPlain", "additionalPlain"))
+            ad.set("description", plain, job["descriptionPlain"])
+        return ad
+
+
+def _api(at: Address) -> str:
+    return f"https://api{at.parts['eu']}.lever.co/v0/postings/{at.board}"
+
+
+def _unlisted(url: str, env: CitingEnv) -> ParsedAd:
+    """The API knows no unlisted ad, though its page stays live. So only the page can close one."""
+    ad = fetch_page(env, url.removesuffix("/apply"))
+    ad.missed(TaskFailure("not_found", "The ad is unlisted, so only its page was read."))
+    return ad

@@ -1,0 +1,60 @@
+"""What a source's answer means: its status, and whether it holds what was asked for."""
+
+from typing import Any, Literal
+
+import msgspec
+
+from jobcache.contract import Env, Response, TaskFailure, host_of
+from jobcache.kit.nodes import Node
+from jobcache.kit.parsed import ParsedAd
+
+type Missing = Literal["not_found", "closed"]
+
+
+def checked(response: Response, missing: Missing = "not_found") -> Response:
+    """The response if it is a 200. `missing` is what a 404 means here: no such board, or a closed ad."""
+    url, status = response.requested_url, response.status
+    if status in (404, 410):
+        meaning = "The ad is gone" if missing == "closed" else "There is no such board or feed"
+        raise TaskFailure(missing, f"{meaning}: {url} answered {status}.")
+    if status == 401:
+        raise TaskFailure("needs_token", f"{host_of(url)} needs a token: {url} answered 401.")
+    if status == 403:
+        raise TaskFailure("forbidden", f"{host_of(url)} turned us away: {url} answered 403.")
+    if target := redirect_of(response):
+        # Vendors send the address of an unknown board to their home page.
+        raise TaskFailure("not_found", f"There is no such board: {url} redirects to {target}.")
+    if status != 200:
+        raise TaskFailure("bad_response", f"{url} answered {status}.")
+    return response
+
+
+def redirect_of(response: Response) -> str | None:
+    return response.headers.get("location") if 300 <= response.status < 400 else None
+
+
+def json_of(response: Response, missing: Missing = "not_found") -> Node:
+    body = checked(response, missing).body.removeprefix(b"\xef\xbb\xbf")
+    try:
+        return Node(msgspec.json.decode(body))
+    except (ValueError, RecursionError) as error:
+        what = "a web page, not JSON" if body[:200].lstrip().startswith(b"<") else f"broken JSON ({error})"
+        raise TaskFailure("bad_response", f"{response.requested_url} answered with {what}.") from None
+
+
+def fetch_json(env: Env, url: str, missing: Missing = "not_found", **request: Any) -> Node:
+    return json_of(env.fetch(url, **request), missing)
+
+
+def rows_of(node: Node) -> list[Node]:
+    """A list of ads. Status 200 proves nothing, and an error object must not pass for an empty board."""
+    if not isinstance(node.value, list):
+        raise TaskFailure("bad_response", f"The source's answer has no list of ads at {node.path}.")
+    return list(node)
+
+
+def fetch_page(env: Env, url: str) -> ParsedAd:
+    """Read an ad from its own web page."""
+    from jobcache.kit.page import parse_page  # slow to load, and listing adapters doesn't need it
+
+    return parse_page(checked(env.fetch(url), "closed"))

@@ -1,0 +1,165 @@
+"""The bases of adapters for sources that list their ads."""
+
+import re
+from typing import NamedTuple
+
+from jobcache.contract import Delegate, Discovery, Env, Method, TaskFailure, normalize_url, public_url
+from jobcache.kit.adapter import BaseAdapter, CitingEnv
+from jobcache.kit.answers import fetch_page
+from jobcache.kit.listing import MAX_PAGES, Cursor, Entry, Listing, Page
+from jobcache.kit.nodes import Node
+from jobcache.kit.parsed import Evidence, ParsedAd
+
+
+class Address(NamedTuple):
+    """What a URL says. `parts` holds the named groups of the pattern that took it."""
+
+    url: str
+    origin: str  # such as https://example.com
+    parts: dict[str, str]
+    ad: str  # the ad's key; '' in a board's URL
+
+    @property
+    def board(self) -> str:
+        return self.parts.get("board", "")
+
+
+class OtherSource(TaskFailure):
+    """Raised by `page` where a list turns out to be another adapter's."""
+
+    def __init__(self, url: str, adapter_id: str) -> None:
+        super().__init__("bad_response", f"{url} is a source for the adapter {adapter_id}.")
+        self.delegate = Delegate(url=url, adapter_id=adapter_id)
+
+
+class BoardAdapter(BaseAdapter):
+    """A source with a list, and a request for each ad. Write `page` and `parse_ad`."""
+
+    method: Method = "api"
+    ad_key = ""  # finds an ad's id, as its first group, in its normalized URL on any host
+    any_host = False  # it also reads sources that its patterns don't take, when they are delegated to it
+    recent_only = False  # the list leaves out older ads that are still open
+    max_pages = MAX_PAGES
+
+    def page(self, at: Address, env: CitingEnv, cursor: Cursor) -> Page:
+        raise NotImplementedError(f"{type(self).__name__} needs a page(self, at, env, cursor) method")
+
+    def parse_ad(self, at: Address, env: CitingEnv) -> ParsedAd:
+        return fetch_page(env, at.url)
+
+    def read_list(self, listing: Listing, at: Address, env: CitingEnv) -> None:
+        # One ad is not worth a walk through a whole site's recent ads.
+        limit = 1 if at.ad and self.recent_only else self.max_pages
+        listing.read(lambda page_env, cursor: self.page(at, page_env, cursor), env, limit)
+
+    def listing(self, at: Address, env: CitingEnv) -> Listing:
+        def read() -> Listing:
+            listing = Listing(self.key_of)
+            if self.recent_only:
+                listing.cut_short("This source lists only its recent ads.")
+            self.read_list(listing, at, env)
+            return listing
+
+        board = (at.origin, *at.parts.values()) if at.board else at.url
+        return env.env.once((type(self), board), read)
+
+    def locate(self, url: str) -> Address | None:
+        normalized = normalize_url(url)
+        match = next(filter(None, (re.match(pattern, normalized) for pattern in self.patterns)), None)
+        if not (match or self.any_host):
+            return None
+        origin = "/".join(normalized.partition("?")[0].split("/", 3)[:3])
+        return Address(url, origin, match.groupdict("") if match else {}, self._ad_in(normalized))
+
+    def key_of(self, url: str) -> str:
+        normalized = normalize_url(url)
+        return self._ad_in(normalized) or normalized
+
+    def discover(self, source: str, env: Env) -> Discovery:
+        if not (at := self.locate(source)):
+            raise TaskFailure("bad_url", f"{source} is not the address of a board on {self.spec.label}.")
+        if at.ad:
+            return super().discover(source, env)
+        try:
+            listing = self.listing(at, CitingEnv(env))
+        except OtherSource as other:
+            return Discovery(complete=False, delegate=other.delegate)
+        listed = [entry.url for entry, _ in listing.found.values() if entry.listed]
+        urls = [url for url in listed if self.spec.in_scope(normalize_url(url), source)]
+        note = listing.note
+        if strays := len(listed) - len(urls):
+            note = note or f"{strays:,} of the list's addresses lead to other sites, and were left out."
+        return Discovery(urls=urls, complete=note is None, note=note)
+
+    def parse(self, url: str, env: CitingEnv) -> ParsedAd | None:
+        if not (at := self.locate(url)):
+            return None
+        if self.ad_key and not at.ad:
+            raise TaskFailure("not_ad", f"{url} is a board on {self.spec.label}, not one ad.")
+        return _titled(self.parse_ad(at, env), url)
+
+    def _ad_in(self, normalized: str) -> str:
+        match = re.search(self.ad_key, normalized) if self.ad_key else None
+        return match[1] if match else ""
+
+
+class ListAdapter(BoardAdapter):
+    """A source whose list carries its ads. Write `page` and `parse_entry`."""
+
+    list_carries_ads = True
+
+    def parse_entry(self, entry: Entry, at: Address) -> ParsedAd:
+        raise NotImplementedError(f"{type(self).__name__} needs a parse_entry(self, entry, at) method")
+
+    def parse_ad(self, at: Address, env: CitingEnv) -> ParsedAd:
+        """Read one ad on its own. Override this where the source has a call for that."""
+        return self.from_list(at.url, at, env)
+
+    def parse(self, url: str, env: CitingEnv) -> ParsedAd | None:
+        board = self.locate(env.source) if env.source else None
+        if board and not board.ad and normalize_url(board.url) != normalize_url(url):
+            return _titled(self.from_list(url, board, env), url)
+        if not self.spec.takes(normalize_url(url)) and not (board and board.ad):
+            return None
+        if not self.ad_key:
+            raise TaskFailure("not_ad", f"{url} is a list of ads, not one ad.")
+        return super().parse(url, env)
+
+    def from_list(self, url: str, at: Address, env: CitingEnv) -> ParsedAd:
+        listing = self.listing(at, env)
+        if not (found := listing.found.get(self.key_of(url))):
+            return self.absent(url, at, listing, env)
+        entry, responses = found
+        for response in responses:
+            env.cite(response)
+        return self.parse_entry(entry, at)
+
+    def absent(self, url: str, at: Address, listing: Listing, env: CitingEnv) -> ParsedAd:
+        """Answer for an ad that the list lacks. Only a whole list can close it."""
+        if listing.note is None:
+            for response in listing.responses:
+                env.cite(response)
+            raise TaskFailure("closed", f"The ad is no longer in the board's list on {self.spec.label}.")
+        if at.ad:
+            return fetch_page(env, public_url(url))
+        code = "not_found" if self.recent_only else "bad_response"
+        raise TaskFailure(code, f"The ad is not in the list, but may still be open. {listing.note}")
+
+
+def _titled(ad: ParsedAd, url: str) -> ParsedAd:
+    """A success would erase the stored ad's fields, so an answer of another shape must not pass for one."""
+    if "title" not in ad:
+        raise TaskFailure("bad_response", f"The source's answer for {url} has no title.")
+    return ad
+
+
+def name_from_url(ad: ParsedAd, name: str) -> None:
+    """Where a board names no employer, its name in the URL stands in."""
+    ad.fill("organization", name, Evidence("text-range", "url", name))
+
+
+def set_places(ad: ParsedAd, *places: Node) -> None:
+    """Join an ad's places into `location`, the main one first."""
+    named = [place for place in places if place.text]
+    if named:
+        ad.set("location", "; ".join(dict.fromkeys(place.text for place in named))[:2000], named[0])
