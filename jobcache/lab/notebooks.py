@@ -9,6 +9,7 @@ from typing import Any
 
 import nbformat
 import papermill
+import zmq
 from jupyter_client.kernelspec import KernelSpecManager
 from jupyter_client.manager import AsyncKernelManager
 from nbclient.exceptions import CellTimeoutError, DeadKernelError
@@ -74,6 +75,7 @@ def execute(
 
         def __init__(self, **options: Any) -> None:
             super().__init__(**options, kernel_spec_manager=KernelSpecManager(kernel_dirs=[]))
+            self.transport_encryption = "auto" if zmq.has("curve") else "disabled"
 
         async def start_kernel(self, **options: Any) -> None:  # type: ignore[override]
             await super().start_kernel(**options, env={**os.environ, **(environment or {})}, cwd=cwd)
