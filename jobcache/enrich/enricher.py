@@ -1,0 +1,91 @@
+"""An enricher answers a lease's tasks from their inputs alone, with one Observation each."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from importlib import import_module
+from typing import Any
+
+from jobcache.contract import (
+    Lease,
+    Observation,
+    ObservationOptions,
+    Task,
+    TaskClass,
+    TaskFailure,
+    json_hash,
+    sha256,
+    timestamp,
+)
+from jobcache.contract.enrichment import VERSIONS
+from jobcache.contract.version import SCHEMA_ID, SCHEMA_VERSION
+
+# From a task's input to what its Observation holds: `annotations`, `embeddings` and so on, as plain data.
+type Answer = Callable[[Any], Mapping[str, Any]]
+
+
+@dataclass(frozen=True)
+class Enricher:
+    """Its code is the module named by its id, whose `prepare(settings, *tools)` returns an `Answer`."""
+
+    id: str
+    task_class: TaskClass
+    tools: tuple[object, ...] = ()
+
+    @property
+    def version(self) -> str:
+        return VERSIONS[self.id]
+
+    def run(self, lease: Lease, options: ObservationOptions | None = None) -> list[Observation]:
+        envelope = self._envelope(lease, options or ObservationOptions())
+        observations = []
+        try:
+            answer: Answer = import_module(f"{__package__}.{self.id}").prepare(lease.settings, *self.tools)
+            for task in lease.tasks:
+                try:
+                    found = answer(task.input)
+                except ValueError as error:
+                    found = _failed(TaskFailure("adapter_error", f"The task's input can't be used: {error}"))
+                observations.append(_sealed(envelope, task, found))
+        except TaskFailure as failure:  # the model is missing or down, so the rest would fail too
+            observations += [
+                _sealed(envelope, task, _failed(failure)) for task in lease.tasks[len(observations) :]
+            ]
+        return observations
+
+    def _envelope(self, lease: Lease, options: ObservationOptions) -> dict[str, Any]:
+        return {
+            "fetched_at": timestamp(datetime.now(UTC)),
+            **options.model_dump(exclude_none=True),
+            "schema_id": SCHEMA_ID,
+            "schema_version": SCHEMA_VERSION,
+            "lease_id": lease.lease_id,
+            "adapter_id": self.id,
+            "adapter_version": self.version,
+            "status": "success",
+            "timing_ms": 0,
+            "bytes_read": 0,
+            "fields": {},
+            "evidence_refs": [],
+            "errors": [],
+        }
+
+
+def _sealed(envelope: dict[str, Any], task: Task, found: Mapping[str, Any]) -> Observation:
+    brief: Any = task.input
+    members = {
+        **envelope,
+        "task_id": task.task_id,
+        "ad_id": task.ad_id,
+        "url": task.url,
+        "resolved_url": task.url,
+        "url_hash": sha256(task.url),  # the broker sends the ad's normalized URL
+        "content_hash": brief["input_hash"],
+        **found,
+    }
+    members["observation_hash"] = json_hash(members)
+    return Observation.model_validate(members)
+
+
+def _failed(failure: TaskFailure) -> dict[str, Any]:
+    return {"status": "failed", "errors": [failure.error.model_dump(exclude_none=True)]}

@@ -1,0 +1,52 @@
+"""From scored pairs to roles, without chains.
+
+"A is like B, and B is like C" doesn't make A like C: an ad for "United States" resembles those for Boise
+and for Tampa. So pairs are joined from the best down, and two roles only if no ad in one is clearly apart
+from an ad in the other.
+"""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+
+from jobcache.contract.enrichment import MAX_VARIANTS, shortlist
+from jobcache.enrich.grouping.sketch import Sketch, blocking_keys
+
+type Pair = tuple[int, int]
+
+
+def candidate_pairs(ads: Sequence[Sketch]) -> Iterator[Pair]:
+    """The pairs worth scoring, as positions in `ads`."""
+    blocks: dict[int, list[int]] = {}
+    for ad in _in_order(ads):
+        for other in shortlist(blocks, ad, blocking_keys(ads[ad])):
+            yield other, ad
+
+
+def _in_order(ads: Sequence[Sketch]) -> list[int]:
+    """Like ads meet while a block still remembers them, and the table's order doesn't matter."""
+
+    def key(position: int) -> tuple[object, ...]:
+        ad = ads[position]
+        return ad.title, ad.spots, ad.levels, ad.employer, ad.text, ad.day, ad.links
+
+    return sorted(range(len(ads)), key=key)
+
+
+def cluster(ads: Sequence[Sketch], matches: Iterable[Pair], apart: Callable[[int, int], bool]) -> list[int]:
+    """Join these pairs, given the best first. Ads of one role get the same number."""
+    parent = list(range(len(ads)))
+    speakers: dict[int, dict[int, int]] = {}
+
+    def root(ad: int) -> int:
+        while parent[ad] != ad:
+            parent[ad] = ad = parent[parent[ad]]
+        return ad
+
+    for first, second in matches:
+        if (a := root(first)) == (b := root(second)):
+            continue
+        ours, theirs = (speakers.get(role) or {ads[role].variant: role} for role in (a, b))
+        if not any(apart(x, y) for u, x in ours.items() for v, y in theirs.items() if u != v):
+            parent[b] = a
+            speakers.pop(b, None)
+            speakers[a] = dict(list((ours | theirs).items())[:MAX_VARIANTS])
+    return [root(ad) for ad in range(len(ads))]

@@ -1,0 +1,135 @@
+"""A sketch: the little that grouping needs to know of an ad, and the keys under which it meets others."""
+
+import re
+from base64 import b64decode, b64encode
+from collections.abc import Mapping
+from datetime import date
+from functools import lru_cache
+from hashlib import blake2b
+from typing import Annotated, Any, Self
+
+import msgspec
+
+from jobcache.contract import ids
+from jobcache.enrich.grouping.places import Spot, locate
+from jobcache.enrich.grouping.text import BINS, fingerprint
+from jobcache.enrich.words import LEVELS, words
+
+LINK_FIELDS = ("url", "resolved_url", "canonical_url")
+
+_NO_EMPLOYER = frozenset({"unknown", "confidential", "undisclosed", "anonymous", "n a", "nan", "none"})
+_NAME_FILLER = frozenset(
+    {"the", "of", "and", "for", "in", "de", "van", "group", "groep", "gruppe", "company"}
+)
+_TITLE_FILLER = frozenset({
+    "a", "an", "and", "at", "de", "der", "en", "et", "for", "fur", "in", "of", "the", "und", "voor",
+    "remote", "hybrid", "onsite", "fulltime", "vollzeit", "level",
+})  # fmt: skip
+_TITLE_NOISE = re.compile(
+    r"""\b[mfwhvdx](\s?[/|]\s?[mfwhvdx]){1,3}\b | \ball\ genders?\b | [*:/_]-?in\b | \bfull[-\ ]time\b
+    | \b\d[-–\d.,\ ]{0,12}(%|(fte|h|hrs|hours|uur|u|std)\b)  # the workload
+    | (\b(job|req)\ ?id|\#)\W{0,3}\w*\d\w*""",
+    re.VERBOSE | re.IGNORECASE,
+)
+_GRADES = {"i": "1", "ii": "2", "iii": "3", "iv": "4", "v": "5"}
+
+
+class Sketch(msgspec.Struct, frozen=True, array_like=True, gc=False):
+    employer: str  # blank where the ad doesn't say
+    title: str  # its words, less seniority, the ad's own place and noise such as "m/f/d"
+    levels: tuple[str, ...]
+    spots: tuple[Spot, ...]
+    text: Annotated[bytes, msgspec.Meta(max_length=BINS)]
+    length: int  # distinct runs of letters in the description
+    day: int  # 0 where the ad has no date
+    language: str
+    source: str
+    requisition: str
+    links: tuple[int, ...]
+
+    def packed(self) -> str:
+        """As text. The broker keeps it, and hands it to whoever scores the ad, without reading it."""
+        return b64encode(msgspec.msgpack.encode(self)).decode()
+
+    @classmethod
+    def unpack(cls, text: str) -> Self:
+        return msgspec.msgpack.decode(b64decode(text), type=cls)
+
+    @property
+    def town(self) -> str:
+        return self.spots[0].town if self.spots else ""
+
+    @property
+    def site(self) -> int:
+        """Equal among one employer's ads in one town, which is where translations are looked for."""
+        return _hash(self.employer, self.town)
+
+    @property
+    def variant(self) -> int:
+        """Equal among ads that are so alike that one can speak for the others."""
+        return _hash(self.title, self.levels, [spot[:3] for spot in self.spots], self.requisition)
+
+
+def sketch(ad: Mapping[str, Any]) -> Sketch:
+    """Sketch an ad, given its fields' values. Any may be missing."""
+    place = ad.get("location") or ", ".join(filter(None, (ad.get("locality"), ad.get("region"))))
+    spots = locate(place, ad.get("country_code"))
+    title, levels = _title(ad.get("title") or "")
+    own_place = {word for spot in spots for word in spot.town.split()}
+    text, length = fingerprint(ad.get("description") or "")
+    posted, requisition = ad.get("posted_at"), "".join(words(ad.get("source_ref") or ""))
+    return Sketch(
+        employer=_employer(ad.get("organization") or ""),
+        title=" ".join([word for word in title if word not in own_place] or title),
+        levels=levels,
+        spots=spots,
+        text=text,
+        length=length,
+        day=date.fromisoformat(str(posted)[:10]).toordinal() if posted else 0,
+        language=ad.get("language") or "",
+        source=ad.get("source") or "",
+        # Without a digit it is a placeholder, such as "TBD".
+        requisition=requisition if re.search("[1-9]", requisition) else "",
+        links=tuple(_hash(url) for url in dict.fromkeys(map(ad.get, LINK_FIELDS)) if url),
+    )
+
+
+def blocking_keys(ad: Sketch) -> list[int]:
+    """Only ads that share a key are compared. Each key lets one or two things differ between them."""
+    employer = ad.employer[:4].partition(" ")[0]
+    title = sorted(ad.title.split())
+    keys = [_hash(employer, title), _hash(employer, title, ad.town, 0), *ad.links]
+    keys.append(_hash(employer, ad.title.split()[:2], ad.town))  # a title with another ending
+    if ad.requisition:
+        keys.append(_hash(employer, ad.requisition))
+    if ad.text:
+        keys += [_hash(title, at, ad.text[at : at + 2]) for at in (0, 2)]  # another name for the employer
+        keys += [
+            _hash(at, ad.text[at : at + 8]) for at in (8, 16) if any(ad.text[at : at + 8])
+        ]  # a new title
+    return keys
+
+
+def _hash(*parts: object) -> int:
+    """48 bits, which fit a JSON number."""
+    return int.from_bytes(blake2b(msgspec.json.encode(parts), digest_size=6).digest())
+
+
+@lru_cache(maxsize=20_000)
+def _employer(name: str) -> str:
+    key = ids.org_key(name)
+    if key in _NO_EMPLOYER:
+        return ""
+    return " ".join(word for word in key.split() if word not in _NAME_FILLER) or key
+
+
+@lru_cache(maxsize=20_000)
+def _title(title: str) -> tuple[tuple[str, ...], tuple[str, ...]]:
+    """A title's own words, and the seniorities and grades that it names."""
+    kept, levels = [], set()
+    for word in words(_TITLE_NOISE.sub(" ", title)):
+        if level := LEVELS.get(word) or _GRADES.get(word) or (word in _GRADES.values() and word):
+            levels.add(level)
+        elif word not in _TITLE_FILLER:
+            kept.append(word)
+    return tuple(dict.fromkeys(kept or words(title))), tuple(sorted(levels))

@@ -1,0 +1,28 @@
+"""The `match` task: which of some candidates are the same role as an ad, and which clearly are not."""
+
+from collections.abc import Mapping
+from functools import partial
+from typing import Any
+
+from jobcache.contract.enrichment import Grouping
+from jobcache.enrich.enricher import Answer
+from jobcache.enrich.grouping.model import Scorer
+from jobcache.enrich.grouping.sketch import Sketch
+from jobcache.enrich.grouping.translations import closest_translation, unpack_vector
+
+
+def prepare(settings: Mapping[str, Any]) -> Answer:
+    return partial(match, Scorer.of(Grouping.model_validate(settings["grouping"])))
+
+
+def match(scorer: Scorer, brief: Mapping[str, Any]) -> dict[str, Any]:
+    ad = Sketch.unpack(brief["sketch"])
+    others = {ad_id: Sketch.unpack(packed) for ad_id, packed in brief["others"].items()}
+    scores = {ad_id: scorer.score(ad, other) for ad_id, other in others.items()}
+    same = [ad_id for ad_id in others if scores[ad_id] >= scorer.settings.threshold]
+    same.sort(key=lambda ad_id: -round(scores[ad_id], 6))  # the last digits may differ between machines
+    if vectors := brief.get("vectors"):
+        candidates = {ad_id: (others[ad_id], unpack_vector(packed)) for ad_id, packed in vectors.items()}
+        same += closest_translation(scorer, ad, unpack_vector(brief["vector"]), candidates)
+    apart = [ad_id for ad_id, other in others.items() if scorer.apart(ad, other, scores[ad_id])]
+    return {"annotations": [{"kind": "match", "value": {"same": same, "apart": apart}}]}

@@ -1,0 +1,34 @@
+"""Plain words from titles and names, and the seniority that a title states."""
+
+import html
+import re
+import unicodedata
+
+# From the lowest to the highest.
+SENIORITIES = ("intern", "junior", "mid", "senior", "lead", "principal", "director", "executive")
+
+_LEVEL_WORDS = {
+    "intern": "intern internship trainee apprentice coop praktikant praktikantin praktikum werkstudent "
+    "werkstudentin azubi ausbildung stage stagiair stagiaire alternance alternant becario practicas estagio "
+    "estagiario tirocinio stagista staz praktyki",
+    "junior": "junior jr entry graduate grad starter absolvent debutant mlodszy",
+    "mid": "medior mid intermediate pleno confirme",
+    "senior": "senior sr snr starszy",
+    "lead": "lead teamlead teamleiter teamleider",
+    "principal": "principal distinguished",
+    "director": "director head direktor directeur directrice directora direttore diretor",
+    "executive": "chief vp svp evp president ceo cto cfo coo cio cmo geschaftsfuhrer",
+}
+LEVELS = {word: level for level, words in _LEVEL_WORDS.items() for word in words.split()}
+
+_ACCENTS = re.compile(r"[\u0300-\u036f'’]")
+_WORD = re.compile(r"[^\W_]+[+#]*")
+
+
+def words(text: str) -> list[str]:
+    """A text's words, without case or accents.
+
+    >>> words("Développeur C++ &amp; C#")
+    ['developpeur', 'c++', 'c#']
+    """
+    return _WORD.findall(_ACCENTS.sub("", unicodedata.normalize("NFKD", html.unescape(text).casefold())))
