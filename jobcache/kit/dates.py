@@ -1,0 +1,153 @@
+"""Dates, from any spelling to the contract's ISO 8601."""
+
+import re
+from collections.abc import Iterator
+from datetime import UTC, date, datetime, timedelta
+from email.utils import parsedate_to_datetime
+
+from jobcache.kit.passage import Found, Passage
+from jobcache.kit.vocabulary import fold, phrases, plain_words
+
+MAX_LENGTH = 200
+YEARS = range(1990, 2100)  # outside lie the placeholders: 1970, 0001, 9999
+
+_ISO_TIME = re.compile(
+    r"(\d{4}-\d\d-\d\d)[T ](\d\d:\d\d(?::\d\d(?:\.\d{1,9})?)?)\d* ?(Z|UTC|GMT|[+-]\d\d(?::?\d\d)?)?(?: UTC)?",
+    re.ASCII | re.IGNORECASE,
+)
+_RFC_822 = re.compile(r"(?:\w{3}, )?\d\d? \w{3} \d{2,4} \d\d:\d\d(?::\d\d)? (?:[+-]\d{4}|[A-Z]{1,3})")
+_DAY = r"(?P<day>\d\d?)(?:st|nd|rd|th|er|e|o|º|°)?"
+_MONTH = r"(?P<name>[^\W\d_]{3,12})\b"
+_YEAR = r"(?P<year>\d{4})"
+_SPELLINGS = [
+    re.compile(rf"(?<![\d.:/]){pattern}(?!\d)")
+    for pattern in (
+        rf"{_YEAR} ?[-/.年년] ?(?P<month>\d\d?) ?[-/.月월] ?(?P<day>\d\d?)",
+        r"(?P<first>\d\d?)(?P<mark>[-/.]) ?(?P<second>\d\d?)(?P=mark) ?(?P<year>\d{4}|\d\d)",
+        rf"{_DAY}[-./ ]{{0,2}}(?:de |of |d')?{_MONTH}[-.,/ ]{{1,3}}(?:del? )?{_YEAR}",
+        rf"\b{_MONTH}[-./ ]{{1,2}}{_DAY}(?:[-,/ ]{{1,2}}| \d\d:\d\d:\d\d \w{{3,4}} ){_YEAR}",
+        rf"{_DAY}-{_MONTH}-(?P<year>\d\d)",
+    )
+]
+_MONTH_FIRST_COUNTRIES = {"US", "PH", "PR", "GU"}
+_EITHER_ORDER_COUNTRIES = {"CA"}
+_UNITS = {
+    "minute": timedelta(minutes=1),
+    "hour": timedelta(hours=1),
+    "day": timedelta(1),
+    "week": timedelta(7),
+}
+_DAYS_AGO = {"today": 0, "yesterday": 1, "before_yesterday": 2}
+
+
+def parse_date(value: object, language: str | None = None, country: str | None = None) -> str | None:
+    """A date or moment as ISO 8601, as precise as it was given. None if there is none, or it is ambiguous.
+
+    Whether 03/04/2026 is in March or April follows from `language` ("de", "en-US") or else `country`.
+    """
+    if isinstance(value, date):
+        value = value.isoformat()
+    if isinstance(value, int | float):
+        return _from_number(value)
+    if not isinstance(value, str) or len(text := value.strip()) > MAX_LENGTH:
+        return None
+    if number := re.fullmatch(r"(?:/Date\()?([0-9]{8,16}(?:\.[0-9]+)?)(?:[+-]\d{4})?(?:\)/)?", text):
+        return _from_number(float(number[1]))
+    try:
+        if iso := _ISO_TIME.fullmatch(text):
+            zone = (iso[3] or "").upper()
+            if zone[1:2].isdigit():
+                zone = f"{zone[:3]}:{zone[3:].lstrip(':') or '00'}"
+            moment = f"{iso[1]}T{iso[2]}{'Z' if zone in ('UTC', 'GMT', '+00:00', '-00:00') else zone}"
+            return moment if datetime.fromisoformat(moment).year in YEARS else None
+        if _RFC_822.fullmatch(text):
+            return parse_date(parsedate_to_datetime(text))
+    except ValueError:
+        pass  # the time is broken or the month is not English, but the day may still be readable
+    found = _first_date(fold(text), language, country)
+    return found.value if found else None
+
+
+def _from_number(number: float) -> str | None:
+    if 19_900_101 <= number <= 20_991_231:
+        digits = str(int(number))
+        return _calendar_date(int(digits[:4]), int(digits[4:6]), int(digits[6:]))
+    for per_second in (1, 1_000, 1_000_000):
+        if 631_152_000 * per_second <= number < 4_102_444_800 * per_second:
+            return parse_date(datetime.fromtimestamp(number // per_second, UTC))
+    return None
+
+
+def _calendar_date(year: int, month: int, day: int) -> str | None:
+    try:
+        return date(year, month, day).isoformat() if year in YEARS else None
+    except ValueError:
+        return None
+
+
+def _is_day_first(mark: str, language: str | None, country: str | None) -> bool | None:
+    code, _, variety = (language or "").replace("_", "-").partition("-")
+    country = (variety if len(variety) == 2 else country or "").upper()
+    if country in _MONTH_FIRST_COUNTRIES:
+        return False if code.lower() in ("", "en", "und") else None
+    if code.lower() not in ("", "en", "und") or (country and country not in _EITHER_ORDER_COUNTRIES):
+        return True
+    return True if mark == "." and code.lower() != "en" else None
+
+
+def _first_date(folded: str, language: str | None, country: str | None) -> Found[str] | None:
+    dates = []
+    for spelling in _SPELLINGS:
+        for match in spelling.finditer(folded):
+            parts = match.groupdict()
+            if "first" in parts:
+                day, month = int(parts["first"]), int(parts["second"])
+                day_first = day > 12 if max(day, month) > 12 or day == month else None
+                if (
+                    day_first is None
+                    and (day_first := _is_day_first(parts["mark"], language, country)) is None
+                ):
+                    continue
+                day, month = (day, month) if day_first else (month, day)
+            else:
+                day, month = (
+                    int(parts["day"]),
+                    int(parts.get("month") or phrases("month").get(parts["name"]) or 0),
+                )
+            year = int(parts["year"]) + (2000 if len(parts["year"]) == 2 else 0)
+            if iso := _calendar_date(year, month, day):
+                dates.append(Found(iso, *match.span()))
+    return min(dates, key=lambda found: found.start, default=None)
+
+
+def relative_date(text: str, fetched_at: str | datetime | None) -> str | None:
+    """The day that "3 days ago" or "gestern" means. "30+ days ago" and "2 months ago" name no day."""
+    if fetched_at is None or len(text) > MAX_LENGTH or re.search(r"\d ?\+|\+ ?\d|>", text):
+        return None
+    now = datetime.fromisoformat(fetched_at) if isinstance(fetched_at, str) else fetched_at
+    words = plain_words(text)
+    said = {hit.meaning for hit in phrases("relative").find(words)}
+    if "over" in said:
+        return None
+    units = [hit for hit in phrases("unit").find(words) if hit.meaning in _UNITS]
+    if "ago" in said and units:
+        unit = units[0]
+        if digits := re.search(r"(?<![\d.,])(\d{1,3}) ?$", text[: unit.start]):
+            count = int(digits[1])
+        elif spelled := phrases("number").last(words[: unit.start]):
+            count = int(spelled.meaning)
+        else:
+            return None
+        return (now - count * _UNITS[unit.meaning]).date().isoformat()
+    days = [days for meaning, days in _DAYS_AGO.items() if meaning in said]
+    return (now - timedelta(days[0])).date().isoformat() if len(days) == 1 else None
+
+
+def dates_in_prose(passage: Passage, country: str | None) -> Iterator[tuple[str, Found[str]]]:
+    """Each date that closely follows words such as "apply by", with the field that it fills."""
+    for cue in passage.find("date_cue"):
+        if cue.meaning != "other":
+            _, end = passage.sentence(cue.end, cue.end, 70)
+            found = _first_date(passage.folded[cue.end : end], passage.language, country)
+            if found and len(passage.words[cue.end : cue.end + found.start].split()) <= 4:
+                yield cue.meaning, Found(found.value, cue.start, cue.end + found.end)

@@ -1,0 +1,98 @@
+"""Names of countries, regions and cities. Cities are from GeoNames (geonames.org), under CC BY 4.0.
+
+`names.tsv.gz` is written by `build.py`. Its lines are sorted and searched in place, so loading builds nothing:
+
+    key  country  code
+    key  region   country  GeoNames' code for the region, if known
+    key  city     id  name  country  region  latitude  longitude  population  fame
+    key  alias    the key of a city  its id
+"""
+
+import gzip
+import re
+from dataclasses import dataclass
+from functools import cache, lru_cache
+from importlib.resources import files
+
+from jobcache.kit.vocabulary import fold
+
+_SHORT_FORMS = {"saint": "st", "sankt": "st", "sint": "st", "sainte": "ste", "fort": "ft", "mount": "mt"}
+ALIAS_WEIGHT = 0.2  # a city's own name counts for more than one of its many others
+
+
+@dataclass(frozen=True, slots=True)
+class City:
+    id: int
+    name: str
+    country_code: str
+    region: str
+    latitude: float
+    longitude: float
+    population: int
+
+
+@dataclass(frozen=True, slots=True)
+class Meanings:
+    """All that one name can stand for."""
+
+    country: str | None
+    regions: tuple[tuple[str, str], ...]  # country and region code
+    cities: tuple[tuple[City, float], ...]  # each with its weight, the likeliest first
+    is_code: bool
+
+    def __bool__(self) -> bool:
+        return bool(self.country or self.regions or self.cities)
+
+
+def key_of(name: str) -> str:
+    words = re.findall(r"[^\W_]+", fold(name).replace("ß", "ss").replace(".", " ").replace("'", ""))
+    if all(len(word) == 1 for word in words):  # "U.S.A."
+        return "".join(words)
+    return " ".join(_SHORT_FORMS.get(word, word) for word in words)
+
+
+@cache
+def _table() -> bytes:
+    return gzip.decompress(files(__name__).joinpath("names.tsv.gz").read_bytes())
+
+
+def _rows(key: str) -> list[list[str]]:
+    table, prefix = _table(), f"{key}\t".encode()
+    low, high = 0, len(table)
+    while low < high:
+        start = table.rfind(b"\n", 0, (low + high) // 2) + 1
+        if table[start : start + len(prefix)] < prefix:
+            low = table.index(b"\n", start) + 1
+        else:
+            high = start
+    rows = []
+    while table.startswith(prefix, low):
+        end = table.index(b"\n", low)
+        rows.append(table[low + len(prefix) : end].decode().split("\t"))
+        low = end + 1
+    return rows
+
+
+def _city(row: list[str], share: float) -> tuple[City, float]:
+    _, geoname_id, name, country, region, latitude, longitude, population, fame = row
+    city = City(int(geoname_id), name, country, region, float(latitude), float(longitude), int(population))
+    return city, share * (city.population + 1) * int(fame)
+
+
+@lru_cache(maxsize=20_000)
+def look_up(name: str) -> Meanings:
+    key = key_of(name)
+    country, regions, cities = None, [], []
+    for row in _rows(key):
+        match row[0]:
+            case "country":
+                country = row[1]
+            case "region":
+                regions.append((row[1], row[2]))
+            case "city":
+                cities.append(_city(row, 1))
+            case "alias":
+                cities += [_city(own, ALIAS_WEIGHT) for own in _rows(row[1]) if own[:2] == ["city", row[2]]]
+    cities.sort(key=lambda weighted: -weighted[1])
+    is_code = key.isascii() and (len(key) <= 2 or (len(key) == 3 and name.isupper()))
+    return Meanings(country, tuple(regions), tuple(cities), is_code)

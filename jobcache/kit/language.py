@@ -1,0 +1,67 @@
+"""The language of a text."""
+
+import re
+import threading
+from functools import cache
+from typing import Any
+
+from jobcache.kit.vocabulary import plain_words, vocabularies
+
+SAMPLES = 5  # spread over the text, so that an English preamble doesn't outvote a German ad
+SAMPLE_LENGTH = 160
+MIN_LETTERS = 20
+MIN_COMMON_WORDS = 12
+MIN_CONFIDENCE = 0.5
+
+_ADDRESS = re.compile(r"(?:https?://|www\.)\S+")
+_VARIETIES = {"nn": "no", "wuu": "zh", "yue": "zh", "ary": "ar", "arz": "ar"}
+# Dialects and dead languages that the model knows, and mistakes short texts for.
+_UNLIKELY = {"an", "eo", "la", "oc", "sa", "vo", "wa"}
+_loading = threading.Lock()
+
+
+def detect_language(text: str) -> str | None:
+    """The ISO 639 code of the text's main language, or None if the text is too short or mixed to tell."""
+    if len(text) > SAMPLES * SAMPLE_LENGTH:
+        step = len(text) // SAMPLES
+        starts = range((step - SAMPLE_LENGTH) // 2, step * SAMPLES, step)
+        text = " ".join(text[start : start + SAMPLE_LENGTH] for start in starts)
+    sample = _ADDRESS.sub(" ", text)
+    return _by_common_words(sample) or _by_model(sample)
+
+
+def _by_common_words(sample: str) -> str | None:
+    """Settle the plain cases without the model, which takes most of a second and 100 MB to load."""
+    owners = _common_words()
+    found = [word for word in plain_words(sample).split() if word in owners]
+    if len(found) < MIN_COMMON_WORDS or len(set(found)) < MIN_COMMON_WORDS // 2:
+        return None
+    languages = [owners[word] for word in found]
+    best = max(set(languages), key=languages.count)
+    return best if languages.count(best) >= 0.85 * len(languages) else None
+
+
+@cache
+def _common_words() -> dict[str, str]:
+    return {word: code for code, words in vocabularies().items() for word in words["words"].get("common", ())}
+
+
+def _by_model(sample: str) -> str | None:
+    letters = [character for character in sample[:200] if character.isalpha()]
+    if len("".join(letters).encode()) < MIN_LETTERS:
+        return None
+    with _loading:
+        model = _model()
+    language, confidence = model.classify(sample.encode(errors="ignore"))
+    return _VARIETIES.get(language, str(language)) if confidence >= MIN_CONFIDENCE else None
+
+
+@cache
+def _model() -> Any:
+    from py3langid.langid import MODEL_FILE, LanguageIdentifier
+
+    model = LanguageIdentifier.from_model_file(MODEL_FILE, norm_probs=True)
+    model.set_languages(
+        [code for code in model.labels if code in _VARIETIES or (len(code) == 2 and code not in _UNLIKELY)]
+    )
+    return model

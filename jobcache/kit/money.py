@@ -1,0 +1,139 @@
+"""Amounts of money as they are written: currencies, and numbers in any local format."""
+
+import re
+from dataclasses import dataclass
+from functools import cache
+
+from jobcache.kit.passage import Passage
+from jobcache.kit.vocabulary import fold, phrases
+
+# Roughly how many units buy a US dollar. This only judges whether an amount could be pay; nothing is converted.
+UNITS_PER_DOLLAR = {
+    code: units
+    for units, codes in {
+        0.3: "BHD KWD OMR",
+        1: "AUD CAD CHF EUR GBP JOD NZD SGD USD",
+        4: "AED BGN BRL GEL ILS MYR PEN PLN QAR RON SAR TND",
+        10: "CNY DKK GHS GTQ HKD MAD NOK SEK",
+        30: "CZK DOP EGP MXN PHP THB TRY TWD UAH UYU ZAR",
+        120: "BDT INR ISK JPY KES RSD RUB",
+        400: "CRC HUF KZT LKR PKR",
+        1_200: "ARS CLP KRW NGN",
+        4_000: "COP UGX",
+        20_000: "IDR VND",
+    }.items()
+    for code in codes.split()
+}
+_SIGNS = {
+    "€": "EUR", "£": "GBP", "₹": "INR", "₴": "UAH", "₽": "RUB", "₩": "KRW", "₪": "ILS", "₺": "TRY", "₱": "PHP",
+    "₦": "NGN", "฿": "THB", "₫": "VND", "円": "JPY", "us$": "USD", "$us": "USD", "ca$": "CAD", "c$": "CAD",
+    "a$": "AUD", "au$": "AUD", "nz$": "NZD", "s$": "SGD", "hk$": "HKD", "r$": "BRL", "mx$": "MXN", "nt$": "TWD",
+}  # fmt: skip
+# Signs and words that several currencies share: the currency by country, and under None the one elsewhere.
+_SHARED: dict[str, dict[str | None, str]] = {
+    "$": {
+        "CA": "CAD", "AU": "AUD", "NZ": "NZD", "SG": "SGD", "HK": "HKD", "MX": "MXN", "AR": "ARS", "CL": "CLP",
+        "CO": "COP", "UY": "UYU", "DO": "DOP", "TW": "TWD", None: "USD",
+    },
+    "¥": {"CN": "CNY", "JP": "JPY"},
+    "kr": {"SE": "SEK", "NO": "NOK", "DK": "DKK", "IS": "ISK"},
+    "peso": {"MX": "MXN", "AR": "ARS", "CL": "CLP", "CO": "COP", "UY": "UYU", "DO": "DOP", "PH": "PHP"},
+    "franc": {"CH": "CHF", "LI": "CHF", None: "CHF"},
+    "rupee": {"PK": "PKR", "LK": "LKR", None: "INR"},
+}  # fmt: skip
+_HOME_COUNTRY = {"sv": "SE", "no": "NO", "nb": "NO", "da": "DK", "is": "IS", "ja": "JP", "zh": "CN"}
+_ALSO_WORDS = {"TRY", "PHP", "PEN", "MAD", "GEL", "COP", "RUB", "SAR", "RON", "CAD"}  # money only in capitals
+_SCALES = {"thousand": 1e3, "lakh": 1e5, "million": 1e6, "billion": 1e9}
+
+SIGN = re.compile("[$€£¥₹₴₽₩₪₺₱₦฿₫円]")
+_NUMBER = re.compile(
+    r"(?<![0-9])(?:[0-9]{1,3}(?:(?:,[0-9]{2})*,[0-9]{3}(?:,[0-9]{3})*|(?:[.' ][0-9]{3})+|, [05]00)(?![0-9])|[0-9]{1,12})"
+    r"(?P<fraction>[.,][0-9]{1,4}(?![0-9]))?(?:[.,][-=]{1,2}(?![0-9]))?"
+)
+_SIGN_OR_WORD = rf"(?:\b(?:us|ca|au|nz|hk|mx|nt|[cars]))?\$(?:us\b)?|{SIGN.pattern}|(?<![^\W\d])[^\W\d_]{{1,9}}(?![^\W\d])"
+_MARK_BEFORE = re.compile(rf"({_SIGN_OR_WORD})\.? {{0,2}}$")
+_MARK_AFTER = re.compile(rf" {{0,2}}\(?({_SIGN_OR_WORD})\)?")
+
+
+@dataclass(slots=True)
+class Amount:
+    number: float
+    scale: float
+    marks: list[str]  # currency codes, and shared signs such as "$"
+    start: int
+    end: int
+
+
+def currency_code(text: object, country: str | None = None, language: str | None = None) -> str | None:
+    """The ISO 4217 code for a sign, name or code. "$" and "kr" depend on the country."""
+    if not isinstance(text, str):
+        return None
+    text = text.strip()
+    if mark := _mark(fold(text[:20]).rstrip("."), text.upper()):
+        return resolve_currency([mark], country, language)
+    return text.upper() if text.upper() in _iso_codes() else None
+
+
+@cache
+def _iso_codes() -> frozenset[str]:
+    import pycountry
+
+    return frozenset(currency.alpha_3 for currency in pycountry.currencies) - {"XXX"}
+
+
+def resolve_currency(marks: list[str], country: str | None, language: str | None) -> str | None:
+    """One currency from an amount's marks. A code beats a shared sign, as in "$90,000 CAD"."""
+    for mark in marks:
+        if mark not in _SHARED:
+            return mark
+    if not marks or (marks[0] == "$" and country is None and language in ("es", "fr")):
+        return None  # pesos or Canadian dollars, as likely as US ones
+    by_country = _SHARED[marks[0]]
+    return (
+        by_country.get(country) or by_country.get(_HOME_COUNTRY.get(language or "")) or by_country.get(None)
+    )
+
+
+def _mark(folded: str, written: str) -> str | None:
+    if folded in _SHARED:
+        return folded
+    code = folded.upper()
+    if code in UNITS_PER_DOLLAR:
+        return code if code not in _ALSO_WORDS or written == code else None
+    return _SIGNS.get(folded) or phrases("currency").meanings.get(folded)
+
+
+@cache
+def currency_words() -> frozenset[str]:
+    return frozenset(map(str.lower, UNITS_PER_DOLLAR)).union(phrases("currency").meanings)
+
+
+def amounts(passage: Passage, start: int, end: int) -> list[Amount]:
+    """Every number in a range, with the scale ("k") and the currency marks that touch it."""
+    found: list[Amount] = []
+    folded, taken = passage.folded, max(0, start - 12)
+    for match in _NUMBER.finditer(folded, start, end):
+        fraction = match["fraction"] or ""
+        whole = folded[match.start() : match.start("fraction") if fraction else match.end()]
+        number = float(re.sub(r"\D", "", whole)[:15] + fraction.replace(",", "."))
+        amount = Amount(number, 1, [], *match.span())
+        while before := _MARK_BEFORE.search(folded, max(taken, amount.start - 12), amount.start):
+            if not (mark := _mark(before[1], passage.text[slice(*before.span(1))])):
+                break
+            amount.marks.append(mark)
+            amount.start = before.start()
+        while len(amount.marks) < 4 and (after := _MARK_AFTER.match(folded, amount.end)):
+            scale = phrases("scale", passage.language).meanings.get(after[1])
+            if scale and amount.scale == 1 and number < 10_000:
+                amount.scale = _SCALES[scale]
+            elif (mark := _mark(after[1], passage.text[slice(*after.span(1))])) and not (
+                amount.marks and folded[after.end() : after.end() + 1].isdigit()
+            ):
+                amount.marks.append(mark)
+            else:
+                break
+            amount.end = after.end() if "(" in after[0] else after.end(1)
+        taken = amount.end
+        if not folded[amount.end : amount.end + 2].lstrip().startswith("%"):
+            found.append(amount)
+    return found

@@ -1,0 +1,62 @@
+"""A text prepared once for all the readers of prose."""
+
+import re
+from typing import NamedTuple
+
+from jobcache.kit.vocabulary import Hit, fold, phrases, plain_words
+
+# A full stop ends a sentence only after a whole word or a number, which spares "ca." and "o.b.v.".
+_SENTENCE_END = re.compile(r"\n|[!?;•●] |(?:(?<=[^\W\d]{4})|(?<=[\d)%]))\. (?=[^\W\da-z])")
+_TAG_EDGE = re.compile(r"[|/·•,;()\[\]]| - |^- ")
+MAX_TAG_LINE = 90
+
+
+class Found[T](NamedTuple):
+    value: T
+    start: int
+    end: int
+
+
+class Passage:
+    def __init__(self, text: str, language: str | None = None) -> None:
+        self.text = text
+        self.language = language
+        self.folded = fold(text)
+        self.words = plain_words(text)
+        self.present = set(self.words.split())
+
+    def find(self, table: str) -> list[Hit]:
+        return phrases(table, self.language).find(self.words, self.present)
+
+    def find_between(self, table: str, start: int, end: int) -> list[Hit]:
+        """Like `find`, but the positions count from `start`."""
+        return phrases(table, self.language).find(self.words[start:end])
+
+    def sentence(self, start: int, end: int, reach: int = 160) -> tuple[int, int]:
+        """The bounds of the sentence around a range, at most `reach` characters to either side."""
+        left, right = max(0, start - reach), min(len(self.text), end + reach)
+        left = max(left, self.text.rfind("\n", left, start) + 1)
+        for stop in _SENTENCE_END.finditer(self.text, left, start + 1):
+            left = min(stop.end(), start)
+        after = _SENTENCE_END.search(self.text, end, right)
+        return left, after.start() if after else right
+
+    def is_tag(self, start: int, end: int) -> bool:
+        """Whether a range stands alone, as each part of "Berlin | Full-time | Hybrid" does."""
+        before = self.folded[max(0, start - MAX_TAG_LINE) : start].rpartition("\n")[2]
+        after = self.folded[end : end + MAX_TAG_LINE].partition("\n")[0]
+        if len(before) + len(after) >= MAX_TAG_LINE or after.endswith((".", ":", "?")):
+            return False
+        touching = _TAG_EDGE.split(before)[-1] + _TAG_EDGE.split(after)[0]
+        return not any(map(str.isalpha, touching))
+
+    def is_denied(self, start: int, end: int) -> bool:
+        """Whether the clause around a range says no: "not a remote role", "remote work is not possible"."""
+        left, right = self.sentence(start, end, 40)
+        left = max(left, self.folded.rfind(",", left, start) + 1, self.folded.rfind(":", left, start) + 1)
+        after = " ".join(self.words[end:right].split()[:5])
+        return bool(
+            phrases("words.not", self.language).find(" ".join(self.words[left:start].split()[-5:]))
+            or phrases("words.unavailable", self.language).find(after)
+            or (self.folded[end:right].lstrip()[:1] in (":", "?") and phrases("answer").get(after) == "no")
+        )

@@ -1,0 +1,261 @@
+"""Places, from the way ads write them to a locality, a region and a country.
+
+A text is cut into parts, and each part may name cities, regions and a country at once: "CA" is California
+and Canada. The reading that explains most parts within one country wins. When two countries explain the
+text equally well, and neither's city is far better known, no country is given.
+"""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import lru_cache
+
+from jobcache.kit.gazetteer import City, Meanings, look_up
+from jobcache.kit.passage import Found, Passage
+from jobcache.kit.terms import remote_mode
+from jobcache.kit.vocabulary import phrases, plain_words
+
+__all__ = ["City", "Place", "country_code", "geocode", "parse_place", "place_in_prose"]
+
+MAX_LENGTH = 300
+MAX_PARTS = 8
+CLEAR_LEAD = 5  # how many times likelier a city must be than its namesake abroad
+LARGE_CITY = 70_000
+TOWN = 5_000
+_WRITES_REGION_CODES = ("US", "CA", "AU")  # where "Town, XX" is the custom
+
+_PLACE_BREAK = re.compile(r"[;|\n•·]| [/&+] ")
+_PART_BREAK = re.compile(r"[,()\[\]:>\0]|\s[-–—]+|[-–—]+\s")
+_POSTCODE = re.compile(
+    r"\b(?:[A-Z]{1,2}\d[A-Z\d]?(?: \d[A-Z]{2})?|[A-Z]\d[A-Z] ?\d[A-Z]\d|\d{4} ?[A-Z]{2}(?= \w)|\d{3} \d\d|\d\d-\d{3}"
+    r"|(?:[A-Z]{1,2}-)?\d{4,6}(?:-\d{3,4})?)\b"
+)
+_NAME_IN_PROSE = re.compile(r" {1,2}((?:[^\W\da-z][\w'’-]*(?:, | |\b)){1,5})")
+
+
+@dataclass(frozen=True, slots=True)
+class Place:
+    locality: str | None = None
+    region: str | None = None
+    country_code: str | None = None
+    remote: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class _Reading:
+    place: Place
+    score: float
+    weight: float
+
+
+def country_code(text: object) -> str | None:
+    """The ISO code for a field that is known to hold a country: "Deutschland", "DEU", "UK", "Scotland"."""
+    if not isinstance(text, str) or len(text) > MAX_LENGTH:
+        return None
+    meanings = look_up(text)
+    return meanings.country or next(
+        (country for country, code in meanings.regions if code and country == "GB"), None
+    )
+
+
+def geocode(locality: str | None, region: str | None = None, country: str | None = None) -> City | None:
+    """The city that a name means, or None if it is unknown or could as well be in another country."""
+    if not locality or len(locality) > MAX_LENGTH:
+        return None
+    country = country_code(country)
+    cities = [found for found in look_up(locality).cities if country in (None, found[0].country_code)]
+    if regions := [
+        found for found in look_up((region or "")[:MAX_LENGTH]).regions if country in (None, found[0])
+    ]:
+        inside = [found for found in cities if _lies_in(found[0], regions)]
+        cities = inside if inside or country else cities
+    if not cities:
+        return None
+    city, weight = cities[0]
+    rival = next((weight for other, weight in cities if other.country_code != city.country_code), 0)
+    return city if weight >= CLEAR_LEAD * rival else None
+
+
+def _lies_in(city: City, regions: list[tuple[str, str]]) -> bool:
+    return any(country == city.country_code and code in ("", city.region) for country, code in regions)
+
+
+def parse_place(text: object, country: str | None = None) -> Place:
+    """Read a place, or the first of several. `country` settles what the text alone leaves open."""
+    return _parse_place(text[:MAX_LENGTH], country) if isinstance(text, str) else Place()
+
+
+@lru_cache(maxsize=10_000)
+def _parse_place(text: str, country: str | None) -> Place:
+    places = [_resolve(parts, country) for piece in _several(text) if (parts := _parts(piece))]
+    known = next((place for place in places if place.country_code or place.locality or place.region), Place())
+    if known.locality and not known.country_code:  # "Cambridge or Boston"
+        countries = {place.country_code for place in places} - {None}
+        if len(countries) == 1 and (city := geocode(known.locality, None, countries.pop())):
+            known = replace(known, country_code=city.country_code)
+    return replace(known, remote=remote_mode(text))
+
+
+def _several(text: str) -> Iterator[str]:
+    for piece in _PLACE_BREAK.split(text):
+        start = 0
+        for hit in phrases("place.joiner").find(plain_words(piece)):
+            part = _PART_BREAK.split(piece[: hit.start])[-1] + _PART_BREAK.split(piece[hit.start :])[0]
+            if (
+                piece[hit.start : hit.end].islower()
+                and piece[hit.start - 1 : hit.start] == " "
+                and not look_up(part)
+            ):
+                yield piece[start : hit.start]
+                start = hit.end
+        yield piece[start:]
+
+
+def _parts(text: str) -> list[str]:
+    """The names in one place's text, without postcodes, streets and words such as "Remote" or "EMEA"."""
+    parts = []
+    for piece in _PART_BREAK.split(_POSTCODE.sub("\0", text))[: 3 * MAX_PARTS]:
+        noise = phrases("remote+remote_label+place.area+place.filler").find(plain_words(piece))
+        if look_up(piece) and not any(len(piece.strip()) == hit.end - hit.start for hit in noise):
+            parts.append(piece.strip())
+            continue
+        for hit in reversed(noise):
+            piece = f"{piece[: hit.start]}\0{piece[hit.end :]}"
+        for rest in piece.split("\0"):
+            parts += _names(rest.strip(" \t\xa0-–—/.*%+!\"'"))
+    return [part.removesuffix(".") if part.count(".") == 1 else part for part in parts[:MAX_PARTS]]
+
+
+def _names(text: str) -> list[str]:
+    """Take apart "USA.VA.Reston", "Austin TX" or "Paris 9ème". An unknown name stays whole."""
+    words = text.split()
+    while words and words[0].islower() and phrases("place.lead").get(plain_words(words[0])):
+        words.pop(0)
+    text = " ".join(words)
+    if not any(map(str.isalpha, text)) or len(words) > 8:
+        return []
+    if look_up(text):
+        return [text]
+    cuts = [cut.start() for cut in re.finditer(r"[-./_ ]", text)][:MAX_PARTS]
+    for cut in reversed(cuts):
+        head, tail = text[:cut], text[cut + 1 :]
+        first, last = look_up(head), look_up(tail)
+        if text[cut] != " " and (first.country or (first.is_code and first.regions)) and head[:1].isupper():
+            return [head, *_names(tail)]
+        if first and (text[cut] == "/" or tail[:1].isdigit()) and not first.is_code:
+            return [head]
+        if (
+            first
+            and (last.country or last.regions)
+            and tail[:1].isupper()
+            and (not last.is_code or tail.isupper())
+        ):
+            return [head, tail]
+        if first.is_code and head.isupper() and first.country and last.cities:
+            return [head, tail]
+        if text[cut] == "-" and first.cities and first.cities[0][0].population >= LARGE_CITY:
+            return [head]  # a district: "Berlin-Mitte"
+    is_name = len(words) <= 4 and not text[0].islower() and not any(map(str.isdigit, text))
+    return [text] if is_name else []
+
+
+def _resolve(parts: list[str], hint: str | None) -> Place:
+    meanings = [look_up(part) for part in parts]
+    countries = {meaning.country for meaning in meanings if meaning.country}
+    countries |= {country for meaning in meanings for country, _ in meaning.regions}
+    countries |= {city.country_code for meaning in meanings for city, _ in meaning.cities}
+    readings = [_read_within(country, parts, meanings, hint) for country in sorted(countries)]
+    readings = sorted(
+        (found for found in readings if found.score), key=lambda found: (-found.score, -found.weight)
+    )
+    if not readings:
+        return Place(parts[0] if hint and not meanings[0] and len(parts) == 1 else None)
+    best, *others = readings
+    rivals = [
+        other for other in others if other.score == best.score and other.weight * CLEAR_LEAD >= best.weight
+    ]
+    if rivals:
+        return Place(best.place.locality, best.place.region if best.place.locality else None)
+    return best.place
+
+
+def _read_within(country: str, parts: list[str], meanings: list[Meanings], hint: str | None) -> _Reading:
+    """The best reading of the parts, supposing that the place is in this country."""
+    named = [index for index, meaning in enumerate(meanings) if meaning.country == country]
+    country_at = named[-1] if named else None
+    regions = {
+        index: inside
+        for index, meaning in enumerate(meanings)
+        if index != country_at and (inside := [region for region in meaning.regions if region[0] == country])
+    }
+    city_at, region_at, weight, population = _choose_city(country, meanings, regions, country_at)
+    if region_at is None:
+        trusts_codes = country_at is not None or country in _WRITES_REGION_CODES or country == hint
+        free = [
+            index for index in regions if index != city_at and (trusts_codes or not meanings[index].is_code)
+        ]
+        region_at = free[-1] if free else None
+        if city_at is not None and region_at is not None and all(code for _, code in regions[region_at]):
+            # The city lies elsewhere. Either this is a list of places, or a namesake too small to be known.
+            if region_at == city_at + 1 and not meanings[region_at].cities:
+                weight = 0
+            else:
+                region_at = None
+
+    score = 0.0
+    if country_at is not None:
+        score += 1 if meanings[country_at].is_code else 1.5
+    if region_at is not None:
+        score += 1.5 if country == "US" and not meanings[region_at].is_code and country_at is None else 1
+    if city_at is not None and weight:
+        score += 1 - city_at / 100 * (score == 0)  # in a list of cities, the first counts
+    elif city_at is None:
+        unused = [index for index in range(len(parts)) if index not in (country_at, region_at)]
+        unnamed = (index for index in unused if not meanings[index].country and not meanings[index].regions)
+        city_at = next((index for index in unnamed if not meanings[index].is_code), None)
+    if city_at is None and country_at is not None and _is_city_state(meanings[country_at]):
+        city_at = country_at
+    is_hamlet_alone = country_at is None and region_at is None and population < TOWN and country != hint
+    locality, region = (None if index is None else parts[index] for index in (city_at, region_at))
+    place = Place(locality, region, None if is_hamlet_alone else country)
+    return _Reading(place, score + 0.25 * (bool(score) and country == hint), weight)
+
+
+def _choose_city(
+    country: str, meanings: list[Meanings], regions: dict[int, list[tuple[str, str]]], country_at: int | None
+) -> tuple[int | None, int | None, float, int]:
+    """Which part is the city, which part is its region, and the city's weight and population."""
+    options = []
+    for index, meaning in enumerate(meanings):
+        for city, weight in meaning.cities:
+            if city.country_code != country or index == country_at:
+                continue
+            region_at = next(
+                (at for at, inside in regions.items() if at != index and _lies_in(city, inside)), None
+            )
+            # "California" and "Holland" are small towns too, but only when a region follows.
+            means_more = meaning.country or meaning.is_code or any(code for _, code in meaning.regions)
+            is_capital = _lies_in(city, regions.get(index, [])) and not meaning.country
+            if region_at is not None or not means_more or is_capital or city.population >= 4 * LARGE_CITY:
+                if not (meaning.country and region_at is None) and not (
+                    means_more and meaning.is_code and meaning.regions
+                ):
+                    options.append((region_at is None, index, -weight, region_at, city.population))
+    if not options:
+        return None, None, 0, 0
+    _, city_at, weight, region_at, population = min(options, key=lambda option: option[:3])
+    return city_at, region_at, -weight, population
+
+
+def _is_city_state(meaning: Meanings) -> bool:
+    return meaning.country in ("SG", "HK", "MC", "MO", "GI") and not meaning.is_code
+
+
+def place_in_prose(body: Passage, country: str | None) -> Iterator[Found[str]]:
+    """Known places that follow words such as "this role is based in"."""
+    for cue in body.find("place.cue"):
+        if name := _NAME_IN_PROSE.match(body.text, cue.end, cue.end + 80):
+            text = name[1].rstrip(", ")
+            place = parse_place(text, country)
+            if place.country_code and (not place.locality or look_up(place.locality).cities):
+                yield Found(text, cue.start, name.start(1) + len(text))

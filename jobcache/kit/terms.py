@@ -1,0 +1,218 @@
+"""The terms of a job: employment type, where the work is done, and workload."""
+
+import re
+from collections.abc import Iterable
+
+from jobcache.kit.passage import Found, Passage
+from jobcache.kit.vocabulary import Hit, phrases
+
+MAX_LABEL_LENGTH = 300
+
+_CAMEL_CASE = re.compile(r"(?<=[a-z])(?=[A-Z][a-z])")
+_FIGURES = r"(?<![\d.,])(\d{1,3}(?:[.,]\d\d?)?)(?: ?%? ?(?:-|/|[^\W\d]{1,3}) ?(\d{1,3}(?:[.,]\d\d?)?))?"
+_FIGURES_AT_END = re.compile(_FIGURES + r"[-+ ]{0,2}$")
+_SHARE = re.compile(_FIGURES + " ?%")
+_BARE_FIGURES = re.compile(_FIGURES)
+
+
+def _label(text: str, language: str | None = None) -> Passage:
+    return Passage(_CAMEL_CASE.sub(" ", text[:MAX_LABEL_LENGTH]), language)
+
+
+def employment_types(label: str | Iterable[object] | None, language: str | None = None) -> list[str] | None:
+    """The types that a label names: "FULL_TIME", "Vollzeit, befristet", ["CDD", "Temps partiel"]."""
+    if not isinstance(label, str):
+        items = label if isinstance(label, Iterable) else ()
+        label = ", ".join(item for item in items if isinstance(item, str))
+    passage = _label(label, language)
+    if passage.words.split() == ["other"]:
+        return ["other"]
+    return _types(passage.find("employment+employment_label"))
+
+
+def _types(hits: Iterable[Hit]) -> list[str] | None:
+    return sorted({name for hit in hits for name in hit.meaning.split()} - {"none"}) or None
+
+
+def employment_in_title(title: Passage) -> Found[list[str]] | None:
+    """A "Contract Manager" is no contractor: vague words count only when set apart, as in "Nurse (Contract)"."""
+    hits = title.find("employment") + [
+        hit for hit in title.find("employment_label") if _is_set_apart(title, hit)
+    ]
+    types = _types(hits)
+    return Found(types, min(hit.start for hit in hits), max(hit.end for hit in hits)) if types else None
+
+
+def _is_set_apart(title: Passage, hit: Hit) -> bool:
+    """Not a whole title's first part, which is the job itself."""
+    return (hit.start > 0 or hit.end < len(title.text)) and title.is_tag(hit.start, hit.end)
+
+
+def employment_in_prose(body: Passage) -> Found[list[str]] | None:
+    """The first line of tags, or else the first sentence, that states this job's type."""
+    mentions = body.find("employment")
+    for hit in mentions:
+        if hit.meaning != "none" and body.is_tag(hit.start, hit.end) and not _is_list_item(body, hit):
+            start, end = body.sentence(hit.start, hit.end)
+            if types := _types(other for other in mentions if start <= other.start < end):
+                return Found(types, start, end)
+    for hit in body.find("employment_prose"):
+        start, end = body.sentence(hit.start, hit.end)
+        if hit.meaning == "none" or body.is_denied(hit.start, hit.end):
+            continue
+        if not body.find_between("words.in_general+words.experience", start, end):
+            beside = [
+                other
+                for other in mentions
+                if max(start, hit.start - 25) <= other.start < min(end, hit.end + 15)
+            ]
+            return Found(_types([hit, *beside]) or [], start, end)
+    return None
+
+
+def _is_list_item(body: Passage, hit: Hit) -> bool:
+    """Items such as "- Volunteer" or "- Remote" are as often perks and skills as terms."""
+    return body.text.startswith("- ", body.text.rfind("\n", 0, hit.start) + 1) and "time" not in hit.meaning
+
+
+def remote_mode(label: object, language: str | None = None) -> str | None:
+    """What a label says about where the work is done: "OnSite", "TELECOMMUTE", "2 days home office"."""
+    if not isinstance(label, str):
+        return None
+    passage = _label(label, language)
+    hits = passage.find("remote+remote_label+remote_prose")
+    modes = {_mode(passage, hit) for hit in hits} - {None}
+    if "hybrid" in modes:
+        return "hybrid"
+    return modes.pop() if len(modes) == 1 else None  # "On-site or remote" is a choice, not a mode
+
+
+def _mode(passage: Passage, hit: Hit) -> str | None:
+    """What one mention means, given the denials, day counts and shares around it."""
+    if hit.meaning == "none":
+        return None
+    if passage.is_denied(hit.start, hit.end):
+        is_plain = not passage.find_between("words.fully", max(0, hit.start - 15), hit.end)
+        return "onsite" if hit.meaning in ("remote", "home") and is_plain else None
+    start, end = passage.sentence(hit.start, hit.end, 45)
+    if passage.find_between("words.yearly_perk", start, end):
+        return None
+    if hit.meaning != "hybrid" and (share := _share_of_week(passage, hit, start, end)):
+        if share < 1:
+            return "hybrid"
+        return "onsite" if hit.meaning in ("onsite", "office") else "remote"
+    return {"home": None, "office": None}.get(hit.meaning, hit.meaning)
+
+
+def _share_of_week(passage: Passage, hit: Hit, start: int, end: int) -> float | None:
+    """The "2 days" or "40%" next to a mention of home or the office."""
+    if share := _SHARE.search(passage.folded, max(start, hit.start - 16), min(end, hit.end + 12)):
+        return _number(share[1]) / 100
+    for unit in passage.find_between("unit.day", start, end):
+        at = start + unit.start
+        between = passage.words[hit.end : at] + passage.words[start + unit.end : hit.start]
+        if len(between.split()) > 5 or passage.find_between("words.leave", at, min(end, at + 25)):
+            continue
+        if figures := _FIGURES_AT_END.search(passage.folded, start, at):
+            days = _number(figures[1])
+        elif spelled := phrases("number", passage.language).last(passage.words[start:at]):
+            days = int(spelled.meaning)
+        else:
+            continue
+        if days <= 5:
+            return days / 5
+    return (
+        0.5
+        if passage.find_between("words.partly", max(start, hit.start - 16), min(end, hit.end + 12))
+        else None
+    )
+
+
+def remote_in_title(title: Passage) -> Found[str] | None:
+    for hit in title.find("remote"):
+        ends_title = not title.words[hit.end :].strip()
+        opens_title = hit.meaning == "remote" and not title.words[: hit.start].strip()
+        in_brackets = title.text.rfind("(", 0, hit.start) > title.text.rfind(")", 0, hit.start)
+        is_apart = in_brackets or title.is_tag(hit.start, hit.end) or title.folded[: hit.start].endswith("- ")
+        if (
+            hit.meaning != "none"
+            and (ends_title or opens_title or is_apart)
+            and (mode := remote_mode(title.text))
+        ):
+            return Found(mode, hit.start, hit.end)
+    return None
+
+
+def remote_in_prose(body: Passage) -> Found[str] | None:
+    """A tag wins over a sentence. Among sentences hybrid wins, as a hybrid ad also speaks of home and office."""
+    stated: dict[str, Found[str]] = {}
+    hits = body.find("remote+remote_prose")
+    statements = phrases("remote_prose", body.language)
+    for hit in hits:
+        if hit.meaning == "none":
+            continue
+        start, end = body.sentence(hit.start, hit.end)
+        is_statement = statements.get(body.words[hit.start : hit.end]) is not None
+        if not is_statement and body.is_tag(hit.start, hit.end) and not _is_list_item(body, hit):
+            if mode := remote_mode(body.text[start:end], body.language):
+                return Found(mode, start, end)
+            continue
+        mode = _mode(body, hit if is_statement else hit._replace(meaning=_PLACE_OF[hit.meaning]))
+        if mode and (is_statement or mode == "hybrid"):
+            if not body.find_between("words.in_general+words.experience", start, end):
+                stated.setdefault(mode, Found(mode, start, end))
+    if "hybrid" in stated:
+        return stated["hybrid"]
+    return next(iter(stated.values())) if len(stated) == 1 else None
+
+
+# A bare word in a sentence ("remote teams", "on-site gym") says nothing, unless days are counted beside it.
+_PLACE_OF = {"remote": "home", "onsite": "office", "hybrid": "office"}
+
+
+def workload(label: object, language: str | None = None) -> str | None:
+    """Weekly hours or a share of full time, from a label's value: "32-40 h/week", "80-100%"."""
+    if not isinstance(label, str):
+        return None
+    passage = Passage(label[:MAX_LABEL_LENGTH], language)
+    if found := workload_in_title(passage):
+        return found.value
+    figures = _BARE_FIGURES.fullmatch(passage.folded.strip())
+    return _span(figures, 8, 48, " h/week") if figures else None
+
+
+def workload_in_title(title: Passage) -> Found[str] | None:
+    for share in _SHARE.finditer(title.folded):
+        about_other = title.find_between(
+            "remote+remote_prose+pay", max(0, share.start() - 8), share.end() + 14
+        )
+        if not about_other and (value := _span(share, 10, 100, "%")):
+            return Found(value, *share.span())
+    if title.find("period.day+period.month+period.year"):
+        return None
+    return workload_in_prose(title) or _hours(title, title.find("unit.hour"), least=12)
+
+
+def workload_in_prose(body: Passage) -> Found[str] | None:
+    return _hours(body, body.find("words.weekly_hours"), least=2)
+
+
+def _hours(passage: Passage, units: list[Hit], least: int) -> Found[str] | None:
+    for unit in units:
+        figures = _FIGURES_AT_END.search(passage.folded, max(0, unit.start - 20), unit.start)
+        if figures and (value := _span(figures, least, 60, " h/week")):
+            # Pay is often quoted "based on 40 hours a week", whatever the job's own hours.
+            if not passage.find_between("words.based_on", max(0, figures.start() - 35), figures.start()):
+                return Found(value, figures.start(), unit.end)
+    return None
+
+
+def _span(figures: re.Match[str], least: int, most: int, unit: str) -> str | None:
+    low, high = _number(figures[1]), _number(figures[2] or figures[1])
+    if not least <= low <= high <= most:
+        return None
+    return f"{low:g}{unit}" if low == high else f"{low:g}-{high:g}{unit}"
+
+
+def _number(digits: str) -> float:
+    return float(digits.replace(",", "."))

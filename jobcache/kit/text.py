@@ -1,0 +1,125 @@
+"""From bytes to HTML, and from HTML to safe HTML or plain text."""
+
+import re
+from collections import Counter
+from functools import lru_cache
+
+import nh3
+from w3lib.encoding import html_to_unicode
+
+MAX_DEPTH = 200
+
+_PARAGRAPHS = {"p", "h1", "h2", "h3", "h4", "h5", "h6", "ul", "ol", "dl", "table", "blockquote", "pre", "hr"}
+_LINES = {"div", "section", "article", "header", "footer", "aside", "address", "figure", "caption", "details"}
+_LINES |= {"summary", "center", "main", "nav", "tr", "dt", "dd", "li"}
+_INLINE = {"a", "b", "strong", "i", "em", "u", "s", "sub", "sup", "code", "br", "thead", "tbody", "td", "th"}
+_CLEANER = nh3.Cleaner(
+    tags=_PARAGRAPHS | _LINES | _INLINE,
+    clean_content_tags={
+        "script",
+        "style",
+        "noscript",
+        "template",
+        "svg",
+        "iframe",
+        "title",
+        "select",
+        "textarea",
+    },
+    attributes={"*": set(), "a": {"href"}},
+    url_schemes={"http", "https", "mailto", "tel"},
+    link_rel="nofollow noopener noreferrer",
+)
+
+# Sanitized HTML holds no NUL, so NUL and a letter can mark a break: Paragraph, Line, Break or Item.
+_MARKS = {
+    **{slash + tag: "\0P" for tag in _PARAGRAPHS for slash in ("", "/")},
+    **{slash + tag: "\0L" for tag in _LINES for slash in ("", "/")},
+    "li": "\0I",
+    "/li": "\0E",
+    "br": "\0B",
+    "/td": " ",
+    "/th": " ",
+}
+_CLEAN_TAG = re.compile(r'<(/?\w+)(?: \w+="[^"]*")*+>')
+_ANY_TAG = re.compile(r"<(/?)([a-zA-Z][^\s/<>]*+)[^<>]*+>")
+_NEVER_NESTED = {
+    "br",
+    "hr",
+    "img",
+    "input",
+    "meta",
+    "link",
+    "p",
+    "li",
+    "td",
+    "th",
+    "tr",
+    "dt",
+    "dd",
+    "option",
+}
+_ENTITIES = {"&nbsp;": " ", "&lt;": "<", "&gt;": ">", "\u200b": "", "\ufeff": "", "\xad": "", "&amp;": "&"}
+
+
+def decode_html(body: bytes, content_type: str | None = None) -> str:
+    """Decode a page by its byte-order mark, Content-Type header or meta tag, else as UTF-8."""
+    return html_to_unicode(content_type, body)[1]
+
+
+@lru_cache(maxsize=4)  # an ad's body is sanitized once, for both its HTML and its text
+def sanitize_html(html: str) -> str:
+    """Keep structure, emphasis and links; drop scripts, styles, images, forms and every other attribute."""
+    if html.count("<") > 10 * MAX_DEPTH:
+        html = _flatten(html)
+    return _CLEANER.clean(html.encode(errors="ignore").decode()).strip()
+
+
+def _flatten(html: str) -> str:
+    """Drop the tags below MAX_DEPTH, as an HTML parser's time grows with the square of the nesting."""
+    open_tags = Counter[str]()
+    depth = 0
+
+    def keep_if_shallow(tag: re.Match[str]) -> str:
+        nonlocal depth
+        name = tag[2].lower()
+        if name in _NEVER_NESTED:
+            return tag[0]
+        if not tag[1] and depth >= MAX_DEPTH and name not in ("script", "style"):
+            return " "
+        if not tag[1] or open_tags[name]:
+            step = -1 if tag[1] else 1
+            open_tags[name] += step
+            depth += step
+        return tag[0]
+
+    return _ANY_TAG.sub(keep_if_shallow, html)
+
+
+def html_to_text(html: str) -> str:
+    """The visible text, with a blank line between paragraphs and "- " before each list item."""
+    clean = sanitize_html(html)
+    pieces = _CLEAN_TAG.split(clean)
+    if len(pieces) == 1 or "<pre>" in clean:  # here the author's own line ends are the layout
+        pieces[::2] = [piece.replace("\n", "\0B") for piece in pieces[::2]]
+    pieces[1::2] = [_MARKS.get(tag, "") for tag in pieces[1::2]]
+    marked = "".join(pieces)
+    for entity, character in _ENTITIES.items():
+        marked = marked.replace(entity, character)
+
+    lines: list[str] = []
+    breaks, bullet, in_item = 0, "", False
+    for run in f"L{marked}".split("\0"):
+        match run[0]:
+            case "I":
+                breaks, bullet, in_item = max(breaks, 1), "- ", True
+            case "E":
+                breaks, bullet, in_item = max(breaks, 1), "", False
+            case "B":
+                breaks += 1
+            case mark:
+                breaks = max(breaks, 2 if mark == "P" and not in_item else 1)
+        if line := " ".join(run[1:].split()):
+            lines.append("\n" * min(breaks, 2) + bullet + line)
+            breaks, bullet = 0, ""
+    return "".join(lines).lstrip("\n")

@@ -1,0 +1,161 @@
+"""The words that ads use, one TOML file a language, and a quick way to find them.
+
+Text is compared in two forms, both exactly as long as the original, so that a position in one is a position
+in all. `fold` drops case and accents and evens out spaces, dashes and quotes. `plain_words` also blanks
+whatever is not a letter. A table of phrases is then searched by intersecting sets of words, and only
+phrases whose words all occur are looked for. The cost hardly depends on the table's size.
+"""
+
+import itertools
+import re
+import tomllib
+import unicodedata
+from collections.abc import Iterator, Mapping, Set
+from functools import cache, cached_property
+from importlib.resources import files
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+MAX_REPEATS = 50  # occurrences of one phrase that are looked at
+
+type Tables = dict[str, dict[str, list[str]]]
+
+_LOOKALIKES = dict(zip("‐‑‒–—―−’‘ʼ´`øłđıςйї", "-------'''''oldiσйї", strict=True))
+
+
+@cache
+def _character_maps() -> tuple[NDArray[np.uint32], NDArray[np.uint32]]:
+    folded = np.arange(0x10000, dtype="<u4")
+    letters = folded.copy()
+    for code in itertools.chain(
+        range(0x530), range(0x1E00, 0x2C00), range(0x3000, 0x3004), range(0xFF01, 0xFF5F)
+    ):
+        lower = chr(code).lower()[0]
+        base = _LOOKALIKES.get(lower) or unicodedata.normalize("NFKD" if code > 0xFF00 else "NFD", lower)[0]
+        base = " " if base.isspace() and base != "\n" else base
+        folded[code] = ord(base)
+        letters[code] = ord(base if base.isalpha() else " ")
+    for table in (folded, letters):
+        table[0xD800:0xE000] = table[0xFE00:0xFE10] = table[0xFFFF] = ord(" ")  # emoji are clipped to 0xFFFF
+    return folded, letters
+
+
+def _translate(text: str, table: NDArray[np.uint32]) -> str:
+    codes = np.frombuffer(text.encode("utf-32-le", "surrogatepass"), "<u4")
+    return table.take(codes, mode="clip").tobytes().decode("utf-32-le")
+
+
+def fold(text: str) -> str:
+    return _translate(text, _character_maps()[0])
+
+
+def plain_words(text: str) -> str:
+    return _translate(text, _character_maps()[1])
+
+
+class Hit(NamedTuple):
+    start: int
+    end: int
+    meaning: str
+
+
+class Phrases:
+    """Phrases and their meanings. Every method takes text that went through `plain_words`."""
+
+    def __init__(self, meanings: Mapping[str, str]) -> None:
+        self.meanings = meanings
+
+    @cached_property
+    def _by_longest_word(self) -> dict[str, list[tuple[str, frozenset[str]]]]:
+        index: dict[str, list[tuple[str, frozenset[str]]]] = {}
+        for phrase in self.meanings:
+            words = phrase.split()
+            index.setdefault(max(words, key=len), []).append((phrase, frozenset(words)))
+        return index
+
+    def get(self, words: str) -> str | None:
+        """The meaning, if these words are exactly one phrase."""
+        return self.meanings.get(" ".join(words.split()))
+
+    def find(self, words: str, present: Set[str] | None = None) -> list[Hit]:
+        """Each phrase in the text, in order. Of two that overlap, the earlier wins, and then the longer."""
+        present = present or set(words.split())
+        anchors = self._by_longest_word.keys() & present
+        if not anchors:
+            return []
+        padded, found = f" {words} ", []
+        for anchor in anchors:
+            for phrase, needed in self._by_longest_word[anchor]:
+                if needed <= present:
+                    start = -1
+                    for _ in range(MAX_REPEATS):
+                        if (start := padded.find(f" {phrase} ", start + 1)) < 0:
+                            break
+                        found.append((start, -len(phrase), phrase))
+        hits: list[Hit] = []
+        for start, _, phrase in sorted(found):
+            if not hits or start > hits[-1].end:
+                hits.append(Hit(start, start + len(phrase), self.meanings[phrase]))
+        return hits
+
+    def first(self, words: str) -> Hit | None:
+        """The phrase that the text starts with."""
+        hits = self.find(words)
+        return hits[0] if hits and not words[: hits[0].start].strip() else None
+
+    def last(self, words: str) -> Hit | None:
+        """The phrase that the text ends with."""
+        hits = self.find(words)
+        return hits[-1] if hits and not words[hits[-1].end :].strip() else None
+
+
+def _spellings(entry: str) -> Iterator[str]:
+    """Expand "work(s|) from home, wfh" to three phrases."""
+    for pattern in entry.split(","):
+        pieces = re.split(r"[()]", pattern)
+        choices = [
+            plain_words(piece.replace("|", "ǀ")).split("ǀ") for piece in pieces
+        ]  # ǀ counts as a letter
+        for choice in itertools.product(*choices):
+            if phrase := " ".join("".join(choice).split()):
+                yield phrase
+
+
+class _Language(dict[str, dict[str, list[str]]]):
+    """One language's tables, each expanded when it is first needed."""
+
+    def __init__(self, source: str) -> None:
+        self._written = tomllib.loads(source)
+
+    def __missing__(self, table: str) -> dict[str, list[str]]:
+        self[table] = {key: list(_spellings(entry)) for key, entry in self._written.get(table, {}).items()}
+        return self[table]
+
+
+@cache
+def vocabularies() -> dict[str, Tables]:
+    paths = sorted((path for path in files(__name__).iterdir() if path.name.endswith(".toml")), key=str)
+    return {path.name.removesuffix(".toml"): _Language(path.read_text("utf-8")) for path in paths}
+
+
+def phrases(table: str, language: str | None = None) -> Phrases:
+    """A table, or one "table.key", in a language and English. With no known language, in all of them.
+
+    Several are joined with "+".
+    """
+    code = (language or "")[:3].lower().rstrip("-_")
+    return _phrases(table, code if code in vocabularies() else None)
+
+
+@cache
+def _phrases(tables: str, language: str | None) -> Phrases:
+    codes = ["en", language] if language else [*vocabularies(), "en"]  # the last has the last word
+    meanings: dict[str, str] = {}
+    for code, name in itertools.product(codes, tables.split("+")):
+        table, _, only = name.partition(".")
+        for key, spellings in vocabularies()[code][table].items():
+            if only in ("", key):
+                meanings.update(dict.fromkeys(spellings, key))
+    return Phrases(meanings)
