@@ -1,0 +1,103 @@
+"""The devices as they really are: who is online, how much each can do, and who means harm."""
+
+from collections.abc import Iterator
+from copy import deepcopy
+from dataclasses import dataclass
+
+import numpy as np
+
+from jobcache.lab.simulator.behaviours import Behaviour, Honest
+from jobcache.lab.simulator.scenarios import Scenario
+from jobcache.lab.simulator.schemes import Member, Scheme
+
+MAX_CAPACITY = 50
+
+
+@dataclass(slots=True)
+class Machine:
+    member: Member  # all that a policy may know of it
+    behaviour: Behaviour
+    error_rate: float
+    joined: int  # hours, like the two below
+    first_lie: int | None = None
+    revoked: int | None = None
+    votes: int = 0
+
+
+class Fleet:
+    """A fixed number of seats. A device that leaves is replaced by another of its kind."""
+
+    def __init__(self, scenario: Scenario, scheme: Scheme, rng: np.random.Generator) -> None:
+        self.scenario, self._scheme, size = scenario, scheme, scenario.devices
+        # Who is picked depends on the policy, so it must not disturb the stream of who is there.
+        self._rng, self._picking = rng.spawn(2)
+        kinds = [kind for share, kind in scenario.mix for _ in range(round(share * size))][:size]
+        self._kinds: list[Behaviour] = [Honest()] * (size - len(kinds)) + kinds
+        self._capacity = np.minimum(1 + self._rng.pareto(1.2, size), MAX_CAPACITY)
+        self._errors = (scenario.error_rate * self._rng.lognormal(0, 0.8, size)).tolist()
+        self._shares_cohort = (self._rng.random(size) < scenario.shared_cohorts).tolist()
+        cycle = scenario.online_hours + scenario.offline_hours
+        self._online = self._rng.random(size) < scenario.online_hours / cycle
+        self._working = np.zeros(size, bool)
+        self._renewal = np.array([kind.joins * 24 for kind in self._kinds], float)
+        self._seats: dict[int, Machine] = {}
+        self._seat_of: dict[str, int] = {}
+        self._generation = [0] * size
+        self._credit = 0.0
+        self.machines: list[Machine] = []
+
+    def advance(self, hour: int) -> None:
+        """Let an hour of waking, sleeping, leaving and joining happen."""
+        scenario = self.scenario
+        switch, leave = self._rng.random((2, scenario.devices))
+        if scenario.offline_hours:
+            self._online ^= switch * np.where(self._online, scenario.online_hours, scenario.offline_hours) < 1
+        leaving = leave < 1 / 24 / scenario.device_days
+        for seat in np.flatnonzero(leaving | (self._renewal <= hour)).tolist():
+            if hour >= self._kinds[seat].joins * 24:
+                self._enroll(seat, hour)
+
+    def revoke(self, device: str, hour: int) -> None:
+        seat = self._seat_of[device]
+        machine = self.machines[int(device.removeprefix("device-"))]
+        if machine.revoked is None:
+            machine.revoked = hour
+        if self._seats[seat] is machine:
+            self._working[seat] = False
+            if (age := machine.behaviour.returns_hours) is not None:
+                self._renewal[seat] = machine.joined + age
+
+    def available(self) -> tuple[int, float]:
+        """How many devices are at work this hour, and how many leases they can answer."""
+        at_work = self._online & self._working
+        if self.scenario.leases_per_hour is None:
+            return int(at_work.sum()), float("inf")
+        self._credit = self._credit % 1 + self._capacity[at_work].sum() * self.scenario.leases_per_hour
+        return int(at_work.sum()), int(self._credit)
+
+    def askers(self) -> Iterator[Machine]:
+        """Devices in the order in which they ask for work this hour. Larger ones ask more often."""
+        seats = np.flatnonzero(self._online & self._working)
+        shares = np.cumsum(self._capacity[seats])
+        while True:
+            picks = np.searchsorted(shares, self._picking.random(160) * shares[-1])
+            yield from map(self._seats.__getitem__, seats[picks].tolist())
+
+    def present(self) -> list[Member]:
+        return [machine.member for seat, machine in self._seats.items() if self._working[seat]]
+
+    def _enroll(self, seat: int, hour: int) -> None:
+        kind, neighbour = self._kinds[seat], self._seats.get(seat - 1)
+        self._generation[seat] += 1
+        cohort = f"cohort-{seat}-{self._generation[seat]}"
+        if kind.cohorts:
+            cohort = f"ring-{self._kinds.index(kind)}-{seat % kind.cohorts}"
+        elif kind.honest and self._shares_cohort[seat] and neighbour and neighbour.behaviour.honest:
+            cohort = neighbour.member.cohort
+        vouched = kind.honest and seat < self.scenario.vouched
+        member = Member(f"device-{len(self.machines)}", cohort, vouched)
+        machine = self._seats[seat] = Machine(member, deepcopy(kind), self._errors[seat], hour)
+        self._seat_of[member.id] = seat
+        self.machines.append(machine)
+        self._working[seat] = self._scheme.enroll(member)
+        self._renewal[seat] = hour + (kind.stays_hours or np.inf)

@@ -1,0 +1,66 @@
+"""Run one fleet under one policy."""
+
+from copy import deepcopy
+from os import PathLike
+from pathlib import Path
+
+from jobcache.contract import BadInput
+from jobcache.lab.simulator.baselines import BASELINES
+from jobcache.lab.simulator.engine import Run
+from jobcache.lab.simulator.results import Result
+from jobcache.lab.simulator.scenarios import Scenario, scenario_of
+from jobcache.lab.simulator.schemes import Scheme, Trust
+from jobcache.trust import Policy
+
+type AnyPolicy = str | PathLike[str] | Policy | Scheme | type[Scheme]
+
+
+def simulate(
+    scenario: str | Scenario = "mixed",
+    policy: AnyPolicy = "default",
+    seed: int = 0,
+    *,
+    trace: bool = False,
+    store: str | PathLike[str] | None = None,
+    **settings: object,
+) -> Result:
+    """Run a simulated fleet on a virtual clock.
+
+    `policy` is "default", a baseline's name, a policy file, a Policy or a Scheme of your own. `settings`
+    change the scenario, as in `devices=30, days=20`. `trace` keeps every vote and score change. With
+    `store`, a path where there is no store yet, real Observations go through a real broker: far slower.
+    """
+    if isinstance(seed, bool) or not hasattr(seed, "__index__") or seed < 0:
+        raise BadInput(f"A seed is a whole number from 0 up, not {seed!r}.")
+    world, scheme = scenario_of(scenario).but(**settings), scheme_of(policy)
+    return Run(world, scheme, seed, trace).finish(label_of(policy), seed)
+
+
+def scheme_of(policy: AnyPolicy) -> Scheme:
+    """A fresh scheme, which shares no state with any other run."""
+    match policy:
+        case Scheme():
+            return deepcopy(policy)
+        case Policy():
+            return Trust(policy)
+        case type():
+            return policy()
+        case str() if policy.lower() == "default":
+            return Trust()
+        case str() if policy.lower() in BASELINES:
+            return BASELINES[policy.lower()]()
+        case str() | PathLike() if Path(policy).suffix or Path(policy).exists():
+            return Trust(Policy.load(policy))
+    raise BadInput(f"There is no policy {policy!r}. Name a file, or one of default, {', '.join(BASELINES)}.")
+
+
+def label_of(policy: AnyPolicy) -> str:
+    match policy:
+        case Policy():
+            changed = policy.model_dump(exclude_defaults=True, exclude={"provenance"})
+            return " ".join(f"{key}={value}" for key, value in changed.items()) or "default"
+        case Scheme():
+            return type(policy).__name__
+        case type():
+            return policy.__name__
+    return Path(policy).name
