@@ -2,6 +2,7 @@
 
 from jobcache.store.tables.base import metadata
 from jobcache.store.tables.control import actions, settings, switches, usage
+from jobcache.store.tables.enrichment import ad_work, annotations, blocks, pins, work_cache
 from jobcache.store.tables.queue import hosts, lanes, leases, sources, tasks
 from jobcache.store.tables.shared import ad_aliases, ads, orgs, roles, texts
 from jobcache.store.tables.trust import devices, score_events, scores, votes
@@ -9,13 +10,17 @@ from jobcache.store.tables.trust import devices, score_events, scores, votes
 __all__ = [
     "actions",
     "ad_aliases",
+    "ad_work",
     "ads",
+    "annotations",
+    "blocks",
     "devices",
     "hosts",
     "lanes",
     "leases",
     "metadata",
     "orgs",
+    "pins",
     "roles",
     "score_events",
     "scores",
@@ -26,4 +31,5 @@ __all__ = [
     "texts",
     "usage",
     "votes",
+    "work_cache",
 ]

@@ -27,6 +27,14 @@ def upgrade() -> None:
         if_not_exists=True,
     )
     op.create_table(
+        "ad_work",
+        sa.Column("ad_id", sa.Text, primary_key=True),
+        sa.Column("enricher", sa.Text, primary_key=True),
+        sa.Column("work_key", sa.Text, nullable=False),
+        if_not_exists=True,
+    )
+    op.create_index("ad_work_by_work_key", "ad_work", ["work_key"], if_not_exists=True)
+    op.create_table(
         "ads",
         sa.Column("ad_id", sa.Text, primary_key=True),
         sa.Column("task_id", sa.Text, nullable=False),
@@ -44,6 +52,28 @@ def upgrade() -> None:
         if_not_exists=True,
     )
     op.create_index("ads_by_role_id", "ads", ["role_id"], if_not_exists=True)
+    op.create_table(
+        "annotations",
+        sa.Column("ad_id", sa.Text, primary_key=True),
+        sa.Column("input_hash", sa.Text, nullable=False),
+        sa.Column("seniority", sa.Text),
+        sa.Column("role_family", sa.Text),
+        sa.Column("skills", sa.Text, nullable=False),
+        sa.Column("latitude", sa.Double),
+        sa.Column("longitude", sa.Double),
+        sa.Column("search_text", sa.Text, nullable=False),
+        sa.Column("sketch", sa.Text, nullable=False),
+        sa.Column("variant", sa.BigInteger, nullable=False),
+        sa.Column("site", sa.BigInteger, nullable=False),
+        if_not_exists=True,
+    )
+    op.create_index("annotations_by_site", "annotations", ["site"], if_not_exists=True)
+    op.create_table(
+        "blocks",
+        sa.Column("block", sa.Text, primary_key=True),
+        sa.Column("ad_ids", sa.Text, nullable=False),
+        if_not_exists=True,
+    )
     op.create_table(
         "devices",
         sa.Column("device_id", sa.Text, primary_key=True),
@@ -105,6 +135,11 @@ def upgrade() -> None:
         sa.Column("country_code", sa.Text),
         sa.Column("industry", sa.Text),
         sa.Column("alias_of", sa.Text),
+        if_not_exists=True,
+    )
+    op.create_table(
+        "pins",
+        sa.Column("ad_id", sa.Text, primary_key=True),
         if_not_exists=True,
     )
     op.create_table(
@@ -226,5 +261,14 @@ def upgrade() -> None:
         if_not_exists=True,
     )
     op.create_index("votes_by_device_id", "votes", ["device_id", "cast_at"], if_not_exists=True)
+    op.create_table(
+        "work_cache",
+        sa.Column("work_key", sa.Text, primary_key=True),
+        sa.Column("kind", sa.Text, nullable=False),
+        sa.Column("vector", sa.LargeBinary),
+        sa.Column("fields", sa.Text),
+        sa.Column("done_at", sa.Double, nullable=False),
+        if_not_exists=True,
+    )
     store_id = f'"{secrets.token_hex(8)}"'
     op.execute(f"INSERT INTO settings (name, value) VALUES ('store_id', '{store_id}') ON CONFLICT DO NOTHING")
