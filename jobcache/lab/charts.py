@@ -42,6 +42,10 @@ def figure(
     return chart, panels
 
 
+def name_panel(axes: Axes, title: str) -> None:
+    axes.set_title(title, loc="left", fontsize=10, fontweight="bold", color=INK, parse_math=False)
+
+
 def label_rows(axes: Axes, labels: Sequence[object]) -> None:
     """Name a panel's rows from the top. The labels may be an ad's text, so `$` starts no formula."""
     texts = [" ".join(str(label).split()) for label in labels]
@@ -52,8 +56,14 @@ def label_rows(axes: Axes, labels: Sequence[object]) -> None:
     axes.grid(False, axis="y")
 
 
-def draw_bars(axes: Axes, labels: Sequence[object], values: Sequence[float], unit: str = "") -> None:
-    drawn = axes.barh(range(len(values)), values, height=0.68, color=BLUE)
+def draw_bars(
+    axes: Axes,
+    labels: Sequence[object],
+    values: Sequence[float],
+    unit: str = "",
+    colours: Sequence[str] = (BLUE,),
+) -> None:
+    drawn = axes.barh(range(len(values)), values, height=0.68, color=colours)
     axes.bar_label(drawn, [f"{value:,.0f}{unit}" for value in values], padding=4, fontsize=9, color=INK)
     label_rows(axes, labels)
     axes.margins(x=0.12)

@@ -80,9 +80,10 @@ def table(frame: pl.DataFrame, limit: int = 20, empty: str = "None.", link: str 
     top = frame.head(limit)
     urls = top.drop_in_place(link).to_list() if link else [None] * top.height
     styles = [f"{_CELL};text-align:{'right' if kind.is_numeric() else 'left'}" for kind in top.dtypes]
+    names = [name[:1].upper() + name[1:].replace("_", " ") for name in top.columns]
     head = "".join(
-        f'<th style="{style};{_MUTED};font-weight:600">{escape(name[:1].upper() + name[1:].replace("_", " "))}</th>'
-        for name, style in zip(top.columns, styles, strict=True)
+        f'<th style="{style};{_MUTED};font-weight:600">{escape(name)}</th>'
+        for name, style in zip(names, styles, strict=True)
     )
     body, lines = "", [" | ".join(top.columns)]
     for row, url in zip(top.rows(), urls, strict=True):
@@ -108,13 +109,23 @@ def shown(value: object) -> str:
         case int():
             return f"{value:,}"
         case float():
-            return f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.3g}"
+            return (
+                f"{value:,.0f}"
+                if abs(value) >= 1000
+                else f"{value:.2f}".removesuffix(".00")
+                if abs(value) >= 1
+                else f"{value:.3g}"
+            )
         case datetime():
             return f"{value:%Y-%m-%d %H:%M}"
         case list():
             return shown(", ".join(map(shown, value)))
     text = str(value)
     return text if len(text) <= MAX_CELL_LENGTH else text[:MAX_CELL_LENGTH] + "…"
+
+
+def percent(share: float | None) -> str:
+    return "n/a" if share is None else f"{share:.0%}"
 
 
 def counted(number: int, noun: str) -> str:
@@ -129,10 +140,8 @@ class Summary:
 
     def _repr_mimebundle_(self, include: object = None, exclude: object = None) -> dict[str, Any]:
         text = escape(json.dumps(self.values, indent=2, ensure_ascii=False))
-        return {
-            SUMMARY_TYPE: self.values,
-            "text/html": f'<details style="{_MUTED}"><summary>Summary as JSON</summary><pre>{text}</pre></details>',
-        }
+        folded = f'<details style="{_MUTED}"><summary>Summary as JSON</summary><pre>{text}</pre></details>'
+        return {SUMMARY_TYPE: self.values, "text/html": folded}
 
 
 def summary(values: Mapping[str, Any]) -> Summary:

@@ -98,7 +98,8 @@ def standalone_html(notebook: NotebookNode, name: str) -> str:
         '<!doctype html>\n<html lang="en"><head><meta charset="utf-8">'
         f'<meta http-equiv="Content-Security-Policy" content="{_POLICY}">'
         '<meta name="viewport" content="width=device-width, initial-scale=1">'
-        f"<title>{escape(name.replace('_', ' ').capitalize())} · jobcache</title><style>{style}</style></head>"
+        f"<title>{escape(name.replace('_', ' ').capitalize())} · jobcache</title>"
+        f"<style>{style}</style></head>"
         f"<body><main>{body}</main></body></html>\n"
     )
 

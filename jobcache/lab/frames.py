@@ -1,0 +1,163 @@
+"""The store as polars frames. This is `store.ads.project`, done a column at a time."""
+
+from collections.abc import Iterator, Sequence
+from datetime import UTC, date, datetime
+from typing import Any
+
+import polars as pl
+from sqlalchemy import Boolean, Connection, Double, Integer, Select, Table, Text, select, type_coerce
+
+from jobcache.contract import FIELDS, field_spec
+from jobcache.store.ads import LONG_FIELDS
+from jobcache.store.tables import ads, roles, sources, tasks, texts
+from jobcache.store.tables.base import Json
+
+BATCH_ROWS = 20_000
+MOMENT = pl.Datetime("us", "UTC")
+ROLE_FIELDS = [name for name, spec in FIELDS.items() if spec.inherits != "ad" and name not in LONG_FIELDS]
+
+_STORED = {"text": pl.String, "date": pl.String, "number": pl.Float64, "list": pl.List(pl.String)}
+_SQL_TYPES = ((Double, pl.Float64), (Boolean, pl.Boolean), (Integer, pl.Int64))
+_TEXTS_PER_QUERY = 2_000
+
+
+def batches(db: Connection, query: Select[Any], rows: int = BATCH_ROWS) -> Iterator[pl.DataFrame]:
+    """A query's rows, a frame at a time, and at least one frame. JSON columns stay text."""
+    columns = query.selected_columns
+    schema = {
+        name: next((kind for sql, kind in _SQL_TYPES if isinstance(column.type, sql)), pl.String)
+        for name, column in columns.items()
+    }
+    plain = (
+        type_coerce(c, Text).label(name) if isinstance(c.type, Json) else c for name, c in columns.items()
+    )
+    query = query.with_only_columns(*plain, maintain_column_froms=True)
+    found = False
+    with db.execute(query, execution_options={"yield_per": rows}) as result:
+        for part in result.partitions(rows):
+            found = True
+            yield pl.DataFrame(dict(zip(schema, zip(*part, strict=True), strict=True)), schema, strict=False)
+    if not found:
+        yield pl.DataFrame(schema=schema)
+
+
+def read_frame(db: Connection, query: Select[Any] | Table, moments: Sequence[str] = ()) -> pl.DataFrame:
+    """A whole query or table. The columns in `moments` become UTC times."""
+    frame = pl.concat(batches(db, select(query) if isinstance(query, Table) else query))
+    return frame.with_columns(map(moment, moments))
+
+
+def moment(name: str) -> pl.Expr:
+    return (pl.col(name) * 1e6).cast(pl.Int64).cast(MOMENT)
+
+
+def ad_batches(
+    db: Connection, fields: Sequence[str] = (*FIELDS,), rows: int = BATCH_ROWS
+) -> Iterator[pl.DataFrame]:
+    """Every ad with these fields. The long ones hold keys: see `with_texts`."""
+    for name in fields:
+        field_spec(name)
+    query = select(
+        *(column for column in ads.c if column.name not in ("task_id", "written_at")),
+        roles.c.language.label("role_language"),
+        roles.c.cells.label("role_cells"),
+        tasks.c.seen_at.label("last_seen"),
+        tasks.c.source_id.label("board"),
+    ).select_from(
+        ads.join(roles, roles.c.role_id == ads.c.role_id).outerjoin(tasks, tasks.c.task_id == ads.c.task_id)
+    )
+    boards = {source_id: url for source_id, url in db.execute(select(sources.c.source_id, sources.c.url))}
+    today = datetime.now(UTC).date()
+    for batch in batches(db, query, rows):
+        yield _projected(batch, list(dict.fromkeys(fields)), boards, today)
+
+
+def read_ads(db: Connection, fields: Sequence[str] = (*FIELDS,)) -> pl.DataFrame:
+    """The newest ads first."""
+    return pl.concat(ad_batches(db, fields)).sort("first_seen", "ad_id", descending=[True, False])
+
+
+def with_texts(db: Connection, frame: pl.DataFrame) -> pl.DataFrame:
+    return frame.with_columns(spelled_out(db, frame[name]) for name in LONG_FIELDS if name in frame.columns)
+
+
+def spelled_out(db: Connection, keys: pl.Series) -> pl.Series:
+    """The texts that these keys stand for."""
+    wanted = keys.drop_nulls().unique().sort()
+    queries = (
+        select(texts).where(texts.c.text_id.in_(wanted.slice(start, _TEXTS_PER_QUERY).to_list()))
+        for start in range(0, len(wanted) or 1, _TEXTS_PER_QUERY)
+    )
+    bodies = pl.concat([read_frame(db, query) for query in queries], rechunk=False)
+    found = keys.to_frame("text_id").join(bodies, "text_id", "left", maintain_order="left")
+    return found["body"].alias(keys.name)
+
+
+def read_roles(db: Connection, members: pl.DataFrame) -> pl.DataFrame:
+    """Each role's own values, beside what its ads add up to. A role is open while any of them is."""
+    status = pl.col("status")
+    totals = members.group_by("role_id", maintain_order=True).agg(
+        status=pl.when((status == "open").any()).then(pl.lit("open")).otherwise(status.max()),
+        ads=pl.len().cast(pl.Int64),
+        open_ads=(status == "open").sum().cast(pl.Int64),
+        first_seen=pl.col("first_seen").min(),
+        last_seen=pl.col("last_seen").max(),
+        languages=pl.col("language").drop_nulls().unique().sort(),
+        ad_ids="ad_id",
+        urls="url",
+    )
+    values = pl.concat(
+        batch.select("role_id", _decoded("cells", ROLE_FIELDS).struct.unnest())
+        for batch in batches(db, select(roles.c.role_id, roles.c.cells))
+    )
+    return totals.join(values, "role_id", "left", maintain_order="left")
+
+
+def as_of(frame: pl.DataFrame, then: datetime) -> pl.DataFrame:
+    """The ads known at that time, with the status that they had. Their values stay today's."""
+    closed_at = pl.when(pl.col("closed_at") <= then).then("closed_at")
+    status = _status(closed_at.is_not_null(), pl.col("valid_through"), then.date())
+    return frame.filter(pl.col("first_seen") <= then).with_columns(closed_at=closed_at, status=status)
+
+
+def _status(closed: pl.Expr, valid_through: pl.Expr, today: date) -> pl.Expr:
+    expired = pl.when(valid_through < today).then(pl.lit("expired")).otherwise(pl.lit("open"))
+    return pl.when(closed).then(pl.lit("closed")).otherwise(expired)
+
+
+def _decoded(column: str, fields: Sequence[str]) -> pl.Expr:
+    return pl.col(column).str.json_decode(pl.Struct({name: _STORED[FIELDS[name].type] for name in fields}))
+
+
+def _projected(batch: pl.DataFrame, fields: list[str], boards: dict[str, str], today: date) -> pl.DataFrame:
+    plain = [name for name in dict.fromkeys([*fields, "title", "valid_through"]) if name != "raw"]
+    decoded = batch.lazy().with_columns(
+        own=_decoded("cells", plain),
+        given=_decoded("role_cells", [name for name in plain if FIELDS[name].inherits != "ad"]),
+    )
+    status = _status(pl.col("closed_at").is_not_null(), _value("valid_through"), today)
+    return decoded.select(
+        "ad_id",
+        "role_id",
+        status.alias("status"),
+        *(_value(name).alias(name) for name in fields),
+        *map(moment, ("first_seen", "last_seen", "changed_at", "closed_at")),
+        pl.col("changed").str.json_decode(pl.List(pl.String)),
+        pl.col("board").replace_strict(boards, default=None, return_dtype=pl.String),
+        "org_id",
+    ).collect()
+
+
+def _value(name: str) -> pl.Expr:
+    spec = FIELDS[name]
+    if name == "raw":
+        return pl.col("cells").str.json_path_match("$.raw")
+    if name == "url":
+        return pl.col("url")
+    value = pl.col("own").struct.field(name)
+    if spec.inherits != "ad":
+        inherits = ~pl.col("blanks").str.contains(f'"{name}":', literal=True).fill_null(False)
+        if spec.inherits == "language":
+            inherits &= pl.col("language") == pl.col("role_language")
+        value = pl.coalesce(value, pl.when(inherits).then(pl.col("given").struct.field(name)))
+    return value.str.head(10).str.to_date("%Y-%m-%d") if spec.type == "date" else value
