@@ -1,7 +1,7 @@
 """What the owner of a device allows. These always win over a lease."""
 
 import re
-from typing import Annotated
+from typing import Annotated, Literal
 
 from pydantic import BeforeValidator, Field
 
@@ -24,6 +24,7 @@ Hosts = Annotated[
 
 
 class Limits(Model):
+    format: Literal[1] = 1
     requests_per_day: int = Field(default=5000, ge=0, le=10**9)
     megabytes_per_day: int = Field(default=500, ge=0, le=10**9)
     cpu_percent: int = Field(default=20, ge=1, le=100, description="Of one core.")

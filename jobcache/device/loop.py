@@ -49,8 +49,8 @@ _TICK = 0.2  # Windows delivers Ctrl-C only between waits
 _READING: tuple[TaskClass, ...] = ("discover", "observe")
 
 
-class Steward(Protocol):
-    """The local controls of a device in someone's home. See `jobcache.device.steward`."""
+class LocalControls(Protocol):
+    """The local controls of a device in someone's home."""
 
     def holds(self, leases: list[Lease]) -> bool:
         """Whether work must stop now. Told on each turn of the loop what is running."""
@@ -77,7 +77,7 @@ class Device:
         task_classes: Iterable[TaskClass] = TASK_CLASSES,
         concurrency: int = 8,
         max_tasks: int = MAX_BATCH,
-        steward: Steward | None = None,
+        steward: LocalControls | None = None,
     ) -> None:
         self._link, self._transport, self._steward = link, transport, steward
         self._adapters = {**registry.adapters(), **{adapter.spec.id: adapter for adapter in adapters}}
@@ -121,7 +121,10 @@ class Device:
             if held and patience is not None:
                 return
             if not held and time.monotonic() >= ask_at and (offer := self._ask()):
-                self._running += [self._start(lease, readings) for lease in offer.leases]
+                batches = [self._batch(lease, readings) for lease in offer.leases]
+                self._running += batches
+                for batch in batches:
+                    batch.start(self._wake.set)
                 wait = math.inf if offer.retry_after_seconds is None else offer.retry_after_seconds
                 if patience is not None and not self._running and wait > patience:
                     return
@@ -170,7 +173,7 @@ class Device:
             max_tasks=self._max_tasks,
         )
 
-    def _start(self, lease: Lease, readings: Readings) -> Batch:
+    def _batch(self, lease: Lease, readings: Readings) -> Batch:
         able = self._adapters if lease.task_class in _READING else self._enrichers
         if lease.adapter_id not in able or self._request.versions[lease.adapter_id] != lease.adapter_version:
             needed = f"{lease.adapter_id} {lease.adapter_version}"
@@ -191,7 +194,6 @@ class Device:
             batch = EnrichBatch(lease, options, self._enrichers[lease.adapter_id], rest)
         if steward:
             batch.errand.permit, batch.errand.spend = steward.permit, steward.spend
-        batch.start(self._wake.set)
         return batch
 
     def _submit(self, batches: list[Batch], progress: Progress | None) -> None:

@@ -1,0 +1,85 @@
+"""The client side of a broker's HTTP face, for devices, gateways and the operator."""
+
+import gzip
+from ipaddress import ip_address
+from typing import Any
+
+import httpx
+import msgspec
+from pydantic import ValidationError
+
+from jobcache.contract.base import Line, Model, Name
+from jobcache.contract.errors import BadInput, Refused
+from jobcache.contract.urls import host_of
+from jobcache.contract.version import VERSION
+
+# The refusals after which the same request may succeed.
+PASSING = ("unreachable", "too_frequent", "store_unavailable")
+
+
+class Refusal(Model):
+    """The body of every answer that is not a success. `reason` is stable, and can be counted."""
+
+    reason: Name
+    message: Line
+
+
+def first_problem(error: ValidationError) -> str:
+    """Where a message went wrong, and how. It never repeats the input, which may be huge or secret."""
+    problem = error.errors(include_url=False, include_input=False, include_context=False)[0]
+    return f"{'.'.join(map(str, problem['loc']))[:200] or 'The document'}: {problem['msg'][:500]}"
+
+
+def is_loopback(host: str) -> bool:
+    try:
+        return ip_address(host.strip("[]")).is_loopback
+    except ValueError:
+        return host == "localhost"
+
+
+def require_tls(url: str) -> None:
+    if not is_loopback(host_of(url)) and not url.lower().startswith("https://"):
+        raise BadInput(f"{url} is plain HTTP, which would show secrets to the network. Use https://.")
+
+
+class BrokerClient:
+    """Calls raise Refused, with the reason `unreachable` when no broker answers."""
+
+    def __init__(self, url: str, secret: str | None = None, timeout: float = 30.0) -> None:
+        require_tls(url)
+        self.url = url.rstrip("/")
+        self._far = not is_loopback(host_of(url))
+        headers = {"user-agent": f"jobcache/{VERSION}", "content-type": "application/json"}
+        if secret:
+            if not (secret.isascii() and secret.strip().isprintable()):
+                raise BadInput("The credential holds characters that no credential has. Copy it again.")
+            headers["authorization"] = f"Bearer {secret.strip()}"
+        # A proxy named in the environment must not see plain requests meant for loopback.
+        self._http = httpx.Client(
+            headers=headers, timeout=httpx.Timeout(timeout, connect=5), trust_env=self._far
+        )
+
+    def call(self, method: str, path: str, body: Model | dict[str, Any] | bytes | None = None) -> Any:
+        """Send a message, or its JSON, and return the parsed answer."""
+        content = body.model_dump_json(exclude_none=True).encode() if isinstance(body, Model) else body
+        content = msgspec.json.encode(content) if isinstance(content, dict) else content
+        headers = {}
+        if content and self._far:
+            content, headers = gzip.compress(content, 1), {"content-encoding": "gzip"}
+        try:
+            response = self._http.request(method, self.url + path, content=content, headers=headers)
+        except httpx.RequestError as error:
+            raise Refused("unreachable", f"The broker at {self.url} can't be reached: {error}") from None
+        try:
+            if response.is_success:
+                return msgspec.json.decode(response.content or b"null")
+            refusal = Refusal.model_validate_json(response.content)
+        except ValueError:  # a proxy, or a captive portal
+            reason = "too_large" if response.status_code == 413 else "unreachable"
+            raise Refused(
+                reason, f"{self.url} answered HTTP {response.status_code}, not as a broker."
+            ) from None
+        raise Refused(refusal.reason, refusal.message)
+
+    def close(self) -> None:
+        self._http.close()
