@@ -10,7 +10,8 @@ from jobcache.kit.vocabulary import plain_words, vocabularies
 SAMPLES = 5  # spread over the text, so that an English preamble doesn't outvote a German ad
 SAMPLE_LENGTH = 160
 MIN_LETTERS = 20
-MIN_COMMON_WORDS = 12
+MIN_COMMON_WORDS = 5
+MIN_COMMON_SHARE = 0.11
 MIN_CONFIDENCE = 0.5
 
 _ADDRESS = re.compile(r"(?:https?://|www\.)\S+")
@@ -33,12 +34,13 @@ def detect_language(text: str) -> str | None:
 def _by_common_words(sample: str) -> str | None:
     """Settle the plain cases without the model, which takes most of a second and 100 MB to load."""
     owners = _common_words()
-    found = [word for word in plain_words(sample).split() if word in owners]
-    if len(found) < MIN_COMMON_WORDS or len(set(found)) < MIN_COMMON_WORDS // 2:
-        return None
+    words = plain_words(sample).split()
+    found = [word for word in words if word in owners]
     languages = [owners[word] for word in found]
-    best = max(set(languages), key=languages.count)
-    return best if languages.count(best) >= 0.85 * len(languages) else None
+    best = max(sorted(set(languages)), key=languages.count, default=None)
+    own = [word for word in found if owners[word] == best]
+    is_plain = len(own) >= max(0.8 * len(found), MIN_COMMON_SHARE * len(words))
+    return best if is_plain and len(set(own)) >= MIN_COMMON_WORDS else None
 
 
 @cache
