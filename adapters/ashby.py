@@ -29,6 +29,9 @@ class Ashby(ListAdapter):
     hosts = ("api.ashbyhq.com",)
     ad_key = r"jobs\.ashbyhq\.com/[^/?]+/(?!embed\b)([\w-]+)"
 
+    def board_url(self, at: Address) -> str:
+        return f"https://jobs.ashbyhq.com/{at.board}"
+
     def page(self, at: Address, env: CitingEnv, cursor: Cursor) -> Page:
         url = f"https://api.ashbyhq.com/posting-api/job-board/{at.board}?includeCompensation=true"
         jobs = rows_of(fetch_json(env, url)["jobs"])

@@ -38,6 +38,9 @@ class Greenhouse(ListAdapter):
     hosts = ("boards-api.greenhouse.io",)
     ad_key = r"(?:greenhouse\.io/[\w/-]+/jobs/|[?&]gh_jid=|greenhouse\.io/embed/job_app\?.*\btoken=)(\d+)"
 
+    def board_url(self, at: Address) -> str:
+        return at.board and f"https://job-boards.greenhouse.io/{at.board}"
+
     def page(self, at: Address, env: CitingEnv, cursor: Cursor) -> Page:
         answer = fetch_json(env, f"{API}/{at.board}/jobs?content=true&pay_transparency=true")
         entries = [Entry(self._url(job, at), job) for job in rows_of(answer["jobs"])]
@@ -48,7 +51,7 @@ class Greenhouse(ListAdapter):
         named = re.search(self.ad_key, url)
         if not number or (named and named[1] == number):
             return url
-        return f"https://job-boards.greenhouse.io/{at.board}/jobs/{number}"
+        return f"{self.board_url(at)}/jobs/{number}"
 
     def parse_ad(self, at: Address, env: CitingEnv) -> ParsedAd:
         if not at.board:  # an employer's own page names its board only in the embed

@@ -32,6 +32,9 @@ class Lever(ListAdapter):
     hosts = ("api.lever.co", "api.eu.lever.co")
     ad_key = r"lever\.co/(?:v0/postings/|(?!v0/))[^/?]+/([\w-]+)"
 
+    def board_url(self, at: Address) -> str:
+        return f"https://jobs{at.parts['eu']}.lever.co/{at.board}"
+
     def page(self, at: Address, env: CitingEnv, cursor: Cursor) -> Page:
         jobs = rows_of(fetch_json(env, f"{_api(at)}?mode=json"))
         return Page([Entry(job["hostedUrl"].text, job) for job in jobs])

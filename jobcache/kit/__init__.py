@@ -2,7 +2,7 @@
 
 from jobcache.kit.adapter import BaseAdapter, CitingEnv
 from jobcache.kit.answers import checked, fetch_json, fetch_page, json_of, rows_of
-from jobcache.kit.board import Address, BoardAdapter, ListAdapter, name_from_url, set_places
+from jobcache.kit.board import Address, BoardAdapter, ListAdapter, name_from_url, set_places, set_remote_from
 from jobcache.kit.listing import Cursor, Entry, Listing, Page
 from jobcache.kit.nodes import Node, section
 from jobcache.kit.parsed import Evidence, ParsedAd
@@ -11,5 +11,5 @@ from jobcache.kit.xmlstream import XmlList
 __all__ = [
     "Address", "BaseAdapter", "BoardAdapter", "CitingEnv", "Cursor", "Entry", "Evidence", "ListAdapter",
     "Listing", "Node", "Page", "ParsedAd", "XmlList", "checked", "fetch_json", "fetch_page", "json_of",
-    "name_from_url", "rows_of", "section", "set_places",
+    "name_from_url", "rows_of", "section", "set_places", "set_remote_from",
 ]  # fmt: skip

@@ -63,13 +63,12 @@ class CitingEnv:
                 self.responses = outer
 
         value, responses = self.env.once(("cited", key), computed)
-        for response in responses:
-            self.cite(response)
+        self.cite(*responses)
         return value
 
-    def cite(self, response: Response) -> None:
-        if not any(response is known for known in self.responses):
-            self.responses.append(response)
+    def cite(self, *responses: Response) -> None:
+        known = {(response.method, response.requested_url) for response in self.responses}
+        self.responses += [new for new in responses if (new.method, new.requested_url) not in known]
 
 
 class BaseAdapter:

@@ -2,6 +2,7 @@
 
 import re
 from typing import NamedTuple
+from urllib.parse import parse_qsl, urlsplit
 
 from jobcache.contract import Delegate, Discovery, Env, Method, TaskFailure, normalize_url, public_url
 from jobcache.kit.adapter import BaseAdapter, CitingEnv
@@ -23,6 +24,10 @@ class Address(NamedTuple):
     def board(self) -> str:
         return self.parts.get("board", "")
 
+    @property
+    def query(self) -> list[tuple[str, str]]:
+        return parse_qsl(urlsplit(self.url).query)
+
 
 class OtherSource(TaskFailure):
     """Raised by `page` where a list turns out to be another adapter's."""
@@ -40,6 +45,12 @@ class BoardAdapter(BaseAdapter):
     any_host = False  # it also reads sources that its patterns don't take, when they are delegated to it
     recent_only = False  # the list leaves out older ads that are still open
     max_pages = MAX_PAGES
+    # For boards on employers' own domains: a text that gives their pages away, and the path of their list.
+    own_domain: tuple[str, str] | None = None
+
+    def board_url(self, at: Address) -> str:
+        """The board that an address belongs to. With it, careers pages that link there are followed."""
+        return ""
 
     def page(self, at: Address, env: CitingEnv, cursor: Cursor) -> Page:
         raise NotImplementedError(f"{type(self).__name__} needs a page(self, at, env, cursor) method")
@@ -60,13 +71,13 @@ class BoardAdapter(BaseAdapter):
             self.read_list(listing, at, env)
             return listing
 
-        board = (at.origin, *at.parts.values()) if at.board else at.url
+        board = (at.origin, *at.parts.values(), *at.query) if at.ad else at.url
         return env.env.once((type(self), board), read)
 
     def locate(self, url: str) -> Address | None:
         normalized = normalize_url(url)
         match = next(filter(None, (re.match(pattern, normalized) for pattern in self.patterns)), None)
-        if not (match or self.any_host):
+        if not (match or self.any_host or self.own_domain):
             return None
         origin = "/".join(normalized.partition("?")[0].split("/", 3)[:3])
         return Address(url, origin, match.groupdict("") if match else {}, self._ad_in(normalized))
@@ -130,15 +141,13 @@ class ListAdapter(BoardAdapter):
         if not (found := listing.found.get(self.key_of(url))):
             return self.absent(url, at, listing, env)
         entry, responses = found
-        for response in responses:
-            env.cite(response)
+        env.cite(*responses)
         return self.parse_entry(entry, at)
 
     def absent(self, url: str, at: Address, listing: Listing, env: CitingEnv) -> ParsedAd:
         """Answer for an ad that the list lacks. Only a whole list can close it."""
         if listing.note is None:
-            for response in listing.responses:
-                env.cite(response)
+            env.cite(*listing.responses)
             raise TaskFailure("closed", f"The ad is no longer in the board's list on {self.spec.label}.")
         if at.ad:
             return fetch_page(env, public_url(url))
@@ -156,6 +165,15 @@ def _titled(ad: ParsedAd, url: str) -> ParsedAd:
 def name_from_url(ad: ParsedAd, name: str) -> None:
     """Where a board names no employer, its name in the URL stands in."""
     ad.fill("organization", name, Evidence("text-range", "url", name))
+
+
+def set_remote_from(ad: ParsedAd, allowed: Node) -> None:
+    """A remote-only board's ad. `allowed` says where applicants may live, which is never a town."""
+    ad.set("remote", "remote")
+    ad.take(allowed, location="", country_code="")
+    for name in ("locality", "region", "country_code"):
+        if name not in ad:
+            ad.unknown(name, "The ad only says where applicants may live.")
 
 
 def set_places(ad: ParsedAd, *places: Node) -> None:

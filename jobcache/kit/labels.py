@@ -13,8 +13,8 @@ LABELS = {
     "region": r"state|province|state ?/ ?province|bundesland",
     "country_code": r"country|country ?/ ?region|land|pays|país",
     "location": r"(job |primary )?location|standort",
-    "remote": r"(work|workplace|location|remote)( (location|type|model|mode|arrangement|status))?|arbeitsmodell",
-    "employment_type": r"(employment|job|contract|time|position) type|(work )?schedule|vertragsart|arbeitszeit",
+    "remote": r"(work|workplace|location|remote)( (location|type|model?|arrangement|status))?|arbeitsmodell",
+    "employment_type": r"(employment|job|contract|time|position) type|(work )?schedule|vertragsart",
 }
 
 

@@ -1,6 +1,6 @@
 """A source's list of ads, read page by page, and whether it is whole."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
 from jobcache.contract import BadInput, Response, TaskFailure, public_url
@@ -16,6 +16,7 @@ class Entry(NamedTuple):
     node: Node = Node(None)
     board: Node = Node(None)  # what the list says of all its ads, such as the employer's name
     listed: bool = True  # an unlisted ad is open, but not discovered
+    others: Sequence[Node] = ()  # further rows about the same ad
 
 
 class Cursor(NamedTuple):

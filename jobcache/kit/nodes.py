@@ -47,6 +47,14 @@ class Node:
             return (Node(item, _nth(self.path, index)) for index, item in enumerate(self.value))
         return iter([self] if self.value else [])
 
+    def joined(self, *keys: str) -> Node:
+        """The texts of several keys as one, such as the parts of a place."""
+        return Node(", ".join(filter(None, (self[key].text for key in keys))), self.path)
+
+    def holding(self, value: Any) -> Node:
+        """Another value with the same evidence, such as a part of this one."""
+        return Node(value, self.path)
+
     @property
     def plain(self) -> Any:
         """The value; of an XML element with attributes, its text."""

@@ -40,8 +40,12 @@ _MARKUP = re.compile(
 )
 
 
-def reader_of(head: str) -> str | None:
-    """The id of the adapter that reads the XML which starts with this text."""
+def reader_of_response(response: Response) -> str | None:
+    """The id of the adapter that reads this XML, or None if it is no list of ads."""
+    return _reader_of(next(_texts(response, [response.body[:PIECE]]), ""))
+
+
+def _reader_of(head: str) -> str | None:
     root = _ROOT.match(head)
     if root and root[2] == "rss" and "https://teamtailor.com/locations" in head:
         return "teamtailor"
@@ -68,13 +72,21 @@ class XmlList:
     adapters whose XML the caller can read: any other is delegated.
     """
 
-    def __init__(self, env: CitingEnv, url: str, records: str, *readers: str, streamed: bool = True) -> None:
-        self.env, self.url, self.records, self.readers, self.streamed = env, url, records, readers, streamed
+    def __init__(
+        self, env: CitingEnv, url: str, records: str, *readers: str, follow_redirects: bool = True
+    ) -> None:
+        self.env, self.url, self.records, self.readers, self.follow_redirects = (
+            env,
+            url,
+            records,
+            readers,
+            follow_redirects,
+        )
         self.root = ""
         self.rest = Node(None, "/*")
 
     def __iter__(self) -> Iterator[Node]:
-        if not self.streamed:  # the only way to leave a redirect unfollowed
+        if not self.follow_redirects:  # a stream always follows them
             response = checked(self.env.fetch(self.url, follow_redirects=False))
             yield from self._split(_texts(response, [response.body]))
             return
@@ -86,11 +98,11 @@ class XmlList:
 
     def _split(self, texts: Iterator[str]) -> Iterator[Node]:
         text = next(texts, "")
-        root, reader = _ROOT.match(text), reader_of(text)
+        root, reader = _ROOT.match(text), _reader_of(text)
         if not root or reader not in self.readers:
             if reader:
                 raise OtherSource(self.url, reader)
-            raise NotXml("bad_response", f"{self.url} did not answer with a list of ads in XML.")
+            raise TaskFailure("bad_response", f"{self.url} did not answer with a list of ads in XML.")
         prefix, self.root = re.escape(root[1]), root[2]
         opener = re.compile(
             rf"{_CDATA}|<!--.*?(?:-->|\Z)|<(?:{prefix})?({self.records})(?:\s[^<>]*+)?(?<!/)>", re.S
@@ -116,10 +128,6 @@ class XmlList:
         if start or not re.search(rf"</{prefix}{self.root}\s*>|\A<{prefix}{self.root}[^<>]*/>", text):
             raise TaskFailure("bad_response", f"The XML at {self.url} ends too early.")
         self.rest = Node(_parse(around + text, root[1]), f"/{self.root}")
-
-
-class NotXml(TaskFailure):
-    """The address of a list answered with something else, such as a web page."""
 
 
 def _passing(pieces: Iterable[bytes], see: Callable[[bytes], None]) -> Iterator[bytes]:

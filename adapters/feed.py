@@ -1,0 +1,76 @@
+"""Any RSS or Atom feed of ads."""
+
+import re
+
+from jobcache.kit import Address, CitingEnv, Cursor, Entry, ListAdapter, Node, Page, ParsedAd, XmlList
+from jobcache.kit.links import resolved
+
+# No standard element names these, but job boards' plug-ins agree on a few spellings, under any prefix.
+EXTRAS = {
+    "company": "organization", "company_name": "organization", "employer": "organization",
+    "location": "location", "job_location": "location", "city": "locality", "country": "country_code",
+    "job_type": "employment_type", "jobtype": "employment_type", "salary": "salary",
+    "expires_at": "valid_through", "expiration_date": "valid_through",
+}  # fmt: skip
+OPENING_LINE = re.compile(r"([^<>\n]{2,80})\n\s*(?=<[a-z])")
+
+
+class Feed(ListAdapter):
+    id = "feed"
+    label = "RSS or Atom feed"
+    homepage = "https://www.rssboard.org/rss-specification"
+    method = "feed"
+    patterns = (r"https?://[^/]+/(?:[^?#]*[/.])?(?:rss|atom|feed)(?:\.xml)?(?:$|\?)",)
+    scope = (r"https?://",)
+    generic = True
+    any_host = True
+    recent_only = True
+    max_pages = 20
+
+    def page(self, at: Address, env: CitingEnv, cursor: Cursor) -> Page:
+        feed = XmlList(env, cursor.token or at.url, "item|entry", "feed")
+        items = list(feed)
+        base = resolved(feed.url, feed.rest["@xml:base"].text) or feed.url
+        following = _link(feed.rest["link|channel.atom:link"], "next")
+        return Page([Entry(_address(item, base), item) for item in items], more=resolved(base, following))
+
+    def parse_entry(self, entry: Entry, at: Address) -> ParsedAd:
+        ad, item = ParsedAd(), entry.node
+        # Not Atom's `updated`, which moves with each edit.
+        ad.take(item, source_id="guid|id", title="title", posted_at="pubDate|published|dc:date")
+        for key in item.value:
+            if (name := EXTRAS.get(key.rpartition(":")[2].lower())) and item[key].text:
+                ad.take(item, **{name: key})
+        body = next(
+            (item[key] for key in ("content:encoded", "content", "description", "summary") if item[key].text),
+            item["description"],
+        )
+        is_atom = "id" in item.value and "guid" not in item.value
+        if is_atom and body["@type"].text in ("", "text") and "</" not in body.text:
+            ad.take(body, description="")
+        else:
+            ad.take(body, description_html="")
+        if opening := OPENING_LINE.match(body.text):
+            _take_place(ad, opening[1], body)
+        return ad
+
+
+def _take_place(ad: ParsedAd, line: str, body: Node) -> None:
+    """Some boards put the place on a bare line above the text. It counts if the gazetteer knows it."""
+    from jobcache.kit.place import parse_place  # slow to load, and listing adapters doesn't need it
+
+    place = parse_place(line)
+    if place.country_code or place.remote:
+        ad.fill("location", line, body)
+
+
+def _address(item: Node, base: str) -> str:
+    guid = item["guid|id"]
+    is_address = guid["@isPermaLink"].text != "false" and guid.text.startswith("http")
+    link = _link(item["link"], "alternate") or (guid.text if is_address else "")
+    return resolved(resolved(base, item["@xml:base"].text) or base, link)
+
+
+def _link(links: Node, relation: str) -> str:
+    chosen = (link for link in links if (link["@rel"].text or "alternate") == relation)
+    return next((link["@href"].text or link.text for link in chosen), "")

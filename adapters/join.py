@@ -1,0 +1,82 @@
+"""JOIN companies, from the state that their pages embed."""
+
+from jobcache.contract import Response, TaskFailure
+from jobcache.kit import (
+    Address,
+    BoardAdapter,
+    CitingEnv,
+    Cursor,
+    Entry,
+    Node,
+    Page,
+    ParsedAd,
+    checked,
+    fetch_page,
+    rows_of,
+)
+
+
+class Join(BoardAdapter):
+    id = "join"
+    label = "JOIN"
+    homepage = "https://join.com"
+    method = "html"
+    patterns = (r"https?://(?:www\.)?join\.com/companies/(?P<board>[\w.-]+)",)
+    ad_key = r"/companies/[^/]+/(?:jobs/)?(\d+)"
+
+    def board_url(self, at: Address) -> str:
+        return f"https://join.com/companies/{at.board}"
+
+    def page(self, at: Address, env: CitingEnv, cursor: Cursor) -> Page:
+        board = self.board_url(at)
+        jobs = _state(checked(env.fetch(f"{board}?page={cursor.number}")))["jobs"]
+        entries = [
+            Entry(job["idParam"].text and f"{board}/{job['idParam'].text}") for job in rows_of(jobs["items"])
+        ]
+        return Page(
+            entries, jobs["pagination.total"].number, cursor.number < jobs["pagination.pageCount"].number
+        )
+
+    def parse_ad(self, at: Address, env: CitingEnv) -> ParsedAd:
+        ad, job = ParsedAd(), _state(checked(env.fetch(at.url), "closed"))["job"]
+        if not job["title"]:
+            return fetch_page(env, at.url)
+        if (status := job["status"].text) not in ("", "ONLINE"):
+            raise TaskFailure("closed", f"JOIN gives the ad's status as {status}.")
+        # The number in the URL changes over time, and `id` does not.
+        ad.take(
+            job,
+            source_id="id",
+            title="title",
+            organization="company.name",
+            organization_url="company.url",
+            industry="industry.name",
+            description_html="schemaDescription",
+            locality="city.cityName",
+            region="city.regionName",
+            country_code="country.iso3166",
+            remote="workplaceType",
+            employment_type="employmentType.googleType",
+            language="language.locale",
+            posted_at="createdAt",
+        )
+        if not job["schemaDescription"]:
+            ad.take(job, description="description")
+        if job["settings.showSalary"].value is True:
+            for name, cents in (
+                ("salary_min", job["salaryAmountFrom.amount"]),
+                ("salary_max", job["salaryAmountTo.amount"]),
+            ):
+                ad.set(name, cents.number / 100 or None, cents)
+            ad.take(
+                job,
+                salary_currency="salaryAmountFrom.currency|salaryAmountTo.currency",
+                salary_period="salaryFrequency",
+            )
+        return ad
+
+
+def _state(response: Response) -> Node:
+    from jobcache.kit.page import Document  # slow to load, and listing adapters doesn't need it
+
+    return Node(Document.of(response).app_state)["__NEXT_DATA__.props.pageProps.initialState"]

@@ -1,0 +1,81 @@
+"""Oracle Recruiting Cloud sites."""
+
+import re
+
+from jobcache.contract import TaskFailure
+from jobcache.kit import (
+    Address,
+    BoardAdapter,
+    CitingEnv,
+    Cursor,
+    Entry,
+    Page,
+    ParsedAd,
+    fetch_json,
+    name_from_url,
+    rows_of,
+    section,
+    set_places,
+)
+
+PER_PAGE = 200
+CAP = 10_000  # past it, the answer is an empty list
+REMOTE = {"ORA_ON_SITE": "onsite", "ORA_HYBRID": "hybrid", "ORA_REMOTE": "remote"}
+SECTIONS = (
+    "ExternalDescriptionStr",
+    "ExternalResponsibilitiesStr",
+    "ExternalQualificationsStr",
+    "CorporateDescriptionStr",
+)
+
+
+class Oracle(BoardAdapter):
+    id = "oracle"
+    label = "Oracle Recruiting Cloud"
+    homepage = "https://www.oracle.com/human-capital-management/recruiting/"
+    patterns = (
+        r"https://[\w.-]+\.oraclecloud\d*\.(?:com|eu)/hcmUI/CandidateExperience/(?P<language>[\w-]+)/sites/(?P<board>[\w-]+)",
+    )
+    ad_key = r"/sites/[^/]+/(?:job|(?:jobs|requisitions)/preview)/([\w-]+)"
+
+    def board_url(self, at: Address) -> str:
+        return f"{at.origin}/hcmUI/CandidateExperience/{at.parts['language']}/sites/{at.board}"
+
+    def page(self, at: Address, env: CitingEnv, cursor: Cursor) -> Page:
+        limit = min(PER_PAGE, CAP - cursor.offset)
+        finder = (
+            f"findReqs;siteNumber={at.board},limit={limit},offset={cursor.offset},sortBy=POSTING_DATES_DESC"
+        )
+        query = f"onlyData=true&expand=requisitionList.secondaryLocations&finder={finder}"
+        found = fetch_json(env, f"{_api(at)}Requisitions?{query}")["items.0"]
+        numbers = [job["Id"].text for job in rows_of(found["requisitionList"])]
+        entries = [Entry(number and f"{self.board_url(at)}/job/{number}") for number in numbers]
+        return Page(entries, found["TotalJobsCount"].number, cursor.offset + len(entries) < CAP)
+
+    def parse_ad(self, at: Address, env: CitingEnv) -> ParsedAd:
+        query = f"expand=all&onlyData=true&finder=ById;Id=%22{at.ad}%22,siteNumber={at.board}"
+        if not (jobs := rows_of(fetch_json(env, f"{_api(at)}RequisitionDetails?{query}")["items"])):
+            raise TaskFailure("closed", "The site no longer has this requisition.")
+        ad, job = ParsedAd(), jobs[0]
+        ad.take(
+            job,
+            source_id="Id",
+            source_ref="Id",
+            title="Title",
+            organization="LegalEmployer",
+            country_code="PrimaryLocationCountry",
+            employment_type="JobSchedule",
+            language="ContentLocale",
+            posted_at="ExternalPostedStartDate|PostedDate",
+            valid_through="ExternalPostedEndDate",
+        )
+        if not re.fullmatch(r"CX(_\d+)?|jobs?(earch)?|careers?", at.board, re.IGNORECASE):
+            name_from_url(ad, at.board)
+        ad.set("remote", REMOTE.get(job["WorkplaceTypeCode"].text), job["WorkplaceTypeCode"])
+        set_places(ad, job["PrimaryLocation"], *(place["Name"] for place in job["secondaryLocations"]))
+        ad.set("description_html", "".join(section("", job[key].text) for key in SECTIONS), job[SECTIONS[0]])
+        return ad
+
+
+def _api(at: Address) -> str:
+    return f"{at.origin}/hcmRestApi/resources/latest/recruitingCEJob"

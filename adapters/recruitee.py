@@ -1,0 +1,75 @@
+"""Recruitee companies. Their keyless API is due to end on 10 February 2027, and then needs a token."""
+
+from jobcache.kit import (
+    Address,
+    CitingEnv,
+    Cursor,
+    Entry,
+    ListAdapter,
+    Node,
+    Page,
+    ParsedAd,
+    fetch_json,
+    rows_of,
+    section,
+    set_places,
+)
+
+
+class Recruitee(ListAdapter):
+    id = "recruitee"
+    label = "Recruitee"
+    homepage = "https://recruitee.com"
+    patterns = (
+        r"https?://(?!(?:www|app|api|cdn|docs|support|careers-analytics)\.)(?P<board>[\w-]+)\.recruitee\.com(?:$|[/?])",
+    )
+    scope = (r"https://[^/]+(/l/[\w-]+)?/o/[^/?]+$",)
+    ad_key = r"/o/([^/?#]+)"
+    own_domain = ("recruiteecdn.com", "/api/offers/")
+
+    def board_url(self, at: Address) -> str:
+        return at.origin
+
+    def page(self, at: Address, env: CitingEnv, cursor: Cursor) -> Page:
+        jobs = rows_of(fetch_json(env, f"{at.origin}/api/offers/")["offers"])
+        return Page([Entry(job["careers_url"].text, job, listed=not _is_sample(job)) for job in jobs])
+
+    def parse_entry(self, entry: Entry, at: Address) -> ParsedAd:
+        ad, job = ParsedAd(), entry.node
+        ad.take(
+            job,
+            source_id="id",
+            title="title",
+            organization="company_name",
+            locality="city",
+            region="state_name",
+            country_code="country_code",
+            employment_type="employment_type_code",
+            posted_at="published_at",
+            valid_through="close_at",
+        )
+        ad.take(
+            job["salary"],
+            salary_min="min",
+            salary_max="max",
+            salary_currency="currency",
+            salary_period="period",
+        )
+        set_places(ad, *(place.joined("city", "state", "country") for place in job["locations"]))
+        ad.take(job, location="location")
+        body = section("", job["description"].text) + section("", job["requirements"].text)
+        ad.set("description_html", body, job["description"])
+        # Several can be true. The ad then offers a choice, and the freest one counts.
+        for key, mode in (("remote", "remote"), ("hybrid", "hybrid"), ("on_site", "onsite")):
+            if job[key].value is True:
+                ad.fill("remote", mode, job[key])
+        if hours := sorted({job[key].number for key in ("min_hours", "max_hours")} - {0}):
+            ad.set(
+                "workload", "-".join(f"{count:g}" for count in hours) + " h/week", job["min_hours|max_hours"]
+            )
+        return ad
+
+
+def _is_sample(job: Node) -> bool:
+    """Trial accounts come with made-up ads."""
+    return any(tag.text.lower() == "sample" for tag in job["tags"]) or job["title"].text.endswith("(Sample)")

@@ -1,0 +1,55 @@
+"""Remotive. Its terms: credit and link it, and don't pass its ads to other job sites."""
+
+from urllib.parse import urlencode
+
+from jobcache.kit import (
+    Address,
+    CitingEnv,
+    Cursor,
+    Entry,
+    ListAdapter,
+    Page,
+    ParsedAd,
+    fetch_json,
+    rows_of,
+    set_remote_from,
+)
+
+
+class Remotive(ListAdapter):
+    id = "remotive"
+    label = "Remotive"
+    homepage = "https://remotive.com"
+    patterns = (r"https?://(?:www\.)?remotive\.com(?:/remote-jobs/(?P<category>[\w-]+)(?=$|\?)|$|[/?])",)
+    ad_key = r"/remote[-/]jobs/[^/]+/[^/?]*-(\d+)(?:$|\?)"
+    # Its keyless list now shows a few dozen of the site's ads, so leaving it is not closing.
+    recent_only = True
+    requests_per_minute = 2
+    min_refresh_seconds = 6 * 3600
+
+    def page(self, at: Address, env: CitingEnv, cursor: Cursor) -> Page:
+        filters = {"category": at.parts["category"]} | dict(at.query)
+        query = urlencode(
+            {
+                name: filters[name]
+                for name in ("category", "company_name", "search", "limit")
+                if filters.get(name)
+            }
+        )
+        answer = fetch_json(env, f"https://remotive.com/api/remote-jobs?{query}".removesuffix("?"))
+        return Page([Entry(job["url"].text, job) for job in rows_of(answer["jobs"])])
+
+    def parse_entry(self, entry: Entry, at: Address) -> ParsedAd:
+        ad, job = ParsedAd(), entry.node
+        ad.take(
+            job,
+            source_id="id",
+            title="title",
+            organization="company_name",
+            description_html="description",
+            employment_type="job_type",
+            salary="salary",
+            posted_at="publication_date",
+        )
+        set_remote_from(ad, job["candidate_required_location"])
+        return ad

@@ -1,0 +1,117 @@
+"""Workday career sites, through the calls that their own pages make."""
+
+import re
+from functools import partial
+
+from jobcache.contract import Response, TaskFailure, host_of
+from jobcache.kit import (
+    Address,
+    BoardAdapter,
+    CitingEnv,
+    Cursor,
+    Entry,
+    Listing,
+    Node,
+    Page,
+    ParsedAd,
+    json_of,
+    name_from_url,
+    rows_of,
+    set_places,
+)
+from jobcache.kit.answers import Missing
+
+CAP = 2_000  # many tenants count and page no further
+LOCALE = r"(?:[a-z]{2}-[A-Za-z]{2}/)?+"
+
+
+class Workday(BoardAdapter):
+    id = "workday"
+    label = "Workday"
+    homepage = "https://www.workday.com"
+    patterns = (
+        rf"https://(?P<board>[\w-]+)\.wd\d+\.myworkdayjobs\.com/(?:wday/cxs/[\w-]+/)?+{LOCALE}(?P<site>[\w-]+)",
+        rf"https://wd\d+\.myworkdaysite\.com/{LOCALE}(?P<under>recruiting/(?P<board>[\w-]+)/)(?P<site>[\w-]+)",
+    )
+    ad_key = r"/(?:job|details)/((?:[^/?#]+/)??[^/?#]+)(?:/apply\b.*|[?#].*)?$"
+    requests_per_minute = 90
+
+    def board_url(self, at: Address) -> str:
+        return f"{at.origin}/{at.parts.get('under', '')}{at.parts['site']}"
+
+    def read_list(self, listing: Listing, at: Address, env: CitingEnv) -> None:
+        first = _search(at, env, {}, 0)
+        if first["total"].number != CAP:
+            listing.read(partial(self.page, at), env)
+            return
+        facet = max(filter(_splits, first["facets"]), key=_size, default=None)
+        if facet is not None:
+            for value in facet["values"]:
+                chosen = {facet["facetParameter"].text: [value["id"].text]}
+                listing.read(partial(self.page, at, facets=chosen), env)
+        if facet is None or len(listing.found) < max(_size(facet), CAP):
+            listing.read(partial(self.page, at), env)
+            listing.cut_short(
+                f"Workday lists at most {CAP:,} ads for one search, and this site may have more."
+            )
+
+    def page(
+        self, at: Address, env: CitingEnv, cursor: Cursor, facets: dict[str, list[str]] | None = None
+    ) -> Page:
+        answer = _search(at, env, facets or {}, cursor.offset)
+        paths = [job["externalPath"].text for job in rows_of(answer["jobPostings"])]
+        return Page(
+            [Entry(path and self.board_url(at) + path) for path in paths], answer["total"].number, more=True
+        )
+
+    def parse_ad(self, at: Address, env: CitingEnv) -> ParsedAd:
+        response = env.fetch(f"{_api(at)}/job/{at.ad}")
+        if response.status == 403 and re.search(rb'"errorCode"\s*:\s*"S22"', response.body):
+            raise TaskFailure("closed", "Workday says that the ad is no longer published (S22).")
+        answer = _json(response, "closed")
+        ad, job = ParsedAd(), answer["jobPostingInfo"]
+        ad.take(
+            job,
+            source_id="jobPostingId",
+            source_ref="jobReqId",
+            title="title",
+            description_html="jobDescription",
+            country_code="jobRequisitionLocation.country.alpha2Code|country.descriptor",
+            employment_type="timeType",
+            remote="remoteType",
+            posted_at="startDate",
+            valid_through="endDate",
+        )
+        ad.take(answer, organization="hiringOrganization.name")
+        name_from_url(ad, at.board)
+        set_places(ad, job["location"], *job["additionalLocations"])
+        return ad
+
+
+def _api(at: Address) -> str:
+    return f"{at.origin}/wday/cxs/{at.board}/{at.parts['site']}"
+
+
+def _search(at: Address, env: CitingEnv, facets: dict[str, list[str]], offset: int) -> Node:
+    query = {"appliedFacets": facets, "limit": 20, "offset": offset, "searchText": ""}
+    return _json(env.fetch(f"{_api(at)}/jobs", json=query), "not_found")
+
+
+def _json(response: Response, missing: Missing) -> Node:
+    if response.status == 422:
+        raise TaskFailure(
+            "not_found", f"Workday has no tenant at {host_of(response.url)}. Check its wd number."
+        )
+    if host_of(response.url) != host_of(response.requested_url):
+        raise TaskFailure("server_error", f"Workday is down for maintenance: it redirects to {response.url}.")
+    return json_of(response, missing)
+
+
+def _splits(facet: Node) -> bool:
+    return bool(facet["values"]) and all(
+        value["id"] and value["count"].number < CAP for value in facet["values"]
+    )
+
+
+def _size(facet: Node) -> float:
+    return sum(value["count"].number for value in facet["values"])

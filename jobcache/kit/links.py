@@ -1,0 +1,65 @@
+"""What an address says of its page: whether it is about jobs, and whether it is one ad."""
+
+import re
+from urllib.parse import unquote, urljoin
+
+_JOBS = (
+    r"jobs?|careers?|vacanc(?:y|ies)|positions?|openings?|opportunit(?:y|ies)|postings?|requisitions?"
+    r"|open.?roles|join.?(?:us|our.team|the.team)|work.?(?:with|for).?us|hiring|job.?(?:details?|offers?|ads?)"
+    r"|karriere|stellen?(?:angebote?|anzeigen?|markt)?|jobangebote?|vacatures?|werken.?bij"
+    r"|emplois?|offres?.d?.?emplois?|carri[eè]res?|recrutement|nous.rejoindre"
+    r"|empleos?|vacantes?|trabaja.con.nosotros|lavoro|lavora.con.noi|posizioni|carriere"
+    r"|vagas?|jobb|lediga.jobb|karri[aä]r|stillinger?|praca|kariera"
+)
+_WORD = re.compile(rf"(?<![^\W_])(?:{_JOBS})(?![^\W\d_])", re.IGNORECASE)
+_SECTION = re.compile(rf"(?:(?:all|our|open|current|offene|aktuelle|nos|onze).)?(?:{_JOBS})(?:\.\w+)?", re.I)
+_NO_AD = re.compile(
+    r"search|suche|page|seite|p|categor(?:y|ies)|kategorie|tags?|types?|locations?|standorte?|departments?|teams?"
+    r"|compan(?:y|ies)|benefits|culture|about(?:.us)?|faqs?|blog|news|stories|events?|login|sign.?(?:in|up)"
+    r"|apply|(?:job.)?alerts?|feed|rss|create|new|(?:privacy|cookie|life.at|why|how.we|working.at|our)\b.*"
+    r"|talent.(?:community|pool|network)|early.careers|.*\.(?:pdf|jpe?g|png|svg|webp|css|js|xml|rss|json)",
+    re.IGNORECASE,
+)
+_ID_PARAMETER = re.compile(r"(?:^|&)(?:(?:job|req|vacancy|position|posting|j)?[_-]?id|job|jk)=[\w-]+", re.I)
+_LOCALE = re.compile(r"[a-z]{2}(?:[-_][a-z]{2})?", re.IGNORECASE)
+
+
+def resolved(base: str, link: str) -> str:
+    """An absolute address, or '' for a link that is blank or broken."""
+    try:
+        return link and urljoin(base, link)
+    except ValueError:
+        return ""
+
+
+def names_jobs(text: str) -> bool:
+    return _WORD.search(unquote(text)) is not None
+
+
+def is_careers_address(url: str) -> bool:
+    """A site's front page or its whole careers section, as opposed to a search or one part of it."""
+    _, steps, query = _parts(url)
+    return not query and all(_SECTION.fullmatch(step) or _LOCALE.fullmatch(step) for step in steps)
+
+
+def is_ad_address(url: str, *, among_ads: bool = False) -> bool:
+    """Whether a page is worth fetching as an ad. The page itself has the last word.
+
+    >>> [is_ad_address(f"https://a.example/{path}") for path in ("jobs/night-baker", "jobs/page/2", "news/jobs")]
+    [True, False, False]
+    """
+    host, steps, query = _parts(url)
+    last = max((at for at, step in enumerate(steps) if _SECTION.fullmatch(step)), default=-1)
+    if _ID_PARAMETER.search(query):
+        return among_ads or names_jobs(url)
+    below = [step for step in steps[last + 1 :] if not _LOCALE.fullmatch(step) or step == "p"]
+    if not below or any(_NO_AD.fullmatch(step) for step in (below[0], below[-1], *steps[:1])):
+        return False
+    numbered = any(re.search(r"\d{3}", step) for step in below)
+    return last >= 0 or among_ads or (numbered and names_jobs(f"{host}/{'/'.join(steps)}"))
+
+
+def _parts(url: str) -> tuple[str, list[str], str]:
+    address, _, query = url.partition("#")[0].partition("?")
+    host, _, path = address.partition("//")[2].partition("/")
+    return host, [unquote(step) for step in path.split("/") if step], query
