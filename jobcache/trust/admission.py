@@ -12,115 +12,150 @@ from jobcache.trust.decisions import Decision
 from jobcache.trust.freshness import change_rate, watch
 from jobcache.trust.policy import Policy
 from jobcache.trust.records import Cell, Ledger, Round, Source, Vote
-from jobcache.trust.scoring import Scorer, error_rate, sigmoid
-from jobcache.trust.standing import is_trusted, may_vote, scores_in, voice
+from jobcache.trust.scoring import Scorer
+from jobcache.trust.standing import is_trusted, is_vetted, may_vote, same_voice
+from jobcache.trust.witnesses import Witness, sigmoid, witness
 
 BAD_LIES = 0.3  # how often a bad device gives a wrong value
 PROBATION_ERROR = 0.1
+RIVAL_RETURNS = 0.1  # a value that lost here before is a habit of some devices: a ring, a bug or a region
 LEAST_CHANGE, MOST_CHANGE = 0.005, 0.9
 
 
 def decide(policy: Policy, ledger: Ledger, cell: Cell, source: Source, vote: Vote, draw: float) -> Decision:
     """Count a vote. Updates the ledger, the cell and the source. `draw` is uniform in [0, 1)."""
-    device = ledger.devices[vote.device]
     threshold = policy.one_shot_threshold if cell.one_shot else policy.threshold
-    if not may_vote(ledger, device, vote.scope):
+    if not may_vote(ledger, ledger.devices[vote.device], vote.scope):
         return Decision("ignored", False, cell.value, cell.risk, threshold, (vote,))
-    scorer = Scorer(policy, ledger, vote.at)
+    latest, scorer = witness(policy, ledger, source, vote), Scorer(policy, ledger, vote.at, [], [])
     if vote.breach:
-        scorer.breach(device, vote)
-    votes, stalled = _join(policy, ledger, cell, vote)
-    audited = cell.round is not None and cell.round.audit
-    if audited and cell.alone and any(other.device == cell.alone for other in votes):
-        before = Cell(cell.one_shot)  # weigh the audited vote afresh, not on top of its own admission
-    else:
-        before = cell
-    rate = change_rate(policy, cell, source)
-    value, risk = weigh(policy, ledger, before, source, votes, rate)
-    support = sum(other.value == value for other in votes)
+        scorer.breach(latest)
 
-    if device.vouched:
+    heard, votes, before, repeated = [latest], [vote], cell, False
+    if cell.round:
+        votes, repeated = _join(policy, ledger, cell.round, vote)
+        heard = [witness(policy, ledger, source, other) for other in votes[:-1]] + heard
+        if cell.round.audit and votes[0].device == cell.alone:
+            before = Cell(cell.one_shot)  # weigh the audited vote afresh, not on top of its own admission
+    rate = change_rate(policy, cell, source)
+    value, risk = weigh(before, heard, rate)
+    if latest.device.vouched:
         code, value, risk = "vouched", vote.value, min(risk, threshold) if value == vote.value else threshold
-    elif risk <= threshold and (support > 1 or not device.gateway) and support:
+    elif risk <= threshold and (len(heard) > 1 or not latest.device.gateway):
         code = "confident"
-    elif len(votes) < policy.max_votes and not stalled:
-        code = "doubt"
-    elif support > 1 or (support == len(votes) and (value == cell.value or policy.admit_alone)):
-        code = "best" if support > 1 or not device.gateway else "no_verifier"
     else:
-        code = "no_verifier" if stalled else "doubt"
-    decision = Decision(code, code not in ("doubt", "no_verifier"), value, risk, threshold, votes)
-    decision.score_changes, decision.consequences = scorer.changes, scorer.consequences
-    if not decision.admitted or value is None:
-        cell.round = Round(votes[-policy.max_votes :], audited)
+        code = _without_confidence(policy, ledger, cell, heard, value, risk, repeated)
+
+    admitted = code in ("confident", "vouched", "best")
+    changed = admitted and value != cell.value
+    decision = Decision(
+        code, admitted, value, risk, threshold, votes, changed, False, scorer.changes, scorer.consequences
+    )
+    if not admitted:
+        cell.round = cell.round or Round(
+            [], opened=vote.at, test=_makes_a_test(policy, ledger, cell, latest, draw)
+        )
+        cell.round.votes = votes[-policy.max_votes :]
         return decision
 
     if code != "best" and (len(votes) > 1 or value == before.value):
-        scorer.settle(before, source, votes, value, rate)
-    decision.changed = value != cell.value
+        scorer.settle(before, source, heard, value, rate)
     if cell.value is not None and not cell.one_shot:
-        watch(cell, source, max(0.0, vote.at - cell.seen), decision.changed)
-    lone = support == 1 and not device.vouched
-    if decision.changed:
-        cell.alone = next(other.device for other in votes if other.value == value) if lone else None
-    elif not lone or cell.alone != device.id:
-        cell.alone = None
+        watch(cell, source, vote.at - cell.seen, changed)
+    if changed or cell.alone or len(votes) > 1:
+        _note_support(cell, heard, value)
     cell.value, cell.risk, cell.seen, cell.round = value, risk, vote.at, None
-    if decision.changed and len(votes) == 1 and code == "confident":
-        decision.audit = draw < policy.audit_rate * (1 if is_trusted(policy, device) else 2)
-        cell.round = Round(votes, audit=True) if decision.audit else None
+    if changed and cell.alone and ledger.fleet.cohorts != 1:
+        decision.audit = draw < policy.audit_rate * (1 if is_trusted(policy, latest.device) else 2)
+        if decision.audit:
+            cell.round = Round([other for other in votes if other.value == value], True, vote.at)
     return decision
+
+
+def weigh(cell: Cell, heard: list[Witness], rate: float) -> tuple[str, float]:
+    """The likeliest value, and the chance that it is wrong."""
+    current, change = cell.value, 1.0
+    weights: dict[str, float] = {}
+    if current is not None:
+        change = cell.risk - expm1(-rate * abs(heard[-1].vote.at - cell.seen))
+        change = LEAST_CHANGE if change < LEAST_CHANGE else min(change, MOST_CHANGE)
+        weights[current] = 1 - change
+    unseen = change
+    for voter in heard:
+        value, scores = voter.vote.value, voter.scores
+        bad = sigmoid(scores.forgery if cell.one_shot or scores.forgery > scores.noise else scores.noise)
+        slip = voter.error + BAD_LIES * bad
+        if voter.version.status != "promoted":
+            slip = max(slip, PROBATION_ERROR)
+        # How likely this vote is if its value is not the true one.
+        if value == current and not cell.one_shot:
+            wrong = min(1.0, sigmoid(scores.laziness) + bad * cell.risk / change)
+        elif value in weights:
+            wrong = bad  # slips never match, so strangers' agreement is only as good as their records
+        else:
+            wrong, weights[value] = slip, unseen
+        if value == cell.rival:
+            wrong = max(wrong, RIVAL_RETURNS)
+        unseen *= wrong
+        for candidate in weights:
+            weights[candidate] *= 1 - slip if candidate == value else wrong
+    best = max(weights, key=weights.__getitem__)
+    return best, 1 - weights[best] / (unseen + sum(weights.values()))
 
 
 def reopen(cell: Cell) -> None:
     """Doubt a cell's value. It is still served, but its next round starts from even odds."""
     cell.risk = max(cell.risk, 0.5)
-    cell.round = cell.round or Round([])
+    cell.round = cell.round or Round([], opened=cell.seen)
 
 
-def _join(policy: Policy, ledger: Ledger, cell: Cell, vote: Vote) -> tuple[list[Vote], bool]:
-    """The round's votes with this one, one for each voice, and whether no other voice is to be expected."""
-    device, votes, stalled = ledger.devices[vote.device], [], False
-    if cell.round:
-        shared = voice(ledger, device, vote.scope)
-        for other in cell.round.votes:
-            voter = ledger.devices[other.device]
-            if voter.cohort == device.cohort or (shared and shared == voice(ledger, voter, other.scope)):
-                stalled = stalled or vote.at - other.at >= policy.patience_seconds
-            elif may_vote(ledger, voter, other.scope):
-                votes.append(other)
-    votes.append(vote)
-    fleet = ledger.fleet.cohorts
-    return votes, stalled or 0 < fleet <= sum(not ledger.devices[other.device].gateway for other in votes)
+def _join(policy: Policy, ledger: Ledger, open_round: Round, vote: Vote) -> tuple[list[Vote], bool]:
+    """The round's votes, one for each voice, and whether this one is a second look after a long wait."""
+    device, votes, repeated = ledger.devices[vote.device], [], False
+    for other in open_round.votes:
+        if same_voice(ledger, device, vote.scope, other):
+            repeated = repeated or vote.at - other.at >= policy.patience_seconds
+        elif may_vote(ledger, ledger.devices[other.device], other.scope):
+            votes.append(other)
+    return [*votes, vote], repeated
 
 
-def weigh(
-    policy: Policy, ledger: Ledger, cell: Cell, source: Source, votes: list[Vote], rate: float
-) -> tuple[str | None, float]:
-    """The likeliest value, and the chance that it is wrong."""
-    current, change = cell.value, 1.0
-    weights: dict[str | None, float] = {}
-    if current is not None:
-        change = cell.risk - expm1(-rate * max(0.0, votes[-1].at - cell.seen))
-        change = min(MOST_CHANGE, max(LEAST_CHANGE, change))
-        weights[current] = 1 - change
-    for vote in votes:
-        weights.setdefault(vote.value, change)
-    unseen, told = change, set()
-    for vote in votes:
-        device = ledger.devices[vote.device]
-        scores = scores_in(policy, device, vote.scope)
-        bad = sigmoid(max(scores.noise, scores.forgery))
-        slip = error_rate(policy, ledger, source, vote.scope) + BAD_LIES * bad
-        if voice(ledger, device, vote.scope):
-            slip = max(slip, PROBATION_ERROR)
-        if vote.value == current and not cell.one_shot:
-            wrong = min(1.0, sigmoid(scores.laziness) + bad * cell.risk / change)
-        else:
-            wrong = bad if vote.value in told or vote.value == current else slip
-        told.add(vote.value)
-        unseen *= wrong
-        for value in weights:
-            weights[value] *= 1 - slip if value == vote.value else wrong
-    best = max(weights, key=weights.__getitem__)
-    return best, 1 - weights[best] / (unseen + sum(weights.values()))
+def _without_confidence(
+    policy: Policy, ledger: Ledger, cell: Cell, heard: list[Witness], value: str, risk: float, repeated: bool
+) -> str:
+    """Wait for another vote if one can be expected. If not, settle for a value that two voices support."""
+    devices = sum(not voter.device.gateway for voter in heard)
+    exhausted = repeated or 0 < ledger.fleet.cohorts <= devices
+    if not exhausted and len(heard) < policy.max_votes:
+        return "doubt"
+    support = sum(voter.vote.value == value for voter in heard)
+    unopposed = support == len(heard) and devices > 0
+    if (support > 1 and risk < 0.5) or (
+        unopposed and (value == cell.value or (repeated and policy.admit_alone))
+    ):
+        return "best"
+    if not exhausted:
+        return "doubt"
+    return "no_verifier" if heard[-1].version.status == "promoted" else "probation"
+
+
+def _makes_a_test(policy: Policy, ledger: Ledger, cell: Cell, first: Witness, draw: float) -> bool:
+    """A vetted device's claim of a change is very likely true: a free canary for an untested device."""
+    claims_change = cell.value is not None and first.vote.value != cell.value and not cell.one_shot
+    return (
+        claims_change
+        and draw < policy.test_rate
+        and ledger.fleet.untested > 0
+        and is_vetted(policy, first.scores)
+    )
+
+
+def _note_support(cell: Cell, heard: list[Witness], value: str) -> None:
+    """Remember whether the value rests on one device, and which value it beat."""
+    backers = [voter.device for voter in heard if voter.vote.value == value]
+    lone = backers[0].id if len(backers) == 1 and not backers[0].vouched else None
+    if value != cell.value or (backers and lone != cell.alone):
+        cell.alone = lone if value != cell.value else None
+    losers = [voter.vote.value for voter in heard if voter.vote.value not in (value, cell.value)]
+    if losers or cell.rival == value:
+        cell.rival = max(losers, key=losers.count, default=None)

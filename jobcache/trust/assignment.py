@@ -4,9 +4,10 @@ from jobcache.contract import TaskClass
 from jobcache.contract.leases import TASK_CLASSES
 from jobcache.trust.policy import DAY, Policy
 from jobcache.trust.records import Cell, Device, Ledger, Scope
-from jobcache.trust.standing import is_trusted, is_vetted, may_vote, scores_in, voice
+from jobcache.trust.standing import is_trusted, is_vetted, may_vote, same_voice, scores_in
 
 FEW = 3  # with fewer vetted cohorts than this, no work is kept for them
+LONGEST_BACKOFF = 8  # times the patience
 
 
 def task_classes(
@@ -34,26 +35,19 @@ def may_take(policy: Policy, ledger: Ledger, cell: Cell, device: Device, scope: 
         return True
     votes = cell.round.votes
     waited = now - votes[-1].at
-    shared = voice(ledger, device, scope)
     for vote in votes:
-        voter = ledger.devices[vote.device]
-        if voter.cohort == device.cohort or (shared and shared == voice(ledger, voter, vote.scope)):
+        if same_voice(ledger, device, scope, vote):
             # Nobody else came. A second look can mend a slip, though it never adds a voice.
-            return waited >= policy.patience_seconds and not (cell.round.audit and cell.one_shot)
+            backoff = min(votes[-1].at - cell.round.opened, LONGEST_BACKOFF * policy.patience_seconds)
+            return waited >= max(policy.patience_seconds, backoff)
     if waited >= policy.prefer_seconds or ledger.fleet.vetted < FEW + len(votes):
         return True
     scores = scores_in(policy, device, scope)
     if cell.one_shot:
-        return scores.forgery <= policy.vetted or cell.round.audit
-    if is_vetted(policy, scores):
-        return True
-    # A vetted device's claim is very likely true, which makes it a free canary for an untested one.
-    first = votes[0]
-    return (
-        len(votes) == 1
-        and first.value != cell.value
-        and is_vetted(policy, scores_in(policy, ledger.devices[first.device], first.scope))
-    )
+        return scores.forgery <= policy.vetted
+    if cell.round.test and len(votes) == 1 and waited <= policy.prefer_seconds / 3:
+        return scores.laziness >= policy.start
+    return is_vetted(policy, scores)
 
 
 def may_carry_validators(policy: Policy, cell: Cell, draw: float) -> bool:

@@ -25,6 +25,7 @@ def change_rate(policy: Policy, cell: Cell, source: Source) -> float:
 
 def watch(cell: Cell, source: Source, seconds: float, changed: bool) -> None:
     """Learn from two admitted readings, so many seconds apart."""
+    seconds = abs(seconds)  # two brokers' clocks may differ a little
     if changed:
         seconds /= 2  # it changed at some point between them, and later changes were hidden
         cell.changes += 1

@@ -2,6 +2,7 @@
 
 import json
 from difflib import get_close_matches
+from itertools import pairwise
 from os import PathLike
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
@@ -32,8 +33,11 @@ class Policy(Model):
     max_votes: Number = Field(7, description="After so many, take the best value that two cohorts support.")
     audit_rate: Share = Field(0.05, description="Share of lone writes that a second device checks.")
     canary_rate: Share = Field(0.0, description="Extra leases whose answer is known, per ordinary lease.")
+    test_rate: Share = Field(0.3, description="Share of vetted claims that first go to untested devices.")
     bare_rate: Share = Field(0.25, description="Share of ordinary leases that carry no validators.")
-    prefer_seconds: Seconds = Field(HOUR, description="How long work is kept for the devices that suit it.")
+    prefer_seconds: Seconds = Field(
+        3 * HOUR, description="How long work is kept for the devices that suit it."
+    )
     patience_seconds: Seconds = Field(6 * HOUR, description="When a round stops expecting another cohort.")
     admit_alone: bool = Field(False, strict=True, description="Then believe one cohort that repeats itself.")
 
@@ -44,7 +48,7 @@ class Policy(Model):
     revoke: LogOdds = Field(7.0, description="Above this, it loses the task class or, overall, its place.")
     discount: Share = Field(0.5, description="Share of earned trust that carries over to a new scope.")
     honest_error: Chance = Field(0.01, description="The least error rate assumed of honest devices.")
-    bad_error: Chance = Field(0.15, description="The error rate assumed of bad devices.")
+    bad_error: Chance = Field(0.14, description="How often a bad device errs beyond that.")
     cohort_limit: Number = Field(3, description="So many revocations close a cohort.")
     bar_after: Number = Field(8, description="Lost votes that can bar a version on probation.")
     bar_share: Chance = Field(0.4, description="The share of its decided votes that they must exceed.")
@@ -55,10 +59,9 @@ class Policy(Model):
 
     @model_validator(mode="after")
     def _in_order(self) -> Self:
-        for names in (("floor", "vetted", "start", "suspect", "revoke"), ("honest_error", "bad_error")):
-            for low, high in zip(names, names[1:], strict=False):
-                if getattr(self, low) >= getattr(self, high):
-                    raise ValueError(f"`{low}` must be below `{high}`")
+        for low, high in pairwise(("floor", "vetted", "start", "suspect", "revoke")):
+            if getattr(self, low) >= getattr(self, high):
+                raise ValueError(f"`{low}` must be below `{high}`")
         return self
 
     @classmethod

@@ -102,6 +102,8 @@ class Round:
 
     votes: list[Vote]
     audit: bool = False  # its first vote was admitted, and is being checked
+    opened: float = 0.0
+    test: bool = False  # kept at first for a device that is untested for laziness
 
 
 @dataclass(slots=True)
@@ -125,6 +127,7 @@ class Fleet:
 
     cohorts: int = 0
     vetted: int = 0
+    untested: int = 0  # devices that have yet to show that they notice a change
 
 
 @dataclass(slots=True)

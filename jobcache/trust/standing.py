@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from jobcache.trust.policy import Policy
-from jobcache.trust.records import Cohort, Device, Family, Fleet, Ledger, Scope, Scores, Version
+from jobcache.trust.records import Cohort, Device, Family, Fleet, Ledger, Scope, Scores, Version, Vote
 
 
 def new_device(
@@ -63,17 +63,17 @@ def census(policy: Policy, active: Iterable[Device]) -> Fleet:
     """Count the devices that asked for work lately, so that no round waits for one that isn't there."""
     devices = [device for device in active if not (device.revoked or device.gateway)]
     vetted = {device.cohort for device in devices if is_trusted(policy, device)}
-    return Fleet(len({device.cohort for device in devices}), len(vetted))
+    untested = sum(device.overall.laziness >= policy.start and not device.vouched for device in devices)
+    return Fleet(len({device.cohort for device in devices}), len(vetted), untested)
 
 
 def version_of(ledger: Ledger, family: str, version: str) -> Version:
     """A version's standing. A family's first version has nothing to be compared with, and is promoted."""
-    if family not in ledger.families:
-        ledger.families[family] = Family()
-    versions = ledger.families[family].versions
-    if version not in versions:
-        versions[version] = Version("probation" if versions else "promoted")
-    return versions[version]
+    try:
+        return ledger.families[family].versions[version]
+    except KeyError:
+        versions = ledger.families.setdefault(family, Family()).versions
+        return versions.setdefault(version, Version("probation" if versions else "promoted"))
 
 
 def may_vote(ledger: Ledger, device: Device, scope: Scope) -> bool:
@@ -84,7 +84,10 @@ def may_vote(ledger: Ledger, device: Device, scope: Scope) -> bool:
     )
 
 
-def voice(ledger: Ledger, device: Device, scope: Scope) -> str | None:
-    """The voice that a device shares beyond its cohort: all who run a version on probation have one."""
-    on_probation = version_of(ledger, scope.family, scope.version).status != "promoted"
-    return scope.version if on_probation and not device.vouched else None
+def same_voice(ledger: Ledger, device: Device, scope: Scope, earlier: Vote) -> bool:
+    """Whether a device would add nothing to a vote: it shares its cohort, or its version on probation."""
+    voter = ledger.devices[earlier.device]
+    if voter.cohort == device.cohort:
+        return True
+    same_code = scope.version == earlier.scope.version and scope.family == earlier.scope.family
+    return same_code and version_of(ledger, scope.family, scope.version).status != "promoted"
