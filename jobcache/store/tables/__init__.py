@@ -1,5 +1,6 @@
 """Every table of the shared store."""
 
+from jobcache.store.tables.access import credentials, invitations
 from jobcache.store.tables.base import metadata
 from jobcache.store.tables.control import actions, settings, switches, usage
 from jobcache.store.tables.enrichment import ad_work, annotations, blocks, pins, work_cache
@@ -14,8 +15,10 @@ __all__ = [
     "ads",
     "annotations",
     "blocks",
+    "credentials",
     "devices",
     "hosts",
+    "invitations",
     "lanes",
     "leases",
     "metadata",

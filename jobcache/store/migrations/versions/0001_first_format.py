@@ -75,6 +75,16 @@ def upgrade() -> None:
         if_not_exists=True,
     )
     op.create_table(
+        "credentials",
+        sa.Column("credential_id", sa.Text, primary_key=True),
+        sa.Column("kind", sa.Text, nullable=False),
+        sa.Column("label", sa.Text, nullable=False),
+        sa.Column("secret_hash", sa.Text, nullable=False),
+        sa.Column("issued_at", sa.Double, nullable=False),
+        sa.Column("revoked_at", sa.Double),
+        if_not_exists=True,
+    )
+    op.create_table(
         "devices",
         sa.Column("device_id", sa.Text, primary_key=True),
         sa.Column("label", sa.Text, nullable=False),
@@ -97,6 +107,23 @@ def upgrade() -> None:
         sa.Column("paused_until", sa.Double, nullable=False),
         if_not_exists=True,
     )
+    op.create_table(
+        "invitations",
+        sa.Column("device_id", sa.Text, primary_key=True),
+        sa.Column("token_hash", sa.Text, nullable=False),
+        sa.Column("issuer", sa.Text, nullable=False),
+        sa.Column("label", sa.Text, nullable=False),
+        sa.Column("cohort", sa.Text, nullable=False),
+        sa.Column("new_cohort", sa.Boolean, nullable=False),
+        sa.Column("vouched", sa.Boolean, nullable=False),
+        sa.Column("invited_at", sa.Double, nullable=False),
+        sa.Column("expires_at", sa.Double, nullable=False),
+        sa.Column("used_at", sa.Double),
+        sa.Column("withdrawn_at", sa.Double),
+        if_not_exists=True,
+    )
+    op.create_index("invitations_by_cohort", "invitations", ["cohort"], if_not_exists=True)
+    op.create_index("invitations_by_issuer", "invitations", ["issuer", "invited_at"], if_not_exists=True)
     op.create_table(
         "lanes",
         sa.Column("lane_id", sa.Text, primary_key=True),
