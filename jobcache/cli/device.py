@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, Any
 import click
 
 if TYPE_CHECKING:
-    from jobcache.contract import Lease, Receipt, Submission
     from jobcache.device.home import DeviceHome
 
 
@@ -44,13 +43,11 @@ def enroll(home: DeviceHome, manifest: Path, key: str | None) -> None:
 @click.pass_obj
 def run(home: DeviceHome, until_idle: bool) -> None:
     """Work at low priority until Ctrl-C. Nothing runs afterwards."""
-
-    def show(lease: Lease, submission: Submission, receipts: list[Receipt]) -> None:
-        click.echo(home.describe(lease, submission, receipts))
+    from jobcache.device.home import describe
 
     signal.signal(signal.SIGTERM, lambda *_: home.stop())
     try:
-        home.run(until_idle, show)
+        home.run(until_idle, lambda *finished: click.echo(describe(*finished)))
     except KeyboardInterrupt:
         click.echo("Stopped.")
 

@@ -6,7 +6,7 @@ import sys
 import threading
 from collections import deque
 from contextlib import closing, suppress
-from datetime import UTC, datetime
+from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -14,7 +14,7 @@ import platformdirs
 import psutil
 from pydantic import BaseModel, Field, ValidationError
 
-from jobcache.contract import BadInput, JobcacheError, Lease, Model, Receipt, Submission, timestamp
+from jobcache.contract import BadInput, JobcacheError, Lease, Model, Receipt, Submission
 from jobcache.contract.client import BrokerClient, first_problem
 from jobcache.contract.enrollment import Credential, SignedManifest
 from jobcache.device import files
@@ -34,6 +34,7 @@ class Identity(Model):
     broker_url: str
     public_key: str
     update_channel: str
+    contribution_policy: str
     credential: Credential
 
 
@@ -69,8 +70,8 @@ class DeviceHome:
     def enrolled(self) -> bool:
         return self._identity_file.exists()
 
-    def enroll(self, manifest: SignedManifest | Path | str, key: str | None = None) -> str:
-        """Exchange a manifest's token for this device's secret. `key` pins the signer. Returns the id."""
+    def enroll(self, manifest: SignedManifest | Path | str, key: str | None = None) -> Identity:
+        """Exchange a manifest's token for this device's secret. `key` pins the signer."""
         if not isinstance(manifest, SignedManifest):
             with Path(manifest).open("rb") as file:
                 manifest = files.parse(
@@ -85,10 +86,11 @@ class DeviceHome:
                 broker_url=terms.broker_url,
                 public_key=manifest.public_key,
                 update_channel=terms.update_channel,
+                contribution_policy=terms.contribution_policy,
                 credential=credential,
             )
             files.save(self._identity_file, identity)
-        return credential.id
+        return identity
 
     @property
     def limits(self) -> Limits:
@@ -222,10 +224,8 @@ class _Shift(Steward):
         return obstacle is not None and not (leases and obstacle == self._quota_spent())
 
     def submitted(self, lease: Lease, submission: Submission, receipts: list[Receipt]) -> None:
-        done = len(submission.observations) + len(submission.discoveries)
-        self.usage.tasks += done
-        what = f"{lease.task_class} {done} of {len(lease.tasks)}, {lease.source or lease.adapter_id}"
-        self._recent.appendleft(f"{timestamp(datetime.now(UTC))[:19]}Z {what}")
+        self.usage.tasks += len(submission.observations) + len(submission.discoveries)
+        self._recent.appendleft(describe(lease, submission, receipts))
         if self._progress:
             self._progress(lease, submission, receipts)
 
@@ -245,6 +245,15 @@ class _Shift(Steward):
             with suppress(PermissionError):  # on Windows, while a reader has it open
                 files.save(self._home._status_file, status)
                 self._reported = status
+
+
+def describe(lease: Lease, submission: Submission, receipts: list[Receipt]) -> str:
+    """One line on a finished lease."""
+    done = len(submission.observations) + len(submission.discoveries)
+    line = f"{lease.task_class} {done} of {len(lease.tasks)}, {lease.source or lease.adapter_id}"
+    if refusals := {receipt.reason for receipt in receipts if receipt.outcome == "refused"}:
+        line += f" (refused: {', '.join(sorted(map(str, refusals)))})"
+    return f"{datetime.now().astimezone():%Y-%m-%d %H:%M:%S} {line}"
 
 
 def _lower_priority() -> None:

@@ -1,0 +1,35 @@
+"""Raw pages on their way to the evidence bucket, and back again for a replay."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field, StringConstraints
+
+from jobcache.contract.attachments import HeaderValue, ObjectRef
+from jobcache.contract.base import Model, Name, Sha256, Timestamp, Url
+
+MAX_EVIDENCE_BYTES = 16 * 2**20
+REPLAYED = "replayed"  # the annotation of an Observation that was read from stored evidence
+
+
+class UploadRequest(Model):
+    lease_id: Name
+    hash: Sha256
+    md5: Annotated[str, StringConstraints(pattern=r"^[0-9a-f]{32}$")]
+    size: int = Field(ge=1, le=MAX_EVIDENCE_BYTES)
+
+
+class Upload(Model):
+    """Where to PUT exactly those bytes, for the next few minutes."""
+
+    store: Literal["b2", "r2", "s3", "minio", "garage", "other-s3"]
+    key: Name
+    url: Url
+    headers: dict[str, HeaderValue]
+
+
+class Replay(Model):
+    """An observe task's input: the responses that its ad was last read from."""
+
+    fetched_at: Timestamp
+    objects: list[ObjectRef]
+    downloads: dict[str, Url] = Field(default_factory=dict)  # by key; signed as the lease goes out

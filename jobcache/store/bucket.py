@@ -1,0 +1,49 @@
+"""The evidence bucket: any S3-compatible storage. The broker only signs URLs; devices move the bytes."""
+
+import base64
+from typing import Literal
+
+from jobcache.contract import BadInput
+
+type StoreKind = Literal["b2", "r2", "s3", "minio", "garage", "other-s3"]
+
+URL_SECONDS = 300
+
+
+def key_for(sha256: str, md5: str) -> str:
+    """Some servers check a PUT's MD5 alone. With it in the key, nobody can replace an object's bytes."""
+    return f"evidence/{sha256}/{md5}"
+
+
+class Bucket:
+    """Credentials and region come from where the AWS tools look, such as AWS_ACCESS_KEY_ID."""
+
+    def __init__(self, name: str, endpoint: str | None = None, url_seconds: int = URL_SECONDS) -> None:
+        try:
+            import boto3
+            from botocore.config import Config
+        except ImportError:
+            raise BadInput("An evidence bucket needs the s3 extra: pip install 'jobcache[s3]'") from None
+        self.name, self._url_seconds = name, url_seconds
+        self.kind: StoreKind = "other-s3" if endpoint else "s3"
+        session = boto3.Session()
+        if session.get_credentials() is None:
+            raise BadInput("The bucket needs credentials. Set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY.")
+        config = Config(signature_version="s3v4", s3={"addressing_style": "path" if endpoint else "auto"})
+        self._s3 = session.client("s3", endpoint_url=endpoint, config=config)
+
+    def upload(self, key: str, size: int, md5: str) -> tuple[str, dict[str, str]]:
+        """A short-lived URL that takes exactly these bytes, and the headers to send with them."""
+        digest = base64.b64encode(bytes.fromhex(md5)).decode()
+        return self._signed("put_object", Key=key, ContentLength=size, ContentMD5=digest), {
+            "content-md5": digest
+        }
+
+    def download(self, key: str) -> str:
+        return self._signed("get_object", Key=key)
+
+    def _signed(self, operation: str, **parameters: object) -> str:
+        url: str = self._s3.generate_presigned_url(
+            operation, Params={"Bucket": self.name, **parameters}, ExpiresIn=self._url_seconds
+        )
+        return url
