@@ -1,0 +1,33 @@
+"""Any page: the adapter of last resort, for an ad or a careers page that no other adapter takes."""
+
+from jobcache.contract import Discovery, Env, TaskFailure, public_url
+from jobcache.kit.adapter import BaseAdapter
+from jobcache.kit.parsed import ParsedAd
+
+
+class Page(BaseAdapter):
+    id = "page"
+    label = "Any page"
+    homepage = "https://schema.org/JobPosting"
+    patterns = (r"https?://",)
+    generic = True
+    requests_per_minute = 30
+
+    def discover(self, source: str, env: Env) -> Discovery:
+        from jobcache.kit import careers
+
+        try:
+            self.parse(source, env)
+        except TaskFailure as failure:
+            # A careers page can be an empty shell, a feed or a huge sitemap, and can say that a job is gone.
+            if failure.code not in ("not_ad", "bad_response", "too_large", "closed"):
+                raise
+            if failure.code != "closed" or env.fetch(source).status != 200:
+                return careers.discover(source, env)
+        return Discovery(urls=[public_url(source)], complete=True)
+
+    def parse(self, url: str, env: Env) -> ParsedAd:
+        from jobcache.kit.page import read_response  # listing adapters loads no parser
+
+        response = env.fetch(url)
+        return read_response(response)

@@ -1,0 +1,244 @@
+"""The ad's own body: the prose that follows its title, up to where the site takes over again."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+from html import escape
+from itertools import accumulate
+
+from jobcache.kit.page.hints import BODY
+from jobcache.kit.page.layout import HEADINGS, Box, Layout, Line, evidence_at
+from jobcache.kit.page.vocabulary import fold, is_one_of, mentions, opens_with
+from jobcache.kit.parsed import Evidence
+
+SENTENCE = 70  # a shorter line outside a list is more often a label or a button than prose
+MAX_CARD_LENGTH = 1_000
+MAX_LENGTH = 100_000
+
+_KEPT_TAGS = {"p", "ul", "ol", "li", "dl", "dt", "dd", "blockquote", "table", "tr", "td", "th", *HEADINGS}
+_NEED_PARENT = {"li", "dt", "dd", "tr", "td", "th"}
+
+
+@dataclass
+class Body:
+    lines: list[Line]
+    box: Box
+    end: int  # the first line that belongs to other ads
+    cards: int  # how many teasers of other pages were left out
+
+    @property
+    def text(self) -> str:
+        return "\n".join(line.text for line in self.lines)
+
+    @property
+    def evidence(self) -> Evidence:
+        return evidence_at(self.box.node)
+
+    @property
+    def html(self) -> str:
+        box = self.box
+        while box.tag in ("tr", "tbody", "thead") and box.parent:
+            box = box.parent
+        inner = _render(box, set(self.lines))
+        return f"<{box.tag}>{inner}</{box.tag}>" if box.tag in _KEPT_TAGS - _NEED_PARENT else inner
+
+
+def is_section(line: Line) -> bool:
+    """Whether a line is a heading such as "Your tasks"."""
+    if len(line.text) > 60 or not opens_with("sections", line.folded):
+        return False
+    if line.heading:
+        return True
+    stands_out = (
+        line.text[-1] in ":?" or line.runs[0].emphasis == "strong" or is_one_of("sections", line.folded)
+    )
+    return stands_out and not line.is_link
+
+
+def find_body(layout: Layout, title: Line | None) -> Body:
+    cards = _drop_cards(layout, title)
+    start = title.index + 1 if title else 0
+    weights = _weights(layout.lines)
+    end = _end(layout.lines, weights, start)
+    if sum(weights[start:end]) < 0.25 * sum(weights[:start]) and sum(weights[start:end]) < 400:
+        start = 0  # the title was only repeated below the ad
+    weights = [0] * start + weights[start:end] + [0] * (len(weights) - end)
+    if not any(weights):
+        return Body([], layout.root, end, cards)
+    core = _core(layout, weights)
+    lines = [line for line in layout.lines[start:end] if _may_be_body(line) and line is not title]
+    lines = _without_repeats(_trimmed(lines, core, title))
+    if not lines:
+        return Body([], layout.root, end, cards)
+    box = next(box for box in lines[0].box.lineage() if lines[-1] in box)
+    return Body(lines, box, end, cards)
+
+
+def _drop_cards(layout: Layout, title: Line | None) -> int:
+    """Drop each row of three or more like boxes that open with a link: teasers of other pages."""
+    count = 0
+    for parent in (*layout.boxes, layout.root):
+        if len(parent.children) < 3:
+            continue
+        alike: dict[tuple[str, str], list[Box]] = defaultdict(list)
+        for box in parent.children:
+            if isinstance(box, Box) and 2 <= box.end - box.start <= 25 and not (title and title in box):
+                lines = layout.lines[box.start : box.end]
+                leads = any(
+                    line.is_link and len(line.text) > 5 and not is_section(line) for line in lines[:3]
+                )
+                if leads and not lines[0].dropped and sum(len(line.text) for line in lines) < MAX_CARD_LENGTH:
+                    alike[box.tag, (box.node.attributes.get("class") or "")[:6]].append(box)
+        for boxes in alike.values():
+            if len(boxes) >= 3 and not any(is_section(layout.lines[box.start]) for box in boxes):
+                count += len(boxes)
+                for box in boxes:
+                    for line in layout.lines[box.start : box.end]:
+                        line.dropped = True
+    return count
+
+
+def _may_be_body(line: Line) -> bool:
+    if line.dropped or line.aside:
+        return False
+    if len(line.text) > 45:
+        return not ("ookie" in line.text and len(line.text) < 700 and mentions("cookies", fold(line.text)))
+    is_control = line.is_link or line.heading or line.box.tag != "li"
+    return not ((is_control and opens_with("furniture", line.folded)) or is_apply_control(line))
+
+
+def is_apply_control(line: Line) -> bool:
+    return line.linked > 0 and len(line.text) < 60 and opens_with("apply", line.folded)
+
+
+def _weights(lines: list[Line]) -> list[int]:
+    """How much each line counts as prose."""
+
+    def weight(line: Line) -> int:
+        own = len(line.text) - line.linked
+        if line.is_link or not _may_be_body(line):
+            return 0
+        return own if own >= SENTENCE or line.box.tag == "li" else own // 4
+
+    return list(map(weight, lines))
+
+
+def _end(lines: list[Line], weights: list[int], start: int) -> int:
+    """Where other ads begin. A box of them that stands before or inside the ad is dropped instead."""
+    seen = 0
+    for line in lines[start:]:
+        seen += weights[line.index]
+        if len(line.text) < 70 and not line.dropped and opens_with("ends", line.folded):
+            if line.is_link or line.box.tag == "li":
+                line.dropped = True
+            elif seen > 300 and not line.aside:
+                return line.index
+            else:
+                box = next((box for box in line.box.lineage() if box.end > line.index + 1), line.box)
+                for other in lines[line.index : box.end if box.start == line.index else line.index + 1]:
+                    other.dropped, weights[other.index] = True, 0
+    return len(lines)
+
+
+def _core(layout: Layout, weights: list[int]) -> Box:
+    """The smallest box that holds nearly all the prose, and every section of the ad."""
+    prose = [0, *accumulate(weights)]
+    sections = [0, *accumulate(bool(weights[line.index]) and is_section(line) for line in layout.lines)]
+    box = layout.root
+    while children := [child for child in box.children if isinstance(child, Box)]:
+        child = max(children, key=lambda child: prose[child.end] - prose[child.start])
+        share = (prose[child.end] - prose[child.start]) / (prose[box.end] - prose[box.start])
+        inside = sections[child.end] - sections[child.start]
+        is_named = BODY in child.roles or child.tag in ("article", "main")
+        is_part = child.tag in _KEPT_TAGS - {"table", "tr", "td"} or _has_twin(child, children, prose)
+        if (
+            is_part
+            or sections[box.end] > sections[child.end]
+            or share < (0.6 if is_named else 0.7 if inside > 1 else 0.85)
+        ):
+            break
+        box = child
+    return box
+
+
+def _has_twin(box: Box, siblings: list[Box], prose: list[int]) -> bool:
+    """Whether the ad goes on after this box: in a bare paragraph, or in a box just like it."""
+    after = next(
+        (other for other in siblings if other.start >= box.end and prose[other.end] > prose[other.start]),
+        None,
+    )
+    if after is None or prose[after.end] - prose[after.start] < SENTENCE:
+        return False
+    return after.tag in ("p", "ul") or (after.tag == box.tag and after.node.attributes == box.node.attributes)
+
+
+def _trimmed(lines: list[Line], core: Box, title: Line | None) -> list[Line]:
+    """From the first prose or section, which may stand before the core, to the core's last text."""
+    lines = [line for line in lines if line.index < core.end]
+    is_whole = BODY in core.roles and not (title and title in core)
+
+    def opens(line: Line) -> bool:
+        own = len(line.text) - line.linked
+        if line not in core:
+            return title is not None and (own >= 2 * SENTENCE or (is_section(line) and not line.hidden))
+        is_sentence = own > 15 and line.text[-1] in ".!?"
+        return (
+            is_whole
+            or is_section(line)
+            or is_sentence
+            or own >= 1.5 * SENTENCE
+            or (line.box.tag == "li" and own > 40)
+        )
+
+    first = next((at for at, line in enumerate(lines) if opens(line)), 0)
+    if first and lines[first - 1].heading and lines[first - 1] in core and not lines[first].heading:
+        first -= 1
+    last = len(lines)
+    while last > first and (
+        lines[last - 1].heading or (lines[last - 1].is_link and "@" not in lines[last - 1].text)
+    ):
+        last -= 1
+    return [line for line in lines[first:last] if line in core or not line.is_link]
+
+
+def _without_repeats(lines: list[Line]) -> list[Line]:
+    """Pages hold their text twice for narrow and wide screens. What is past MAX_LENGTH is left out."""
+    seen: set[str] = set()
+    kept, length = [], 0
+    for line in lines:
+        if len(line.text) < SENTENCE or line.text not in seen:
+            seen.add(line.text)
+            length += len(line.text) + 10 + sum(30 + len(run.href or "") for run in line.runs)
+            if length > MAX_LENGTH:
+                break
+            kept.append(line)
+    return kept
+
+
+def _render(box: Box, kept: set[Line]) -> str:
+    parts: list[str] = []
+    after_line = False
+    for child in box.children:
+        if isinstance(child, Line):
+            if child in kept:
+                parts += ("<br>" if after_line else "", *_inline(child))
+                after_line = True
+        elif inner := _render(child, kept):
+            has_text = any(isinstance(grandchild, Line) for grandchild in child.children)
+            tag = child.tag if child.tag in _KEPT_TAGS else "div" if has_text else None
+            parts.append(f"<{tag}>{inner}</{tag}>" if tag else inner)
+            after_line = False
+    return "".join(parts)
+
+
+def _inline(line: Line) -> Iterator[str]:
+    if len(line.runs) == 1:
+        runs = [line.runs[0]._replace(text=line.text)]
+    else:
+        runs = line.runs
+    for run in runs:
+        text = escape(run.text, quote=False)
+        if run.emphasis:
+            text = f"<{run.emphasis}>{text}</{run.emphasis}>"
+        is_absolute = run.href and run.href.startswith(("http", "mailto:"))
+        yield f'<a href="{escape(run.href or "")}">{text}</a>' if is_absolute else text

@@ -1,0 +1,273 @@
+"""The employer's name, where no markup gives it.
+
+A site names itself in many places, but a job board is not the employer. So each mention is a vote, and the
+deciding one is the ad's own text, which speaks of the employer and hardly ever of the board.
+"""
+
+import html
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from urllib.parse import urlsplit
+
+from jobcache.kit.page.body import Body
+from jobcache.kit.page.document import Document, is_a
+from jobcache.kit.page.layout import tidy
+from jobcache.kit.page.summary import Summary
+from jobcache.kit.page.title import SEPARATOR, page_titles
+from jobcache.kit.page.vocabulary import (
+    fold,
+    is_generic,
+    is_one_of,
+    labels,
+    names_occupation,
+    opens_with,
+    words,
+)
+from jobcache.kit.parsed import Evidence
+from jobcache.kit.place import parse_place
+from jobcache.kit.terms import employment_types
+from jobcache.kit.vocabulary import fold as unaccented
+from jobcache.kit.vocabulary import plain_words
+
+MAX_LENGTH = 80
+MAX_TEXT_LENGTH = 15_000
+MIN_SCORE = 3
+
+# What each kind of mention is worth. Those of SITE tell whose site it is, which may be a board.
+VOTES = {
+    "label": 9, "phrase": 6, "element": 5, "legal form": 3, "introduction": 2, "about": 2, "title": 2, "tag": 1,
+    "site name": 2, "markup": 1.5, "copyright": 1.5, "logo": 1, "address": 1.5,
+}  # fmt: skip
+SITE = {"site name", "markup", "copyright", "logo", "address"}
+
+_NAME = r"[A-ZÀ-ÖØ-Þ][\w&'’.+-]*+(?: (?:(?:&|and|of|de|für|voor|en|y) )?[A-ZÀ-ÖØ-Þ][\w&'’.+-]*+){0,5}"
+_NAMES = re.compile(_NAME)
+_NAME_AT_END = re.compile(
+    rf"(?:^|[.!?] |\n)(?:[^\W\d]{{2,3}} )??({_NAME}(?:, \w{{2,4}}\.?)?)(?: \([^()]{{1,30}}\))? $"
+)
+_COPYRIGHT = re.compile(rf"(?:[\s\d,–-]|Copyright|by){{0,40}}+({_NAME})")
+
+
+@dataclass
+class _Candidate:
+    name: str
+    evidence: Evidence
+    kinds: set[str] = field(default_factory=set)
+
+
+def find_employer(
+    document: Document, title: str, body: Body, summary: Summary
+) -> tuple[str, Evidence] | None:
+    text = body.text[:MAX_TEXT_LENGTH]
+    address = _address_words(document.url)
+    candidates: dict[str, _Candidate] = {}
+    for kind, written, evidence in (
+        *_beside_the_ad(summary), *_in_titles(document, title), *_in_body(body, text, address), *_of_site(document)
+    ):  # fmt: skip
+        if name := _cleaned(written, title, trusted=kind == "label"):
+            candidates.setdefault(_key(name), _Candidate(name, evidence)).kinds.add(kind)
+    spoken = _squeezed(text)
+    scores = {key: _score(key, candidates, spoken, address, document) for key in candidates if key}
+    best = max(scores, key=scores.__getitem__, default=None)
+    return (candidates[best].name, candidates[best].evidence) if best and scores[best] >= MIN_SCORE else None
+
+
+def _score(
+    key: str, candidates: dict[str, _Candidate], spoken: str, address: list[str], document: Document
+) -> float:
+    own = candidates[key].kinds
+    # "Acme" and "Acme Robotics" vouch for each other.
+    akin = [
+        other
+        for other in candidates
+        if min(len(key), len(other)) > 3 and (other.startswith(key) or key.startswith(other))
+    ]
+    kinds = own.union(*(candidates[other].kinds for other in akin))
+    in_address = [
+        word
+        for word in address
+        if key == word or (min(len(key), len(word)) > 3 and (key in word or word in key))
+    ]
+    if in_address:
+        kinds.add("address")
+    score = sum(VOTES[kind] for kind in kinds) + 0.1 * len(own)
+    if (
+        kinds <= SITE | {"title"}
+        and kinds & SITE
+        and _is_board(candidates[key].name, in_address, address, document)
+    ):
+        return 0 if spoken.count(key) < 3 else score
+    return score + min(spoken.count(key), 2) * 1.25 * (len(key) > 2) + (kinds == {"title"} and key in spoken)
+
+
+def _is_board(name: str, in_address: list[str], address: list[str], document: Document) -> bool:
+    """Whether a site's own name is that of a job board, or of a service that hosts other firms' ads."""
+    if any(word in in_address[-1] for word in words("board_names").meanings) if in_address else False:
+        return True
+    hosts_others = (
+        len(address) > 1
+        and in_address == address[-1:]
+        and f"powered by {name}".lower() in document.html.lower()
+    )
+    links = " | ".join(node.text()[:40] for node in document.css("header a, nav a, footer a")[:200])
+    return hosts_others or bool(words("boards").find(plain_words(links)))
+
+
+def _beside_the_ad(summary: Summary) -> Iterator[tuple[str, str, Evidence]]:
+    for found in summary.stated("organization")[:3]:
+        yield "label" if found.label else "element", found.value, found.evidence
+    previous = ""
+    for text, line in summary.tags():
+        first, _, rest = text.partition(" ")
+        if is_one_of("at", previous):
+            yield "phrase", text, line.evidence
+        elif rest and is_one_of("at", fold(first)):
+            yield "phrase", rest, line.evidence
+        elif ":" not in text:
+            yield "legal form" if _has_legal_form(text) else "tag", text, line.evidence
+        previous = fold(text)
+
+
+def _in_titles(document: Document, title: str) -> Iterator[tuple[str, str, Evidence]]:
+    """What the page's own title says beside the job's: "Baker at Acme", "Acme is hiring", "Baker | Acme"."""
+    for selector, whole in page_titles(document).items():
+        evidence = Evidence("html", selector, whole, method="html")
+        at = whole.lower().find(title.lower())
+        before, after = (whole[:at], whole[at + len(title) :]) if at >= 0 else ("", whole)
+        if (hit := words("hiring").last(plain_words(before))) and hit.start:
+            yield "phrase", SEPARATOR.split(before[: hit.start])[-1], evidence
+            before = ""
+        if at >= 0 and (hit := words("at").first(plain_words(after))):
+            name, *others = SEPARATOR.split(after[hit.end :])
+            yield "phrase", re.split(r", | in | \(", name)[0], evidence
+            after = " | ".join(others)
+        for part in (*SEPARATOR.split(f" {before} "), *SEPARATOR.split(f" {after} ")):
+            if not opens_with("near", fold(part)):
+                yield "legal form" if _has_legal_form(part) else "title", part, evidence
+    label, colon, _ = title.partition(": ")
+    if colon:
+        yield "title", label, Evidence("html", "h1", title, method="html")
+
+
+def _in_body(body: Body, text: str, address: list[str]) -> Iterator[tuple[str, str, Evidence]]:
+    for line in body.lines:
+        if (
+            len(line.text) < 50
+            and opens_with("about", line.folded)
+            and not opens_with("sections", line.folded)
+        ):
+            hit = words("about").first(plain_words(line.text))
+            if hit and (name := _NAMES.fullmatch(line.text[hit.end :].strip(" :?!"))):
+                yield "about", name[0], line.evidence
+    evidence = body.evidence
+    for hit in words("introduces").find(plain_words(text))[:8]:
+        if name := _NAME_AT_END.search(text, max(0, hit.start - MAX_LENGTH), hit.start):
+            yield "introduction", name[1], evidence._replace(quote=text[name.start(1) : hit.end])
+    initials = {word[0] for word in address}
+    for written in dict.fromkeys(_NAMES.findall(text)):
+        if written[0].lower() in initials:
+            parts = written.split(" ")
+            for count in range(len(parts), 0, -1):
+                if _squeezed(name_ := re.sub("['’]s$", "", " ".join(parts[:count]))) in address:
+                    yield "address", name_, evidence._replace(quote=written)
+                    break
+
+
+def _of_site(document: Document) -> Iterator[tuple[str, str, Evidence]]:
+    if name := document.meta.get("og:site_name"):
+        evidence = Evidence("html", 'meta[property="og:site_name"]', name, method="html")
+        yield "site name", SEPARATOR.split(name[:200])[0], evidence
+    for item in document.json_ld[:20]:
+        if is_a(item, "Organization", "Corporation") and isinstance(item.get("name"), str):
+            yield "markup", html.unescape(item["name"]), Evidence("json", "$.name", method="json-ld")
+    for image in document.css('img[alt*="logo" i], img[class*="logo" i][alt], [class*="logo" i] > img[alt]')[
+        :2
+    ]:
+        alt = (image.attributes["alt"] or "")[:200]
+        yield "logo", re.sub(r"(?i)\blogo\b", "", alt), Evidence("html", "img[alt]", alt, method="html")
+    at = max(document.html.rfind("©") + 1, document.html.rfind("&copy;") + 6)
+    notice = tidy(html.unescape(re.sub("<[^<>]*>?", " ", document.html[at : at + 300])))
+    if at > 5 and (owner := _COPYRIGHT.match(notice)):
+        name = re.split(r"\.? All\b|\. ", owner[1])[0]
+        yield "copyright", name, Evidence("html", "body", f"© {owner[0]}", method="html")
+
+
+def _cleaned(written: str, title: str, *, trusted: bool) -> str | None:
+    """A name without "Careers at" or "Jobs", or None if the text is no name."""
+    if len(written) > 2 * MAX_LENGTH:
+        return None
+    name = tidy(written).strip(" ,:;-–—|@")
+    name = name if _has_legal_form(name) else name.rstrip(".!")
+    parts = name.split(" ")
+    generic = [is_generic(folded := fold(part)) and bool(folded) for part in parts]
+    if all(generic) or not fold(name):
+        return None
+    if not trusted and any(
+        is_one_of("jobs", word) or word in ("talent", "working", "werken") for word in fold(name).split()
+    ):
+        first, last = generic.index(False), len(parts) - generic[::-1].index(False)
+        name = " ".join(parts[first:last]).strip(" ,:;-–—|@&")
+    folded = fold(name)
+    if (
+        not 1 < len(name) <= MAX_LENGTH
+        or folded in labels()
+        or folded == fold(title)
+        or is_one_of("blank", folded)
+    ):
+        return None
+    if trusted:
+        return name if len(parts) <= 8 else None
+    if (
+        len(parts) > 7
+        or re.search(r"\d{3}|://|:|[$€£%]", name)
+        or opens_with("furniture", folded)
+        or opens_with("apply", folded)
+    ):
+        return None
+    if _has_legal_form(name):
+        return name
+    place = parse_place(name)
+    is_place = place.country_code and all(
+        word in f"{place.locality} {place.region}" or word.isupper()
+        for word in re.findall(r"\w+", name.partition(",")[0])
+    )
+    is_place = is_place or (place.country_code and not place.locality and len(parts) < 3)
+    return (
+        None
+        if is_place
+        or place.remote
+        or names_occupation(folded)
+        or employment_types(name)
+        or is_one_of("sections", folded)
+        else name
+    )
+
+
+def _has_legal_form(name: str) -> bool:
+    hit = words("legal_forms").last(plain_words(name))
+    return hit is not None and hit.start > 1 and not re.fullmatch(r".*, [A-Z]{2}\s*", name)
+
+
+def _key(name: str) -> str:
+    while (hit := words("legal_forms").last(plain_words(name))) and hit.start > 1:
+        name = name[: hit.start]
+    return _squeezed(name)
+
+
+def _squeezed(text: str) -> str:
+    return re.sub(r"[\W_]+", "", unaccented(text))
+
+
+def _address_words(url: str) -> list[str]:
+    """The names in an address that may be the employer's: the path's first, then the host's, left to right."""
+    address = urlsplit(url)
+    names = [*address.path.split("/")[1:2], *(address.hostname or "").split(".")[:-1]]
+    return [
+        word
+        for name in names
+        if name != "www"
+        and not is_generic(fold(name))
+        and len(word := _squeezed(name)) > 1
+        and word not in ("co", "ac", "gov", "org")
+    ]

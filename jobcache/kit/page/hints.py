@@ -1,0 +1,71 @@
+"""What a site's class names and ids say about an element. Developers write these in English everywhere."""
+
+import re
+from functools import lru_cache
+
+# Never part of an ad.
+FURNITURE = "furniture"
+# Seldom part of an ad, but some sites give such a name to the wrapper of the whole page.
+DOUBTFUL = "doubtful"
+# Beside the body, yet a place for its facts.
+ASIDE = "aside"
+HIDDEN = "hidden"
+BODY = "body"
+ICON = "icon"
+
+_JOB = "(?:job|jobs|vacancy|vacature|position|posting|offer|offre|stelle|stellen|role|listing|opening|career)"
+_ROLES = {
+    FURNITURE: (
+        r"cookie\w*|consent|gdpr|onetrust|usercentrics|didomi|cybot\w*|borlabs\w*|cmplz|breadcrumbs?|navbar"
+        r"|(?:main|site|top|global|mobile|primary|mega|sub) ?(?:nav|navigation|menu)|(?:site|global) ?footer"
+        r"|related|similar|recommended|recommendations?|suggested|also viewed|(?:other|more|latest|recent) jobs"
+        r"|skip ?(?:links?|to)|sharedaddy|addthis|pagination|comments? (?:list|area|form|respond)"
+    ),
+    DOUBTFUL: (
+        r"nav|navigation|menu|footer|modal|dialog|popup|popover|overlay|lightbox|tooltip\w*|toast|dropdown"
+        r"|share\w*|sharing|social|newsletter|subscribe|subscription|login|signin|signup|comments"
+        r"|search ?(?:form|box|bar)|filters?|job ?alerts?|(?:application|apply) form|carousel|slider|testimonials?"
+        r"|advert|sponsored|promo"
+    ),
+    ASIDE: "sidebar|aside",
+    BODY: (
+        rf"{_JOB} ?(?:ad )?(?:details? )?(?:description|desc|body|text)\w*|description"
+        r"|(?:entry|post|article) (?:content|body)"
+    ),
+    ICON: r"material (?:icons|symbols)",
+    "title": rf"{_JOB} ?(?:ad |post |details? |header |info )*(?:title|titel|name|headline)",
+    "organization": (
+        r"(?:company|employer|organi[sz]ation|org|hiring ?organi[sz]ation) ?(?:name|title|link)|company|employer"
+    ),
+    "location": r"(?:job)?locations?|city|locality|place|map (?:marker|pin)|standort|ort|lieu|locatie",
+    "salary": r"salary|salaries|compensation|pay|wage|gehalt|salaire|salaris|money|euro",
+    "employment_type": rf"(?:{_JOB}|employment|contract|work|time) ?types?|commitment|employment",
+    "remote": r"(?:workplace|remote) ?(?:types?|status)|work ?(?:mode|model|arrangement)",
+    "valid_through": r"deadline|closing ?date|date closing|expiry ?date|expires|valid ?through",
+    "posted_at": r"posted|published|(?:post|posting|publish|publication|entry|job) ?date|date ?posted",
+}
+_PATTERN = re.compile("|".join(rf"\b(?P<{role}>{words})\b" for role, words in _ROLES.items()))
+_WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
+# These describe a state of the page or a WordPress category, not the element: "has-sidebar", "tag-social".
+_INCIDENTAL = re.compile(r"(?:has|no|with|without|is|tag|category|type|place|ng|js-has)[-_]|.*[:\[]")
+_HIDING = frozenset(
+    ("hidden", "hide", "d-none", "is-hidden", "ng-hide", "u-hidden", "display-none", "invisible")
+)
+_SHOWN_WHEN_WIDE = re.compile(r"\b(?:d-(?:sm|md|lg|xl)-|(?:sm|md|lg|xl):)(?:block|flex|inline|grid|table)")
+
+
+@lru_cache(maxsize=8192)
+def roles_of(names: str) -> frozenset[str]:
+    """The roles, and the fields, that an element's names suggest."""
+    tokens = names.split()
+    roles = {role for token in tokens for role in _roles_of_one(token)}
+    if not _HIDING.isdisjoint(tokens) and not _SHOWN_WHEN_WIDE.search(names):
+        roles.add(HIDDEN)
+    return frozenset(roles)
+
+
+@lru_cache(maxsize=8192)
+def _roles_of_one(name: str) -> tuple[str, ...]:
+    if _INCIDENTAL.match(name):
+        return ()
+    return tuple(str(match.lastgroup) for match in _PATTERN.finditer(" ".join(_WORD.findall(name)).lower()))

@@ -1,0 +1,320 @@
+"""A page as a reader sees it: lines of text, in nested boxes, without the site's furniture."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from selectolax.lexbor import LexborHTMLParser, LexborNode
+
+from jobcache.kit.page.hints import ASIDE, BODY, DOUBTFUL, FURNITURE, HIDDEN, ICON, roles_of
+from jobcache.kit.page.vocabulary import fold
+from jobcache.kit.parsed import Evidence
+
+MAX_DEPTH = 150  # anything deeper is read as one piece of text
+MAX_LINES = 5_000
+MAX_NAMES_LENGTH = 300
+
+HEADINGS = {f"h{level}": level for level in range(1, 7)}
+_BLOCKS = frozenset(
+    [
+        "address",
+        "article",
+        "aside",
+        "blockquote",
+        "body",
+        "caption",
+        "center",
+        "dd",
+        "details",
+        "dialog",
+        "div",
+        "dl",
+        "dt",
+        "fieldset",
+        "figcaption",
+        "figure",
+        "footer",
+        "form",
+        "header",
+        "hgroup",
+        "hr",
+        "legend",
+        "li",
+        "main",
+        "nav",
+        "ol",
+        "p",
+        "pre",
+        "section",
+        "summary",
+        "table",
+        "tbody",
+        "td",
+        "tfoot",
+        "th",
+        "thead",
+        "tr",
+        "ul",
+    ]
+) | frozenset(HEADINGS)
+_UNREAD = frozenset(
+    [
+        "audio",
+        "canvas",
+        "datalist",
+        "head",
+        "iframe",
+        "link",
+        "map",
+        "meta",
+        "noscript",
+        "object",
+        "script",
+        "select",
+        "source",
+        "style",
+        "template",
+        "textarea",
+        "title",
+        "video",
+        "-comment",
+    ]
+)
+_TEXTLESS = frozenset(("svg", "img", "input"))
+_EMPHASIS = {"b": "strong", "strong": "strong", "i": "em", "em": "em"}
+_TAG_ROLES = {"nav": FURNITURE, "footer": DOUBTFUL, "form": DOUBTFUL, "dialog": DOUBTFUL, "aside": ASIDE}
+_ARIA_ROLES = {
+    "navigation": FURNITURE, "search": FURNITURE, "menu": FURNITURE, "contentinfo": DOUBTFUL,
+    "dialog": DOUBTFUL, "alertdialog": DOUBTFUL, "complementary": ASIDE,
+}  # fmt: skip
+_NAMING = frozenset(
+    [
+        "class",
+        "id",
+        "itemprop",
+        "data-testid",
+        "data-test",
+        "data-test-id",
+        "data-qa",
+        "data-cy",
+        "data-automation-id",
+        "data-automation",
+        "data-ui",
+        "data-icon",
+        "data-careersite-propertyid",
+    ]
+)
+_STRUCTURAL = frozenset((FURNITURE, DOUBTFUL, ASIDE, HIDDEN, BODY))
+_NOT_FIELDS = _STRUCTURAL | {ICON}
+_NONE: frozenset[str] = frozenset()
+_NOT_DISPLAYED = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden", re.IGNORECASE)
+_PLAIN_NAME = re.compile(r"[A-Za-z][\w-]{0,60}", re.ASCII)
+_INVISIBLE = re.compile("[\u00ad\u200b\u2060\ufeff\ue000-\uf8ff]")  # the last are the glyphs of icon fonts
+
+
+class Run(NamedTuple):
+    """One text node. `href` is None outside a link, and empty in a button."""
+
+    text: str
+    emphasis: str
+    href: str | None
+
+
+@dataclass(slots=True, eq=False)
+class Box:
+    """A block element, which holds the lines `start:end`."""
+
+    tag: str
+    node: LexborNode
+    parent: Box | None
+    roles: frozenset[str]
+    start: int
+    end: int = 0
+    children: list[Box | Line] = field(default_factory=list)
+
+    def __contains__(self, line: Line) -> bool:
+        return self.start <= line.index < self.end
+
+    def lineage(self) -> Iterator[Box]:
+        box: Box | None = self
+        while box:
+            yield box
+            box = box.parent
+
+
+@dataclass(slots=True, eq=False)
+class Line:
+    index: int
+    text: str
+    runs: list[Run]
+    box: Box
+    linked: int  # how many of its characters are in links
+    heading: int  # 1 to 6, or 0
+    folded: str  # for looking up; empty where the line is too long to be a heading or a label
+    hidden: bool = False
+    aside: bool = False
+    dropped: bool = False  # it turned out to be furniture
+
+    @property
+    def is_link(self) -> bool:
+        return self.linked >= 0.8 * len(self.text)
+
+    @property
+    def evidence(self) -> Evidence:
+        return evidence_at(self.box.node, self.text)
+
+
+class Hinted(NamedTuple):
+    """An element whose names suggest a field, and the line where it begins."""
+
+    field: str
+    node: LexborNode
+    index: int
+    named_icon: bool  # its text is the name of a glyph
+
+    @property
+    def is_icon(self) -> bool:
+        return self.named_icon or self.node.tag in _TEXTLESS or not tidy(self.node.text()[:1000])
+
+
+class Layout:
+    """`trusting` skips whatever is named as furniture. Without it, such names only cast doubt."""
+
+    def __init__(self, tree: LexborHTMLParser, *, trusting: bool = True) -> None:
+        self.lines: list[Line] = []
+        self.boxes: list[Box] = []
+        self.hinted: list[Hinted] = []
+        self._trusting = trusting
+        self._runs: list[Run] = []
+        self._heading = 0
+        self._spine = _ancestors(tree.css('h1:not(nav h1), main, [role="main"]')[:20])
+        node = tree.body or tree.create_node("body")  # a frameset has none
+        self.root = self._box = Box("body", node, None, _NONE, 0)
+        self._read(node, "", None, 0)
+        self._end_line()
+        self.root.end = len(self.lines)
+        self._mark()
+
+    def _read(self, parent: LexborNode, emphasis: str, href: str | None, depth: int) -> None:
+        for node in parent.iter(include_text=True):
+            tag = node.tag or "-comment"
+            if tag == "-text":
+                text = node.text_content or ""
+                if self._runs or not text.isspace():
+                    self._runs.append(Run(text, emphasis, href))
+            elif tag == "br":
+                self._end_line()
+            elif tag not in _UNREAD and len(self.lines) < MAX_LINES:
+                self._element(node, tag, emphasis, href, depth)
+
+    def _element(self, node: LexborNode, tag: str, emphasis: str, href: str | None, depth: int) -> None:
+        attributes = node.attributes
+        roles = _roles(tag, attributes) if attributes or tag in _TAG_ROLES else _NONE
+        block = tag in _BLOCKS or "-" in tag
+        if roles:
+            if node.mem_id in self._spine:
+                roles -= {FURNITURE, DOUBTFUL, HIDDEN, ASIDE}
+            elif (FURNITURE in roles and self._trusting) or (HIDDEN in roles and not block):
+                return
+            if ICON in roles:
+                roles |= roles_of(node.text()[:MAX_NAMES_LENGTH])
+            self.hinted += [
+                Hinted(name, node, len(self.lines), ICON in roles) for name in sorted(roles - _NOT_FIELDS)
+            ]
+            if ICON in roles:
+                return
+            block = block or (tag != "a" and not roles.isdisjoint(_STRUCTURAL))
+        if tag in _TEXTLESS or (tag == "label" and "for" in attributes):
+            if tag == "input" and attributes.get("type") in ("submit", "button"):
+                self._runs.append(Run(f" {attributes.get('value') or ''} ", "", ""))
+            return
+        if depth > MAX_DEPTH:
+            self._runs.append(Run(node.text(separator=" "), emphasis, href))
+            return
+        if tag == "button" or (tag == "a" and "href" in attributes):
+            href = attributes.get("href") or ""
+        if not block:
+            self._read(node, _EMPHASIS.get(tag, emphasis), href, depth + 1)
+            return
+        self._end_line()
+        outer, heading = self._box, self._heading
+        self._box = box = Box(tag, node, outer, roles, len(self.lines))
+        self._heading = HEADINGS.get(tag, heading)
+        self._read(node, emphasis, href, depth + 1)
+        self._end_line()
+        self._box, self._heading, box.end = outer, heading, len(self.lines)
+        if box.children:
+            outer.children.append(box)
+            self.boxes.append(box)
+
+    def _end_line(self) -> None:
+        if not (runs := self._runs):
+            return
+        self._runs = []
+        if (text := tidy("".join([run.text for run in runs]))) and len(self.lines) < MAX_LINES:
+            linked = sum([len(" ".join(run.text.split())) + 1 for run in runs if run.href is not None])
+            folded = fold(text) if len(text) <= 160 else ""
+            line = Line(len(self.lines), text, runs, self._box, min(linked, len(text)), self._heading, folded)
+            self.lines.append(line)
+            self._box.children.append(line)
+
+    def _mark(self) -> None:
+        """Believe what a box's names say, unless it holds most of the page's text."""
+        before = [0]
+        for line in self.lines:
+            before.append(before[-1] + len(line.text) - line.linked)
+        for box in self.boxes:
+            if not box.roles:
+                continue
+            size = before[box.end] - before[box.start]
+            if size > 0.6 * before[-1] and size > 400:
+                continue
+            dropped = DOUBTFUL in box.roles or FURNITURE in box.roles
+            for line in self.lines[box.start : box.end]:
+                # Tabs and accordions hide whole parts of an ad; a short hidden text is a message in waiting.
+                line.dropped |= dropped or (HIDDEN in box.roles and size < 200)
+                line.hidden |= HIDDEN in box.roles
+                line.aside |= ASIDE in box.roles
+
+
+def tidy(text: str) -> str:
+    return " ".join((text if text.isascii() else _INVISIBLE.sub("", text)).split())
+
+
+def evidence_at(node: LexborNode, quote: str | None = None) -> Evidence:
+    """Cite an element, by a selector of up to three steps."""
+    steps: list[str] = []
+    step: LexborNode | None = node
+    while step is not None and step.is_element_node and len(steps) < 3:
+        attributes = step.attributes
+        if (name := attributes.get("id")) and _PLAIN_NAME.fullmatch(name):
+            steps.append(f"{step.tag}#{name}")
+            break
+        name = next(filter(_PLAIN_NAME.fullmatch, (attributes.get("class") or "").split()), None)
+        steps.append(f"{step.tag}.{name}" if name else str(step.tag))
+        step = step.parent
+    return Evidence("html", " > ".join(reversed(steps)), quote, method="html")
+
+
+def _roles(tag: str, attributes: dict[str, str | None]) -> frozenset[str]:
+    roles = _NONE
+    for name, value in attributes.items():
+        if name in _NAMING:
+            if value and (named := roles_of(value[:MAX_NAMES_LENGTH])):
+                roles = roles | named if roles else named
+        elif name == "hidden" or (name == "style" and value and _NOT_DISPLAYED.search(value)):
+            roles |= {HIDDEN}
+        elif name == "role" and value in _ARIA_ROLES:
+            roles |= {_ARIA_ROLES[value]}
+    return roles | {_TAG_ROLES[tag]} if tag in _TAG_ROLES else roles
+
+
+def _ancestors(nodes: list[LexborNode]) -> set[int]:
+    found: set[int] = set()
+    for start in nodes:
+        node: LexborNode | None = start
+        while node is not None and node.mem_id not in found:
+            found.add(node.mem_id)
+            node = node.parent
+    return found

@@ -1,0 +1,107 @@
+"""Pages that are refused before they are parsed.
+
+An HTML parser takes time in proportion to tags × depth, and reopens every unclosed `<b>` or `<font>` in
+each later paragraph. Neither can be interrupted, so both are estimated first.
+"""
+
+import re
+
+from jobcache.contract import TaskFailure
+
+MAX_PAGE_BYTES = 10_000_000
+MAX_TAGS = 200_000
+MAX_DEPTH = 2_000
+MAX_ATTRIBUTES = 1_000
+MAX_REOPENED = 500_000
+
+_HARMLESS_TAGS = 10_000  # however these nest, they parse in a fraction of a second
+_FORMATTING = "b|big|code|em|font|i|nobr|s|small|strike|strong|tt|u"
+_FORMATTING_TAG = re.compile(rf"<(?:{_FORMATTING})[\s/][^<>]*+", re.IGNORECASE)
+_TAG = re.compile(r"<(/?)([a-zA-Z][^\s/<>]*+)([^<>]*+)")
+_CROWDED_TAG = re.compile(
+    rf"""<[a-zA-Z](?=[^<>]{{{2 * MAX_ATTRIBUTES}}})"""
+    rf"""(?:(?:[^\s<>"']++|"[^"<]*+"|'[^'<]*+')++\s++){{{MAX_ATTRIBUTES}}}"""
+)
+_FORMATTING_NAMES = frozenset(_FORMATTING.split("|"))
+_INLINE = _FORMATTING_NAMES | {"a", "span", "label"}
+# Void elements, and those that their next sibling closes.
+_FLAT = frozenset(
+    [
+        "area",
+        "base",
+        "br",
+        "col",
+        "embed",
+        "hr",
+        "img",
+        "input",
+        "link",
+        "meta",
+        "param",
+        "source",
+        "track",
+        "wbr",
+        "body",
+        "dd",
+        "dt",
+        "head",
+        "html",
+        "li",
+        "option",
+        "p",
+        "tbody",
+        "td",
+        "th",
+        "thead",
+        "tr",
+    ]
+)
+_NOT_HTML = re.compile(r"%PDF-|PK\x03\x04|GIF8[79]a|\{\\rtf")
+
+
+def check_size(page: bytes | str) -> None:
+    if len(page) > MAX_PAGE_BYTES:
+        raise TaskFailure("too_large", f"The page is larger than {MAX_PAGE_BYTES // 10**6} MB.")
+
+
+def check_markup(html: str) -> None:
+    start = html[:2000]
+    if _NOT_HTML.match(start) or sum(map(start.count, "\0\1\2\3\4\5\6\7")) > 8:
+        raise TaskFailure("not_ad", "This is a binary file, such as a PDF or an image, and no web page.")
+    tags = html.count("<")
+    if tags > MAX_TAGS:
+        raise TaskFailure("too_large", f"The page has more than {MAX_TAGS:,} tags.")
+    if _CROWDED_TAG.search(html):
+        raise TaskFailure("too_large", f"The page has a tag with more than {MAX_ATTRIBUTES:,} attributes.")
+    if tags > _HARMLESS_TAGS or len(set(_FORMATTING_TAG.findall(html))) * tags > MAX_REOPENED:
+        _check_nesting(html)
+
+
+def _check_nesting(html: str) -> None:
+    stack: list[str] = []
+    depths: dict[str, list[int]] = {}  # where each name stands in the stack
+    unclosed: dict[str, dict[str, None]] = {name: {} for name in _FORMATTING_NAMES}
+    left_open = reopened = 0
+    for closing, name, attributes in _TAG.findall(html):
+        name = name.lower()
+        if (alike := unclosed.get(name)) is not None:
+            left_open -= len(alike)
+            if not closing:
+                alike[attributes] = None
+            elif alike:
+                alike.popitem()
+            left_open += len(alike)
+        reopened += left_open
+        if name in _FLAT or (attributes.endswith("/") and depths.get("svg")):
+            continue
+        if not closing:
+            depths.setdefault(name, []).append(len(stack))
+            stack.append(name)
+        elif depths.get(name) and (name not in _INLINE or stack[-1] in _INLINE):
+            depth = depths[name][-1]
+            while len(stack) > depth:
+                depths[stack.pop()].pop()
+        if len(stack) > MAX_DEPTH:
+            raise TaskFailure("too_large", f"The page nests its elements more than {MAX_DEPTH:,} deep.")
+    if reopened > MAX_REOPENED:
+        raise TaskFailure("too_large", "The page leaves too many formatting tags open.")

@@ -1,0 +1,100 @@
+"""The job's title: the line on which the page's headings, its own title and its address agree."""
+
+import re
+from typing import NamedTuple
+from urllib.parse import unquote
+
+from jobcache.kit.page.document import Document
+from jobcache.kit.page.layout import Layout, Line, tidy
+from jobcache.kit.page.vocabulary import fold, is_generic, is_one_of, labels, names_occupation, opens_with
+from jobcache.kit.parsed import Evidence
+
+MAX_LENGTH = 200
+MIN_SCORE = 3
+
+SEPARATOR = re.compile(r"\s[-–—/»›>]+\s|\s?(?:[|•·]|::)\s?")
+_HEADING_SCORES = {1: 4, 2: 2, 3: 1}
+
+
+class Title(NamedTuple):
+    text: str
+    line: Line | None  # None where only the page's head has it
+    evidence: Evidence
+
+
+def page_titles(document: Document) -> dict[str, str]:
+    """What the head calls the page, by selector."""
+    stated = {
+        'meta[property="og:title"]': document.meta.get("og:title"),
+        "title": document.title,
+        'meta[name="twitter:title"]': document.meta.get("twitter:title"),
+    }
+    return {selector: tidy(text[: 2 * MAX_LENGTH]) for selector, text in stated.items() if text}
+
+
+def find_title(document: Document, layout: Layout, known: str | None = None) -> Title | None:
+    """`known` is the title in the page's markup. Its line still tells where the ad begins."""
+    judge = _Judge(document, layout, known)
+    best, top = None, MIN_SCORE - 0.01
+    prose = 0
+    for line in layout.lines:
+        if line.dropped or len(line.text) > MAX_LENGTH:
+            prose += 0 if line.dropped else len(line.text) - line.linked
+        elif (score := judge.score(line) - min(prose / 1000, 2)) > top:
+            best, top = line, score
+    if best and (top >= 6 or not (fallback := _from_head(document)) or names_occupation(fold(best.text))):
+        return Title(judge.text_of(best), best, best.evidence)
+    return fallback if best else _from_head(document)
+
+
+class _Judge:
+    def __init__(self, document: Document, layout: Layout, known: str | None) -> None:
+        self.lines = layout.lines
+        self.known = fold(known) if known else None
+        titles = page_titles(document).values()
+        self.titles = [f" {fold(title)} " for title in titles]
+        self.segments = {fold(part) for title in titles for part in (title, *SEPARATOR.split(title))}
+        self.site = fold(document.meta.get("og:site_name", "")[:MAX_LENGTH])
+        host, _, path = document.url.partition("//")[2].partition("/")
+        self.host = host.replace("-", "")
+        self.slug = set(fold(unquote(path)).split())
+        self.hinted = {hint.index for hint in layout.hinted if hint.field == "title"}
+        self.label = ""
+
+    def text_of(self, line: Line) -> str:
+        label, _, value = line.text.partition(":")
+        return value.strip() if value.strip() and labels().get(fold(label)) == "title" else line.text
+
+    def score(self, line: Line) -> float:
+        folded = line.folded or fold(line.text)
+        labelled = labels().get(self.label) == "title"
+        self.label = folded
+        if ":" in line.text and (text := self.text_of(line)) != line.text:
+            labelled, folded = True, fold(text)
+        padded = f" {folded} "
+        echoes = [len(padded) / len(title) for title in self.titles if padded in title]
+        if not (echoes or labelled or line.heading or line.index in self.hinted or folded == self.known):
+            return 0
+        if len(folded) < 2 or is_generic(folded) or folded in labels() or is_one_of("sections", folded):
+            return 0
+        occupation = names_occupation(folded)
+        if not occupation and (opens_with("sections", folded) or opens_with("ends", folded)):
+            return 0
+        score = _HEADING_SCORES.get(line.heading, 0) + 2.5 * occupation + 2 * (line.index in self.hinted)
+        score += 3 * labelled + 6 * (folded == self.known) - 2 * line.is_link - 3 * line.hidden - line.aside
+        if echoes:
+            score += 2 * max(echoes) + (2 if folded in self.segments else 0.5)
+        own = folded.split()
+        score += 1.5 * (2 * len(self.slug.intersection(own)) > len(own))
+        if folded == self.site or (len(folded) > 3 and folded.replace(" ", "") in self.host):
+            score -= 6
+        return score - 2 * (line.text[-1] in ".!?" and not echoes)
+
+
+def _from_head(document: Document) -> Title | None:
+    """The part of the page's own title that names an occupation."""
+    for selector, title in page_titles(document).items():
+        for part in SEPARATOR.split(title):
+            if names_occupation(fold(part)) and len(part) <= MAX_LENGTH:
+                return Title(part.strip(), None, Evidence("html", selector, title, method="html"))
+    return None

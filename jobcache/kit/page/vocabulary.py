@@ -1,0 +1,87 @@
+"""The words of job pages, from `words/<language>.toml`. `en.toml` explains each list.
+
+All languages are looked up together, as a site's template is often in another language than its ads.
+"""
+
+import re
+import tomllib
+from collections import defaultdict
+from functools import cache
+from importlib.resources import files
+
+from jobcache.kit.vocabulary import Phrases, phrases, plain_words
+
+# "(m/w/d)", "H/F", "(all genders)"
+_GENDERS = re.compile(r"\b(?:[mwfhvdx] [mwfhvdx] [mwfdx]|[mh] [wfv]|f [hm]|w m|all genders)\b")
+
+
+def fold(text: str) -> str:
+    """Lower-case words without accents or digits, with one space between them."""
+    return " ".join(plain_words(text).split())
+
+
+@cache
+def words(names: str) -> Phrases:
+    """One list, or several joined with "+"."""
+    return Phrases({phrase: name for name in names.split("+") for phrase in _lists()[name]})
+
+
+def is_one_of(name: str, folded: str) -> bool:
+    return folded in words(name).meanings
+
+
+def opens_with(name: str, folded: str) -> bool:
+    openings = _by_first_word(name).get(folded.partition(" ")[0])
+    return openings is not None and f"{folded} ".startswith(openings)
+
+
+def mentions(name: str, folded: str) -> bool:
+    return bool(words(name).find(folded))
+
+
+@cache
+def labels() -> dict[str, str]:
+    """The field that each label stands for: those known in prose, and those that only pages use."""
+    lists = _lists()
+    own = {
+        label: name.removeprefix("label_")
+        for name in lists
+        if name.startswith("label_")
+        for label in lists[name]
+    }
+    return {**phrases("label").meanings, **own}
+
+
+def is_generic(folded: str) -> bool:
+    """Whether a text, like "Current job openings", could stand on any careers site."""
+    generic, jobs = words("generic").meanings, words("jobs").meanings
+    return all(word in generic or word in jobs for word in folded.split())
+
+
+def names_occupation(folded: str) -> bool:
+    """Endings count, for the sake of "Softwareentwickler" and "beleidsmedewerker"."""
+    return bool(_GENDERS.search(folded)) or any(
+        is_one_of("occupations", word) or word.endswith(_occupation_endings()) for word in folded.split()
+    )
+
+
+@cache
+def _occupation_endings() -> tuple[str, ...]:
+    return tuple(word for word in _lists()["occupations"] if len(word) > 5)
+
+
+@cache
+def _by_first_word(name: str) -> dict[str, tuple[str, ...]]:
+    index: dict[str, tuple[str, ...]] = defaultdict(tuple)
+    for phrase in _lists()[name]:
+        index[phrase.partition(" ")[0]] += (f"{phrase} ",)
+    return dict(index)
+
+
+@cache
+def _lists() -> dict[str, list[str]]:
+    lists: dict[str, list[str]] = defaultdict(list)
+    for table in sorted((files(__package__) / "words").iterdir(), key=lambda table: table.name):
+        for name, written in tomllib.loads(table.read_text(encoding="utf-8")).items():
+            lists[name] += filter(None, map(fold, written.split(",")))
+    return dict(lists)
