@@ -36,7 +36,7 @@ def decide(policy: Policy, ledger: Ledger, cell: Cell, source: Source, vote: Vot
         votes, repeated = _join(policy, ledger, cell.round, vote)
         heard = [witness(policy, ledger, source, other) for other in votes[:-1]] + heard
         if cell.round.audit and votes[0].device == cell.alone:
-            before = Cell(cell.one_shot)  # weigh the audited vote afresh, not on top of its own admission
+            before = Cell(cell.one_shot, choices=cell.choices)  # weigh the audited vote afresh
     rate = change_rate(policy, cell, source)
     value, risk = weigh(before, heard, rate)
     if latest.device.vouched:
@@ -90,6 +90,10 @@ def weigh(cell: Cell, heard: list[Witness], rate: float) -> tuple[str, float]:
         # How likely this vote is if its value is not the true one.
         if value == current and not cell.one_shot:
             wrong = min(1.0, sigmoid(scores.laziness) + bad * cell.risk / change)
+        elif cell.choices:
+            wrong = slip / max(1, cell.choices - 1)
+            wrong = max(wrong, BAD_LIES * bad) if value in weights else wrong
+            weights.setdefault(value, unseen)
         elif value in weights:
             wrong = bad  # slips never match, so strangers' agreement is only as good as their records
         else:
@@ -99,6 +103,8 @@ def weigh(cell: Cell, heard: list[Witness], rate: float) -> tuple[str, float]:
         unseen *= wrong
         for candidate in weights:
             weights[candidate] *= 1 - slip if candidate == value else wrong
+    if cell.choices:
+        unseen *= max(0, cell.choices - len(weights))
     best = max(weights, key=weights.__getitem__)
     return best, 1 - weights[best] / (unseen + sum(weights.values()))
 

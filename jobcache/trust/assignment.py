@@ -18,7 +18,7 @@ def task_classes(
         return []
     breached = device.breached_at is not None and now - device.breached_at < DAY
     in_doubt = breached or device.overall.worst > policy.suspect
-    unclaimed = waited >= policy.prefer_seconds or ledger.fleet.vetted < FEW
+    unclaimed = waited >= policy.prefer_seconds or ledger.fleet.trusted < FEW
     reserved = device.vouched or (not in_doubt and (unclaimed or is_trusted(policy, device)))
     return [
         name
@@ -40,14 +40,14 @@ def may_take(policy: Policy, ledger: Ledger, cell: Cell, device: Device, scope: 
             # Nobody else came. A second look can mend a slip, though it never adds a voice.
             backoff = min(votes[-1].at - cell.round.opened, LONGEST_BACKOFF * policy.patience_seconds)
             return waited >= max(policy.patience_seconds, backoff)
-    if waited >= policy.prefer_seconds or ledger.fleet.vetted < FEW + len(votes):
+    if waited >= policy.prefer_seconds:
         return True
-    scores = scores_in(policy, device, scope)
-    if cell.one_shot:
-        return scores.forgery <= policy.vetted
+    fleet, scores = ledger.fleet, scores_in(policy, device, scope)
     if cell.round.test and len(votes) == 1 and waited <= policy.prefer_seconds / 3:
         return scores.laziness >= policy.start
-    return is_vetted(policy, scores)
+    if cell.value is None or cell.one_shot:
+        return scores.forgery <= policy.vetted or fleet.trusted < FEW + len(votes)
+    return is_vetted(policy, scores) or fleet.vetted < FEW + len(votes)
 
 
 def may_carry_validators(policy: Policy, cell: Cell, draw: float) -> bool:

@@ -12,7 +12,7 @@ REASONS = {
     "best": "admitted as the best value after {votes}, at a risk of {risk:.2g}: no more could be had",
     "doubt": "waiting for another device: after {votes} the risk of {risk:.2g} is above {threshold:g}",
     "no_verifier": "waiting after {votes}: no independent device came; enroll another or vouch for this one",
-    "probation": "waiting after {votes}: no device with another version came; promote this one if it is right",
+    "probation": "waiting after {votes}: no other version came to compare; promote this one if it is right",
     "ignored": "not counted: the device is revoked, has lost this task class, or runs a barred version",
 }
 

@@ -119,14 +119,16 @@ class Cell:
     changes: float = 0.0
     watched: float = 0.0  # seconds
     round: Round | None = None
+    choices: int | None = None  # how many answers are possible, if so few that wrong ones match by chance
 
 
 @dataclass(slots=True)
 class Fleet:
-    """How many cohorts were active lately, and how many have a vetted device. Zero means unknown."""
+    """Who was active lately. With no cohorts, it is unknown."""
 
     cohorts: int = 0
-    vetted: int = 0
+    trusted: int = 0  # cohorts with a device that has a good record for new values
+    vetted: int = 0  # cohorts with one that has passed tests of all three traits
     untested: int = 0  # devices that have yet to show that they notice a change
 
 

@@ -44,7 +44,7 @@ class Scorer:
                 if not right:
                     continue
             calibrate(witness, source, right)
-            honest = 2 * witness.error  # to spare the less careful half of the honest devices
+            honest = self.policy.leniency * witness.error
             bad = honest + (1 - honest) * self.policy.bad_error
             if right:
                 cause = "matched a canary" if vote.canary else "agreed with the consensus"
@@ -80,16 +80,15 @@ class Scorer:
         device.scopes[scope.key] = scores
         setattr(scores, trait, after)
         setattr(device.overall, trait, overall)
-        change = ScoreChange(
-            device.id, scope.key, trait, before, after, overall, cause, self.now, witness.vote.ref
-        )
+        ref = witness.vote.ref
+        change = ScoreChange(device.id, scope.key, trait, before, after, overall, cause, self.now, ref)
         self.changes.append(change)
         if step > 0 and not device.vouched and max(after, overall) > self.policy.suspect:
             self._punish(witness, change)
 
     def _punish(self, witness: Witness, change: ScoreChange) -> None:
         policy, device, say = self.policy, witness.device, self.consequences.append
-        why = f"its {change.trait} score is {change.after:+.1f} in {change.scope}, {change.overall:+.1f} overall"
+        why = f"{change.trait} is at {change.after:+.1f} in {change.scope}, {change.overall:+.1f} overall"
         say(Consequence("recheck", device.id, why))
         if change.overall > policy.revoke:
             device.revoked = True

@@ -62,9 +62,12 @@ def is_trusted(policy: Policy, device: Device) -> bool:
 def census(policy: Policy, active: Iterable[Device]) -> Fleet:
     """Count the devices that asked for work lately, so that no round waits for one that isn't there."""
     devices = [device for device in active if not (device.revoked or device.gateway)]
-    vetted = {device.cohort for device in devices if is_trusted(policy, device)}
-    untested = sum(device.overall.laziness >= policy.start and not device.vouched for device in devices)
-    return Fleet(len({device.cohort for device in devices}), len(vetted), untested)
+    return Fleet(
+        cohorts=len({device.cohort for device in devices}),
+        trusted=len({device.cohort for device in devices if is_trusted(policy, device)}),
+        vetted=len({device.cohort for device in devices if is_vetted(policy, device.overall)}),
+        untested=sum(device.overall.laziness >= policy.start and not device.vouched for device in devices),
+    )
 
 
 def version_of(ledger: Ledger, family: str, version: str) -> Version:

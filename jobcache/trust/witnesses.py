@@ -9,7 +9,7 @@ from jobcache.trust.standing import scores_in, version_of
 
 PRIOR_VOTES = 50  # a record outweighs the error rate that it inherits after so many votes
 MEMORY = 2000  # votes; older ones fade
-MOST_ERROR = 0.4
+MOST_ERROR = 0.3
 
 
 @dataclass(slots=True)
@@ -27,7 +27,7 @@ def witness(policy: Policy, ledger: Ledger, source: Source, vote: Vote) -> Witne
     version = version_of(ledger, scope.family, scope.version)
     calibrations = ledger.families[scope.family].calibrations
     family = calibrations.get(scope.task_class) or calibrations.setdefault(scope.task_class, Calibration())
-    least, own = policy.honest_error / 2, source.calibration
+    least, own = policy.honest_error, source.calibration
     error = (family.errors + PRIOR_VOTES * least) / (family.votes + PRIOR_VOTES)
     error = (own.errors + PRIOR_VOTES * error) / (own.votes + PRIOR_VOTES)
     error = least if error < least else min(error, MOST_ERROR)

@@ -30,6 +30,7 @@ METRICS = {
     "leases": ("{:,}", "answered, each of them a vote to store"),
     "writes": ("{:,}", "cells written"),
     "waiting": ("{:,}", "tasks that wanted a vote at the end"),
+    "ad_hours": ("{:,}", "measured"),
     "honest_devices": ("{:,}", "that worked"),
 }
 
@@ -101,6 +102,7 @@ class Result:
             "leases": total["leases"],
             "writes": total["writes"],
             "waiting": hours[-1].waiting,
+            "ad_hours": total["ads"],
             "honest_devices": len(honest),
         }
 
@@ -114,13 +116,15 @@ class Result:
         """Every device that tried to enroll, with the hours of its first lie and its revocation."""
         import polars as pl
 
-        schema = dict.fromkeys(("device", "cohort", "behaviour"), pl.String) | {"honest": pl.Boolean}
-        rows = [
-            (m.member.id, m.member.cohort, type(m.behaviour).__name__, m.behaviour.honest, m.joined, m.votes, m.first_lie, m.revoked)
-            for m in self._machines
-        ]  # fmt: skip
-        counts = dict.fromkeys(("joined", "votes", "first_lie", "revoked"), pl.Int64)
-        return pl.DataFrame(rows, pl.Schema([*schema.items(), *counts.items()]), orient="row")
+        return pl.DataFrame(
+            [
+                {"device": machine.member.id, "cohort": machine.member.cohort}
+                | {"behaviour": type(machine.behaviour).__name__, "honest": machine.behaviour.honest}
+                | {name: getattr(machine, name) for name in ("joined", "votes", "first_lie", "revoked")}
+                for machine in self._machines
+            ],
+            schema_overrides={"first_lie": pl.Int64, "revoked": pl.Int64},
+        )
 
     @cached_property
     def votes(self) -> pl.DataFrame:

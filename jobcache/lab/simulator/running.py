@@ -1,6 +1,7 @@
 """Run one fleet under one policy."""
 
 from copy import deepcopy
+from dataclasses import is_dataclass
 from os import PathLike
 from pathlib import Path
 
@@ -60,7 +61,7 @@ def label_of(policy: AnyPolicy) -> str:
             changed = policy.model_dump(exclude_defaults=True, exclude={"provenance"})
             return " ".join(f"{key}={value}" for key, value in changed.items()) or "default"
         case Scheme():
-            return type(policy).__name__
+            return repr(policy) if is_dataclass(policy) else type(policy).__name__
         case type():
             return policy.__name__
     return Path(policy).name

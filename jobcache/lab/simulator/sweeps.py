@@ -1,0 +1,182 @@
+"""Many runs as one tidy frame, with intervals."""
+
+import json
+from collections.abc import Iterable, Mapping
+from functools import cache
+from hashlib import sha256
+from itertools import product
+from os import PathLike
+from pathlib import Path
+from types import CodeType
+from typing import Any
+
+import polars as pl
+from joblib import Parallel, delayed
+
+from jobcache import trust
+from jobcache.contract import BadInput
+from jobcache.lab.simulator.running import AnyPolicy, label_of, scheme_of, simulate
+from jobcache.lab.simulator.scenarios import Scenario, scenario_of
+from jobcache.lab.simulator.schemes import Scheme, Trust
+from jobcache.trust import Policy
+
+SUMMARIZED = ("overhead", "wrong_ppm", "mismatch", "wrongly_revoked")
+CONFIDENCE = 0.95
+
+
+def grid(base: Policy | None = None, **values: Iterable[object]) -> list[Policy]:
+    """A policy for each combination, as in `grid(threshold=[0.001, 0.01], audit_rate=[0, 0.1])`."""
+    base = base or Policy()
+    return [base.but(**dict(zip(values, chosen, strict=True))) for chosen in product(*values.values())]
+
+
+def sweep(
+    policies: Iterable[AnyPolicy] | Mapping[str, AnyPolicy] = ("default",),
+    scenarios: Iterable[str | Scenario] = ("mixed",),
+    seeds: Iterable[int] = range(3),
+    *,
+    jobs: int | None = None,
+    resume: str | PathLike[str] | None = None,
+    **settings: object,
+) -> pl.DataFrame:
+    """Run every policy in every scenario on every seed: one row for each, with a column for each setting varied.
+
+    `jobs` is joblib's number of processes; inside `joblib.parallel_config(backend="dask")` the runs go to
+    that cluster. `resume` names a file that keeps each finished run, so that only missing ones are run.
+    """
+    named = policies if isinstance(policies, Mapping) else _labelled(_listed(policies))
+    schemes = {label: scheme_of(policy) for label, policy in named.items()}
+    worlds = [scenario_of(scenario).but(**settings) for scenario in _listed(scenarios)]
+    if len({world.name for world in worlds}) < len(worlds):
+        raise BadInput('Two scenarios share a name. Give each its own, with `.but(name="...")`.')
+    runs = list(product(schemes, worlds, map(int, seeds)))
+    if not runs:
+        raise BadInput("A sweep needs at least one policy, one scenario and one seed.")
+    keys = [fingerprint(schemes[label], world, seed) for label, world, seed in runs]
+    done = _finished(resume)
+    missing = {key: run for key, run in zip(keys, runs, strict=True) if key not in done}
+    work = (delayed(_metrics)(world, schemes[label], seed) for label, world, seed in missing.values())
+    for key, metrics in zip(missing, Parallel(jobs, return_as="generator")(work), strict=True):
+        done[key] = metrics
+        if resume:
+            with Path(resume).open("a", encoding="utf-8") as file:
+                file.write("\n" + json.dumps({"run": key, "metrics": metrics}))
+    varied = _varied(schemes)
+    rows = [
+        {"policy": label, "scenario": world.name, "seed": seed, **varied.get(label, {}), **done[key]}
+        | {"window_hours": world.window_hours}
+        for key, (label, world, seed) in zip(keys, runs, strict=True)
+    ]
+    return pl.DataFrame(rows, infer_schema_length=None).fill_nan(None)
+
+
+def summarize(runs: pl.DataFrame) -> pl.DataFrame:
+    """Each policy's mean in each scenario, with 95% intervals over the seeds.
+
+    Seeing no failure doesn't mean that there are none, so no upper bound is below the rule of three: three
+    wrong cells that last a freshness window each, or three revoked devices, in all that was simulated.
+    """
+    from scipy.special import stdtrit
+
+    settings = [name for name in runs.columns if name in Policy.model_fields]
+    frame = runs.group_by("policy", "scenario", maintain_order=True).agg(
+        *(pl.col(name).first() for name in settings),
+        pl.len().alias("seeds"),
+        pl.col(*SUMMARIZED, "caught", "hours_to_catch").mean(),
+        pl.col(SUMMARIZED).std().name.suffix("_spread"),
+        wrong_ppm_least=3e6 * pl.col("window_hours").first() / pl.col("ad_hours").sum(),
+        wrongly_revoked_least=(3 / pl.col("honest_devices").sum()).clip(upper_bound=1),
+    )
+    seeds = frame["seeds"].cast(pl.Float64).to_numpy()
+    reach = pl.Series(stdtrit(seeds - 1, (1 + CONFIDENCE) / 2) / seeds**0.5).fill_nan(None)
+    for name in SUMMARIZED:
+        half = frame[f"{name}_spread"] * reach
+        high = frame[name] + half
+        if f"{name}_least" in frame.columns:
+            high = high.clip(lower_bound=frame[f"{name}_least"])
+        frame = frame.with_columns(
+            (frame[name] - half).clip(0).alias(f"{name}_low"), high.alias(f"{name}_high")
+        )
+    return frame.drop(pl.selectors.ends_with("_spread", "_least"))
+
+
+def fingerprint(*parts: object) -> str:
+    """A hash of settings and of the code behind them, a notebook's own classes included."""
+    return sha256(f"{_our_code()} {_described(parts)}".encode()).hexdigest()
+
+
+@cache
+def _our_code() -> str:
+    files = (path for home in (trust.__file__, __file__) for path in sorted(Path(home).parent.glob("*.py")))
+    return sha256(b"".join(path.read_bytes() for path in files)).hexdigest()
+
+
+def _described(thing: Any) -> object:
+    match thing:
+        case tuple() | list():
+            return [_described(part) for part in thing]
+        case set() | frozenset():
+            return sorted(map(repr, thing))
+        case dict():
+            return {name: _described(part) for name, part in thing.items() if name != "provenance"}
+        case CodeType():
+            return thing.co_code, thing.co_names, _described(thing.co_consts)
+        case type():
+            bases = [
+                base
+                for base in thing.__mro__
+                if not base.__module__.startswith(("jobcache", "builtins", "pydantic"))
+            ]
+            bodies = [
+                {k: v for k, v in vars(base).items() if k == "__init__" or k[:2] != "__"} for base in bases
+            ]
+            return thing.__qualname__, _described(bodies)
+        case _ if hasattr(thing, "__code__"):
+            # A notebook's constants reach a method as globals, or through its closure.
+            used = [thing.__globals__.get(name) for name in thing.__code__.co_names]
+            used += [cell.cell_contents for cell in thing.__closure__ or ()]
+            return _described(thing.__code__), [part for part in used if isinstance(part, int | float | str)]
+        case _ if hasattr(thing, "__dict__"):
+            return _described(type(thing)), _described(vars(thing))
+    return thing
+
+
+def _metrics(scenario: Scenario, scheme: Scheme, seed: int) -> dict[str, float]:
+    return simulate(scenario, scheme, seed).metrics
+
+
+def _listed(things: Any) -> list[Any]:
+    return [things] if isinstance(things, str | Policy | Scenario | Scheme) else list(things)
+
+
+def _labelled(policies: list[AnyPolicy]) -> dict[str, AnyPolicy]:
+    named: dict[str, AnyPolicy] = {}
+    for policy in policies:
+        other = named.setdefault(label_of(policy), policy)
+        if fingerprint(scheme_of(other)) != fingerprint(scheme_of(policy)):
+            raise BadInput(f"Two policies are both called {label_of(policy)}. Pass a dict, to name each.")
+    return named
+
+
+def _varied(schemes: Mapping[str, Scheme]) -> dict[str, dict[str, Any]]:
+    """For each of our own policies, the settings in which they differ."""
+    ours = {
+        label: s.policy.model_dump(exclude={"provenance"})
+        for label, s in schemes.items()
+        if isinstance(s, Trust)
+    }
+    names = [name for name in Policy.model_fields if len({own.get(name) for own in ours.values()}) > 1]
+    return {label: {name: own[name] for name in names} for label, own in ours.items()}
+
+
+def _finished(path: str | PathLike[str] | None) -> dict[str, dict[str, float]]:
+    if path is None:
+        return {}
+    if not Path(path).exists():
+        Path(path).parent.mkdir(parents=True, exist_ok=True)
+        return {}
+    lines = Path(path).read_text(encoding="utf-8", errors="replace").split("\n")
+    if not all('{"run": "'.startswith(line[:9]) for line in lines):
+        raise BadInput(f"{path} is not a sweep's own file, so nothing was added to it. Name a new one.")
+    # A line that a killed sweep left unfinished is run again.
+    return {row["run"]: row["metrics"] for row in (json.loads(line) for line in lines if line.endswith("}}"))}
