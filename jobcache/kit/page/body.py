@@ -181,7 +181,7 @@ def _trimmed(lines: list[Line], core: Box, title: Line | None) -> list[Line]:
         own = len(line.text) - line.linked
         if line not in core:
             return title is not None and (own >= 2 * SENTENCE or (is_section(line) and not line.hidden))
-        is_sentence = own > 15 and line.text[-1] in ".!?"
+        is_sentence = line.text.count(" ") > 3 and line.text[-1] in ".!?"
         return (
             is_whole
             or is_section(line)

@@ -12,6 +12,7 @@ from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNod
 
 from jobcache.contract import Method, Response
 from jobcache.contract.display import html_table
+from jobcache.contract.leases import SAVED_PAGE
 from jobcache.kit.page import limits, loose_json, microdata, scripts
 from jobcache.kit.text import decode_html, html_to_text
 
@@ -51,7 +52,8 @@ class Document:
 
     @classmethod
     def of(cls, response: Response) -> Self:
-        return cls(response.body, response.url, response.headers.get("content-type"), response.fetched_at)
+        fetched_at = None if SAVED_PAGE in response.headers else response.fetched_at
+        return cls(response.body, response.url, response.headers.get("content-type"), fetched_at)
 
     def css(self, selector: str) -> list[LexborNode]:
         return self.tree.css(selector)

@@ -8,6 +8,7 @@ import html
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import pairwise
 from urllib.parse import urlsplit
 
 from jobcache.kit.page.body import Body
@@ -36,15 +37,16 @@ MIN_SCORE = 3
 
 # What each kind of mention is worth. Those of SITE tell whose site it is, which may be a board.
 VOTES = {
-    "label": 9, "phrase": 6, "element": 5, "legal form": 3, "introduction": 2, "about": 2, "title": 2, "tag": 1,
+    "label": 9, "phrase": 6, "element": 5, "legal form": 3, "introduction": 2, "about": 2, "title": 2, "tag": 1, "signature": 2,
     "site name": 2, "markup": 1.5, "copyright": 1.5, "logo": 1, "address": 1.5,
 }  # fmt: skip
 SITE = {"site name", "markup", "copyright", "logo", "address"}
 
 _NAME = r"[A-ZÀ-ÖØ-Þ][\w&'’.+-]*+(?: (?:(?:&|and|of|de|für|voor|en|y) )?[A-ZÀ-ÖØ-Þ][\w&'’.+-]*+){0,5}"
+_STREET = re.compile(r"^\d{1,4},? [^\W\d]+ [^\W\d]|^[^\W\d]{5,}\.? \d{1,3}\b")
 _NAMES = re.compile(_NAME)
 _NAME_AT_END = re.compile(
-    rf"(?:^|[.!?] |\n)(?:[^\W\d]{{2,3}} )??({_NAME}(?:, \w{{2,4}}\.?)?)(?: \([^()]{{1,30}}\))? $"
+    rf"(?:^|[.!?] |\n)(?:[^\W\d]{{2,3}} )??({_NAME}(?:, \w{{2,4}}\.?)?)(?: \([^()]{{1,30}}\)| in {_NAME})? $"
 )
 _COPYRIGHT = re.compile(rf"(?:[\s\d,–-]|Copyright|by){{0,40}}+({_NAME})")
 
@@ -77,13 +79,7 @@ def _score(
     key: str, candidates: dict[str, _Candidate], spoken: str, address: list[str], document: Document
 ) -> float:
     own = candidates[key].kinds
-    # "Acme" and "Acme Robotics" vouch for each other.
-    akin = [
-        other
-        for other in candidates
-        if min(len(key), len(other)) > 3 and (other.startswith(key) or key.startswith(other))
-    ]
-    kinds = own.union(*(candidates[other].kinds for other in akin))
+    kinds = own.union(*(other.kinds for name, other in candidates.items() if _are_akin(key, name)))
     in_address = [
         word
         for word in address
@@ -91,14 +87,21 @@ def _score(
     ]
     if in_address:
         kinds.add("address")
+    mentions = max(
+        spoken.count(name) for name in candidates if name == key or (key.startswith(name) and len(name) > 3)
+    )
     score = sum(VOTES[kind] for kind in kinds) + 0.1 * len(own)
-    if (
-        kinds <= SITE | {"title"}
-        and kinds & SITE
-        and _is_board(candidates[key].name, in_address, address, document)
-    ):
-        return 0 if spoken.count(key) < 3 else score
-    return score + min(spoken.count(key), 2) * 1.25 * (len(key) > 2) + (kinds == {"title"} and key in spoken)
+    if kinds & SITE and kinds <= SITE | {"title", "tag"}:
+        if mentions < 3 and _is_board(candidates[key].name, in_address, address, document):
+            return 0
+        if not mentions:
+            return min(score, MIN_SCORE + score / 100)  # any name that the ad itself gives is better
+    return score + min(mentions, 2) * 1.25 * (len(key) > 2)
+
+
+def _are_akin(key: str, other: str) -> bool:
+    """Names like "Acme" and "Acme Robotics" vouch for each other."""
+    return min(len(key), len(other)) > 3 and (other.startswith(key) or key.startswith(other))
 
 
 def _is_board(name: str, in_address: list[str], address: list[str], document: Document) -> bool:
@@ -117,8 +120,11 @@ def _is_board(name: str, in_address: list[str], address: list[str], document: Do
 def _beside_the_ad(summary: Summary) -> Iterator[tuple[str, str, Evidence]]:
     for found in summary.stated("organization")[:3]:
         yield "label" if found.label else "element", found.value, found.evidence
+    for name, street in pairwise(summary.trailer):
+        if _STREET.search(street.text) and not any(map(str.isdigit, name.text)):
+            yield "legal form" if _has_legal_form(name.text) else "signature", name.text, name.evidence
     previous = ""
-    for text, line in summary.tags():
+    for text, line in summary.tags:
         first, _, rest = text.partition(" ")
         if is_one_of("at", previous):
             yield "phrase", text, line.evidence
@@ -198,6 +204,7 @@ def _cleaned(written: str, title: str, *, trusted: bool) -> str | None:
     if len(written) > 2 * MAX_LENGTH:
         return None
     name = tidy(written).strip(" ,:;-–—|@")
+    name = name if trusted else re.sub(r" \([^()]*\)$", "", name)
     name = name if _has_legal_form(name) else name.rstrip(".!")
     parts = name.split(" ")
     generic = [is_generic(folded := fold(part)) and bool(folded) for part in parts]

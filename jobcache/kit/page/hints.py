@@ -27,7 +27,7 @@ _ROLES = {
         r"|search ?(?:form|box|bar)|filters?|job ?alerts?|(?:application|apply) form|carousel|slider|testimonials?"
         r"|advert|sponsored|promo"
     ),
-    ASIDE: "sidebar|aside",
+    ASIDE: "sidebar|aside|widget area|portlet",
     BODY: (
         rf"{_JOB} ?(?:ad )?(?:details? )?(?:description|desc|body|text)\w*|description"
         r"|(?:entry|post|article) (?:content|body)"
@@ -35,7 +35,7 @@ _ROLES = {
     ICON: r"material (?:icons|symbols)",
     "title": rf"{_JOB} ?(?:ad |post |details? |header |info )*(?:title|titel|name|headline)",
     "organization": (
-        r"(?:company|employer|organi[sz]ation|org|hiring ?organi[sz]ation) ?(?:name|title|link)|company|employer"
+        r"(?:company|employer|organi[sz]ation|org|hiring ?organi[sz]ation) ?(?:name|title|link)|(?:company|employer)$"
     ),
     "location": r"(?:job)?locations?|city|locality|place|map (?:marker|pin)|standort|ort|lieu|locatie",
     "salary": r"salary|salaries|compensation|pay|wage|gehalt|salaire|salaris|money|euro",

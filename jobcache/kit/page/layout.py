@@ -110,7 +110,8 @@ _NOT_FIELDS = _STRUCTURAL | {ICON}
 _NONE: frozenset[str] = frozenset()
 _NOT_DISPLAYED = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden", re.IGNORECASE)
 _PLAIN_NAME = re.compile(r"[A-Za-z][\w-]{0,60}", re.ASCII)
-_INVISIBLE = re.compile("[\u00ad\u200b\u2060\ufeff\ue000-\uf8ff]")  # the last are the glyphs of icon fonts
+# Soft hyphens, zero-width spaces and the glyphs of icon fonts.
+_INVISIBLE = re.compile("[\u00ad\u200b\u2060\ufeff\ue000-\uf8ff]|(?<= )\u200d|\u200d(?= )")
 
 
 class Run(NamedTuple):

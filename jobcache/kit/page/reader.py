@@ -3,12 +3,12 @@
 from urllib.parse import urlsplit
 
 from jobcache.contract import BadInput, Response, TaskFailure, normalize_url
-from jobcache.kit.dates import parse_date
-from jobcache.kit.page import verdict
+from jobcache.kit.page import terms, verdict
 from jobcache.kit.page.body import Body, find_body
 from jobcache.kit.page.document import Document, Posting
 from jobcache.kit.page.employer import find_employer
 from jobcache.kit.page.layout import Layout
+from jobcache.kit.page.places import fill_place
 from jobcache.kit.page.schema import read_job_posting
 from jobcache.kit.page.state import postings_in_state
 from jobcache.kit.page.summary import Summary
@@ -59,10 +59,15 @@ def read_page(document: Document) -> ParsedAd:
     if body.lines and _is_teaser(ad.get("description_html"), body):
         ad.set("description_html", body.html, body.evidence)
     _keep_hybrid_apart(ad)
-    summary.fill(ad)
+    terms.fill_modes(ad, summary)
+    fill_place(ad, summary, body)
+    terms.fill_pay(ad, summary)
+    terms.fill_dates(ad, summary, document)
+    terms.fill_from_remarks(ad, summary, document)
+    terms.fill_references(ad, summary)
     if "organization" not in ad and (employer := find_employer(document, ad.get("title"), body, summary)):
         ad.set("organization", *employer)
-    _fill_from_head(document, ad)
+    _fill_canonical(document, ad)
     return ad
 
 
@@ -83,7 +88,7 @@ def _from_markup(
     if len(by_title) > 1 or optional:
         by_title = _claimed_by_page(by_title, document, layout)
         if len(by_title) != 1:
-            if optional or len(postings) < 3 or not postings[0].path == "$":
+            if optional or len(postings) < 3 or postings[0].path != "$":
                 return ParsedAd()  # the visible page decides
             raise TaskFailure("not_ad", f"The page is a list of {len(postings)} ads, not one ad.")
     ad = ParsedAd()
@@ -145,13 +150,12 @@ def _keep_hybrid_apart(ad: ParsedAd) -> None:
             ad.set("remote", "hybrid", Evidence("text-range", fact.source, fact.quote, fact.start, fact.end))
 
 
-def _fill_from_head(document: Document, ad: ParsedAd) -> None:
+def _fill_canonical(document: Document, ad: ParsedAd) -> None:
+    """Not one that the whole site shares, such as `/job` for `/job?id=7`, which would join all its ads."""
     if url := document.canonical_url:
-        # A canonical link that every page of a site shares would join all its ads.
-        if urlsplit(url).path.strip("/") and (
-            urlsplit(url).query or not urlsplit(document.url).query or len(urlsplit(url).path) > 30
-        ):
+        own, stated = urlsplit(document.url), urlsplit(url)
+        is_parent = own.path.rstrip("/").startswith(stated.path.rstrip("/") + "/") or not stated.path.strip(
+            "/"
+        )
+        if stated.query or not (is_parent or (own.query and len(stated.path) < 30)):
             ad.fill("canonical_url", url, Evidence("html", 'link[rel="canonical"]', method="html"))
-    if published := document.meta.get("article:published_time"):
-        evidence = Evidence("html", 'meta[property="article:published_time"]', published, method="html")
-        ad.fill("posted_at", parse_date(published), evidence)

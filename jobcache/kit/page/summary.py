@@ -2,30 +2,28 @@
 
 import re
 from collections.abc import Iterator
+from functools import cached_property
+from itertools import takewhile
 from typing import NamedTuple
 
 from selectolax.lexbor import LexborNode
 
-from jobcache.contract import FIELDS
-from jobcache.kit.dates import parse_date, relative_date
-from jobcache.kit.page.body import Body
+from jobcache.kit.page.body import Body, is_section
 from jobcache.kit.page.document import Document
 from jobcache.kit.page.layout import Box, Hinted, Layout, Line, evidence_at, tidy
-from jobcache.kit.page.title import SEPARATOR, Title, page_titles
-from jobcache.kit.page.vocabulary import fold, is_one_of, labels
-from jobcache.kit.parsed import PAY_FIGURES, Evidence, ParsedAd
-from jobcache.kit.place import country_code, geocode, parse_place
-from jobcache.kit.prose import read_prose
-from jobcache.kit.salary import parse_salary
-from jobcache.kit.terms import employment_types, remote_mode, workload
+from jobcache.kit.page.title import Title, page_titles
+from jobcache.kit.page.vocabulary import fold, labels
+from jobcache.kit.parsed import Evidence
+from jobcache.kit.terms import employment_types, remote_mode
 
 MAX_LABEL_LENGTH = 40
 MAX_VALUE_LENGTH = 250
 MAX_STATEMENTS = 60
-MAX_HEADER_LINES = 20
+MAX_HEADER_LINES = 25
 
-_REFERENCE = re.compile(r"#? ?([\w./-]{0,30}\d[\w./-]{0,30})")
 _TAG_BREAK = re.compile(r"\s[–—/-]\s|[|•·∙]")
+_LABEL_BREAK = re.compile(r"(?<=:)(?![\d/])|[|•·]")
+_ORNAMENT = re.compile(r"[^\w(\"'“$€£¥₹#.]*+(?:_++\W*+)?")  # an emoji or a bullet before a value
 
 
 class Statement(NamedTuple):
@@ -43,203 +41,97 @@ class Statement(NamedTuple):
 
 class Summary:
     def __init__(self, document: Document, layout: Layout, title: Title | None, body: Body) -> None:
-        self.document = document
-        self.title = title
-        self.header = _header(layout, title.line, body) if title and title.line else []
+        self._title = title.line if title else None
+        self.titles = ({"h1": title.text} if title else {}) | page_titles(document)
+        self.header = _header(layout.lines[: body.end], self._title) if self._title else []
         lines = [line for line in layout.lines[: body.end] if not line.dropped]
-        first = self.header[0].index if self.header else 0
+        last = body.lines[-1].index if body.lines else body.end
+        # The short lines around the body's end, where ads are signed.
+        self.trailer = [line for line in lines if -6 < line.index - last < 6 and len(line.text) < 100]
+        first = min((line.index for line in (*self.header[:1], self._title) if line), default=0)
         # What stands before the title is more often the site's, so it comes last.
-        at = next((at for at, line in enumerate(lines) if line.index >= first), 0)
+        at = sum(line.index < first for line in lines)
         self.labelled = [*_labelled(lines[at:]), *_labelled(lines[max(0, at - 40) : at])][:MAX_STATEMENTS]
-        hints = [hint for hint in layout.hinted if first <= hint.index < body.end and hint.field != "title"]
-        self.hinted = [found for hint in hints[:MAX_STATEMENTS] if (found := _named(hint, layout))]
+        hints = [hint for hint in layout.hinted if first <= hint.index < body.end]
+        self._hints = [
+            (hint, layout.lines[hint.index]) for hint in hints if not layout.lines[hint.index].dropped
+        ]
 
     def stated(self, *fields: str) -> list[Statement]:
-        return [found for field in fields for found in (*self.labelled, *self.hinted) if found.field == field]
+        """What is labelled as one of these fields, and then what is named as one."""
+        hints = [(hint, line) for hint, line in self._hints if hint.field in fields][:8]
+        return [
+            *(found for field in fields for found in self.labelled if found.field == field),
+            *filter(None, (_named(hint, line) for hint, line in hints)),
+        ]
 
-    def tags(self) -> Iterator[tuple[str, Line]]:
+    @cached_property
+    def tags(self) -> list[tuple[str, Line]]:
         """The header's lines, cut at separators, and then also at element boundaries."""
+        found: dict[str, Line] = {}
         for line in self.header:
-            runs = [run.text for run in line.runs] if len(line.runs) > 1 else []
-            for text in dict.fromkeys(
-                tidy(part) for whole in (line.text, *runs) for part in _TAG_BREAK.split(whole)
-            ):
-                if 1 < len(text) < 80:
-                    yield text, line
+            for whole in (line.text, *(run.text for run in line.runs[:20] if len(line.runs) > 1)):
+                for part in _TAG_BREAK.split(whole):
+                    if 1 < len(text := _bare(part)) < 80:
+                        found.setdefault(text, line)
+        return list(found.items())
 
-    def fill(self, ad: ParsedAd) -> None:
-        if "locality" not in ad:
-            self._fill_place(ad)
-        self._fill_terms(ad)
-        self._fill_pay(ad)
-        self._fill_dates(ad)
-        self._fill_from_header(ad)
-        for found in self.stated("source_ref"):
-            if reference := _REFERENCE.fullmatch(found.value):
-                ad.fill("source_ref", reference[1], found.evidence)
-        for found in self.stated("industry")[:1]:
-            ad.fill("industry", found.value if len(found.value) < 80 else None, found.evidence)
-
-    def _fill_place(self, ad: ParsedAd) -> None:
-        for found in self.stated("country_code"):
-            ad.fill("country_code", country_code(found.value), found.evidence)
-        country = ad.get("country_code")
-        for text, evidence in self._places(country):
-            place = parse_place(text, country)
-            if country and place.country_code not in (None, country):
-                continue
-            if place.locality and not ad.get("remote") == "remote":
-                ad.set("location", text, evidence)
-            ad.fill("location", text, evidence)
-            for field in ("locality", "region", "country_code", "remote"):
-                ad.fill(field, getattr(place, field), evidence)
-            if place.locality or place.country_code or place.remote == "remote":
-                return
-
-    def _places(self, country: str | None) -> Iterator[tuple[str, Evidence]]:
-        for found in self.stated("location"):
-            if _is_place(found.value, country) or (len(found.value) < 60 and remote_mode(found.value)):
-                yield found.value, found.evidence
-        tags = [(text, line) for text, line in self.tags() if ":" not in text and _is_place(text, country)]
-        for text, line in sorted(tags, key=lambda tag: "," not in tag[0]):
-            yield text, line.evidence
-        for found in self.stated("address"):
-            if _is_place(found.value, country):
-                yield found.value, found.evidence
-        for found in self.labelled:  # a village that the gazetteer lacks
-            if found.field == "location" and found.value.istitle() and found.value.count(" ") < 2:
-                if parse_place(found.value, "ZZ").locality and not is_one_of("blank", fold(found.value)):
-                    yield found.value, found.evidence
-        titles = {"h1": self.title.text} if self.title else {}
-        for selector, title in (titles | page_titles(self.document)).items():
-            for part in re.split(rf"{SEPARATOR.pattern}|[()]| (?:in|à|te|en) (?=[A-Z])", title)[1:]:
-                if _is_place(part, country) and parse_place(part, country).locality:
-                    yield part, Evidence("html", selector, title, method="html")
-
-    def _fill_terms(self, ad: ParsedAd) -> None:
-        short = [
-            found for found in self.stated("remote", "employment_type", "workload") if len(found.value) < 80
-        ]
-        kinds = [
-            (found, types)
-            for found in short
-            if found.field != "remote" and (types := employment_types(found.value))
-        ]
-        if kinds:
-            ad.fill("employment_type", [name for _, types in kinds for name in types], kinds[0][0].evidence)
-        for found in short:
-            if (
-                found.field != "remote"
-                and "workload" not in ad
-                and (found.field == "workload" or not found.value.isdigit())
-            ):
-                ad.set("workload", workload(found.value), found.evidence)
-            is_answer = found.field == "remote" and len(found.value) < 5  # "Remote: yes"
-            mode = remote_mode(f"{found.label}: {found.value}" if is_answer else found.value)
-            if mode and ("remote" not in ad or mode == "hybrid"):  # markup has no word for hybrid
-                ad.set("remote", mode, found.evidence)
-
-    def _fill_pay(self, ad: ParsedAd) -> None:
-        for found in self.stated("salary"):
-            salary = parse_salary(f"{found.label}: {found.value}", None, ad.get("country_code"))
-            if salary and (salary.currency or (found.label and salary.period)):
-                pay = ParsedAd()
-                for field, value in salary.fields().items():
-                    pay.set(field, value, found.evidence)
-                ad.merge(pay)
-                return
-
-    def _fill_dates(self, ad: ParsedAd) -> None:
-        # Templates declare American English wherever they are used, so that says nothing about 03/04.
-        declared = self.document.language or ""
-        language = None if declared.lower() in ("en", "en-us") else declared
-        for found in self.stated("posted_at", "valid_through"):
-            if found.field not in ad and len(found.value) < 80:
-                time = found.node if found.node.tag == "time" else None
-                stamp = time.attributes.get("datetime") if time else None
-                date = parse_date(found.value, language, ad.get("country_code")) or parse_date(stamp)
-                ad.set(found.field, date, found.evidence)
-        for found in self.stated("posted_at"):
-            ad.fill(
-                "posted_at",
-                relative_date(found.value, self.document.fetched_at),
-                found.evidence,
-                relative=True,
-            )
-
-    def _fill_from_header(self, ad: ParsedAd) -> None:
-        """Tags such as "Full time", and remarks such as "Posted on 3 May 2026"."""
-        if not self.header:
-            return
-        known = {name for name in FIELDS if name in ad} | {"location"}
-        if any(name in ad for name in PAY_FIGURES):
-            known.add("salary")
-        text = " | ".join(dict.fromkeys(text for text, _ in self.tags()))
-        facts = read_prose(
-            None, text, country=ad.get("country_code"), fetched_at=self.document.fetched_at, skip=known
-        )
-        for field, fact in facts.items():
-            evidence = evidence_at(self.header[-1].box.node, fact.quote)
-            ad.fill(field, fact.value, evidence, relative=fact.relative)
+    def is_above_title(self, line: Line) -> bool:
+        return self._title is not None and line.index < self._title.index
 
 
-def _is_place(text: str, country: str | None) -> bool:
-    """Whether the gazetteer knows what a text names, so that "Acme, Germany" names no town."""
-    if len(text) > MAX_VALUE_LENGTH or (len(text) < 4 and text not in ("US", "USA", "UK")):
-        return False
-    place = parse_place(text, country)
-    if place.locality and not (place.region and place.country_code):
-        return (
-            geocode(place.locality, None, place.country_code) is not None and place.country_code is not None
-        )
-    return place.country_code is not None
+def _bare(text: str) -> str:
+    return _ORNAMENT.sub("", tidy(text), count=1).replace(" ,", ",").rstrip(" ,")
 
 
-def _header(layout: Layout, title: Line, body: Body) -> list[Line]:
-    """The short lines between the title and the body, and those just above that share a box with the title."""
-    end = body.lines[0].index if body.lines and body.lines[0].index > title.index else body.end
-    boxes = [box for box in title.box.lineage() if title.index - box.start <= 4 and box.parent]
-    start = boxes[-1].start if boxes else title.index
-    lines = layout.lines[start : min(end, title.index + MAX_HEADER_LINES)]
-    return [
-        line for line in lines if line is not title and line.folded and not (line.dropped or line.hidden)
-    ] or []
+def _header(lines: list[Line], title: Line) -> list[Line]:
+    """The short lines between the title and the prose, and those just above that share a box with the title."""
+    start = title.index
+    for box in title.box.lineage():
+        is_site_name = any(line.heading == 1 for line in lines[box.start : title.index][:5])
+        if title.index - box.start > 4 or box.parent is None or is_site_name:
+            break
+        start = box.start
+        if box.tag in ("main", "article", "header"):
+            break
+    shown = [
+        line
+        for line in lines[start : title.index + 3 * MAX_HEADER_LINES]
+        if not (line.dropped or line.hidden)
+    ]
+    near = takewhile(lambda line: line.index <= title.index or not _begins_prose(line), shown)
+    return [line for line in near if line is not title and len(line.text) < 200][:MAX_HEADER_LINES]
+
+
+def _begins_prose(line: Line) -> bool:
+    return is_section(line) or (len(line.text) > 160 and len(line.runs) < 4) or len(line.text) > 400
 
 
 def _labelled(lines: list[Line]) -> Iterator[Statement]:
     known = labels()
     for at, line in enumerate(lines):
-        if field := known.get(line.folded):
-            if (
-                len(line.text) <= MAX_LABEL_LENGTH
-                and not line.is_link
-                and not any(map(str.isdigit, line.text))
-            ):
-                if value := _value_below(lines, at):
-                    yield Statement(field, line.text.rstrip(" :"), value.text, value.box.node)
-                continue
-        if len(line.text) <= MAX_VALUE_LENGTH and (":" in line.text or len(line.runs) > 1):
+        field = known.get(line.folded)
+        if field and len(line.text) <= MAX_LABEL_LENGTH and not any(map(str.isdigit, line.text)):
+            if not line.is_link and (value := _value_below(lines, at)):
+                yield Statement(field, line.text.rstrip(" :"), _bare(value.text), value.box.node)
+        elif len(line.text) <= MAX_VALUE_LENGTH and (":" in line.text or len(line.runs) > 1):
             yield from _within(line)
 
 
 def _within(line: Line) -> Iterator[Statement]:
     """Labels and values that share a line, set apart by colons or by their elements."""
-    pieces = [
-        piece
-        for run in line.runs
-        for part in re.split(r"(?<=:)(?![\d/])|[|•·]", run.text)
-        if (piece := tidy(part))
-    ]
+    pieces = [piece for run in line.runs for part in _LABEL_BREAK.split(run.text) if (piece := tidy(part))]
     fields = [labels().get(fold(piece)) if len(piece) <= MAX_LABEL_LENGTH else None for piece in pieces]
     starts = [at for at, piece in enumerate(pieces) if fields[at] or (len(piece) > 2 and piece.endswith(":"))]
-    if len(pieces) == 2 and starts == [1] and fields[1]:  # the label follows its value
-        yield Statement(fields[1], pieces[1], pieces[0], line.box.node)
+    if len(pieces) == 2 and starts == [1] and fields[1] and not pieces[0].endswith(":"):  # value, then label
+        yield Statement(fields[1], pieces[1], _bare(pieces[0]), line.box.node)
     for at, end in zip(starts, [*starts[1:], len(pieces)], strict=False):
-        value = " ".join(pieces[at + 1 : end]).replace(" ,", ",").lstrip(": ")
+        value = _bare(" ".join(pieces[at + 1 : end]))
+        has_colon = ":" in "".join(pieces[at : at + 2])
         if (
             value
             and (field := fields[at])
-            and (at == starts[0] == 0 or len(line.text) < 120 or ":" in pieces[at])
+            and (has_colon or (len(line.text) < 120 and not pieces[at].islower()))
         ):
             yield Statement(field, pieces[at].rstrip(" :"), value, line.box.node)
 
@@ -247,12 +139,7 @@ def _within(line: Line) -> Iterator[Statement]:
 def _value_below(lines: list[Line], at: int) -> Line | None:
     """The line after a label or, for a table's column heading, the cell under it."""
     label = lines[at]
-    row = label.box.parent if label.box.tag in ("th", "td") else None
-    if (
-        row
-        and len(row.children) > 1
-        and sum(line.folded in labels() for line in lines[max(0, at - 1) : at + 2] if line in row) > 1
-    ):
+    if (row := label.box.parent) and row.tag == "tr" and _is_heading_row(row):
         below = next((line.box.parent for line in lines[at : at + 20] if line.index >= row.end), None)
         if below and below.tag == "tr" and len(below.children) == len(row.children):
             cell = below.children[row.children.index(label.box)]
@@ -266,22 +153,27 @@ def _value_below(lines: list[Line], at: int) -> Line | None:
     return None if is_label else value
 
 
-def _named(hint: Hinted, layout: Layout) -> Statement | None:
+def _is_heading_row(row: Box) -> bool:
+    return len(row.children) > 1 and all(
+        isinstance(cell, Box) and cell.tag == "th" for cell in row.children[:9]
+    )
+
+
+def _named(hint: Hinted, line: Line) -> Statement | None:
     """An element's text or, if it is an icon, the text that it stands before."""
-    line = layout.lines[hint.index]
-    if line.dropped:
-        return None
     node = hint.node
-    if hint.is_icon:
-        following = node.next
-        while following is not None and not following.text().strip():
-            following = following.next
-        text = following.text(separator=" ") if following is not None else line.text
-    else:
+    if not hint.is_icon:
         text = node.text(separator=" ")
-    if len(text) > 10 * MAX_VALUE_LENGTH or not 0 < len(text := tidy(text).replace(" ,", ",")) <= 120:
+    elif hint.field == "organization":  # a logo
+        return None
+    else:
+        siblings = (node.next, node.next and node.next.next)
+        text = next(
+            filter(str.strip, (sibling.text(separator=" ") for sibling in siblings if sibling)), line.text
+        )
+    if len(text) > 10 * MAX_VALUE_LENGTH or len(text := _bare(text)) > 120:
         return None
     label, _, value = text.partition(":")
-    if fold(label) in labels() and not remote_mode(text):
+    if fold(label) in labels() and not (remote_mode(label) or employment_types(label)):
         text = value.strip()
     return Statement(hint.field, "", text, node) if text else None

@@ -86,6 +86,8 @@ class _Judge:
             score += 2 * max(echoes) + (2 if folded in self.segments else 0.5)
         own = folded.split()
         score += 1.5 * (2 * len(self.slug.intersection(own)) > len(own))
+        if any(is_generic(fold(part)) and fold(part) for part in SEPARATOR.split(line.text)[:1]):
+            score -= 5  # "Job description - Baker" repeats the page's title
         if folded == self.site or (len(folded) > 3 and folded.replace(" ", "") in self.host):
             score -= 6
         return score - 2 * (line.text[-1] in ".!?" and not echoes)

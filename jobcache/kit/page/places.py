@@ -1,0 +1,104 @@
+"""Where the job is, from the most explicit mention on the page to the least."""
+
+import re
+from collections.abc import Iterator
+
+from jobcache.kit.page.body import Body
+from jobcache.kit.page.summary import Summary
+from jobcache.kit.page.title import SEPARATOR
+from jobcache.kit.page.vocabulary import fold, is_one_of
+from jobcache.kit.parsed import Evidence, ParsedAd
+from jobcache.kit.passage import Passage
+from jobcache.kit.place import country_code, geocode, parse_place, place_in_prose
+from jobcache.kit.terms import remote_mode
+
+MAX_LENGTH = 250
+OPENING = 400  # the characters in which an ad introduces its employer and its place
+
+type Mentions = Iterator[tuple[str, Evidence]]
+
+_TOWN = r"[A-ZÀ-ÞČŠŽŁŚ][^\W\d][\w'’.-]*+(?: (?:am |an der |de |sur |upon )?[A-ZÀ-ÞČŠŽŁŚ][\w'’-]++){0,2}"
+_TOWNS = re.compile(_TOWN)
+_AFTER_WORD = re.compile(rf"\b([^\W\d]{{1,8}}) (?=({_TOWN}(?:, [A-Z]{{2}}\b)?))")
+_POSTAL = re.compile(rf"(?:^|[ ,])(?:[A-Z]{{1,2}}-)?(?:\d{{5}}|\d{{4}}(?: ?[A-Z]{{2}})?) ({_TOWN})$")
+_TITLE_BREAK = re.compile(rf"{SEPARATOR.pattern}|[()]")
+
+
+def fill_place(ad: ParsedAd, summary: Summary, body: Body) -> None:
+    for found in summary.stated("country_code"):
+        ad.fill("country_code", country_code(found.value), found.evidence)
+    country = ad.get("country_code")
+    if "locality" in ad or parse_place(ad.get("location"), country).locality:
+        return
+    for text, evidence in _stated(summary, country):
+        if _take(ad, text, evidence):
+            return
+    if "location" not in ad and ad.get("remote") != "remote":
+        for text, evidence in _implied(summary, body, country):
+            if is_place(text, country) and parse_place(text, country).locality and _take(ad, text, evidence):
+                return
+
+
+def is_place(text: str, country: str | None = None) -> bool:
+    """Whether the gazetteer knows what a text names, so that "Acme, Germany" names no town."""
+    if len(text) > MAX_LENGTH or text.islower() or (len(text) < 3 and text not in ("US", "UK")):
+        return False
+    place = parse_place(text, country)
+    if place.locality and not place.region:
+        return (
+            place.country_code is not None and geocode(place.locality, None, place.country_code) is not None
+        )
+    return place.country_code is not None
+
+
+def _take(ad: ParsedAd, text: str, evidence: Evidence) -> bool:
+    """Returns whether that settles the place."""
+    country = ad.get("country_code")
+    place = parse_place(text, country)
+    if country and place.country_code not in (None, country):
+        return False
+    (ad.set if place.locality else ad.fill)("location", text, evidence)
+    for field in ("locality", "region", "country_code", "remote"):
+        ad.fill(field, getattr(place, field), evidence)
+    return bool(place.locality or place.country_code or place.remote == "remote")
+
+
+def _stated(summary: Summary, country: str | None) -> Mentions:
+    stated = summary.stated("location")
+    for found in stated:
+        if is_place(found.value, country) or (len(found.value) < 40 and remote_mode(found.value)):
+            yield found.value, found.evidence
+    tags = [(text, line) for text, line in summary.tags if ":" not in text and text.count(" ") < 9]
+    for text, line in sorted(
+        tags, key=lambda tag: "," not in tag[0] or tag[1].text == tag[0] != tag[0].partition(" – ")[0]
+    ):
+        if not summary.is_above_title(line) or "," in text:
+            if is_place(text, country):
+                yield text, line.evidence
+    for found in (*stated, *summary.stated("address")):
+        if found.label:
+            yield from (
+                (town, found.evidence) for town in _TOWNS.findall(found.value)[:8] if is_place(town, country)
+            )
+    for found in stated:  # a village that the gazetteer lacks, or a name that several countries have
+        is_name = found.label and found.value.istitle() and found.value.count(" ") < 2
+        if is_name and parse_place(found.value, "ZZ").locality and not is_one_of("blank", fold(found.value)):
+            yield found.value, found.evidence
+
+
+def _implied(summary: Summary, body: Body, country: str | None) -> Mentions:
+    for selector, title in summary.titles.items():
+        evidence = Evidence("html", selector, title, method="html")
+        yield from ((town, evidence) for town in _towns_after_in(title))
+        yield from ((part.strip(), evidence) for part in _TITLE_BREAK.split(title)[1:])
+    for found in place_in_prose(Passage(body.text[:20_000], None), country):
+        yield found.value, body.evidence._replace(quote=found.value)
+    for town in _towns_after_in(body.text[:OPENING]):
+        yield town, body.evidence._replace(quote=town)
+    for line in summary.trailer:
+        if postal := _POSTAL.search(line.text):
+            yield postal[1], line.evidence
+
+
+def _towns_after_in(text: str) -> list[str]:
+    return [town.rstrip(".") for word, town in _AFTER_WORD.findall(text) if is_one_of("near", fold(word))]
