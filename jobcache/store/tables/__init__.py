@@ -6,7 +6,7 @@ from jobcache.store.tables.control import actions, settings, switches, usage
 from jobcache.store.tables.enrichment import ad_work, annotations, blocks, pins, work_cache
 from jobcache.store.tables.queue import hosts, lanes, leases, sources, tasks
 from jobcache.store.tables.shared import ad_aliases, ads, orgs, roles, texts
-from jobcache.store.tables.trust import devices, score_events, scores, votes
+from jobcache.store.tables.trust import cohorts, devices, families, score_events, votes
 
 __all__ = [
     "actions",
@@ -15,8 +15,10 @@ __all__ = [
     "ads",
     "annotations",
     "blocks",
+    "cohorts",
     "credentials",
     "devices",
+    "families",
     "hosts",
     "invitations",
     "lanes",
@@ -26,7 +28,6 @@ __all__ = [
     "pins",
     "roles",
     "score_events",
-    "scores",
     "settings",
     "sources",
     "switches",

@@ -20,8 +20,6 @@ sources = Table(
     optional("note"),
     optional("error_code"),
     optional("error_message"),
-    required("error_rate", Double),  # of recent leases
-    optional("pace", Json),  # how often its ads were seen to change
     optional("reading"),
     optional("reader"),  # the device that holds that reading's responses
     optional("reading_at", Double),
@@ -32,10 +30,14 @@ sources = Table(
 lanes = Table(
     "lanes", metadata,
     key("lane_id"),
+    required("kind"),  # "discover", "observe", "replay", or an enricher's id
     required("task_class"),
     required("adapter_id"),
     optional("source_id"),  # none for enrichment
+    optional("reads"),  # the address that its tasks were found at
     optional("host"),
+    optional("error_rate", Double),  # of its recent leases
+    optional("habits", Json),  # the trust rules' record of how often its answers change, and are wrong
     optional("due_at", Double),  # no task is due earlier; none if it has no work
     optional("passed_by"),  # those who found nothing in it that they may take, until `passed_until`
     optional("passed_until", Double),
@@ -58,12 +60,11 @@ tasks = Table(
     optional("answered_at", Double),
     optional("seen_at", Double),  # when its current value was last admitted or confirmed
     optional("seen_by"),
-    optional("digest"),  # of the current value
     optional("claim_digest"),  # of the Observation that gave it, to tell a repeat without reading cells
-    optional("validators", Json),  # with the adapter version that they hold for
-    optional("belief", Json),  # the trust rules' record of the current value
-    optional("round", Json),  # and of the votes that wait
-    optional("voters"),  # the cohorts that cast those
+    optional("validators", Json),  # [adapter version, app version, URL, ETag, Last-Modified]
+    optional("belief", Json),  # the trust rules' record of the current value, and of the votes that wait
+    optional("voters"),  # the cohorts that cast those; none unless a round is open
+    optional("rounds", BigInteger),  # how many were decided
     Index(None, "lane_id", "due_at"),
 )  # fmt: skip
 
@@ -73,8 +74,10 @@ leases = Table(
     required("lane_id"),
     required("device_id"),
     required("adapter_version"),
+    required("app_version"),
     required("runtime"),
-    required("tasks", Json),  # task id → the digest that its validators stood for, if it carried any
+    required("tasks", Json),  # task id → the round that its validators came from, if it carried any
+    optional("canaries", Json),
     required("leased_at", Double),
     required("expires_at", Double),
     optional("open_in"),  # its lane, until it ends

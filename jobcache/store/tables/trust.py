@@ -1,6 +1,6 @@
 """Who said what, and how far each is believed."""
 
-from sqlalchemy import Boolean, Double, Index, Table
+from sqlalchemy import BigInteger, Double, Index, Table
 
 from jobcache.store.tables.base import Json, key, metadata, optional, required
 
@@ -10,7 +10,7 @@ devices = Table(
     required("label"),
     required("cohort"),
     required("kind"),  # "device", "local" (the one in `collect`) or "gateway" (all workspaces as one)
-    required("vouched", Boolean),
+    required("standing", Json),  # the trust rules' record: its scores, and whether it is vouched or revoked
     required("added_at", Double),
     optional("seen_at", Double),
     optional("app_version"),
@@ -20,8 +20,9 @@ devices = Table(
     optional("revoked_why"),
 )  # fmt: skip
 
-# The trust rules' records: of a device in a scope, a cohort, an adapter version, a scope's calibration.
-scores = Table("scores", metadata, key("owner"), key("scope"), required("record", Json))
+# The trust rules' records of each cohort, and of each adapter's or enricher's versions.
+cohorts = Table("cohorts", metadata, key("cohort"), required("standing", Json))
+families = Table("families", metadata, key("family"), required("standing", Json))
 
 # Each lease's effect on a device's scores, vote by vote.
 score_events = Table(
@@ -48,7 +49,7 @@ votes = Table(
     optional("evidence", Json),
     required("state"),  # "waiting", then "admitted", "confirmed", "outvoted" or "outdated"
     optional("decided_at", Double),
-    optional("round_id"),  # shared by the votes that were decided together
+    optional("round", BigInteger),  # shared by the votes that were decided together
     optional("reason"),
     optional("left_out_by"),  # the rollback that excludes it
     Index(None, "device_id", "cast_at"),

@@ -75,6 +75,12 @@ def upgrade() -> None:
         if_not_exists=True,
     )
     op.create_table(
+        "cohorts",
+        sa.Column("cohort", sa.Text, primary_key=True),
+        sa.Column("standing", sa.Text, nullable=False),
+        if_not_exists=True,
+    )
+    op.create_table(
         "credentials",
         sa.Column("credential_id", sa.Text, primary_key=True),
         sa.Column("kind", sa.Text, nullable=False),
@@ -90,7 +96,7 @@ def upgrade() -> None:
         sa.Column("label", sa.Text, nullable=False),
         sa.Column("cohort", sa.Text, nullable=False),
         sa.Column("kind", sa.Text, nullable=False),
-        sa.Column("vouched", sa.Boolean, nullable=False),
+        sa.Column("standing", sa.Text, nullable=False),
         sa.Column("added_at", sa.Double, nullable=False),
         sa.Column("seen_at", sa.Double),
         sa.Column("app_version", sa.Text),
@@ -98,6 +104,12 @@ def upgrade() -> None:
         sa.Column("offers", sa.Text),
         sa.Column("revoked_at", sa.Double),
         sa.Column("revoked_why", sa.Text),
+        if_not_exists=True,
+    )
+    op.create_table(
+        "families",
+        sa.Column("family", sa.Text, primary_key=True),
+        sa.Column("standing", sa.Text, nullable=False),
         if_not_exists=True,
     )
     op.create_table(
@@ -127,10 +139,14 @@ def upgrade() -> None:
     op.create_table(
         "lanes",
         sa.Column("lane_id", sa.Text, primary_key=True),
+        sa.Column("kind", sa.Text, nullable=False),
         sa.Column("task_class", sa.Text, nullable=False),
         sa.Column("adapter_id", sa.Text, nullable=False),
         sa.Column("source_id", sa.Text),
+        sa.Column("reads", sa.Text),
         sa.Column("host", sa.Text),
+        sa.Column("error_rate", sa.Double),
+        sa.Column("habits", sa.Text),
         sa.Column("due_at", sa.Double),
         sa.Column("passed_by", sa.Text),
         sa.Column("passed_until", sa.Double),
@@ -144,8 +160,10 @@ def upgrade() -> None:
         sa.Column("lane_id", sa.Text, nullable=False),
         sa.Column("device_id", sa.Text, nullable=False),
         sa.Column("adapter_version", sa.Text, nullable=False),
+        sa.Column("app_version", sa.Text, nullable=False),
         sa.Column("runtime", sa.Text, nullable=False),
         sa.Column("tasks", sa.Text, nullable=False),
+        sa.Column("canaries", sa.Text),
         sa.Column("leased_at", sa.Double, nullable=False),
         sa.Column("expires_at", sa.Double, nullable=False),
         sa.Column("open_in", sa.Text),
@@ -186,13 +204,6 @@ def upgrade() -> None:
         if_not_exists=True,
     )
     op.create_table(
-        "scores",
-        sa.Column("owner", sa.Text, primary_key=True),
-        sa.Column("scope", sa.Text, primary_key=True),
-        sa.Column("record", sa.Text, nullable=False),
-        if_not_exists=True,
-    )
-    op.create_table(
         "settings",
         sa.Column("name", sa.Text, primary_key=True),
         sa.Column("value", sa.Text, nullable=False),
@@ -214,8 +225,6 @@ def upgrade() -> None:
         sa.Column("note", sa.Text),
         sa.Column("error_code", sa.Text),
         sa.Column("error_message", sa.Text),
-        sa.Column("error_rate", sa.Double, nullable=False),
-        sa.Column("pace", sa.Text),
         sa.Column("reading", sa.Text),
         sa.Column("reader", sa.Text),
         sa.Column("reading_at", sa.Double),
@@ -244,12 +253,11 @@ def upgrade() -> None:
         sa.Column("answered_at", sa.Double),
         sa.Column("seen_at", sa.Double),
         sa.Column("seen_by", sa.Text),
-        sa.Column("digest", sa.Text),
         sa.Column("claim_digest", sa.Text),
         sa.Column("validators", sa.Text),
         sa.Column("belief", sa.Text),
-        sa.Column("round", sa.Text),
         sa.Column("voters", sa.Text),
+        sa.Column("rounds", sa.BigInteger),
         if_not_exists=True,
     )
     op.create_index("tasks_by_lane_id", "tasks", ["lane_id", "due_at"], if_not_exists=True)
@@ -282,7 +290,7 @@ def upgrade() -> None:
         sa.Column("evidence", sa.Text),
         sa.Column("state", sa.Text, nullable=False),
         sa.Column("decided_at", sa.Double),
-        sa.Column("round_id", sa.Text),
+        sa.Column("round", sa.BigInteger),
         sa.Column("reason", sa.Text),
         sa.Column("left_out_by", sa.Text),
         if_not_exists=True,
