@@ -7,7 +7,7 @@ from functools import cache
 from jobcache.kit.passage import Passage
 from jobcache.kit.vocabulary import fold, phrases
 
-# Roughly how many units buy a US dollar. This only judges whether an amount could be pay; nothing is converted.
+# Roughly how many units buy a US dollar. It judges whether an amount could be pay; nothing is converted.
 UNITS_PER_DOLLAR = {
     code: units
     for units, codes in {
@@ -25,32 +25,38 @@ UNITS_PER_DOLLAR = {
     for code in codes.split()
 }
 _SIGNS = {
-    "€": "EUR", "£": "GBP", "₹": "INR", "₴": "UAH", "₽": "RUB", "₩": "KRW", "₪": "ILS", "₺": "TRY", "₱": "PHP",
-    "₦": "NGN", "฿": "THB", "₫": "VND", "円": "JPY", "us$": "USD", "$us": "USD", "ca$": "CAD", "c$": "CAD",
-    "a$": "AUD", "au$": "AUD", "nz$": "NZD", "s$": "SGD", "hk$": "HKD", "r$": "BRL", "mx$": "MXN", "nt$": "TWD",
+    "€": "EUR", "£": "GBP", "₹": "INR", "₴": "UAH", "₽": "RUB", "₩": "KRW", "₪": "ILS", "₺": "TRY",
+    "₱": "PHP", "₦": "NGN", "฿": "THB", "₫": "VND", "円": "JPY", "us$": "USD", "$us": "USD", "ca$": "CAD",
+    "c$": "CAD", "a$": "AUD", "au$": "AUD", "nz$": "NZD", "s$": "SGD", "hk$": "HKD", "r$": "BRL",
+    "mx$": "MXN", "nt$": "TWD",
 }  # fmt: skip
-# Signs and words that several currencies share: the currency by country, and under None the one elsewhere.
-_SHARED: dict[str, dict[str | None, str]] = {
-    "$": {
-        "CA": "CAD", "AU": "AUD", "NZ": "NZD", "SG": "SGD", "HK": "HKD", "MX": "MXN", "AR": "ARS", "CL": "CLP",
-        "CO": "COP", "UY": "UYU", "DO": "DOP", "TW": "TWD", None: "USD",
-    },
+_PESOS = {"MX": "MXN", "AR": "ARS", "CL": "CLP", "CO": "COP", "UY": "UYU", "DO": "DOP"}
+_DOLLARS = {"CA": "CAD", "AU": "AUD", "NZ": "NZD", "SG": "SGD", "HK": "HKD", "TW": "TWD"}
+# Signs and words that several currencies share: the currency by country, and under "" the one elsewhere.
+_SHARED = {
+    "$": {**_DOLLARS, **_PESOS, "": "USD"},
     "¥": {"CN": "CNY", "JP": "JPY"},
     "kr": {"SE": "SEK", "NO": "NOK", "DK": "DKK", "IS": "ISK"},
-    "peso": {"MX": "MXN", "AR": "ARS", "CL": "CLP", "CO": "COP", "UY": "UYU", "DO": "DOP", "PH": "PHP"},
-    "franc": {"CH": "CHF", "LI": "CHF", None: "CHF"},
-    "rupee": {"PK": "PKR", "LK": "LKR", None: "INR"},
-}  # fmt: skip
+    "peso": {**_PESOS, "PH": "PHP"},
+    "franc": {"": "CHF"},
+    "rupee": {"PK": "PKR", "LK": "LKR", "": "INR"},
+}
 _HOME_COUNTRY = {"sv": "SE", "no": "NO", "nb": "NO", "da": "DK", "is": "IS", "ja": "JP", "zh": "CN"}
 _ALSO_WORDS = {"TRY", "PHP", "PEN", "MAD", "GEL", "COP", "RUB", "SAR", "RON", "CAD"}  # money only in capitals
 _SCALES = {"thousand": 1e3, "lakh": 1e5, "million": 1e6, "billion": 1e9}
 
 SIGN = re.compile("[$€£¥₹₴₽₩₪₺₱₦฿₫円]")
 _NUMBER = re.compile(
-    r"(?<![0-9])(?:[0-9]{1,3}(?:(?:,[0-9]{2})*,[0-9]{3}(?:,[0-9]{3})*|(?:[.' ][0-9]{3})+|, [05]00)(?![0-9])|[0-9]{1,12})"
-    r"(?P<fraction>[.,][0-9]{1,4}(?![0-9]))?(?:[.,][-=]{1,2}(?![0-9]))?"
+    r"""(?<![0-9])
+    (?: [0-9]{1,3} (?: (?:,[0-9]{2}){0,3} (?:,[0-9]{3}){1,4} | (?:[.' ][0-9]{3}){1,4} | ,[ ][05]00 ) (?![0-9])
+      | [0-9]{1,12} )
+    (?P<fraction> [.,][0-9]{1,4} (?![0-9]) )?
+    (?: [.,][-=]{1,2} (?![0-9]) )?  # "3.500,-"
+    """,
+    re.VERBOSE,
 )
-_SIGN_OR_WORD = rf"(?:\b(?:us|ca|au|nz|hk|mx|nt|[cars]))?\$(?:us\b)?|{SIGN.pattern}|(?<![^\W\d])[^\W\d_]{{1,9}}(?![^\W\d])"
+_DOLLAR = r"(?:\b(?:us|ca|au|nz|hk|mx|nt|[cars]))?\$(?:us\b)?"
+_SIGN_OR_WORD = rf"{_DOLLAR}|{SIGN.pattern}|(?<![^\W\d])[^\W\d_]{{1,9}}(?![^\W\d])"
 _MARK_BEFORE = re.compile(rf"({_SIGN_OR_WORD})\.? {{0,2}}$")
 _MARK_AFTER = re.compile(rf" {{0,2}}\(?({_SIGN_OR_WORD})\)?")
 
@@ -62,6 +68,10 @@ class Amount:
     marks: list[str]  # currency codes, and shared signs such as "$"
     start: int
     end: int
+
+    @property
+    def value(self) -> float:
+        return self.number * self.scale
 
 
 def currency_code(text: object, country: str | None = None, language: str | None = None) -> str | None:
@@ -89,9 +99,7 @@ def resolve_currency(marks: list[str], country: str | None, language: str | None
     if not marks or (marks[0] == "$" and country is None and language in ("es", "fr")):
         return None  # pesos or Canadian dollars, as likely as US ones
     by_country = _SHARED[marks[0]]
-    return (
-        by_country.get(country) or by_country.get(_HOME_COUNTRY.get(language or "")) or by_country.get(None)
-    )
+    return by_country.get(country or _HOME_COUNTRY.get(language or "", "")) or by_country.get("")
 
 
 def _mark(folded: str, written: str) -> str | None:
@@ -133,6 +141,8 @@ def amounts(passage: Passage, start: int, end: int) -> list[Amount]:
             else:
                 break
             amount.end = after.end() if "(" in after[0] else after.end(1)
+        if amount.marks == ["$"] and passage.language == "en" and re.fullmatch(r"\d\d\.\d\d[1-9]", match[0]):
+            amount.number /= 1_000  # pay scales give hourly rates to a tenth of a cent
         taken = amount.end
         if not folded[amount.end : amount.end + 2].lstrip().startswith("%"):
             found.append(amount)

@@ -20,6 +20,7 @@ __all__ = ["City", "Place", "country_code", "geocode", "parse_place", "place_in_
 MAX_LENGTH = 300
 MAX_PARTS = 8
 CLEAR_LEAD = 5  # how many times likelier a city must be than its namesake abroad
+FAR_LEAD = 50  # and how many, to stay the likelier in a list of places that are all abroad
 LARGE_CITY = 70_000
 TOWN = 5_000
 _WRITES_REGION_CODES = ("US", "CA", "AU")  # where "Town, XX" is the custom
@@ -27,9 +28,13 @@ _WRITES_REGION_CODES = ("US", "CA", "AU")  # where "Town, XX" is the custom
 _PLACE_BREAK = re.compile(r"[;|\n•·]| [/&+] ")
 _PART_BREAK = re.compile(r"[,()\[\]:>\0]|\s[-–—]+|[-–—]+\s")
 _POSTCODE = re.compile(
-    r"\b(?:[A-Z]{1,2}\d[A-Z\d]?(?: \d[A-Z]{2})?|[A-Z]\d[A-Z] ?\d[A-Z]\d|\d{4} ?[A-Z]{2}(?= \w)|\d{3} \d\d|\d\d-\d{3}"
-    r"|(?:[A-Z]{1,2}-)?\d{4,6}(?:-\d{3,4})?)\b"
+    r"""\b(?: [A-Z]{1,2}\d[A-Z\d]? (?:[ ]\d[A-Z]{2})?  # United Kingdom
+            | [A-Z]\d[A-Z] [ ]? \d[A-Z]\d  # Canada
+            | \d{4} [ ]? [A-Z]{2} (?=[ ]\w)  # Netherlands
+            | \d{3}[ ]\d\d | \d\d-\d{3} | (?:[A-Z]{1,2}-)? \d{4,6} (?:-\d{3,4})? (?![ ]\w+[ ]\w+,) )\b""",
+    re.VERBOSE,
 )
+_WARD = re.compile(r"(?<=[a-z]) \d\d?(?:e|er|[eè]me)(?: arrondissement)?\b", re.IGNORECASE)  # "Paris 11e"
 _NAME_IN_PROSE = re.compile(r" {1,2}((?:[^\W\da-z][\w'’-]*(?:, | |\b)){1,5})")
 
 
@@ -87,13 +92,17 @@ def parse_place(text: object, country: str | None = None) -> Place:
 
 @lru_cache(maxsize=10_000)
 def _parse_place(text: str, country: str | None) -> Place:
-    places = [_resolve(parts, country) for piece in _several(text) if (parts := _parts(piece))]
-    known = next((place for place in places if place.country_code or place.locality or place.region), Place())
-    if known.locality and not known.country_code:  # "Cambridge or Boston"
-        countries = {place.country_code for place in places} - {None}
-        if len(countries) == 1 and (city := geocode(known.locality, None, countries.pop())):
-            known = replace(known, country_code=city.country_code)
-    return replace(known, remote=remote_mode(text))
+    several = [parts for piece in _several(text) if (parts := _parts(piece))][:MAX_PARTS]
+    places = [place for parts in several if (place := _resolve(parts, country)) != Place()]
+    first = places[0] if places else Place()
+    others = [place.country_code for place in places[1:] if place.country_code]
+    if first.locality and [first.locality] == several[0] and len(set(others)) == 1:  # "Oxford or Charleston"
+        cities = look_up(first.locality).cities
+        if any(
+            city.country_code == others[0] and weight * FAR_LEAD > cities[0][1] for city, weight in cities
+        ):
+            first = replace(first, country_code=others[0])
+    return replace(first, remote=remote_mode(text))
 
 
 def _several(text: str) -> Iterator[str]:
@@ -114,7 +123,7 @@ def _several(text: str) -> Iterator[str]:
 def _parts(text: str) -> list[str]:
     """The names in one place's text, without postcodes, streets and words such as "Remote" or "EMEA"."""
     parts = []
-    for piece in _PART_BREAK.split(_POSTCODE.sub("\0", text))[: 3 * MAX_PARTS]:
+    for piece in _PART_BREAK.split(_WARD.sub("", _POSTCODE.sub("\0", text)))[: 3 * MAX_PARTS]:
         noise = phrases("remote+remote_label+place.area+place.filler").find(plain_words(piece))
         if look_up(piece) and not any(len(piece.strip()) == hit.end - hit.start for hit in noise):
             parts.append(piece.strip())
@@ -144,16 +153,13 @@ def _names(text: str) -> list[str]:
             return [head, *_names(tail)]
         if first and (text[cut] == "/" or tail[:1].isdigit()) and not first.is_code:
             return [head]
-        if (
-            first
-            and (last.country or last.regions)
-            and tail[:1].isupper()
-            and (not last.is_code or tail.isupper())
-        ):
+        is_land = last.country or any(code for _, code in last.regions)
+        if first and is_land and (tail.isupper() or not last.is_code):
             return [head, tail]
         if first.is_code and head.isupper() and first.country and last.cities:
             return [head, tail]
-        if text[cut] == "-" and first.cities and first.cities[0][0].population >= LARGE_CITY:
+        is_district = text[cut] == "-" or phrases("place.district").get(plain_words(tail))
+        if is_district and first.cities and first.cities[0][0].population >= LARGE_CITY:
             return [head]  # a district: "Berlin-Mitte"
     is_name = len(words) <= 4 and not text[0].islower() and not any(map(str.isdigit, text))
     return [text] if is_name else []
@@ -206,13 +212,19 @@ def _read_within(country: str, parts: list[str], meanings: list[Meanings], hint:
     if country_at is not None:
         score += 1 if meanings[country_at].is_code else 1.5
     if region_at is not None:
-        score += 1.5 if country == "US" and not meanings[region_at].is_code and country_at is None else 1
+        # Alone, "Georgia" is as likely the state as the country, but "NL" is hardly Newfoundland.
+        alone = (1 if meanings[region_at].is_code else 1.5) if country == "US" else 0.9
+        score += alone if country_at is None and not weight else 1
+    if region_at is not None and any(
+        at != region_at and inside[0] in regions[region_at] for at, inside in regions.items()
+    ):
+        score += 0.5  # a county and its state
     if city_at is not None and weight:
         score += 1 - city_at / 100 * (score == 0)  # in a list of cities, the first counts
     elif city_at is None:
         unused = [index for index in range(len(parts)) if index not in (country_at, region_at)]
         unnamed = (index for index in unused if not meanings[index].country and not meanings[index].regions)
-        city_at = next((index for index in unnamed if not meanings[index].is_code), None)
+        city_at = next((index for index in unnamed if _may_be_unlisted_town(meanings[index])), None)
     if city_at is None and country_at is not None and _is_city_state(meanings[country_at]):
         city_at = country_at
     is_hamlet_alone = country_at is None and region_at is None and population < TOWN and country != hint
@@ -234,17 +246,20 @@ def _choose_city(
                 (at for at, inside in regions.items() if at != index and _lies_in(city, inside)), None
             )
             # "California" and "Holland" are small towns too, but only when a region follows.
-            means_more = meaning.country or meaning.is_code or any(code for _, code in meaning.regions)
-            is_capital = _lies_in(city, regions.get(index, [])) and not meaning.country
-            if region_at is not None or not means_more or is_capital or city.population >= 4 * LARGE_CITY:
-                if not (meaning.country and region_at is None) and not (
-                    means_more and meaning.is_code and meaning.regions
-                ):
-                    options.append((region_at is None, index, -weight, region_at, city.population))
+            means_more = meaning.country or any(code for _, code in meaning.regions)
+            is_capital = _lies_in(city, regions.get(index, [])) and city.population >= LARGE_CITY
+            stands_alone = not meaning.country and (is_capital or city.population >= 4 * LARGE_CITY)
+            is_abbreviation = meaning.is_code and (means_more or city.population < 4 * LARGE_CITY)
+            if (region_at is not None or not means_more or stands_alone) and not is_abbreviation:
+                options.append((region_at is None, index, -weight, region_at, city.population))
     if not options:
         return None, None, 0, 0
     _, city_at, weight, region_at, population = min(options, key=lambda option: option[:3])
     return city_at, region_at, -weight, population
+
+
+def _may_be_unlisted_town(meaning: Meanings) -> bool:
+    return not meaning.is_code and all(city.population < 4 * LARGE_CITY for city, _ in meaning.cities)
 
 
 def _is_city_state(meaning: Meanings) -> bool:

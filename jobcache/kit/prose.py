@@ -3,6 +3,7 @@
 For each field the most explicit statement wins: a "Label: value" line, then the title, then a sentence.
 """
 
+import re
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from datetime import datetime
@@ -20,6 +21,10 @@ MAX_BODY_LENGTH = 60_000
 MAX_LABEL_LENGTH = 40
 MAX_VALUE_LENGTH = 200
 MAX_LINES_PER_LABEL = 5
+
+# Many boards hand out Markdown as their plain text: "**Pay:** $23\.50".
+_MARKDOWN = re.compile(r"\*\*+|\\\\?(?=[^\w\s])")
+_SENTENCE = re.compile(r"(?: [a-z]+){3}")
 
 type Source = Literal["title", "description"]
 
@@ -55,7 +60,7 @@ def read_prose(
 ) -> dict[str, Fact]:
     """The facts in an ad's title and plain-text body, by field name.
 
-    `skip` names fields that are known already; "salary" stands for all of pay, and "location" for all of place.
+    `skip` names fields that are known already. "salary" stands for all of pay, and "location" for all places.
     """
     reader = _Reader(title or "", body or "", language, country)
     if "location" not in skip:
@@ -76,7 +81,10 @@ def read_prose(
 class _Reader:
     def __init__(self, title: str, body: str, language: str | None, country: str | None) -> None:
         self.title = Passage(title[:MAX_TITLE_LENGTH], language)
-        self.body = Passage(body[:MAX_BODY_LENGTH], language)
+        self.written = body[:MAX_BODY_LENGTH]
+        is_markdown = "**" in self.written or "\\" in self.written
+        self.markup = [mark.span() for mark in _MARKDOWN.finditer(self.written)] if is_markdown else []
+        self.body = Passage(_MARKDOWN.sub("", self.written) if self.markup else self.written, language)
         self.language, self.country = language, country
         self.facts: dict[str, Fact] = {}
         self.lines: dict[str, list[_Line]] = {}
@@ -91,11 +99,19 @@ class _Reader:
     ) -> bool:
         """Record a value unless the field has one. Returns whether it has one now."""
         if found and found.value is not None and field not in self.facts:
-            text = (self.title if source == "title" else self.body).text
-            self.facts[field] = Fact(
-                found.value, source, found.start, found.end, text[found.start : found.end], relative
-            )
+            value, start, end = found
+            text = self.title.text if source == "title" else self.written
+            if source == "description":
+                start, end = self._with_markup(start), self._with_markup(end - 1) + 1
+            self.facts[field] = Fact(value, source, start, end, text[start:end], relative)
         return field in self.facts
+
+    def _with_markup(self, position: int) -> int:
+        for start, end in self.markup:
+            if start > position:
+                break
+            position += end - start
+        return position
 
     def keep_line(self, field: str, value: object, line: _Line) -> bool:
         return self.keep(field, Found(value, line.start, line.end))
@@ -112,7 +128,7 @@ class _Reader:
 
     def _place_texts(self) -> Iterator[Found[str]]:
         for line in self.labelled("location"):
-            if line.has_colon or parse_place(line.value).country_code:
+            if not _SENTENCE.search(line.value) and (line.has_colon or parse_place(line.value).country_code):
                 yield Found(line.value, line.start, line.end)
         yield from place_in_prose(self.body, self.country)
 
@@ -127,6 +143,8 @@ class _Reader:
 
     def _labelled_pay(self) -> Found[Salary] | None:
         for line in self.labelled("salary"):
+            if len(line.value) > MAX_VALUE_LENGTH / 2:
+                continue  # a paragraph is left to the reader of prose
             # With its label, which may name the period: "Hourly rate: 30".
             salary = parse_salary(self.body.text[line.start : line.end], self.language, self.country)
             if salary and (salary.currency or line.has_colon):

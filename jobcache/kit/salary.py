@@ -21,6 +21,9 @@ __all__ = ["Salary", "currency_code", "parse_salary", "salary_in_prose", "salary
 MAX_LABEL_LENGTH = 500
 MAX_CURRENCY_MARKS = 100  # in one text; later ones are not looked at
 
+MAX_GAP = 70  # characters between the ends of a range
+MAX_SPREAD = 12  # of a range: its top over its bottom
+
 # What pay can be, in US dollars. The floors are for rich countries, and a tenth of them holds elsewhere.
 _PLAUSIBLE = {
     "hour": (3, 1_500),
@@ -30,6 +33,10 @@ _PLAUSIBLE = {
     "year": (5_000, 3_000_000),
     None: (7, 3_000_000),
 }
+_AFTER_AMOUNT = "unit+period+period_suffix+words.per+words.gross"
+_DASHES = ("-", "--", "~", "/", "..", "...", "…")
+_ASIDE = re.compile(r"\([^()]{0,25}\)")
+_OPEN_ASIDE = re.compile(r"\([a-z]+ $")
 _CLAUSE_END = re.compile(r"[+&|·(),;:\n]|\d| - ")
 
 
@@ -40,6 +47,10 @@ class Salary:
     maximum: float | None
     currency: str | None
     period: str | None
+
+    @property
+    def is_range(self) -> bool:
+        return self.minimum is not None and self.maximum is not None and self.minimum < self.maximum
 
     def fields(self) -> dict[str, str | float]:
         """The contract's fields, without the unknown ones."""
@@ -58,7 +69,7 @@ def salary_period(text: object, language: str | None = None) -> str | None:
     if not isinstance(text, str):
         return None
     words = plain_words(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", text[:MAX_LABEL_LENGTH]))
-    periods = {hit.meaning for hit in phrases("unit+period", language).find(words)}
+    periods = {hit.meaning for hit in phrases("unit+period+period_suffix", language).find(words)}
     return periods.pop() if len(periods) == 1 and periods <= _PLAUSIBLE.keys() else None
 
 
@@ -81,7 +92,7 @@ def salary_in_prose(passage: Passage, country: str | None) -> Found[Salary] | No
         start, end = passage.sentence(mark, mark + 1, 60)
         while start > 0 and passage.folded[start - 1] in "0123456789.,'" and start > mark - 80:
             start -= 1
-        if ranges and start <= ranges[-1][1]:
+        if ranges and start <= ranges[-1][1] + MAX_GAP:
             start = ranges.pop()[0]
         ranges.append((start, end))
     return _best(passage, ranges, country, labelled=False)
@@ -103,46 +114,58 @@ def _best(
 
 def _pairs(passage: Passage, found: list[Amount]) -> Iterator[tuple[Amount, Amount]]:
     """Ranges as (low, high). A lone amount is paired with itself."""
+    # A number in an aside, as in "€3,000 (scale 10) to €4,000", would part the range's ends.
+    found = [
+        one for one in found if one.marks or not _OPEN_ASIDE.search(passage.folded, one.start - 20, one.start)
+    ]
     index = 0
     while index < len(found):
-        low = found[index]
-        high = (
-            found[index + 1] if index + 1 < len(found) and _is_range(passage, low, found[index + 1]) else low
-        )
+        low, high = found[index], found[min(index + 1, len(found) - 1)]
+        if not (high is not low and _are_comparable(passage, low, high) and _are_linked(passage, low, high)):
+            high = low
         index += 1 if high is low else 2
         yield low, high
 
 
-def _is_range(passage: Passage, low: Amount, high: Amount) -> bool:
-    gap, words = passage.folded[low.end : high.start], passage.words[low.end : high.start]
-    if len(gap) > 70 or not low.number * low.scale <= high.number * high.scale:
+def _are_comparable(passage: Passage, low: Amount, high: Amount) -> bool:
+    if not low.marks and not passage.folded[high.start].isdigit():
+        return False  # "grade 7 - $60,000"
+    return high.value / MAX_SPREAD <= _lower_end(low, high) <= high.value
+
+
+def _lower_end(low: Amount, high: Amount) -> float:
+    """The 60 in "60-70k" or in "60-70.000" stands for 60,000."""
+    if low.scale == 1 and high.scale > 1 and low.number <= high.number:
+        return low.number * high.scale
+    is_short = low.value < 1_000 and low.value * 1_000 <= high.value and not high.value % 500
+    return low.value * 1_000 if is_short else low.value
+
+
+def _are_linked(passage: Passage, low: Amount, high: Amount) -> bool:
+    """Whether only a dash or "to" stands between two amounts, apart from words such as "gross per year"."""
+    gap = _ASIDE.sub("", passage.folded[low.end : high.start]).strip()
+    if gap in _DASHES and "\n-" not in passage.folded[low.end : high.start]:
+        return True
+    if len(gap) > MAX_GAP:
         return False
-    if (
-        low.number * max(low.scale, high.scale, 1 if low.marks or high.number < 10_000 else 1_000) * 12
-        < high.number * high.scale
-    ):
-        return False
-    links = phrases("range", passage.language).find(words)
-    opening = phrases("range", passage.language).last(passage.words[max(0, low.start - 25) : low.start])
-    if links and not words[links[-1].end :].strip():
-        if opening and opening.meaning in ("from", "between") and links[-1].meaning in ("to", "up_to"):
+    words = plain_words(gap)
+    hits = phrases(f"{_AFTER_AMOUNT}+range", passage.language).find(words)
+    if hits and hits[-1].meaning in ("to", "up_to") and not words[hits[-1].end :].strip():
+        opening = phrases("range", passage.language).last(passage.words[max(0, low.start - 25) : low.start])
+        if (
+            opening
+            and opening.meaning in ("from", "between")
+            and (hits[-1].meaning == "up_to" or "\n" not in gap)
+        ):
             return True  # "from $90,000 in our lowest market up to $150,000"
-        words = words[: links[0].start if len(links) == 2 else links[-1].start]
-        if links[-1].meaning in ("from", "between"):
-            return False
-    elif not gap.rstrip().endswith(("-", "~", "/", "..", "…")):
+    elif not gap.endswith(_DASHES):
         return False
-    for hit in phrases("unit+period+words.per+words.gross+range", passage.language).find(words):
-        words = words[: hit.start] + " " * (hit.end - hit.start) + words[hit.end :]
-    return not words.strip()
+    is_filler = len(words.split()) == sum(len(words[hit.start : hit.end].split()) for hit in hits)
+    return is_filler and "\n" not in passage.folded[low.end : high.start]
 
 
 def _read(passage: Passage, low: Amount, high: Amount, country: str | None) -> Found[Salary] | None:
-    minimum, maximum = low.number * low.scale, high.number * high.scale
-    if low.scale == 1 and low.number * high.scale <= maximum:
-        minimum = low.number * high.scale  # "60-70k"
-    if minimum * 100 < maximum and minimum * 1_000 <= maximum:
-        minimum *= 1_000  # "60-70.000"
+    minimum, maximum = _lower_end(low, high), high.value
     if minimum < 0.01:
         return None
     start, end = low.start, high.end
@@ -177,13 +200,15 @@ def _read(passage: Passage, low: Amount, high: Amount, country: str | None) -> F
 def _period_after(passage: Passage, end: int) -> tuple[str, int] | None:
     """The period right behind an amount ("/hr", "brut par an"), and where it ends."""
     _, stop = passage.sentence(end, end, 45)
-    if digit := re.search(r"[\d+]{2}|\d|\+ ", passage.folded[end:stop]):
+    if digit := re.search(r"\d|\+ ", passage.folded[end:stop]):
         stop = end + digit.start()
     words, position = passage.words[end:stop], 0
-    for hit in phrases("unit+period+words.per+words.gross", passage.language).find(words):
-        if words[position : hit.start].strip():
+    for hit in phrases(_AFTER_AMOUNT, passage.language).find(words):
+        if words[position : hit.start].strip() or hit.meaning == "none":
             break
         if hit.meaning not in ("per", "gross"):
+            if re.fullmatch(r"\d \w+s", passage.folded[end - 1 : end + hit.end]):
+                break  # a count, such as "25 days"
             return hit.meaning, end + hit.end
         position = hit.end
     return None
@@ -219,40 +244,45 @@ def _is_plausible(salary: Salary) -> bool:
     return floor <= min(figures) and max(figures) <= most * (units or 1_000)
 
 
+def _called(passage: Passage, found: Found[Salary]) -> str | None:
+    """What the words around an amount call it: "pay", "other" (a bonus, a budget, revenue), or nothing."""
+    salary, start, end = found
+    left, right = passage.sentence(start, end)
+    left = _heading(passage, left, start)
+    cues = passage.find_between("pay", left, start)
+    is_added = cues and cues[-1].meaning == "plus" and not passage.words[left + cues[-1].end : start].strip()
+    before = [cue.meaning for cue in cues if cue.meaning != "plus"]
+    clause = _CLAUSE_END.split(passage.folded[end:right], maxsplit=1)[0]
+    after = phrases("pay", passage.language).find(
+        " ".join(passage.words[end : end + len(clause)].split()[:4])
+    )
+    if after and after[0].meaning != "plus":
+        return after[0].meaning
+    if is_added or passage.folded.endswith("+ ", 0, start):
+        return "other"  # "a salary, plus $500"
+    if salary.is_range and "pay" in before and (salary.minimum or 0) > 15_000:
+        return "pay"  # "the salary range, excluding bonus, is ..."
+    if before:
+        return before[-1]
+    return "pay" if salary.period and passage.find_between("words.gross", start, end) else None
+
+
 def _score(passage: Passage, found: Found[Salary], labelled: bool) -> int:
     """How clearly an amount is the job's pay. Zero means that it is not, or may not be."""
-    salary, start, end = found
-    if not _is_plausible(salary):
+    salary = found.value
+    if not _is_plausible(salary) or (called := _called(passage, found)) == "other":
         return 0
-    left, right = passage.sentence(start, end)
-    cues = passage.find_between("pay", _heading(passage, left, start), start)
-    clause = _CLAUSE_END.split(passage.folded[end:right], maxsplit=1)[0]
-    following = phrases("pay", passage.language).find(" ".join(plain_words(clause).split()[:4]))
-    after = following[0].meaning if following else None
-    before = cues[-1].meaning if cues else None
-    is_range = salary.minimum is not None and salary.maximum is not None and salary.minimum < salary.maximum
-    if before == "plus":  # "salary plus $500" is an extra, but "$500 plus bonus" is pay
-        before = "other"
-    if before == "other" and is_range and any(cue.meaning == "pay" for cue in cues):
-        before = "pay"  # "the salary range, excluding bonus, is ..."
-    if after == "other" or (before == "other" and after != "pay") or passage.folded.endswith("+ ", 0, start):
-        return 0
-    is_called_pay = labelled or "pay" in (before, after)
-    size = (salary.maximum or salary.minimum or 0) / UNITS_PER_DOLLAR.get(salary.currency or "", 1)
-    if not salary.currency and not salary.period and not SIGN.search(salary.text):
-        is_year = 1990 <= size <= 2100 and salary.text[-4:].isdigit()
-        if is_year or size < 300 or (size < 10_000 and len(passage.present) > 3):
-            return 0  # a grade, a year or a count
-    if not is_called_pay:
-        stands_alone = passage.is_tag(start, end)
-        is_wage = salary.period == "hour" or (
-            salary.period is not None and size >= _PLAUSIBLE[salary.period][0] * 4
-        )
-        if not (
-            (is_wage and (is_range or stands_alone or salary.period == "hour"))
-            or (stands_alone and is_range and size >= 1_000)
-        ):
-            return 0
-    elif not labelled and salary.period is None and not is_range and size < 1_000 and not 10 <= size < 100:
-        return 0
-    return 1 + 2 * is_called_pay + 2 * is_range + bool(salary.currency and salary.period and not is_range)
+    dollars = (salary.maximum or salary.minimum or 0) / UNITS_PER_DOLLAR.get(salary.currency or "", 1)
+    if not (salary.currency or salary.period or SIGN.search(salary.text)):
+        is_clear = dollars >= (10_000 if len(passage.present) > 3 else 300)  # else a grade, a year or a count
+    elif labelled:
+        is_clear = True
+    elif called:
+        is_clear = bool(salary.period) or salary.is_range or dollars >= 1_000 or 10 <= dollars < 100
+    elif salary.period:
+        is_large = dollars >= 4 * _PLAUSIBLE[salary.period][0]
+        is_clear = is_large and (salary.is_range or salary.period == "hour" or passage.is_tag(*found[1:]))
+    else:
+        is_clear = salary.is_range and dollars >= 1_000 and passage.is_tag(*found[1:])
+    is_whole = salary.is_range or bool(salary.currency and salary.period)
+    return is_clear * (1 + 2 * bool(labelled or called) + salary.is_range + is_whole)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from itertools import chain
 
 from jobcache.kit.passage import Found, Passage
 from jobcache.kit.vocabulary import Hit, phrases
@@ -12,6 +13,8 @@ _CAMEL_CASE = re.compile(r"(?<=[a-z])(?=[A-Z][a-z])")
 _FIGURES = r"(?<![\d.,])(\d{1,3}(?:[.,]\d\d?)?)(?: ?%? ?(?:-|/|[^\W\d]{1,3}) ?(\d{1,3}(?:[.,]\d\d?)?))?"
 _FIGURES_AT_END = re.compile(_FIGURES + r"[-+ ]{0,2}$")
 _SHARE = re.compile(_FIGURES + " ?%")
+_FULLY = re.compile(r"100 ?% $")
+_BULLETS = ("- ", "* ", "• ")
 _BARE_FIGURES = re.compile(_FIGURES)
 
 
@@ -35,7 +38,7 @@ def _types(hits: Iterable[Hit]) -> list[str] | None:
 
 
 def employment_in_title(title: Passage) -> Found[list[str]] | None:
-    """A "Contract Manager" is no contractor: vague words count only when set apart, as in "Nurse (Contract)"."""
+    """A "Contract Manager" is no contractor: vague words count only when set apart: "Nurse (Contract)"."""
     hits = title.find("employment") + [
         hit for hit in title.find("employment_label") if _is_set_apart(title, hit)
     ]
@@ -44,35 +47,39 @@ def employment_in_title(title: Passage) -> Found[list[str]] | None:
 
 
 def _is_set_apart(title: Passage, hit: Hit) -> bool:
-    """Not a whole title's first part, which is the job itself."""
-    return (hit.start > 0 or hit.end < len(title.text)) and title.is_tag(hit.start, hit.end)
+
+    is_initials = hit.end - hit.start <= 2  # "PT" is also a physical therapist
+    return (
+        not is_initials and (hit.start > 0 or hit.end < len(title.text)) and title.is_tag(hit.start, hit.end)
+    )
 
 
 def employment_in_prose(body: Passage) -> Found[list[str]] | None:
     """The first line of tags, or else the first sentence, that states this job's type."""
     mentions = body.find("employment")
-    for hit in mentions:
-        if hit.meaning != "none" and body.is_tag(hit.start, hit.end) and not _is_list_item(body, hit):
-            start, end = body.sentence(hit.start, hit.end)
-            if types := _types(other for other in mentions if start <= other.start < end):
-                return Found(types, start, end)
-    for hit in body.find("employment_prose"):
-        start, end = body.sentence(hit.start, hit.end)
-        if hit.meaning == "none" or body.is_denied(hit.start, hit.end):
+    tags = (hit for hit in mentions if _is_tag_in_body(body, hit))
+    for hit in chain(tags, body.find("employment_prose")):
+        if hit.meaning == "none" or not _is_about_this_job(body, hit) or body.is_denied(hit.start, hit.end):
             continue
-        if not body.find_between("words.in_general+words.experience", start, end):
-            beside = [
-                other
-                for other in mentions
-                if max(start, hit.start - 25) <= other.start < min(end, hit.end + 15)
-            ]
-            return Found(_types([hit, *beside]) or [], start, end)
+        start, end = body.sentence(hit.start, hit.end)
+        if not body.find_between("words.based_on", max(start, hit.start - 30), hit.start):
+            beside = range(max(start, hit.start - 25), min(end, hit.end + 15))
+            types = _types([hit, *(other for other in mentions if other.start in beside)])
+            return Found(types or [], start, end)
     return None
 
 
-def _is_list_item(body: Passage, hit: Hit) -> bool:
-    """Items such as "- Volunteer" or "- Remote" are as often perks and skills as terms."""
-    return body.text.startswith("- ", body.text.rfind("\n", 0, hit.start) + 1) and "time" not in hit.meaning
+def _is_tag_in_body(body: Passage, hit: Hit) -> bool:
+    """List items such as "- Volunteer" or "- Remote" are as often perks and skills as terms."""
+    if not body.is_tag(hit.start, hit.end):
+        return False
+    is_item = body.text.startswith(_BULLETS, body.text.rfind("\n", 0, hit.start) + 1)
+    return "time" in hit.meaning or not (is_item or hit.meaning == "volunteer")
+
+
+def _is_about_this_job(body: Passage, hit: Hit) -> bool:
+    """Rather than about the staff at large, or the applicant's past."""
+    return not body.find_between("words.in_general+words.experience", *body.sentence(hit.start, hit.end))
 
 
 def remote_mode(label: object, language: str | None = None) -> str | None:
@@ -144,30 +151,27 @@ def remote_in_title(title: Passage) -> Found[str] | None:
 
 
 def remote_in_prose(body: Passage) -> Found[str] | None:
-    """A tag wins over a sentence. Among sentences hybrid wins, as a hybrid ad also speaks of home and office."""
+    """A tag wins over a sentence. Then hybrid wins, as a hybrid ad also speaks of home and of the office."""
     stated: dict[str, Found[str]] = {}
-    hits = body.find("remote+remote_prose")
     statements = phrases("remote_prose", body.language)
-    for hit in hits:
+    for hit in body.find("remote+remote_prose"):
         if hit.meaning == "none":
             continue
         start, end = body.sentence(hit.start, hit.end)
-        is_statement = statements.get(body.words[hit.start : hit.end]) is not None
-        if not is_statement and body.is_tag(hit.start, hit.end) and not _is_list_item(body, hit):
+        if statements.get(body.words[hit.start : hit.end]):
+            mode = _mode(body, hit)
+        elif _is_tag_in_body(body, hit):
             if mode := remote_mode(body.text[start:end], body.language):
                 return Found(mode, start, end)
-            continue
-        mode = _mode(body, hit if is_statement else hit._replace(meaning=_PLACE_OF[hit.meaning]))
-        if mode and (is_statement or mode == "hybrid"):
-            if not body.find_between("words.in_general+words.experience", start, end):
-                stated.setdefault(mode, Found(mode, start, end))
-    if "hybrid" in stated:
-        return stated["hybrid"]
-    return next(iter(stated.values())) if len(stated) == 1 else None
-
-
-# A bare word in a sentence ("remote teams", "on-site gym") says nothing, unless days are counted beside it.
-_PLACE_OF = {"remote": "home", "onsite": "office", "hybrid": "office"}
+        else:
+            # A bare word ("remote teams", "on-site gym") says nothing, unless a share is counted beside it.
+            mode = _mode(body, hit._replace(meaning="home" if hit.meaning == "remote" else "office"))
+            is_refusal = mode == "onsite" and hit.meaning == "remote" and end - start < 60
+            if not (mode == "hybrid" or is_refusal or _FULLY.search(body.folded, hit.start - 6, hit.start)):
+                continue
+        if mode and mode not in stated and _is_about_this_job(body, hit):
+            stated[mode] = Found(mode, start, end)
+    return stated.get("hybrid") or (stated.popitem()[1] if len(stated) == 1 else None)
 
 
 def workload(label: object, language: str | None = None) -> str | None:
@@ -200,10 +204,11 @@ def workload_in_prose(body: Passage) -> Found[str] | None:
 def _hours(passage: Passage, units: list[Hit], least: int) -> Found[str] | None:
     for unit in units:
         figures = _FIGURES_AT_END.search(passage.folded, max(0, unit.start - 20), unit.start)
-        if figures and (value := _span(figures, least, 60, " h/week")):
-            # Pay is often quoted "based on 40 hours a week", whatever the job's own hours.
-            if not passage.find_between("words.based_on", max(0, figures.start() - 35), figures.start()):
-                return Found(value, figures.start(), unit.end)
+        if not figures or not (value := _span(figures, least, 60, " h/week")):
+            continue
+        # Pay is often quoted "based on 40 hours a week", whatever the job's own hours.
+        if not passage.find_between("words.based_on", max(0, figures.start() - 35), figures.start()):
+            return Found(value, figures.start(), unit.end)
     return None
 
 

@@ -1,6 +1,6 @@
 """Names of countries, regions and cities. Cities are from GeoNames (geonames.org), under CC BY 4.0.
 
-`names.tsv.gz` is written by `build.py`. Its lines are sorted and searched in place, so loading builds nothing:
+`names.tsv.gz` is written by `build.py`. Its sorted lines are searched in place, so it loads quickly:
 
     key  country  code
     key  region   country  GeoNames' code for the region, if known

@@ -111,26 +111,28 @@ class Phrases:
         return hits[-1] if hits and not words[hits[-1].end :].strip() else None
 
 
-def _spellings(entry: str) -> Iterator[str]:
+def _spellings(entry: str) -> list[str]:
     """Expand "work(s|) from home, wfh" to three phrases."""
-    for pattern in entry.split(","):
-        pieces = re.split(r"[()]", pattern)
-        choices = [
-            plain_words(piece.replace("|", "ǀ")).split("ǀ") for piece in pieces
-        ]  # ǀ counts as a letter
-        for choice in itertools.product(*choices):
-            if phrase := " ".join("".join(choice).split()):
-                yield phrase
+    written = [
+        " ".join("".join(choice).split())
+        for pattern in entry.split(",")
+        for choice in itertools.product(*(piece.split("|") for piece in re.split(r"[()]", pattern)))
+    ]
+    words = plain_words(" ".join(written))
+    ends = itertools.accumulate(len(phrase) + 1 for phrase in written)
+    plain = [words[end - len(phrase) - 1 : end].strip() for phrase, end in zip(written, ends, strict=True)]
+    # "p. a." leaves two spaces between its words, and stands for "p.a." as well.
+    return [*filter(None, plain), *(" ".join(phrase.split()) for phrase in plain if "  " in phrase)]
 
 
 class _Language(dict[str, dict[str, list[str]]]):
     """One language's tables, each expanded when it is first needed."""
 
     def __init__(self, source: str) -> None:
-        self._written = tomllib.loads(source)
+        self.written = tomllib.loads(source)
 
     def __missing__(self, table: str) -> dict[str, list[str]]:
-        self[table] = {key: list(_spellings(entry)) for key, entry in self._written.get(table, {}).items()}
+        self[table] = {key: _spellings(entry) for key, entry in self.written.get(table, {}).items()}
         return self[table]
 
 

@@ -1,0 +1,120 @@
+import pytest
+
+from jobcache.kit.prose import read_prose
+from jobcache.kit.salary import currency_code, parse_salary, salary_period
+
+FIELDS = ("salary_min", "salary_max", "salary_currency", "salary_period")
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("€48.000 - €57.500 per year", (48_000, 57_500, "EUR", "year")),
+        ("CHF 88’000.– bis 99’000.– pro Jahr", (88_000, 99_000, "CHF", "year")),
+        ("USD 21–26 per hour, depending on experience", (21, 26, "USD", "hour")),
+        ("$121.5K – $150K • Offers Equity", (121_500, 150_000, "USD", None)),
+        ("$90,000-$110,000 CAD", (90_000, 110_000, "CAD", None)),
+        ("$18.50/hr - $22/hr", (18.5, 22, "USD", "hour")),
+        ("£450pd", (450, 450, "GBP", "day")),
+        ("Up to £41,000 + 10% bonus", (None, 41_000, "GBP", None)),
+        ("£30,000 plus £4,000 car allowance", (30_000, 30_000, "GBP", None)),
+        ("$140k+", (140_000, None, "USD", None)),
+        ("60-70k", (60_000, 70_000, None, None)),
+        ("45-55 k€ brut annuel", (45_000, 55_000, "EUR", "year")),
+        ("40K€-50K€", (40_000, 50_000, "EUR", None)),
+        ("50-60.000 EUR", (50_000, 60_000, "EUR", None)),
+        ("2\u202f100,50 € par mois", (2_100.5, 2_100.5, "EUR", "month")),
+        ("ab 14,50 €/Std.", (14.5, None, "EUR", "hour")),
+        ("€ 3.100,- tot € 4.250,- bruto per maand", (3_100, 4_250, "EUR", "month")),
+        ("₹8,00,000 - ₹12,50,000 a year", (800_000, 1_250_000, "INR", "year")),
+        ("12-18 LPA", (1_200_000, 1_800_000, None, "year")),
+        ("R$ 4.500,00 por mês", (4_500, 4_500, "BRL", "month")),
+        ("15 000 – 21 000 zł brutto / mies.", (15_000, 21_000, "PLN", "month")),
+        ("45 000 – 60 000 Kč", (45_000, 60_000, "CZK", None)),
+        ("від 30 000 грн", (30_000, None, "UAH", None)),
+        ("38 000 kr/mån", (38_000, 38_000, None, "month")),
+        ("Grade 7 - £36,000 to £44,000", (36_000, 44_000, "GBP", None)),
+        ("Competitive", None),
+        ("$0 - $0", None),
+        ("TV-L E 13", None),
+        ("Scale 10, 25 days of holiday", None),
+        ("According to the 2026 collective agreement", None),
+        ("$2,900 bi-weekly", None),
+        (None, None),
+    ],
+)
+def test_labelled_pay(text, expected):
+    salary = parse_salary(text)
+    assert (salary and (salary.minimum, salary.maximum, salary.currency, salary.period)) == expected
+
+
+@pytest.mark.parametrize(
+    ("language", "text", "expected"),
+    [
+        ("en", "The base pay is between $98,000 and $131,000 a year.", (98_000, 131_000, "USD", "year")),
+        ("en", "Pay goes from $80,000/year in small towns up to $95,000/year.", (80e3, 95e3, "USD", "year")),
+        ("en", "A $3,000 sign-on bonus. We pay $24 an hour.", (24, 24, "USD", "hour")),
+        ("en", "Annual salary range\n\n$70,000—$90,000 USD", (70_000, 90_000, "USD", "year")),
+        ("en", "Pay minimum:\n$61,000 annual\nPay maximum\n$72,000 annual", (61_000, 72_000, "USD", "year")),
+        ("en", "A salary from €3,000 (scale 9) to €4,000 gross per month.", (3_000, 4_000, "EUR", "month")),
+        ("en", "**Pay:** $23\\.10 \\- $29\\.00 per hour", (23.1, 29, "USD", "hour")),
+        ("en", "Salary £38,000 with an annual bonus", (38_000, 38_000, "GBP", None)),
+        ("en", "Hourly rate: 35", (35, 35, None, "hour")),
+        ("en", "Earn $1,400 - $1,800 weekly", (1_400, 1_800, "USD", "week")),
+        ("en", "Starting at $17/hour, paid weekly", (17, None, "USD", "hour")),
+        ("de", "Das Jahresgehalt liegt zwischen 55.000 und 65.000 Euro.", (55_000, 65_000, "EUR", "year")),
+        ("de", "Mindestgehalt von EUR 2.850,00 brutto pro Monat", (2_850, None, "EUR", "month")),
+        ("de", "Du bekommst 15,50 € pro Stunde.", (15.5, 15.5, "EUR", "hour")),
+        ("fr", "Rémunération de 38 000 à 42 000 € brut par an", (38_000, 42_000, "EUR", "year")),
+        ("fr", "TJM : 550€", (550, 550, "EUR", "day")),
+        ("fr", "Salaire : 12,50 € de l'heure", (12.5, 12.5, "EUR", "hour")),
+        (
+            "fr",
+            "Salaire : Mensuel de 1900.0 Euros à 2100.0 Euros sur 12 mois",
+            (1_900, 2_100, "EUR", "month"),
+        ),
+        ("nl", "Wij bieden tussen de €3.400 en €4.800 bruto per maand.", (3_400, 4_800, "EUR", "month")),
+        ("es", "Ofrecemos entre 24.000 y 28.000 € brutos anuales", (24_000, 28_000, "EUR", "year")),
+        ("it", "RAL compresa tra 28.000 € e 32.000 €", (28_000, 32_000, "EUR", "year")),
+        ("it", "RAL: 30-35K", (30_000, 35_000, None, "year")),
+        ("sv", "Månadslön på 34 000 kr", (34_000, 34_000, "SEK", "month")),
+        ("en", "We raised $40M in Series B funding.", None),
+        ("en", "Competitive salary and a $1,500 learning budget per year", None),
+        ("en", "Competitive pay, with tuition help of up to $5,250 per year", None),
+        ("en", "Our customer base spends $20,000 a month.", None),
+        ("en", "Close deals of $50k-$200k", None),
+        ("en", "Good pay, a 401k and 5 years of PHP 8.", None),
+        ("en", "An extra $4 per hour on night shifts", None),
+        ("en", "Base salary plus $10,000 commission", None),
+        ("en", "Life cover of £100,000 on top of your salary", None),
+        ("de", "Gutes Gehalt und 50 € Gutschein pro Monat", None),
+        ("fr", "Tickets restaurant de 9 € par jour", None),
+        ("nl", "Een bonus van € 1.500 bruto per jaar", None),
+    ],
+)
+def test_pay_in_prose(language, text, expected):
+    facts = read_prose("", text, language=language)
+    found = tuple(facts[field].value if field in facts else None for field in FIELDS)
+    assert found == (expected or (None,) * 4)
+
+
+@pytest.mark.parametrize(
+    ("sign", "country", "code"),
+    [("$", "CA", "CAD"), ("$", None, "USD"), ("kr", "NO", "NOK"), ("kr", None, None), ("eur", None, "EUR")],
+)
+def test_a_shared_sign_follows_the_country(sign, country, code):
+    assert currency_code(sign, country) == code
+
+
+@pytest.mark.parametrize(
+    ("label", "period"),
+    [
+        ("YEAR", "year"),
+        ("per-hour-wage", "hour"),
+        ("monatlich", "month"),
+        ("BI_WEEKLY", None),
+        ("once", None),
+    ],
+)
+def test_periods(label, period):
+    assert salary_period(label) == period
