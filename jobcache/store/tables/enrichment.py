@@ -7,7 +7,8 @@ from jobcache.store.tables.base import Json, key, metadata, optional, required
 annotations = Table(
     "annotations", metadata,
     key("ad_id"),
-    required("input_hash"),  # of the values and the version that it was made from
+    required("version"),
+    required("asked_at", Double),  # when the ad had the values that this was made from
     optional("seniority"),
     optional("role_family"),
     required("skills", Json),
@@ -15,6 +16,7 @@ annotations = Table(
     optional("longitude", Double),
     required("search_text"),
     required("sketch"),  # only devices read it
+    required("blocks", Json),
     required("variant", BigInteger),  # equal among ads of a role that can speak for each other
     required("site", BigInteger),  # an employer in a town
     Index(None, "site"),
@@ -23,7 +25,7 @@ annotations = Table(
 # The latest few ads under each blocking key.
 blocks = Table("blocks", metadata, key("block"), required("ad_ids", Json))
 
-# Ads that the operator put in their role. Matching never moves them.
+# Ads that the operator placed. Matching never takes one from its role, or joins two roles that have one.
 pins = Table("pins", metadata, key("ad_id"))
 
 # Costly answers, under a hash of the enricher, its version and its input. Ads with one text share one.
@@ -42,5 +44,6 @@ ad_work = Table(
     key("ad_id"),
     key("enricher"),
     required("work_key"),
+    optional("filled", Json),  # the cells that a language model's answer gave the ad
     Index(None, "work_key"),
 )  # fmt: skip

@@ -31,6 +31,7 @@ def upgrade() -> None:
         sa.Column("ad_id", sa.Text, primary_key=True),
         sa.Column("enricher", sa.Text, primary_key=True),
         sa.Column("work_key", sa.Text, nullable=False),
+        sa.Column("filled", sa.Text),
         if_not_exists=True,
     )
     op.create_index("ad_work_by_work_key", "ad_work", ["work_key"], if_not_exists=True)
@@ -55,7 +56,8 @@ def upgrade() -> None:
     op.create_table(
         "annotations",
         sa.Column("ad_id", sa.Text, primary_key=True),
-        sa.Column("input_hash", sa.Text, nullable=False),
+        sa.Column("version", sa.Text, nullable=False),
+        sa.Column("asked_at", sa.Double, nullable=False),
         sa.Column("seniority", sa.Text),
         sa.Column("role_family", sa.Text),
         sa.Column("skills", sa.Text, nullable=False),
@@ -63,6 +65,7 @@ def upgrade() -> None:
         sa.Column("longitude", sa.Double),
         sa.Column("search_text", sa.Text, nullable=False),
         sa.Column("sketch", sa.Text, nullable=False),
+        sa.Column("blocks", sa.Text, nullable=False),
         sa.Column("variant", sa.BigInteger, nullable=False),
         sa.Column("site", sa.BigInteger, nullable=False),
         if_not_exists=True,
