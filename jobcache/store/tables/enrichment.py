@@ -1,6 +1,6 @@
 """What devices have computed from the ads. All of it can be computed again."""
 
-from sqlalchemy import BigInteger, Double, Index, LargeBinary, Table
+from sqlalchemy import BigInteger, Column, Double, Index, LargeBinary, Table
 
 from jobcache.store.tables.base import Json, key, metadata, optional, required
 
@@ -22,8 +22,10 @@ annotations = Table(
     Index(None, "site"),
 )  # fmt: skip
 
-# The latest few ads under each blocking key.
-blocks = Table("blocks", metadata, key("block"), required("ad_ids", Json))
+# The latest few ads under each blocking key, between spaces.
+blocks = Table(
+    "blocks", metadata, Column("block", BigInteger, primary_key=True, autoincrement=False), required("ad_ids")
+)
 
 # Ads that the operator placed. Matching never takes one from its role, or joins two roles that have one.
 pins = Table("pins", metadata, key("ad_id"))
