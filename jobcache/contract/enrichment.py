@@ -2,7 +2,7 @@
 
 import os
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Literal, Self
 
@@ -29,7 +29,7 @@ EXTRACTED = {
 
 BLOCK_SIZE = 8  # the latest ads that a blocking key remembers
 MAX_CANDIDATES = 10  # that one ad is scored against
-MAX_VARIANTS = 8  # the ads that speak for a role
+MAX_SPEAKERS = 8  # the ads that speak for a role
 MAX_TRANSLATIONS = (
     50  # the latest ads in other languages, of its employer and town, that an ad is compared with
 )
@@ -83,6 +83,14 @@ class Grouping(Model):
         Path(path).expanduser().write_text(self.model_dump_json(indent=2) + "\n", encoding="utf-8")
 
 
+class EnrichmentSettings(Model):
+    """What a store asks of its devices beyond annotating and matching, which are cheap and always on."""
+
+    grouping: Grouping = Field(default_factory=Grouping)
+    pack: PackName | None = None  # embed every ad with it
+    extract: bool = False  # ask language models for what the parsers left unknown
+
+
 def shortlist[Ad](blocks: dict[int, list[Ad]], ad: Ad, keys: Iterable[int]) -> list[Ad]:
     """Enter an ad under its blocking keys, and return the earlier ads that share most of them.
 
@@ -94,3 +102,9 @@ def shortlist[Ad](blocks: dict[int, list[Ad]], ad: Ad, keys: Iterable[int]) -> l
         met += reversed(others)
         blocks[key] = [*others[1 - BLOCK_SIZE :], ad]
     return [other for other, _ in Counter(met).most_common(MAX_CANDIDATES)] if met else []
+
+
+def speakers_of[Ad](variants: Mapping[Ad, int]) -> list[Ad]:
+    """The few ads that stand for a role, given each one's variant: one of each variant, then others."""
+    one_of_each = {variant: ad for ad, variant in variants.items()}.values()
+    return list(dict.fromkeys([*one_of_each, *variants]))[:MAX_SPEAKERS]

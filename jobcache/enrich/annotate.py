@@ -30,7 +30,7 @@ def annotate(ad: Mapping[str, Any]) -> dict[str, Any]:
         ),
     }
     blocking = {
-        "keys": blocking_keys(drawn),
+        "blocks": blocking_keys(drawn),
         "variant": drawn.variant,
         "site": drawn.site,
         "sketch": drawn.packed(),

@@ -16,6 +16,7 @@ def prepare(settings: Mapping[str, Any]) -> Answer:
 
 
 def match(scorer: Scorer, brief: Mapping[str, Any]) -> dict[str, Any]:
+    """`others` holds the candidates and the ad's `mates`, which are in its role now."""
     ad = Sketch.unpack(brief["sketch"])
     others = {ad_id: Sketch.unpack(packed) for ad_id, packed in brief["others"].items()}
     scores = {ad_id: scorer.score(ad, other) for ad_id, other in others.items()}
@@ -24,5 +25,16 @@ def match(scorer: Scorer, brief: Mapping[str, Any]) -> dict[str, Any]:
     if vectors := brief.get("vectors"):
         candidates = {ad_id: (others[ad_id], unpack_vector(packed)) for ad_id, packed in vectors.items()}
         same += closest_translation(scorer, ad, unpack_vector(brief["vector"]), candidates)
-    apart = [ad_id for ad_id, other in others.items() if scorer.apart(ad, other, scores[ad_id])]
-    return {"annotations": [{"kind": "match", "value": {"same": same, "apart": apart}}]}
+    mates = [others[ad_id] for ad_id in brief["mates"]]
+    verdict = {
+        "same": same,
+        "apart": [ad_id for ad_id, other in others.items() if scorer.apart(ad, other, scores[ad_id])],
+        "apart_from_mates": [
+            ad_id
+            for ad_id, other in others.items()
+            if any(scorer.apart(mate, other, scorer.score(mate, other)) for mate in mates)
+        ],
+        # Where words can't tell, only being `apart` takes an ad from its role.
+        "keeps": [ad_id for ad_id in brief["mates"] if ad_id in same or scorer.wordless(ad, others[ad_id])],
+    }
+    return {"annotations": [{"kind": "match", "value": verdict}]}

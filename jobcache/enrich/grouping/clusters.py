@@ -7,7 +7,7 @@ from an ad in the other.
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
-from jobcache.contract.enrichment import MAX_VARIANTS, shortlist
+from jobcache.contract.enrichment import shortlist, speakers_of
 from jobcache.enrich.grouping.sketch import Sketch, blocking_keys
 
 type Pair = tuple[int, int]
@@ -34,7 +34,8 @@ def _in_order(ads: Sequence[Sketch]) -> list[int]:
 def cluster(ads: Sequence[Sketch], matches: Iterable[Pair], apart: Callable[[int, int], bool]) -> list[int]:
     """Join these pairs, given the best first. Ads of one role get the same number."""
     parent = list(range(len(ads)))
-    speakers: dict[int, dict[int, int]] = {}
+    variants = [ad.variant for ad in ads]
+    speakers: dict[int, list[int]] = {}
 
     def root(ad: int) -> int:
         while parent[ad] != ad:
@@ -44,9 +45,9 @@ def cluster(ads: Sequence[Sketch], matches: Iterable[Pair], apart: Callable[[int
     for first, second in matches:
         if (a := root(first)) == (b := root(second)):
             continue
-        ours, theirs = (speakers.get(role) or {ads[role].variant: role} for role in (a, b))
-        if not any(apart(x, y) for u, x in ours.items() for v, y in theirs.items() if u != v):
+        ours, theirs = speakers.get(a, [a]), speakers.get(b, [b])
+        if not any(apart(x, y) for x in ours for y in theirs if variants[x] != variants[y]):
             parent[b] = a
             speakers.pop(b, None)
-            speakers[a] = dict(list((ours | theirs).items())[:MAX_VARIANTS])
+            speakers[a] = speakers_of({ad: variants[ad] for ad in ours + theirs})
     return [root(ad) for ad in range(len(ads))]

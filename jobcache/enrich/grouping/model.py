@@ -12,10 +12,10 @@ from jobcache.enrich.grouping.places import Relation, relate
 from jobcache.enrich.grouping.signals import Signals, levels_differ, signals
 from jobcache.enrich.grouping.sketch import Sketch
 
-# The labelled ads hide these two signs, as the labels were made from them. So their weight is set, not fitted.
+# The labels were made from URLs and requisition ids, so the weight of sharing one is set, not fitted.
 SAME_REFERENCE = 6.0
 # Ads that score under this share of the threshold are never put in one role, whatever links them.
-APART_SHARE = 0.25
+APART_SHARE = 0.7
 
 
 @dataclass(frozen=True)
@@ -48,9 +48,13 @@ class Scorer:
 
     def apart(self, a: Sketch, b: Sketch, score: float) -> bool:
         """Whether two ads with this score can't be in one role."""
-        if self.settings.translations and a.language != b.language:
-            return isinstance(self.compare(a, b), str)  # their words say nothing
+        if self.wordless(a, b):
+            return isinstance(self.compare(a, b), str)
         return score < self.settings.threshold * APART_SHARE
+
+    def wordless(self, a: Sketch, b: Sketch) -> bool:
+        """Whether two ads may be translations, of which the score says nothing."""
+        return self.settings.translations and a.language != b.language
 
     def compare(self, a: Sketch, b: Sketch) -> Signals | str:
         """The pair's signals, or the rule that keeps it apart."""

@@ -7,7 +7,8 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from jobcache.enrich.words import words
-from jobcache.kit.place import geocode, parse_place
+from jobcache.kit.gazetteer import look_up
+from jobcache.kit.place import LARGE_CITY, City, geocode, parse_place
 
 MAX_SPOTS = 12
 NEIGHBOUR_KM = 10
@@ -50,14 +51,19 @@ def locate(location: str, country: str | None = None) -> tuple[Spot, ...]:
 def _spot(text: str, country: str | None) -> Spot:
     place = parse_place(text, country)
     country = place.country_code or country
-    if place.locality and (city := geocode(place.locality, place.region, country)):
-        region, town = _key(city.region), _key(city.name)
-        return Spot(city.country_code, region, town, city.latitude, city.longitude, city.population or 1)
-    return Spot(country or "", _key(place.region), _key(place.locality))
+    if city := _city(place.locality or "", place.region, country):
+        town = " ".join(words(city.name))
+        return Spot(city.country_code, city.region, town, city.latitude, city.longitude, city.population or 1)
+    codes = (code for its_country, code in look_up(place.region or "").regions if its_country == country)
+    return Spot(country or "", next(codes, ""), " ".join(words(place.locality or "")))
 
 
-def _key(name: str | None) -> str:
-    return " ".join(words(name or ""))
+def _city(name: str, region: str | None, country: str | None) -> City | None:
+    """The town of this name, or the large city that it is a district of, as "Amsterdam Zuid" is."""
+    if city := geocode(name, region, country):
+        return city
+    city = geocode(name.partition(" ")[0], region, country)
+    return city if city and city.population >= LARGE_CITY else None
 
 
 def relate(first: tuple[Spot, ...], second: tuple[Spot, ...]) -> Relation:

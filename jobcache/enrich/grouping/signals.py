@@ -1,5 +1,6 @@
 """What two sketches have in common, as the numbers that the model weighs."""
 
+import math
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -10,6 +11,7 @@ from jobcache.enrich.grouping.sketch import Sketch
 from jobcache.enrich.grouping.text import resemblance
 
 SUMMARY_LENGTH = 800  # letters; below this, a description is likely a board's summary of the ad
+MAX_DAYS, USUAL_DAYS = 180, 4  # between two ads; the second is assumed where a date is missing
 SAME_WORD = 80  # percent alike, as "analist" and "analyst" are
 
 
@@ -21,32 +23,38 @@ class Signals(NamedTuple):
     title_extends: float  # one title is the other with more words
     title_overlap: float
     level_added: float  # only one names a seniority or grade
+    retitled_on_site: float  # boards reword titles, but two titles on one site are usually two jobs
     place_near: float
     place_vague: float
     place_unclear: float
     text_shared: float  # how much of the shorter text is in the longer
     text_copied: float  # the same, counted from 80% up, where boilerplate rarely reaches
-    summary: float  # the texts can't be expected to overlap
+    rewritten_on_site: float  # likewise for two texts on one site
+    text_incomparable: float  # one is a summary, or in another language
     days_apart: float
 
 
 def signals(a: Sketch, b: Sketch, place: Relation) -> Signals:
     same, extends, overlap = _titles(a.title, b.title)
     shorter = min(a.length, b.length)
+    translated = bool(a.language and b.language and a.language != b.language)
     shared = text_shared(a, b)
+    days = min(abs(a.day - b.day), MAX_DAYS) if a.day and b.day else USUAL_DAYS
     return Signals(
         same_employer=_employers(a.employer, b.employer),
         same_title=same,
         title_extends=extends,
         title_overlap=overlap,
         level_added=bool(a.levels) != bool(b.levels),
+        retitled_on_site=a.source == b.source and not (same and a.levels == b.levels),
         place_near=place is Relation.NEAR,
         place_vague=place is Relation.WITHIN,
         place_unclear=place is Relation.UNCLEAR,
         text_shared=shared,
         text_copied=max(0.0, shared - 0.8) / 0.2,
-        summary=(shorter < SUMMARY_LENGTH) * (1 - shared),
-        days_apart=min(abs(a.day - b.day), 120) / 120 if a.day and b.day else 0.1,
+        rewritten_on_site=(a.source == b.source) * (1 - shared),
+        text_incomparable=(shorter < SUMMARY_LENGTH or translated) * (1 - shared),
+        days_apart=math.log1p(days) / math.log1p(MAX_DAYS),
     )
 
 

@@ -102,11 +102,12 @@ def blocking_keys(ad: Sketch) -> list[int]:
     keys.append(_hash(employer, ad.title.split()[:2], ad.town))  # a title with another ending
     if ad.requisition:
         keys.append(_hash(employer, ad.requisition))
+    if ad.day:
+        keys.append(_hash(title, ad.town, ad.day))
     if ad.text:
         keys += [_hash(title, at, ad.text[at : at + 2]) for at in (0, 2)]  # another name for the employer
-        keys += [
-            _hash(at, ad.text[at : at + 8]) for at in (8, 16) if any(ad.text[at : at + 8])
-        ]  # a new title
+        bands = ((at, ad.text[at : at + 6]) for at in (6, 12, 18))  # another title
+        keys += [_hash(at, band) for at, band in bands if any(band)]
     return keys
 
 

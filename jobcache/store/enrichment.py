@@ -1,0 +1,43 @@
+"""Reading what devices have computed."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from sqlalchemy import Connection, select
+
+from jobcache.contract import ModelPack
+from jobcache.contract.enrichment import EnrichmentSettings
+from jobcache.store.database import get_setting, set_setting
+from jobcache.store.rows import read, rows_in
+from jobcache.store.tables import ad_work, annotations, work_cache
+
+FACETS = ("search_text", "seniority", "role_family", "skills", "latitude", "longitude")
+
+
+def read_settings(db: Connection) -> EnrichmentSettings:
+    return EnrichmentSettings.model_validate(get_setting(db, "enrichment") or {})
+
+
+def write_settings(db: Connection, settings: EnrichmentSettings) -> None:
+    set_setting(db, "enrichment", settings.model_dump(mode="json"))
+
+
+def read_facets(db: Connection) -> list[tuple[Any, ...]]:
+    """Each annotated ad's id, then its FACETS."""
+    return [*map(tuple, read(db, select(annotations.c.ad_id, *(annotations.c[name] for name in FACETS))))]
+
+
+def embedded_ads(db: Connection, pack: ModelPack, ad_ids: Iterable[str] | None = None) -> dict[str, str]:
+    """The work key of each ad whose present text has a vector from this pack."""
+    query = (
+        select(ad_work.c.ad_id, ad_work.c.work_key)
+        .join(work_cache, work_cache.c.work_key == ad_work.c.work_key)
+        .where(work_cache.c.kind == pack.id)
+    )
+    rows = read(db, query) if ad_ids is None else rows_in(db, query, ad_work.c.ad_id, ad_ids)
+    return {row.ad_id: row.work_key for row in rows}
+
+
+def read_vectors(db: Connection, work_keys: Iterable[str]) -> dict[str, bytes]:
+    query = select(work_cache.c.work_key, work_cache.c.vector)
+    return {row.work_key: row.vector for row in rows_in(db, query, work_cache.c.work_key, work_keys)}
