@@ -28,12 +28,12 @@ class Policy(Model):
     format: Literal[1] = 1
     provenance: dict[str, JsonValue] = Field({}, description="How it was chosen; never read by the rules.")
 
-    threshold: Chance = Field(0.002, description="Admit a value whose risk of being wrong is at most this.")
+    threshold: Chance = Field(0.0017, description="Admit a value whose risk of being wrong is at most this.")
     one_shot_threshold: Chance = Field(0.01, description="The same, for tasks whose answer never changes.")
     max_votes: Number = Field(7, description="After so many, take the best value that two cohorts support.")
     audit_rate: Share = Field(0.05, description="Share of lone writes that a second device checks.")
     canary_rate: Share = Field(0.0, description="Extra leases whose answer is known, per ordinary lease.")
-    test_rate: Share = Field(0.3, description="Share of vetted claims that first go to untested devices.")
+    test_rate: Share = Field(0.4, description="Share of vetted claims that first go to untested devices.")
     bare_rate: Share = Field(0.25, description="Share of ordinary leases that carry no validators.")
     prefer_seconds: Seconds = Field(
         3 * HOUR, description="How long work is kept for the devices that suit it."

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field, fields
 from functools import cached_property
-from math import nan
+from math import isnan, nan
 from statistics import median
 from typing import TYPE_CHECKING, Any
 
@@ -35,8 +35,8 @@ METRICS = {
 }
 
 
-def shown(metric: str, value: float) -> str:
-    return "n/a" if value != value else METRICS[metric][0].format(value)
+def shown(metric: str, value: float | None) -> str:
+    return "n/a" if value is None or isnan(value) else METRICS[metric][0].format(value)
 
 
 @dataclass(slots=True)
@@ -68,7 +68,7 @@ class VoteRow:
 
 @dataclass(repr=False)
 class Result:
-    """One run. `metrics` is a dict; `hours`, `devices`, `votes` and `scores` are polars frames."""
+    """One run. `metrics` is a dict; the other properties are polars frames."""
 
     scenario: Scenario
     policy: str
@@ -110,6 +110,33 @@ class Result:
     def hours(self) -> pl.DataFrame:
         """Counts for each hour, the warm-up included."""
         return _frame(Hour, self._hours)
+
+    @cached_property
+    def days(self) -> pl.DataFrame:
+        """Shares and means for each day."""
+        import polars as pl
+
+        total = self.hours.group_by(day=pl.col("hour") // 24 + 1, maintain_order=True).sum()
+        return total.select(
+            "day", "leases", "writes",
+            coverage=pl.col("covered") / pl.col("ads"),
+            mismatch=pl.col("mismatched") / pl.col("ads"),
+            wrong=pl.col("wrong") / pl.col("ads"),
+            lag_hours=pl.col("lag") / pl.col("writes"),
+        )  # fmt: skip
+
+    @cached_property
+    def caught(self) -> pl.DataFrame:
+        """For each behaviour: how many devices worked, misreported beyond slips, and were revoked."""
+        import polars as pl
+
+        worked = self.devices.filter(pl.col("votes") > 0)
+        return worked.group_by("behaviour", "honest", maintain_order=True).agg(
+            devices=pl.len(),
+            misreported=pl.col("first_lie").count(),
+            revoked=pl.col("revoked").count(),
+            hours_to_catch=(pl.col("revoked") - pl.col("first_lie")).median(),
+        )
 
     @cached_property
     def devices(self) -> pl.DataFrame:

@@ -27,6 +27,7 @@ class Task:
     cell: Cell  # `cell.value` is what is served
     votes: list[tuple[Member, str]] = field(default_factory=list)  # of the open round
     open: bool = False  # it needs another vote
+    ahead: str | None = None  # the value that leads, if the policy says
 
 
 class Scheme:
@@ -56,6 +57,11 @@ class Scheme:
                 self.judge(voter, claim == chosen, len(task.votes) > 1)
             task.cell.value = chosen
             task.votes.clear()
+
+    def leading(self, task: Task) -> str | None:
+        """The served value or, if there is none yet, the one that is ahead."""
+        values = [value for _, value in task.votes]
+        return task.cell.value or task.ahead or max(values, key=values.count, default=None)
 
     def enroll(self, member: Member) -> bool:
         """Whether to let a device in."""
@@ -121,7 +127,7 @@ class Trust(Scheme):
         decision = trust.decide(
             self.policy, self.ledger, cell, self._sources[task.source], vote, self.random()
         )
-        task.open = cell.round is not None
+        task.open, task.ahead = cell.round is not None, decision.value
         if cell.alone:
             self._resting[cell.alone][task.id] = task
         for consequence in decision.consequences:

@@ -15,6 +15,7 @@ from joblib import Parallel, delayed
 
 from jobcache import trust
 from jobcache.contract import BadInput
+from jobcache.lab.simulator.results import shown
 from jobcache.lab.simulator.running import AnyPolicy, label_of, scheme_of, simulate
 from jobcache.lab.simulator.scenarios import Scenario, scenario_of
 from jobcache.lab.simulator.schemes import Scheme, Trust
@@ -39,7 +40,7 @@ def sweep(
     resume: str | PathLike[str] | None = None,
     **settings: object,
 ) -> pl.DataFrame:
-    """Run every policy in every scenario on every seed: one row for each, with a column for each setting varied.
+    """Run every policy in every scenario on every seed: a row for each, a column for each setting varied.
 
     `jobs` is joblib's number of processes; inside `joblib.parallel_config(backend="dask")` the runs go to
     that cluster. `resume` names a file that keeps each finished run, so that only missing ones are run.
@@ -98,6 +99,22 @@ def summarize(runs: pl.DataFrame) -> pl.DataFrame:
             (frame[name] - half).clip(0).alias(f"{name}_low"), high.alias(f"{name}_high")
         )
     return frame.drop(pl.selectors.ends_with("_spread", "_least"))
+
+
+def as_text(summary: pl.DataFrame) -> str:
+    """The frame of `summarize`, for a terminal."""
+    metrics = (*SUMMARIZED, "caught", "hours_to_catch")
+    rows = [["scenario", "policy", *metrics]] + [
+        [row["scenario"], row["policy"], *(shown(name, row[name]) for name in metrics)]
+        for row in summary.sort(pl.int_range(pl.len()).min().over("scenario"), maintain_order=True).iter_rows(
+            named=True
+        )
+    ]
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return "\n".join(
+        "  ".join(cell.ljust(widths[n]) if n < 2 else cell.rjust(widths[n]) for n, cell in enumerate(row))
+        for row in rows
+    )
 
 
 def fingerprint(*parts: object) -> str:

@@ -1,0 +1,119 @@
+"""Charts of runs and sweeps. Each draws a frame that the caller can also get."""
+
+import polars as pl
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import PercentFormatter
+
+from jobcache.lab.charts import AMBER, BLUE, GREEN, GREY, RED, figure, name_panel
+from jobcache.lab.simulator.results import Result
+from jobcache.trust import Policy
+
+
+def over_time(result: Result) -> Figure:
+    """Coverage, freshness and verification lag, from `result.days`."""
+    days = result.days
+    chart, (coverage, freshness, lag) = figure(size=(9.5, 2.8), columns=3)
+    coverage.plot(days["day"], days["coverage"])
+    freshness.plot(days["day"], days["mismatch"], label="differs from the live ad")
+    freshness.plot(days["day"], days["wrong"], color=RED, label="wrong")
+    freshness.legend(frameon=False, fontsize=8)
+    lag.plot(days["day"], days["lag_hours"])
+    for axes, title in (
+        (coverage, "Ads with a cell"),
+        (freshness, "Cells that are off"),
+        (lag, "Hours to admit"),
+    ):
+        name_panel(axes, title)
+        axes.set_xlabel("day")
+        axes.set_ylim(bottom=0)
+    for axes in (coverage, freshness):
+        axes.yaxis.set_major_formatter(PercentFormatter(1))
+    return chart
+
+
+def trust_timelines(result: Result, policy: Policy | None = None, most: int = 60) -> Figure:
+    """The overall scores of the busiest devices, from `result.scores`."""
+    policy = policy or Policy()
+    chart, panels = figure("Scores of honest (blue) and bad (red) devices", size=(9.5, 3.2), columns=3)
+    devices = (
+        result.devices.sort("honest", "votes", descending=[False, True]).group_by("honest").head(most // 2)
+    )
+    honest = dict(devices.select("device", "honest").rows())
+    for axes, trait in zip(panels, ("noise", "forgery", "laziness"), strict=True):
+        steps = result.scores.filter(pl.col("trait") == trait, pl.col("device").is_in(list(honest)))
+        for (device,), own in steps.group_by("device", maintain_order=True):
+            colour, alpha = (BLUE, 0.3) if honest[device] else (RED, 0.8)
+            axes.step(
+                own["hour"] / 24, own["overall"], where="post", color=colour, alpha=alpha, linewidth=0.9
+            )
+        axes.axhline(policy.revoke, color=GREY, linestyle="--", linewidth=1)
+        axes.set(xlabel="day", xlim=(0, result.scenario.days), ylim=(policy.floor - 1, policy.revoke + 5))
+        name_panel(axes, trait.capitalize())
+    panels[0].set_ylabel("log odds; revoked above the dashes")
+    return chart
+
+
+def capacity(sizes: pl.DataFrame) -> Figure:
+    """The frame of `tuning.fleet_sizes`."""
+    chart, (lag, mismatch) = figure(size=(8, 2.8), columns=2)
+    colours = [GREEN if good else AMBER for good in sizes["keeps_up"]]
+    for axes, name, title in ((lag, "lag_hours", "Hours to admit"), (mismatch, "mismatch", "Total mismatch")):
+        axes.bar(sizes["devices"].cast(pl.String), sizes[name].fill_null(0), color=colours)
+        axes.set_xlabel("devices (green keeps up)")
+        name_panel(axes, title)
+    mismatch.yaxis.set_major_formatter(PercentFormatter(1))
+    return chart
+
+
+def setting(summary: pl.DataFrame, name: str) -> Figure:
+    """Cost and harm against one setting, from the rows of `summarize` that vary only that one."""
+    chart, (cost, harm) = figure(size=(8, 2.8), columns=2)
+    for (scenario,), rows in summary.sort(name).group_by("scenario", maintain_order=True):
+        for axes, metric in ((cost, "overhead"), (harm, "wrong_ppm")):
+            axes.errorbar(
+                rows[name], rows[metric], _reach(rows, metric), marker="o", capsize=3, label=scenario
+            )
+    for axes, title in ((cost, "Overhead"), (harm, "Wrong cell-time, ppm")):
+        axes.set(xlabel=name, xscale="log" if name.endswith("threshold") else "linear")
+        name_panel(axes, title)
+    cost.yaxis.set_major_formatter(PercentFormatter(1))
+    cost.legend(frameon=False, fontsize=8)
+    _ppm_scale(harm)
+    return chart
+
+
+def pareto(worst: pl.DataFrame, chosen: str = "", budget: float | None = None) -> Figure:
+    """The frame of `tuning.worst_case`. Our own settings are blue, and the chosen one is green."""
+    chart, (axes,) = figure("Harm against cost, in each policy's worst scenario", size=(8, 4))
+    for rows in worst.iter_slices(1):
+        name = rows["policy"].item()
+        ours = name == "default" or name.partition("=")[0] in Policy.model_fields
+        colour = GREEN if name == chosen else BLUE if ours else GREY
+        point = rows["overhead"].item(), rows["wrong_ppm"].item()
+        reach = _reach(rows, "wrong_ppm"), _reach(rows, "overhead")
+        axes.errorbar(*point, *reach, marker="o", color=colour, elinewidth=0.5, zorder=3 + (name == chosen))
+        if name == chosen or not ours:
+            axes.annotate(name, point, (6, 5), textcoords="offset points", fontsize=9, parse_math=False)
+    front = worst.filter("pareto").sort("overhead")
+    axes.step(
+        front["overhead"], front["wrong_ppm"], where="post", color=AMBER, linewidth=1, label="Pareto front"
+    )
+    if budget is not None:
+        axes.axhline(budget, color=RED, linestyle="--", linewidth=1, label="budget")
+    axes.set(xlabel="overhead", ylabel="wrong cell-time, ppm")
+    axes.xaxis.set_major_formatter(PercentFormatter(1))
+    axes.legend(frameon=False, fontsize=8)
+    _ppm_scale(axes)
+    return chart
+
+
+def _reach(rows: pl.DataFrame, metric: str) -> list[pl.Series]:
+    below, above = rows[metric] - rows[f"{metric}_low"], rows[f"{metric}_high"] - rows[metric]
+    return [side.fill_null(0).clip(0) for side in (below, above)]
+
+
+def _ppm_scale(axes: Axes) -> None:
+    axes.set_yscale("symlog", linthresh=10)  # logarithmic, with room for zero
+    axes.set_ylim(-2, 2 * max(10, axes.dataLim.y1))
+    axes.yaxis.set_major_formatter("{x:,.0f}")
