@@ -36,6 +36,8 @@ class Feed(ListAdapter):
 
     def parse_entry(self, entry: Entry, at: Address) -> ParsedAd:
         ad, item = ParsedAd(), entry.node
+        if item["title.@type"].text == "html":
+            ad.take(item["title"].holding(re.sub(r"<[^<>]*>", "", item["title"].text)), title="")
         # Not Atom's `updated`, which moves with each edit.
         ad.take(item, source_id="guid|id", title="title", posted_at="pubDate|published|dc:date")
         for key in item.value:

@@ -1,5 +1,6 @@
 """Platsbanken, Sweden's public job bank, through JobTech's search API. Its ads are CC0."""
 
+import re
 from contextlib import suppress
 from datetime import datetime
 from urllib.parse import urlencode
@@ -77,7 +78,7 @@ class JobTech(ListAdapter):
         ):
             ad.set(name, _swedish_time(time.text), time)
         types = [TYPES[label]] if (label := job["working_hours_type.label"].text.lower()) in TYPES else []
-        if (duration := job["duration.label"].text.lower()) and not duration.startswith("tills"):
+        if re.search(r"\d", job["duration.label"].text):  # a number of days or months, unlike "Tillsvidare"
             types.append("temporary")
         ad.set("employment_type", types, job["working_hours_type.label|duration.label"])
         if shares := sorted({job["scope_of_work"][key].number for key in ("min", "max")} - {0}):

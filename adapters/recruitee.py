@@ -1,5 +1,8 @@
 """Recruitee companies. Their keyless API is due to end on 10 February 2027, and then needs a token."""
 
+from contextlib import suppress
+
+from jobcache.contract import TaskFailure
 from jobcache.kit import (
     Address,
     CitingEnv,
@@ -33,6 +36,13 @@ class Recruitee(ListAdapter):
     def page(self, at: Address, env: CitingEnv, cursor: Cursor) -> Page:
         jobs = rows_of(fetch_json(env, f"{at.origin}/api/offers/")["offers"])
         return Page([Entry(job["careers_url"].text, job, listed=not _is_sample(job)) for job in jobs])
+
+    def parse_ad(self, at: Address, env: CitingEnv) -> ParsedAd:
+        # Asking by slug is undocumented, so a miss proves nothing, and the list decides.
+        with suppress(TaskFailure):
+            if job := fetch_json(env, f"{at.origin}/api/offers/{at.ad}")["offer"]:
+                return self.parse_entry(Entry(at.url, job), at)
+        return self.from_list(at.url, at, env)
 
     def parse_entry(self, entry: Entry, at: Address) -> ParsedAd:
         ad, job = ParsedAd(), entry.node

@@ -27,7 +27,7 @@ class SuccessFactors(ListAdapter):
         r"https?://[^?#]+/googlefeed\.xml$",
     )
     scope = (r"https://[^?#]+/job/[^/]+/\d+$",)
-    ad_key = r"(?:[?&]career_job_req_id=|/job/[^/]+/)(\d+)"
+    ad_key = r"(?:[?&](?:career_job_req_id|jobId)=|/job/[^/]+/)(\d+)"
     own_domain = ("rmkcdn.successfactors.com", "/googlefeed.xml")
 
     def board_url(self, at: Address) -> str:

@@ -21,7 +21,7 @@ from jobcache.kit import (
 )
 
 PER_PAGE = 100
-REMOTE = {"fully": "remote", "hybrid": "hybrid"}  # "none" is the form's default, and says nothing
+REMOTE = {"fully": "remote", "hybrid": "hybrid", "onsite": "onsite"}  # "none" is only the default
 
 
 class Teamtailor(ListAdapter):

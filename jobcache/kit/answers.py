@@ -55,6 +55,6 @@ def rows_of(node: Node) -> list[Node]:
 
 def fetch_page(env: Env, url: str) -> ParsedAd:
     """Read an ad from its own web page."""
-    from jobcache.kit.page import parse_page  # slow to load, and listing adapters doesn't need it
+    from jobcache.kit.page import read_response  # slow to load, and listing adapters doesn't need it
 
-    return parse_page(checked(env.fetch(url), "closed"))
+    return read_response(env.fetch(url))

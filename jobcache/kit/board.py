@@ -127,10 +127,12 @@ class ListAdapter(BoardAdapter):
         return self.from_list(at.url, at, env)
 
     def parse(self, url: str, env: CitingEnv) -> ParsedAd | None:
-        board = self.locate(env.source) if env.source else None
-        if board and not board.ad and normalize_url(board.url) != normalize_url(url):
+        normalized, board = normalize_url(url), self.locate(env.source) if env.source else None
+        ours = self.spec.takes(normalized)
+        # One of our ads may also be found through another's source, such as a sitemap.
+        if board and not board.ad and (not ours or self.spec.takes(normalize_url(board.url))):
             return _titled(self.from_list(url, board, env), url)
-        if not self.spec.takes(normalize_url(url)) and not (board and board.ad):
+        if not ours:
             return None
         if not self.ad_key:
             raise TaskFailure("not_ad", f"{url} is a list of ads, not one ad.")
@@ -170,7 +172,8 @@ def name_from_url(ad: ParsedAd, name: str) -> None:
 def set_remote_from(ad: ParsedAd, allowed: Node) -> None:
     """A remote-only board's ad. `allowed` says where applicants may live, which is never a town."""
     ad.set("remote", "remote")
-    ad.take(allowed, location="", country_code="")
+    ad.take(allowed, location="")
+    ad.take(allowed.holding(allowed.text.removesuffix(" Only")), country_code="")
     for name in ("locality", "region", "country_code"):
         if name not in ad:
             ad.unknown(name, "The ad only says where applicants may live.")

@@ -29,12 +29,18 @@ _ADDRESS = re.compile(r"//[\w.-]{4,200}+[^\s\"'<>\\)]{0,500}+")
 
 def discover(source: str, env: Env) -> Discovery:
     """Find the ads behind an address that is not itself one ad."""
-    response = checked(env.fetch(source))
+    try:
+        response = checked(env.fetch(source))
+    except TaskFailure as failure:
+        if failure.code != "too_large":
+            raise
+        # Only XML is so large. That adapter streams it, and passes on what is not its own.
+        return _delegated(Delegate(url=public_url(source), adapter_id="xmljobs"))
     if reader := reader_of_response(response):
         return _delegated(Delegate(url=public_url(source), adapter_id=reader))
     pages = [Document.of(response)]
     for page in pages:  # grows as we go
-        if delegate := _board(page) or _board_on_own_domain(page, env) or _feed(page):
+        if delegate := _board_on_own_domain(page, env) or _board(page) or _feed(page):
             return _delegated(delegate)
         if len(_ad_links(page)) < MAX_BOARDS:
             pages += _careers_pages(page, pages, env)

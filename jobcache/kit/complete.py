@@ -36,25 +36,8 @@ def _tell_language(ad: ParsedAd) -> None:
 
 
 def _resolve_place(ad: ParsedAd) -> None:
-    country = ad.get("country_code")
-    if town := ad.get("locality"):
-        # Employers type "Remote", or a country, where the town should be.
-        named = ", ".join(filter(None, (town, ad.get("region"))))
-        place, evidence = parse_place(named, country), ad.evidence("locality")
-        alone = parse_place(town, country)
-        if not (alone.locality or place.locality) and (alone.remote or alone.country_code):
-            ad.drop("locality")
-        elif (
-            alone.locality
-            and alone.locality != town
-            and alone.locality in town
-            and ("," in town or alone.remote)
-        ):
-            ad.set("locality", alone.locality, evidence)
-        ad.fill("location", ", ".join(filter(None, (named, country))), evidence)
-        if "country_code" not in ad and ad.get("location") == named:
-            ad.set("country_code", place.country_code, evidence)
-        ad.fill("remote", alone.remote, evidence)
+    if ad.get("locality"):
+        _check_town(ad)
     if location := ad.get("location"):
         place, evidence = parse_place(location, ad.get("country_code")), ad.evidence("location")
         if ad.get("locality") in (None, place.locality):
@@ -62,15 +45,25 @@ def _resolve_place(ad: ParsedAd) -> None:
             ad.fill("region", place.region, evidence)
         ad.fill("country_code", place.country_code, evidence)
         ad.fill("remote", place.remote, evidence)
-    if "country_code" not in ad and ad.get("locality"):
-        named = ", ".join(filter(None, (ad.get("locality"), ad.get("region"))))
-        ad.set("country_code", parse_place(named).country_code, ad.evidence("locality"))
+
+
+def _check_town(ad: ParsedAd) -> None:
+    """Employers type "Remote", a country or a whole address where the town should be."""
+    town, country, evidence = ad.get("locality"), ad.get("country_code"), ad.evidence("locality")
+    named = ", ".join(filter(None, (town, ad.get("region"))))
+    alone, place = parse_place(town, country), parse_place(named, country)
+    if alone.remote or "," in town or (alone.country_code and not (alone.locality or alone.region)):
+        ad.drop("locality")
+        ad.set("locality", alone.locality, evidence)
+    ad.fill("location", ", ".join(filter(None, (named, country))), evidence)
+    ad.fill("country_code", place.country_code, evidence)
+    ad.fill("remote", alone.remote, evidence)
 
 
 def _read_pay(ad: ParsedAd) -> None:
     if (text := ad.get("salary")) and not all(name in ad for name in PAY):
         stated = ParsedAd()
-        if salary := parse_salary(text, ad.get("language"), ad.get("country_code")):
+        if salary := parse_salary(text, ad.get("language"), _paying_country(ad)):
             for name, value in salary.fields().items():
                 stated.set(name, value, ad.evidence("salary"))
         ad.merge(stated)
@@ -93,7 +86,7 @@ def _read_prose(ad: ParsedAd) -> None:
         ad.get("title") or "",
         ad.get("description") or "",
         language=ad.get("language"),
-        country=ad.get("country_code"),
+        country=_paying_country(ad),
         skip=skip,
     )
     prose = ParsedAd()
@@ -101,6 +94,12 @@ def _read_prose(ad: ParsedAd) -> None:
         evidence = Evidence("text-range", fact.source, fact.quote, fact.start, fact.end)
         prose.set(name, fact.value, evidence, relative=fact.relative)
     ad.merge(prose)
+
+
+def _paying_country(ad: ParsedAd) -> str | None:
+    """The country tells whose dollar is meant, unless it only says where remote applicants may live."""
+    placeless = "locality" in ad and not ad.get("locality")
+    return None if placeless else ad.get("country_code")
 
 
 def _check_pay(ad: ParsedAd) -> None:

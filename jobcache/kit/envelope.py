@@ -1,4 +1,4 @@
-"""The envelope: ids, hashes, evidence and timing around what an adapter or enricher found."""
+"""The envelope: ids, hashes, evidence and timing around what an adapter found."""
 
 import re
 import time
@@ -10,8 +10,6 @@ from jobcache.contract import (
     UNCHANGED,
     AdapterSpec,
     Annotation,
-    ChunkRef,
-    Embedding,
     Observation,
     ObservationOptions,
     Response,
@@ -51,7 +49,7 @@ def observation(
     complete(ad)
     ad.set("url", url)
     ad.fill("source", host_of(url).removeprefix("www.") if spec.generic else spec.id)
-    members = _members(spec.id, spec.version, url, responses, options)
+    members = _members(spec, url, responses, options)
     refs: list[dict[str, Any]] = members["evidence_refs"]
     whole_source = [ref["id"] for ref in refs[:1]]
     cited: dict[Evidence, list[str]] = {}
@@ -84,7 +82,7 @@ def failed(
 ) -> Observation:
     """An ad that could not be read. With the code `closed`, one that is gone."""
     errors = [error.error if isinstance(error, TaskFailure) else error]
-    members = _members(spec.id, spec.version, url, responses, options)
+    members = _members(spec, url, responses, options)
     return Observation.sealed(**members, ad_id=ids.ad_id(url), status="failed", errors=errors)
 
 
@@ -98,7 +96,7 @@ def unchanged(
 ) -> Observation:
     """The source answered 304."""
     return Observation.sealed(
-        **_members(spec.id, spec.version, url, responses, options),
+        **_members(spec, url, responses, options),
         ad_id=ad_id or ids.ad_id(url),
         status="success",
         annotations=[Annotation(kind=UNCHANGED)],
@@ -106,34 +104,8 @@ def unchanged(
     )
 
 
-def enrichment(
-    adapter_id: str,
-    adapter_version: str,
-    url: str,
-    ad_id: str,
-    content_hash: str,
-    options: ObservationOptions | None = None,
-    *,
-    annotations: Sequence[Annotation] = (),
-    chunk_refs: Sequence[ChunkRef] = (),
-    search_chunks: Sequence[ChunkRef] = (),
-    embeddings: Sequence[Embedding] = (),
-) -> Observation:
-    """What was computed from an ad's text, whose hash is `content_hash`."""
-    return Observation.sealed(
-        **_members(adapter_id, adapter_version, url, (), options) | {"content_hash": content_hash},
-        ad_id=ad_id,
-        status="success",
-        annotations=list(annotations) or None,
-        chunk_refs=list(chunk_refs) or None,
-        search_chunks=list(search_chunks) or None,
-        embeddings=list(embeddings) or None,
-        errors=[],
-    )
-
-
 def _members(
-    adapter_id: str, version: str, url: str, responses: Sequence[Response], options: ObservationOptions | None
+    spec: AdapterSpec, url: str, responses: Sequence[Response], options: ObservationOptions | None
 ) -> dict[str, Any]:
     members = (options or ObservationOptions()).model_dump(exclude_none=True)
     if "fetched_at" not in members:
@@ -143,8 +115,8 @@ def _members(
     return members | {
         "schema_id": SCHEMA_ID,
         "schema_version": SCHEMA_VERSION,
-        "adapter_id": adapter_id,
-        "adapter_version": version,
+        "adapter_id": spec.id,
+        "adapter_version": spec.version,
         "url": _writable(url),
         "resolved_url": normalize_url(landed),
         "url_hash": ids.url_hash(url),

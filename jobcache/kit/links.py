@@ -45,7 +45,7 @@ def is_careers_address(url: str) -> bool:
 def is_ad_address(url: str, *, among_ads: bool = False) -> bool:
     """Whether a page is worth fetching as an ad. The page itself has the last word.
 
-    >>> [is_ad_address(f"https://a.example/{path}") for path in ("jobs/night-baker", "jobs/page/2", "news/jobs")]
+    >>> [is_ad_address(f"https://a.example/{path}") for path in ("jobs/baker", "jobs/page/2", "news/jobs")]
     [True, False, False]
     """
     host, steps, query = _parts(url)

@@ -32,7 +32,10 @@ def _line(value: Any) -> str:
 def _markup(value: Any) -> str:
     """HTML, which many sources escape once more than they should."""
     markup = _text(value)
-    return html.unescape(markup) if markup.count("&lt;") > markup.count("<") else markup
+    if markup.count("&lt;") <= markup.count("<"):
+        return markup
+    # `unescape` is slow on each entity, so the commonest go first.
+    return html.unescape(markup.replace("&lt;", "<").replace("&gt;", ">").replace("&quot;", '"'))
 
 
 def _amount(value: Any) -> float | None:

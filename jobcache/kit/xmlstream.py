@@ -36,7 +36,7 @@ _CDATA = r"<!\[CDATA\[(?:[^\]]++|\](?!\]>))*+\]\]>"
 _FLAW = re.compile(rf"({_CDATA})|</?>|&(?:#?\w{{1,30}};)?|<(?![\w/!?])")
 _CONTROL = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 _MARKUP = re.compile(
-    rf"{_CDATA}|<(description|content|content:encoded|summary|Job-Description)(\s[^<>]*+)?(?<!/)>"
+    rf"{_CDATA}|<((?:\w++:)?(?:description|content|encoded|summary|Job-Description))(\s[^<>]*+)?(?<!/)>"
 )
 
 

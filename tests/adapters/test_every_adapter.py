@@ -1,0 +1,171 @@
+"""What must hold for all adapters, tried on their fixtures."""
+
+import contextlib
+import json
+import subprocess
+import sys
+from dataclasses import replace
+
+import pytest
+
+from jobcache.contract import TaskFailure, normalize_url, spec_for
+from jobcache.kit import registry
+from jobcache.kit.fixtures import FixtureEnv, find_fixtures
+from tests.support import ROOT
+
+FIXTURES = find_fixtures(ROOT / "tests" / "fixtures")
+OURS = sorted(path.stem for path in (ROOT / "adapters").glob("[!_]*.py") if path.stem != "page")
+FRIENDLY = [f for f in FIXTURES if f.folder.name == "friendly" and f.meta.url and f.meta.source]
+each_friendly = pytest.mark.parametrize("fixture", FRIENDLY, ids=lambda fixture: fixture.meta.adapter)
+
+
+class Altered(FixtureEnv):
+    def __init__(self, fixture, alter):
+        super().__init__(fixture)
+        self.alter = alter
+
+    def fetch(self, url, **request):
+        return self.alter(super().fetch(url, **request))
+
+
+def observed(fixture, env):
+    return registry.adapters()[fixture.meta.adapter].observe(fixture.meta.url, env)
+
+
+@pytest.mark.parametrize("adapter", OURS)
+def test_it_has_a_friendly_and_a_stale_fixture(adapter):
+    outcomes = [f.expected.get("outcome", "ad") for f in FIXTURES if f.meta.adapter == adapter]
+    assert "ad" in outcomes
+    assert set(outcomes) - {"ad", "partial"}
+
+
+@pytest.mark.parametrize("adapter", OURS)
+def test_the_manual_describes_it(adapter):
+    assert f"| `{adapter}` |" in (ROOT / "docs" / "sources.md").read_text("utf-8")
+
+
+@each_friendly
+def test_its_source_comes_to_it_and_its_ads_are_in_scope(fixture):
+    spec = spec_for(normalize_url(fixture.meta.source), registry.specs())
+    assert spec.id == fixture.meta.adapter
+    for url in fixture.expected["discovered"]["urls"]:
+        assert spec.in_scope(normalize_url(url), fixture.meta.source)
+
+
+@each_friendly
+def test_its_observation_is_sealed_and_cites_evidence(fixture):
+    observation = observed(fixture, fixture.env())
+    assert observation.observation_hash == observation.true_hash()
+    assert all(field.evidence_ref_ids for field in observation.fields.values())
+    assert not observation.errors
+
+
+@pytest.mark.parametrize(
+    "fixture",
+    [f for f in FRIENDLY if not registry.adapters()[f.meta.adapter].spec.generic],
+    ids=lambda fixture: fixture.meta.adapter,
+)
+def test_an_ad_read_alone_has_the_same_cells(fixture):
+    env = fixture.env()
+    env.source = None
+    if fixture.meta.adapter == "himalayas":
+        pytest.skip("only its first page is searched for one ad")
+    assert observed(fixture, env).values == fixture.expected["fields"]
+
+
+@each_friendly
+@pytest.mark.parametrize(
+    "alter",
+    [
+        lambda response: replace(response, status=403),
+        lambda response: replace(response, body=b""),
+        lambda response: replace(response, body=b'{"error": "Try again."}'),
+        lambda response: replace(response, body=b"<html><title>Just a moment...</title></html>"),
+        lambda response: replace(response, body=response.body[: len(response.body) // 2]),
+        lambda response: replace(response, body=b"[" * 100_000),
+    ],
+    ids=["403", "blank", "error", "challenge", "half", "deep"],
+)
+def test_a_broken_answer_fails_and_closes_nothing(fixture, alter):
+    with pytest.raises(TaskFailure) as failure:
+        observation = observed(fixture, Altered(fixture, alter))
+        raise TaskFailure(observation.answer, "")
+    assert failure.value.code not in ("closed", "ad")
+
+
+def with_one_odd_value(document, odd):
+    """Each copy of a JSON document in which one value is replaced."""
+    keys = (
+        document if isinstance(document, dict) else range(len(document)) if isinstance(document, list) else ()
+    )
+    for key in keys:
+        for value in (odd, *with_one_odd_value(document[key], odd)):
+            copy = document.copy()
+            copy[key] = value
+            yield copy
+
+
+@each_friendly
+@pytest.mark.parametrize("odd", [None, "?", 7, [[None]], {"a": {}}], ids=str)
+def test_no_value_of_another_type_crashes_it(fixture, odd):
+    for recorded in fixture.meta.responses:
+        if (recorded.file or "").endswith(".json"):
+            document = json.loads((fixture.folder / recorded.file).read_bytes())
+            for changed in with_one_odd_value(document, odd):
+
+                def alter(response, url=recorded.url, changed=changed):
+                    body = json.dumps(changed).encode()
+                    return replace(response, body=body) if response.requested_url == url else response
+
+                env = Altered(fixture, alter)
+                with contextlib.suppress(TaskFailure):
+                    registry.adapters()[fixture.meta.adapter].discover(fixture.meta.source, env)
+                    assert observed(fixture, env).url == fixture.meta.url
+
+
+@pytest.mark.parametrize(
+    ("url", "adapter", "ad"),
+    [
+        ("https://boards.eu.greenhouse.io/acme/jobs/12?gh_src=x", "greenhouse", "12"),
+        ("https://boards.greenhouse.io/embed/job_app?token=12&for=acme", "greenhouse", "12"),
+        ("https://boards.greenhouse.io/embed/job_board?for=acme", "greenhouse", ""),
+        ("https://jobs.lever.co/acme/ab-12/apply?lever-source=x", "lever", "ab-12"),
+        ("https://api.lever.co/v0/postings/acme?mode=json", "lever", ""),
+        ("https://jobs.ashbyhq.com/acme.io/ab-12/application", "ashby", "ab-12"),
+        ("https://wd3.myworkdaysite.com/recruiting/acme/Ext/job/Oslo/Cook_R-1", "workday", "Oslo/Cook_R-1"),
+        ("https://acme.wd1.myworkdayjobs.com/de-DE/Ext/job/Cook_R1/apply/manual", "workday", "Cook_R1"),
+        ("https://acme.wd1.myworkdayjobs.com/Ext/details/Cook_R1?q=a", "workday", "Cook_R1"),
+        ("https://acme.workable.com/", "workable", ""),
+        ("https://www.workable.com/boards/workable.xml", "xmljobs", ""),
+        ("https://jobs.smartrecruiters.com/Acme/7440001-cook", "smartrecruiters", "7440001"),
+        ("https://acme.jobs.personio.com/job/12?language=de", "personio", "12"),
+        ("https://acme.na.teamtailor.com/jobs/12-cook", "teamtailor", "12"),
+        ("https://acme.bamboohr.com/jobs/view.php?id=12", "bamboohr", "12"),
+        ("https://acme.example/jobs/feed/rss/", "feed", ""),
+        ("https://acme.example/careers/sitemap_index.xml.gz", "sitemap", ""),
+    ],
+)
+def test_each_form_of_address_is_known(url, adapter, ad):
+    first = registry.chain(url)[0]
+    assert (first.spec.id, first.locate(url).ad) == (adapter, ad)
+
+
+@pytest.mark.parametrize(
+    "url",
+    [
+        "https://acme.example/jobs/feed-mill-operator",
+        "https://www.teamtailor.com/en/",
+        "https://acme.breezy.hr.example.com/p/12",
+        "https://example.com/?to=https://jobs.lever.co/acme",
+    ],
+)
+def test_other_addresses_are_left_to_the_page_adapter(url):
+    assert [adapter.spec.id for adapter in registry.chain(url)] == ["page"]
+
+
+def test_real_recordings_are_read_right(shared):
+    scorer = [sys.executable, "-B", shared / "tools" / "score_sources.py"]
+    report = subprocess.run(scorer, capture_output=True, encoding="utf-8", check=True).stdout
+    *_, f1, _, found = report.split()
+    assert float(found) == 1, report
+    assert float(f1) >= 0.97, report

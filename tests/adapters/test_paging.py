@@ -1,0 +1,82 @@
+import json
+import re
+
+import pytest
+
+from jobcache.contract import TaskFailure
+from tests.adapters.support import listed, reading
+
+WORKDAY = "https://acme.wd1.myworkdayjobs.com/Careers"
+ORACLE = "https://a.fa.us2.oraclecloud.com/hcmUI/CandidateExperience/en/sites/CX_1"
+
+
+def workday(count, families=0, cap=2_000):
+    """As Workday pages: the total is on the first page alone, and an offset past the end gives page one."""
+
+    def answer(request):
+        query = json.loads(request.content)
+        chosen = query["appliedFacets"].get("family")
+        ads = [n for n in range(count) if not chosen or str(n % families) in chosen][:cap]
+        offset = query["offset"] if query["offset"] < len(ads) else 0
+        values = [{"id": str(n), "count": len(range(n, count, families))} for n in range(families)]
+        return {
+            "total": 0 if query["offset"] else len(ads),
+            "jobPostings": [{"externalPath": f"/job/Oslo/Cook_R{n}"} for n in ads[offset : offset + 20]],
+            "facets": [{"facetParameter": "family", "values": values}],
+        }
+
+    return answer
+
+
+@pytest.mark.parametrize(
+    ("count", "families", "found", "complete"),
+    [(0, 0, 0, True), (45, 0, 45, True), (2_100, 2, 2_100, True), (2_100, 0, 2_000, False)],
+)
+def test_workday_gets_past_its_cap_or_says_that_it_could_not(count, families, found, complete):
+    discovery = listed(WORKDAY, workday(count, families))
+    assert (len(discovery.urls), discovery.complete) == (found, complete)
+
+
+@pytest.mark.parametrize(("count", "found"), [(450, 450), (10_500, 10_000)])
+def test_oracle_goes_on_after_a_short_page_and_stops_at_its_cap(count, found):
+    def answer(request):
+        limit, offset = map(
+            int, re.search(r"limit=(\d+),offset=(\d+)", request.url.params["finder"]).groups()
+        )
+        ads = [] if offset + limit > 10_000 else range(offset, min(offset + min(limit, 199), count))
+        return {"items": [{"TotalJobsCount": count, "requisitionList": [{"Id": n} for n in ads]}]}
+
+    discovery = listed(ORACLE, answer)
+    assert (len(discovery.urls), discovery.complete) == (found, found == count)
+
+
+def test_a_list_that_breaks_off_keeps_its_ads_and_closes_none():
+    source = "https://acme.teamtailor.com"
+
+    def answer(request):
+        if request.url.path == "/jobs.json":
+            first = {
+                "items": [{"title": "Cook", "url": f"{source}/jobs/1"}],
+                "next_url": f"{request.url}?page=2",
+            }
+            return 503 if request.url.query else first
+        return None
+
+    adapter, env = reading(source, answer)
+    discovery = adapter.discover(source, env)
+    assert (discovery.urls, discovery.complete) == ([f"{source}/jobs/1"], False)
+    assert "503" in discovery.note
+    with pytest.raises(TaskFailure, match="may still be open"):
+        adapter.observe(f"{source}/jobs/2", env)
+
+
+def test_one_bad_entry_costs_only_itself_and_a_list_costs_one_request():
+    source = "https://jobs.ashbyhq.com/acme"
+    jobs = [{"title": "Cook", "jobUrl": f"{source}/{n}", "publishedAt": "soon"} for n in range(30)]
+    asked = []
+    adapter, env = reading(source, lambda request: asked.append(request) or {"jobs": [None, *jobs]})
+    discovery = adapter.discover(source, env)
+    observations = [adapter.observe(url, env) for url in discovery.urls]
+    assert [o.values["title"] for o in observations] == ["Cook"] * 30
+    assert {(o.status, o.errors[0].field) for o in observations} == {("success", "posted_at")}
+    assert (discovery.complete, len(asked)) == (False, 1)

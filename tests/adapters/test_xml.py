@@ -1,0 +1,93 @@
+import gzip
+from html import escape
+
+import httpx
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import jobcache
+from jobcache.contract import TaskFailure
+from jobcache.kit import xmlstream
+from tests.adapters.support import listed, reading, serving
+
+SOURCE = "https://acme.example/jobs.xml"
+
+
+def job(number, title="Cook"):
+    return f"<job><title>{title}</title><url>https://acme.example/jobs/{number}</url></job>"
+
+
+def titles(body):
+    adapter, env = reading(SOURCE, lambda request: body)
+    return [adapter.observe(url, env).values["title"] for url in adapter.discover(SOURCE, env).urls]
+
+
+XML = f"<source>\n{job(1, 'Bäcker')}\n</source>"
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        XML.encode("utf-8-sig"),
+        XML.encode("utf-16"),
+        XML.replace("\n", "\r\n").encode(),
+        f'\n<?xml version="1.0" encoding="ISO-8859-1"?>{XML}'.encode("latin-1"),
+        XML.replace("ä", "&auml;").encode(),
+        XML.replace("ä", "\x0bä").encode(),
+        f"<!-- <job> -->{XML}<!-- cached -->".encode(),
+        gzip.compress(XML.encode()),
+    ],
+)
+def test_a_file_is_read_however_it_was_saved(body):
+    assert titles(body) == ["Bäcker"]
+
+
+def test_a_declared_entity_is_never_expanded():
+    body = f'<!DOCTYPE source [<!ENTITY big "expanded">]><source>{job(1, "A &big; cook")}</source>'
+    assert titles(body) == ["A &big; cook"]
+
+
+def test_tags_inside_cdata_are_text():
+    assert titles(f"<source>{job(1, '<![CDATA[a </job> <job> b]]>')}</source>") == ["a </job> <job> b"]
+
+
+def test_a_broken_ad_costs_only_itself():
+    discovery = listed(SOURCE, lambda request: f"<source>{job(1, '<b>')}{job(2)}</source>")
+    assert (discovery.urls, discovery.complete) == (["https://acme.example/jobs/2"], False)
+
+
+def test_deep_nesting_is_cut_off():
+    nested = "Cook" + "</title><x>" + "<a>" * 5_000 + "</a>" * 5_000 + "</x><title>"
+    assert listed(SOURCE, lambda request: f"<source>{job(1, nested)}</source>").complete
+
+
+def test_an_endless_record_is_refused():
+    with pytest.raises(TaskFailure, match="record of over"):
+        listed(SOURCE, lambda request: "<source><job>" + "x" * (xmlstream.MAX_RECORD_LENGTH + 1))
+
+
+@given(st.lists(st.text("aé<&>]![ ", max_size=40), max_size=6), st.integers(60, 200))
+def test_where_the_stream_is_cut_makes_no_difference(texts, piece):
+    wanted = [" ".join(f"a{text}a".split()) for text in texts]
+    jobs = (
+        job(n, escape(title) if n % 2 else f"<![CDATA[{title.replace(']]>', ']]]]><![CDATA[>')}]]>")
+        for n, title in enumerate(wanted)
+    )
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(xmlstream, "PIECE", piece)
+        assert titles(f"<source>{''.join(jobs)}</source>") == wanted
+
+
+@pytest.mark.parametrize("source", [SOURCE, "https://acme.example/feed", "https://acme.example/export"])
+@pytest.mark.parametrize(
+    "body",
+    [
+        "<rss><channel><item><link>https://acme.example/jobs/cook</link></item></channel></rss>",
+        "<urlset><url><loc>https://acme.example/jobs/cook</loc></url></urlset>",
+        "<jobs><job><url>https://acme.example/jobs/cook</url></job></jobs>",
+    ],
+)
+def test_a_list_is_told_by_its_content_and_not_its_address(source, body):
+    transport = serving(lambda request: httpx.Response(200, text=body, headers={"content-type": "text/xml"}))
+    assert jobcache.discover(source, transport=transport) == ["https://acme.example/jobs/cook"]
