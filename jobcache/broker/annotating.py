@@ -107,4 +107,4 @@ def _asked_at(turn: Turn, ad_ids: Iterable[str]) -> dict[str, float | None]:
     query = select(ads.c.ad_id, annotations.c.asked_at).outerjoin(
         annotations, annotations.c.ad_id == ads.c.ad_id
     )
-    return {ad_id: asked_at for ad_id, asked_at in rows_in(turn.db, query, ads.c.ad_id, ad_ids)}
+    return {row[0]: row[1] for row in rows_in(turn.db, query, ads.c.ad_id, ad_ids)}

@@ -68,7 +68,7 @@ class Extracting(CachedWork):
 
     def _withdraw(self, turn: Turn, found: Mapping[str, Ad]) -> None:
         query = select(ad_work.c.ad_id, ad_work.c.filled).where(ad_work.c.enricher == self.kind)
-        linked = {ad_id: filled for ad_id, filled in rows_in(turn.db, query, ad_work.c.ad_id, found)}
+        linked = {row.ad_id: row.filled for row in rows_in(turn.db, query, ad_work.c.ad_id, found)}
         votes = votes_of(turn, (found[ad_id].row["task_id"] for ad_id, filled in linked.items() if filled))
         for ad_id, filled in linked.items():
             ad = found[ad_id]

@@ -147,7 +147,7 @@ def queue_translations(turn: Turn, ad_ids: Collection[str]) -> None:
 
 
 def _grouping(turn: Turn) -> dict[str, Any]:
-    return read_settings(turn.db).grouping.model_dump(exclude={"tuned_on"})
+    return read_settings(turn.db).grouping.rules
 
 
 def _input_hash(settings: str, ad_ids: Iterable[str], asked_at: Mapping[str, float]) -> str:

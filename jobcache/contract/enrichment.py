@@ -66,6 +66,11 @@ class Grouping(Model):
     translations: bool = False  # join them by multilingual embeddings, which needs the `models` extra
     tuned_on: dict[str, JsonValue] = Field(default_factory=dict)  # where the threshold came from
 
+    @property
+    def rules(self) -> dict[str, JsonValue]:
+        """The members that decide anything."""
+        return self.model_dump(exclude={"tuned_on"})
+
     @classmethod
     def load(cls, source: Self | str | os.PathLike[str] | None) -> Self:
         if source is None or isinstance(source, cls):
