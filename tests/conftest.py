@@ -1,7 +1,11 @@
+import os
+from importlib.util import find_spec
+
 import pytest
 from hypothesis import HealthCheck, settings
 
-from tests.support import ROOT
+from tests.postgres import Postgres, new_database, programs
+from tests.support import ROOT, missing
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=[HealthCheck.too_slow]
@@ -16,3 +20,27 @@ def shared():
     if not (folder / "data").is_dir():
         pytest.skip("the real test data in ../shared is absent")
     return folder
+
+
+@pytest.fixture(scope="session")
+def database_server():
+    """The URL of a server to make databases on: JOBCACHE_TEST_DATABASE, or a PostgreSQL of our own."""
+    if url := os.environ.get("JOBCACHE_TEST_DATABASE"):
+        yield url
+        return
+    if not (programs() and find_spec("psycopg")):
+        missing("PostgreSQL's initdb, or the `postgres` extra, is not installed")
+    with Postgres() as server:
+        yield server.url
+
+
+@pytest.fixture
+def postgres_url(database_server):
+    """A new, empty database."""
+    return new_database(database_server)
+
+
+@pytest.fixture(params=["sqlite", "server"])
+def store_url(request, tmp_path):
+    """A place for a store, on each kind of database in turn."""
+    return str(tmp_path / "jobs.db") if request.param == "sqlite" else request.getfixturevalue("postgres_url")

@@ -3,6 +3,7 @@
 import hashlib
 import re
 import unicodedata
+from functools import lru_cache
 
 from jobcache.contract.hashes import sha256
 from jobcache.contract.urls import normalize_url
@@ -38,6 +39,7 @@ def role_id(url: str) -> str:
     return make_id("role_", normalize_url(url))
 
 
+@lru_cache(maxsize=4096)
 def org_id(name: str) -> str:
     return make_id("org_", org_key(name))
 

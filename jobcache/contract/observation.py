@@ -10,7 +10,7 @@ from jobcache.contract.base import Count, Model, Name, Sha256, Timestamp, Url
 from jobcache.contract.cells import ObservedField, ValueCell
 from jobcache.contract.errors import TaskError
 from jobcache.contract.fields import FIELDS, field_spec
-from jobcache.contract.hashes import json_hash
+from jobcache.contract.hashes import canonical_json, json_hash, sha256
 from jobcache.contract.version import SCHEMA_ID, SCHEMA_VERSION
 
 type Answer = Literal["ad", "unchanged", "closed", "not_ad", "failed"]
@@ -78,18 +78,26 @@ class Observation(Model):
         return self.sealed(**{**dict(self), **members})
 
     def true_hash(self) -> str:
-        """The hash of every other member. Null members and empty optional lists count as left out."""
+        return sha256(self.hashed_json())
+
+    def hashed_json(self) -> bytes:
+        """Every member but `observation_hash`. Null members and empty optional lists count as left out."""
         document = self.model_dump(exclude_none=True)
         del document["observation_hash"]
         for name in _OPTIONAL_LISTS:
             if not document.get(name):
                 document.pop(name, None)
-        return json_hash(document)
+        return canonical_json(document)
 
     @property
     def values(self) -> dict[str, Any]:
         """The fields that hold a value."""
         return {name: f.cell.value for name, f in self.fields.items() if isinstance(f.cell, ValueCell)}
+
+    @property
+    def language(self) -> str | None:
+        cell = self.fields["language"].cell if "language" in self.fields else None
+        return FIELDS["language"].normalize(cell.value) if isinstance(cell, ValueCell) else None
 
     @property
     def answer(self) -> Answer:

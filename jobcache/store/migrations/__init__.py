@@ -21,9 +21,10 @@ _TRIES = 5
 def bring_up_to_date(engine: Engine, name: str, create: bool) -> None:
     for tries_left in reversed(range(_TRIES)):
         if _is_current(engine, name, create):
-            return None
+            return
         try:
-            return _upgrade(engine)
+            _upgrade(engine)
+            return
         except DBAPIError:
             if not tries_left:
                 raise

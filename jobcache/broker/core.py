@@ -1,0 +1,151 @@
+"""The broker: it leases work, and decides what to believe. It holds no state of its own."""
+
+import time
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from random import Random, SystemRandom
+from typing import Concatenate
+
+from jobcache.broker import devices, pacing, retention, sources
+from jobcache.broker.checks import Answer, answer_hash
+from jobcache.broker.discovering import Discovering
+from jobcache.broker.leasing import Leasing
+from jobcache.broker.observing import Observing
+from jobcache.broker.rollback import Rollback, Selection, roll_back
+from jobcache.broker.settings import DAY
+from jobcache.broker.submission import Intake
+from jobcache.broker.suggestions import suggest
+from jobcache.broker.turn import Run, Turn, random_id
+from jobcache.broker.work import Work
+from jobcache.contract import AdapterSpec, LeaseRequest, Observation, Offer, Receipt, Refused, Submission
+from jobcache.store import Store, get_setting
+
+_DEPTH_CHECK_SECONDS = 60.0
+
+
+class Broker:
+    """Any number of these, in any number of processes, may serve one store.
+
+    The operator's calls are plain functions of a transaction, in `sources`, `devices`, `controls` and
+    `explaining`. Run one with `look` or `change`:
+
+        broker.change(devices.revoke, "dev_1", "lost its laptop")
+    """
+
+    def __init__(
+        self,
+        store: Store,
+        specs: Iterable[AdapterSpec],
+        *,
+        clock: Callable[[], float] = time.time,
+        random: Random | None = None,
+    ) -> None:
+        self.store, self.clock, self.random = store, clock, random or SystemRandom()
+        self.specs = {spec.id: spec for spec in specs}
+        self.works: dict[str, Work] = {"discover": Discovering(), "observe": Observing()}
+        self._depth = (-float("inf"), False)  # when the queue was last measured, and whether it was deep
+
+    def look[**P, T](self, call: Callable[Concatenate[Turn, P], T], *args: P.args, **kwargs: P.kwargs) -> T:
+        """Run a function that only reads, on one snapshot."""
+        with self.store.read() as db:
+            return call(Turn(db, self.clock(), self.random, self.specs, self.works), *args, **kwargs)
+
+    def change[**P, T](self, call: Callable[Concatenate[Turn, P], T], *args: P.args, **kwargs: P.kwargs) -> T:
+        """Run a function that writes, in one transaction."""
+        return self._write(lambda turn: call(turn, *args, **kwargs))
+
+    def lease(self, device_id: str, request: LeaseRequest, run: Run | None = None) -> Offer:
+        deep = run is None and self._queue_is_deep()
+        return self._write(lambda turn: Leasing(turn, device_id, request, deep).offer(), run, revises=False)
+
+    def submit(self, device_id: str, submission: Submission, run: Run | None = None) -> list[Receipt]:
+        answers: list[Answer] = [*submission.observations, *submission.discoveries]
+        return self._take(device_id, submission.lease_id, answers, True, run)
+
+    def submit_observation(self, device_id: str, observation: Observation) -> Receipt:
+        """Submit one answer. Its lease stays open for the others."""
+        return self._take(device_id, observation.lease_id or "", [observation], False, None)[0]
+
+    def suggest(self, observation: Observation) -> bool:
+        """Take an ad that a workspace found. Returns whether its URL was new."""
+        if isinstance(name := answer_hash(observation), Refused):
+            raise name
+        return self.change(suggest, observation, name)
+
+    def link(self, device_id: str) -> Link:
+        return Link(self, device_id)
+
+    def start_run(self, urls: Iterable[str], *, budgets: bool = True) -> Link:
+        """Name the sources of one `collect`. The link gives the local device their work, and no other's."""
+        run, urls = Run(random_id("run_"), self.clock(), budgets), list(urls)
+
+        def start(turn: Turn) -> list[str]:
+            devices.add_device(turn, devices.LOCAL, label="this machine", vouched=True, kind="local")
+            source_ids = sources.add_sources(turn, urls)
+            sources.reclaim(turn, source_ids)
+            return source_ids
+
+        return Link(self, devices.LOCAL, run, tuple(self._write(start, run)))
+
+    def roll_back(self, selection: Selection, reason: str | None = None) -> Rollback:
+        """Leave these votes out. Without a reason it is a preview, and changes nothing."""
+        if reason is not None:
+            return self.change(roll_back, selection, reason)
+        tried: list[Rollback] = []
+
+        def rehearse(turn: Turn) -> None:
+            tried.append(roll_back(turn, selection, "a preview"))
+            raise _Rehearsed
+
+        with suppress(_Rehearsed):
+            self.change(rehearse)
+        return replace(tried[-1], action_id=None)
+
+    def tidy(self, *, if_due: bool = False) -> dict[str, int]:
+        """Apply retention, and count what was deleted. `if_due` does so at most once a day."""
+        if if_due and self.clock() - (self.look(lambda turn: get_setting(turn.db, "tidied_at")) or 0) < DAY:
+            return {}
+        return retention.tidy(self.store, self.look, self.change)
+
+    def _take(
+        self, device_id: str, lease_id: str, answers: list[Answer], ends: bool, run: Run | None
+    ) -> list[Receipt]:
+        hashed = [
+            (answer, answer_hash(answer)) for answer in answers
+        ]  # before the transaction, to keep it short
+        return self._write(lambda turn: Intake(turn, device_id, lease_id).take(hashed, ends), run)
+
+    def _write[T](self, call: Callable[[Turn], T], run: Run | None = None, revises: bool = True) -> T:
+        return self.store.write(
+            lambda db: call(Turn(db, self.clock(), self.random, self.specs, self.works, run)), revises=revises
+        )
+
+    def _queue_is_deep(self) -> bool:
+        if self.clock() - self._depth[0] >= _DEPTH_CHECK_SECONDS:
+            self._depth = (self.clock(), self.look(pacing.queue_is_deep))
+        return self._depth[1]
+
+
+@dataclass(frozen=True)
+class Link:
+    """A broker as one device sees it, in the same process."""
+
+    broker: Broker
+    device_id: str
+    run: Run | None = None
+    source_ids: tuple[str, ...] = ()
+
+    def lease(self, request: LeaseRequest) -> Offer:
+        return self.broker.lease(self.device_id, request, self.run)
+
+    def submit(self, submission: Submission) -> list[Receipt]:
+        return self.broker.submit(self.device_id, submission, self.run)
+
+    def results(self) -> list[sources.SourceResult]:
+        """How each source of this link's run has fared, in the order that they were named."""
+        return self.broker.look(sources.results_of, self.run, list(self.source_ids)) if self.run else []
+
+
+class _Rehearsed(Exception):
+    """Ends a preview's transaction without committing it."""

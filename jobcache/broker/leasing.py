@@ -1,0 +1,151 @@
+"""Choosing the lanes that a device gets work from."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from sqlalchemy import Select, func, or_, select
+
+from jobcache import trust
+from jobcache.broker import pacing
+from jobcache.broker.batching import Batcher
+from jobcache.broker.ledger import Books, shipped_version
+from jobcache.broker.settings import HOUR
+from jobcache.broker.turn import Turn
+from jobcache.contract import Lease, LeaseRequest, Offer, host_of
+from jobcache.contract.leases import host_permitted
+from jobcache.store.rows import Record, read, records
+from jobcache.store.tables import hosts, lanes, sources
+
+IDLE_SECONDS = 60.0  # the longest that a device is told to wait while work is scheduled
+_FIRST_PAGE = 16
+
+
+class Leasing:
+    """Answers one request for work."""
+
+    def __init__(self, turn: Turn, device_id: str, request: LeaseRequest, queue_is_deep: bool) -> None:
+        self.turn, self.request, self.queue_is_deep = turn, request, queue_is_deep
+        self.books = Books(turn)
+        self.device = self.books.caller(device_id)
+        self.batcher = Batcher(turn, self.books, self.device, request)
+        self.notices: list[str] = []
+
+    def offer(self) -> Offer:
+        self._note_device()
+        offer = self._held_back() or self._lease()
+        self.books.save()
+        return offer
+
+    def _note_device(self) -> None:
+        row, request = self.books.rows[self.device.id], self.request
+        row.update(app_version=request.app_version, platform=request.platform, offers=request.versions)
+        if self.turn.now - (row["seen_at"] or 0) > HOUR / 12:  # an idle poll should seldom write
+            row["seen_at"] = self.turn.now
+
+    def _held_back(self) -> Offer | None:
+        if reason := self.turn.switches.get(("everything", "")):
+            return Offer(retry_after_seconds=IDLE_SECONDS, notices=[f"All work is paused: {reason}"])
+        if wait := pacing.budget_wait(self.turn):
+            return Offer(retry_after_seconds=wait, notices=["Work waits for the database's monthly budget."])
+        return None
+
+    def _lease(self) -> Offer:
+        candidates = self._candidates(self._usable_families())
+        granted: list[Lease] = []
+        busy = set(self.request.busy_hosts)
+        for lane in self._due(candidates):
+            if lane["host"] not in busy and self._suits(lane) and (lease := self.batcher.lease(lane)):
+                granted.append(lease)
+                busy |= {lease.host} if lease.host else set()
+                if len(granted) == self.request.max_concurrency:
+                    break
+        wait = None if granted else self._wait(candidates)
+        return Offer(leases=granted, retry_after_seconds=wait, notices=self.notices[:20])
+
+    def _usable_families(self) -> list[str]:
+        """The adapters and enrichers that the device has in a version that may work."""
+        offered = {name: v for name, v in self.request.versions.items() if shipped_version(self.turn, name)}
+        self.books.load_families(offered)
+        if self.turn.run:
+            return list(offered)  # the local device was installed with this broker
+        problems = {name: self.books.outdated(name, version) for name, version in offered.items()}
+        self.notices += filter(None, problems.values())
+        return [name for name, problem in problems.items() if not problem]
+
+    def _candidates(self, families: list[str]) -> Select[Any]:
+        """Every lane that the device could work in, due or not."""
+        classes = set(self.request.supported_task_classes) & set(self.request.allowed_task_classes)
+        if self.queue_is_deep:
+            classes.discard("discover")
+        paused = [target for kind, target in self.turn.switches if kind == "source"]
+        query = (
+            select(lanes, hosts.c.spent_until, hosts.c.paused_until)
+            .outerjoin(hosts, hosts.c.host == lanes.c.host)
+            .where(
+                lanes.c.due_at.is_not(None), lanes.c.adapter_id.in_(families), lanes.c.task_class.in_(classes)
+            )
+            .order_by(lanes.c.due_at)
+        )
+        if paused:
+            query = query.where(or_(lanes.c.source_id.is_(None), lanes.c.source_id.not_in(paused)))
+        if run := self.turn.run:
+            # Ads are read only once their source has answered, so a source that is down can't close any.
+            listed = or_(lanes.c.kind == "discover", sources.c.listed_at >= run.started)
+            query = query.outerjoin(sources, sources.c.source_id == lanes.c.source_id).where(
+                or_(lanes.c.source_id.is_(None), (sources.c.run == run.run_id) & listed)
+            )
+        return query
+
+    def _due(self, candidates: Select[Any]) -> Iterator[Record]:
+        now = self.turn.now
+        not_passed = or_(
+            func.coalesce(lanes.c.passed_until, 0) <= now,
+            ~lanes.c.passed_by.contains(self.batcher.tag, autoescape=True),
+        )
+        query = candidates.where(lanes.c.due_at <= now, not_passed)
+        if self.request.busy_hosts:
+            query = query.where(func.coalesce(lanes.c.host, "").not_in(self.request.busy_hosts))
+        if self.turn.budgets:
+            query = query.where(
+                func.coalesce(hosts.c.paused_until, 0) <= now,
+                func.coalesce(hosts.c.spent_until, 0) <= now + pacing.BURST_SECONDS,
+            )
+        tried: set[str] = set()
+        size = _FIRST_PAGE
+        while True:
+            page = records(read(self.turn.db, query.limit(size)))
+            yield from (lane for lane in page if lane["lane_id"] not in tried)
+            if len(page) < size:
+                return
+            tried |= {lane["lane_id"] for lane in page}
+            size *= 8
+
+    def _suits(self, lane: Record) -> bool:
+        turn, request = self.turn, self.request
+        if (
+            pacing.switched_off(turn, lane, request.versions[lane["adapter_id"]])
+            or lane["kind"] not in turn.works
+        ):
+            return False
+        if lane["host"] and not request.permits(lane["host"]):
+            return False
+        if request.deny and lane["reads"] and not host_permitted(host_of(lane["reads"]), (), request.deny):
+            return False
+        if lane["task_class"] in turn.policy.reserved_classes and not self.device.vouched:
+            self.books.take_census()
+        allowed = trust.task_classes(
+            turn.policy, self.books.ledger, self.device, turn.now, turn.now - lane["due_at"]
+        )
+        return lane["task_class"] in allowed
+
+    def _wait(self, candidates: Select[Any]) -> float | None:
+        """Seconds until one of the soonest lanes may have work for this device."""
+        soonest = records(read(self.turn.db, candidates.limit(_FIRST_PAGE * (64 if self.turn.run else 1))))
+        times = [self._ready_at(lane) for lane in soonest if self._suits(lane)]
+        if not times:
+            return IDLE_SECONDS if soonest and not self.turn.run else None
+        return min(IDLE_SECONDS, max(0.05, min(times) - self.turn.now))
+
+    def _ready_at(self, lane: Record) -> float:
+        passed = lane["passed_until"] if self.batcher.tag in (lane["passed_by"] or "") else 0
+        return float(max(lane["due_at"], passed, pacing.host_ready_at(lane) if self.turn.budgets else 0))

@@ -1,0 +1,81 @@
+"""When not to lease: kill switches, host budgets and backpressure."""
+
+import calendar
+from datetime import UTC, datetime
+
+from sqlalchemy import func, select
+
+from jobcache.broker.settings import DAY, HOUR
+from jobcache.broker.turn import Turn
+from jobcache.contract import AdapterSpec
+from jobcache.store.rows import Record, by_key, put, read
+from jobcache.store.tables import hosts, lanes, tasks, usage
+
+BURST_SECONDS = 5.0  # how far ahead of its rate a host may be leased
+COCKROACH_FREE_UNITS = 50e6
+_USABLE_SHARE = 0.9  # the rest is for submits under way, reports and the operator
+
+
+def switched_off(turn: Turn, lane: Record, version: str) -> str | None:
+    """The reason of a kill switch that stops this lane's work."""
+    targets = (
+        ("everything", ""),
+        ("task_class", lane["task_class"]),
+        ("source", lane["source_id"]),
+        ("adapter", lane["adapter_id"]),
+        ("adapter", f"{lane['adapter_id']}@{version}"),
+    )
+    return next((turn.switches[target] for target in targets if target in turn.switches), None)
+
+
+def rate_of(turn: Turn, host: str | None, spec: AdapterSpec | None) -> float:
+    """Requests a minute that the whole fleet may send to a host."""
+    return turn.settings.host_rates.get(host or "", spec.requests_per_minute if spec else 60)
+
+
+def host_ready_at(host: Record) -> float:
+    return float(max(host["paused_until"] or 0, (host["spent_until"] or 0) - BURST_SECONDS))
+
+
+def spend(turn: Turn, lane: Record, requests: float, pause_seconds: float = 0) -> None:
+    """Charge requests to a lane's host, or give unused ones back. A pause holds for every device."""
+    if not (turn.budgets and lane["host"] and (requests or pause_seconds)):
+        return
+    name = lane["host"]
+    host = by_key(turn.db, hosts, [name]).get(name, {"host": name, "spent_until": 0, "paused_until": 0})
+    seconds = requests * 60 / rate_of(turn, name, turn.specs.get(lane["adapter_id"]))
+    host["spent_until"] = (
+        max(host["spent_until"], turn.now) if requests > 0 else host["spent_until"]
+    ) + seconds
+    if pause_seconds:
+        host["paused_until"] = max(host["paused_until"], turn.now + pause_seconds)
+    put(turn.db, hosts, [host])
+
+
+def queue_is_deep(turn: Turn) -> bool:
+    """Whether so many ads are due that finding more would only make the others staler."""
+    due = (
+        select(tasks.c.lane_id)
+        .join(lanes, lanes.c.lane_id == tasks.c.lane_id)
+        .where(lanes.c.due_at <= turn.now, lanes.c.kind == "observe", tasks.c.due_at <= turn.now)
+    )
+    return bool(read(turn.db, due.offset(turn.settings.max_queue_depth).limit(1)))
+
+
+def monthly_budget(turn: Turn) -> float | None:
+    on_cockroach = turn.db.dialect.name == "cockroachdb"
+    return turn.settings.monthly_request_units or (COCKROACH_FREE_UNITS if on_cockroach else None)
+
+
+def budget_wait(turn: Turn) -> float:
+    """Seconds until the database's budget allows more work. It is spread evenly, with one day's lead."""
+    if not (budget := monthly_budget(turn)):
+        return 0
+    today = datetime.now(UTC)  # the database bills by the real calendar
+    first = today.replace(day=1, hour=0, minute=0, second=0)
+    month = calendar.monthrange(today.year, today.month)[1] * DAY
+    spent = (
+        read(turn.db, select(func.sum(usage.c.request_units)).where(usage.c.day >= f"{first:%F}"))[0][0] or 0
+    )
+    allowed_at = spent / (_USABLE_SHARE * budget) * (month + DAY) - DAY
+    return float(min(HOUR, max(0, allowed_at - (today - first).total_seconds())))

@@ -1,0 +1,90 @@
+"""Putting tasks in lanes, and keeping each lane's due time true."""
+
+from collections.abc import Collection, Iterable
+from typing import Any
+
+from sqlalchemy import func, select
+
+from jobcache.broker.turn import Turn
+from jobcache.contract import AdapterSpec, host_of, ids
+from jobcache.store.rows import Record, by_key, insert_new, put, read
+from jobcache.store.tables import lanes, tasks
+
+FRONT = 0.0  # the due time of a lane whose responses a device holds: it goes next, while they are fresh
+
+_BLANK_TASK = dict.fromkeys(tasks.c.keys()) | {"listed": True, "attempts": 0}
+_BLANK_LANE = dict.fromkeys(lanes.c.keys())
+
+
+def observe_task_id(url_hash: str) -> str:
+    return "task_" + url_hash[:24]
+
+
+def new_lane(
+    kind: str,
+    task_class: str,
+    adapter_id: str,
+    source_id: str | None = None,
+    reads: str | None = None,
+    host: str | None = None,
+) -> Record:
+    named = {
+        "kind": kind, "task_class": task_class, "adapter_id": adapter_id,
+        "source_id": source_id, "reads": reads, "host": host,
+    }  # fmt: skip
+    return _BLANK_LANE | named | {"lane_id": ids.make_id("lane_", "\n".join(map(str, named.values())))}
+
+
+def host_for(spec: AdapterSpec, url: str) -> str:
+    """The host whose budget a reading of this URL spends: the adapter's own that is nearest to the URL's."""
+    host = host_of(url)
+    labels = set(host.split("."))
+    return min(spec.hosts, key=lambda own: len(labels ^ set(own.split("."))), default=host)
+
+
+def new_task(turn: Turn, task_id: str, lane: Record, url: str, **columns: Any) -> Record:
+    placed = {"lane_id": lane["lane_id"], "source_id": lane["source_id"]}
+    return _BLANK_TASK | placed | {"task_id": task_id, "url": url, "due_at": turn.now} | columns
+
+
+def enqueue(turn: Turn, kind: str, wanted: Iterable[tuple[str, str, str | None, Any]]) -> None:
+    """Queue enrichment tasks, each given as (key, url, ad id, input). A key is only ever queued once."""
+    lane = new_lane(kind, turn.works[kind].task_class, kind)
+    rows = [
+        new_task(turn, ids.make_id("task_", f"{kind}\n{key}"), lane, url, ad_id=ad_id, input=given)
+        for key, url, ad_id, given in wanted
+    ]
+    if rows:
+        insert_new(turn.db, tasks, rows)
+        wake(turn, [lane], turn.now)
+
+
+def wake(turn: Turn, wanted: Collection[Record], due_at: float) -> None:
+    """See that these lanes exist and are due by this time."""
+    stored = by_key(turn.db, lanes, (lane["lane_id"] for lane in wanted))
+    rows = {lane["lane_id"]: stored.get(lane["lane_id"], lane) for lane in wanted}
+    put(turn.db, lanes, [_woken(lane, due_at) for lane in rows.values()])
+
+
+def make_due(turn: Turn, rows: Collection[Record]) -> None:
+    """Save these tasks as due now."""
+    for task in rows:
+        task.update(due_at=turn.now, attempts=0)
+    put(turn.db, tasks, rows)
+    wake(turn, by_key(turn.db, lanes, (task["lane_id"] for task in rows)).values(), turn.now)
+
+
+def next_due(turn: Turn, lane_id: str, *conditions: Any) -> float | None:
+    query = select(func.min(tasks.c.due_at)).where(tasks.c.lane_id == lane_id, *conditions)
+    earliest: float | None = read(turn.db, query)[0][0]
+    return earliest
+
+
+def save_lane(turn: Turn, lane: Record, **changes: Any) -> None:
+    lane.update(changes)
+    put(turn.db, lanes, [lane])
+
+
+def _woken(lane: Record, due_at: float) -> Record:
+    earliest = due_at if lane["due_at"] is None else min(lane["due_at"], due_at)
+    return lane | {"due_at": earliest, "passed_by": None, "passed_until": None}

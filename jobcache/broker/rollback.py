@@ -1,0 +1,134 @@
+"""Rollback: leave some votes out, and recompute what follows from the rest. Undo puts them back."""
+
+from collections import defaultdict
+from dataclasses import dataclass, replace
+from itertools import batched
+from typing import Any
+
+from pydantic import AwareDatetime
+from sqlalchemy import select, update
+
+from jobcache.broker.actions import log_action
+from jobcache.broker.ledger import Books, cell_of, keep_cell
+from jobcache.broker.turn import Turn
+from jobcache.broker.voting import doubt, votes_of
+from jobcache.contract import BadInput, Model
+from jobcache.store.rows import Record, by_key, read
+from jobcache.store.tables import actions, devices, lanes, tasks, votes
+
+_TASKS_AT_ONCE = 2_000
+
+
+class Selection(Model):
+    """Which votes to leave out: those that match everything given."""
+
+    device: str | None = None
+    cohort: str | None = None
+    adapter: str | None = None  # "lever", or "lever@2" for one version
+    since: AwareDatetime | None = None
+    until: AwareDatetime | None = None
+
+
+@dataclass(frozen=True)
+class Rollback:
+    """What a rollback did. A preview has no `action_id`, and did nothing."""
+
+    votes: int = 0
+    reread: int = 0  # tasks that are leased again
+    reverted: int = 0  # of those, how many go back to an earlier value
+    removed: int = 0  # and how many are left with none
+    action_id: str | None = None
+
+
+def roll_back(turn: Turn, selection: Selection, reason: str) -> Rollback:
+    if not selection.model_dump(exclude_none=True):
+        raise BadInput("Say whose votes to roll back: a device, a cohort, an adapter or a time span.")
+    for column, name in ((devices.c.device_id, selection.device), (devices.c.cohort, selection.cohort)):
+        if name and not read(turn.db, select(column).where(column == name).limit(1)):
+            raise BadInput(f"There is no {column.name.removesuffix('_id')} {name!r}.")
+    action_id = log_action(turn, "rollback", reason, **selection.model_dump(mode="json", exclude_none=True))
+    count = _leave_out(turn, selection, action_id, turn.now)
+    affected = _left_out_by(turn, action_id) | _last_confirmed_by(turn, selection)
+    return replace(_recompute(turn, affected), votes=count, action_id=action_id)
+
+
+def undo(turn: Turn, action_id: str, reason: str) -> str:
+    affected = _left_out_by(turn, action_id)
+    turn.db.execute(update(votes).where(votes.c.left_out_by == action_id).values(left_out_by=None))
+    others = select(actions).where(actions.c.kind == "rollback", actions.c.undone_at.is_(None))
+    for other in read(turn.db, others):  # a vote that two rollbacks chose stays out
+        _leave_out(turn, Selection(**other.details), other.action_id, other.at)
+    _recompute(turn, affected)
+    return log_action(turn, "undo_rollback", reason, subject=action_id)
+
+
+def _leave_out(turn: Turn, selection: Selection, action_id: str, before: float) -> int:
+    family, _, version = (selection.adapter or "").partition("@")
+    equal = {
+        "device_id": selection.device,
+        "cohort": selection.cohort,
+        "adapter_id": family,
+        "adapter_version": version,
+    }
+    chosen = update(votes).where(
+        votes.c.left_out_by.is_(None),
+        votes.c.cast_at <= before,
+        *(votes.c[name] == value for name, value in equal.items() if value),
+        *_within(votes.c.cast_at, selection),
+    )
+    return turn.db.execute(chosen.values(left_out_by=action_id)).rowcount
+
+
+def _within(time: Any, selection: Selection) -> list[Any]:
+    since, until = selection.since, selection.until
+    return ([time >= since.timestamp()] if since else []) + ([time <= until.timestamp()] if until else [])
+
+
+def _left_out_by(turn: Turn, action_id: str) -> set[str]:
+    return {row[0] for row in read(turn.db, select(votes.c.task_id).where(votes.c.left_out_by == action_id))}
+
+
+def _last_confirmed_by(turn: Turn, selection: Selection) -> set[str]:
+    """A lone "unchanged" leaves no vote behind, but it may have hidden a change."""
+    if not (selection.device or selection.cohort):
+        return set()
+    equal = {"device_id": selection.device, "cohort": selection.cohort}
+    query = select(tasks.c.task_id).join(devices, devices.c.device_id == tasks.c.seen_by)
+    query = query.where(*(devices.c[name] == value for name, value in equal.items() if value))
+    if selection.adapter:
+        family = selection.adapter.partition("@")[0]
+        query = query.join(lanes, lanes.c.lane_id == tasks.c.lane_id).where(lanes.c.adapter_id == family)
+    return {row[0] for row in read(turn.db, query.where(*_within(tasks.c.seen_at, selection)))}
+
+
+def _recompute(turn: Turn, task_ids: set[str]) -> Rollback:
+    books, reverted, removed = Books(turn), 0, 0
+    kinds = {row.lane_id: row.kind for row in read(turn.db, select(lanes.c.lane_id, lanes.c.kind))}
+    for some in batched(sorted(task_ids), _TASKS_AT_ONCE, strict=False):
+        by_kind = defaultdict(list)
+        for task in by_key(turn.db, tasks, some).values():
+            by_kind[kinds[task["lane_id"]]].append(task)
+        for kind, rows in by_kind.items():
+            for before, after in _restore(turn, books, kind, rows):
+                reverted += after is not None and after != before
+                removed += after is None and before is not None
+    return Rollback(reread=len(task_ids), reverted=reverted, removed=removed)
+
+
+def _restore(turn: Turn, books: Books, kind: str, rows: list[Record]) -> list[tuple[str | None, str | None]]:
+    """Recompute tasks of one kind. Returns each one's value before and after."""
+    work, history = turn.works[kind], votes_of(turn, (task["task_id"] for task in rows))
+    standing = work.restore(turn, rows, history)
+    cells = [cell_of(task, work.one_shot) for task in rows]
+    books.load_voters(cells)
+    moves = []
+    for task, cell in zip(rows, cells, strict=True):
+        left_out = {vote["vote_id"] for vote in history[task["task_id"]] if vote["left_out_by"]}
+        moves.append((cell.value, standing.get(task["task_id"])))
+        cell.value, cell.alone = moves[-1][1], None
+        if cell.round:
+            cell.round.votes = [vote for vote in cell.round.votes if vote.ref not in left_out]
+        task.update(claim_digest=None, validators=None)
+        keep_cell(task, cell, books.ledger)
+    doubt(turn, books, rows)
+    return moves

@@ -1,0 +1,156 @@
+"""Taking in the answers to a lease: refuse, retry or count each, then end the lease."""
+
+from collections import Counter
+
+from jobcache import trust
+from jobcache.broker import pacing
+from jobcache.broker.batching import freshness_of
+from jobcache.broker.checks import Answer, check_fits_lease
+from jobcache.broker.ledger import Books
+from jobcache.broker.queue import FRONT, next_due, save_lane
+from jobcache.broker.settings import DAY, HOUR
+from jobcache.broker.turn import Turn
+from jobcache.broker.voting import Ballot, Count
+from jobcache.contract import Observation, Receipt, Refused, TaskError
+from jobcache.store.rows import Record, by_key, put
+from jobcache.store.tables import lanes, leases, sources, tasks
+
+FIRST_RETRY_SECONDS = 1.0  # and six times longer each time
+FAILING = 0.5  # above this error rate, a lane rests between leases
+_DEFAULT_PAUSE_SECONDS = 60.0
+
+
+class Intake:
+    """Handles one submission. Sent again, it changes nothing and gets the same receipts, as duplicates."""
+
+    def __init__(self, turn: Turn, device_id: str, lease_id: str) -> None:
+        self.turn, self.books = turn, Books(turn)
+        self.device = self.books.caller(device_id)
+        lease = by_key(turn.db, leases, [lease_id]).get(lease_id)
+        if lease is None or lease["device_id"] != device_id:
+            raise Refused("unknown_lease", "This device holds no such lease.")
+        self.lease, self.lane = lease, by_key(turn.db, lanes, [lease["lane_id"]])[lease["lane_id"]]
+        self.work = turn.works[self.lane["kind"]]
+        self.accepted: dict[str, str] = lease["receipts"] or {}
+        self.counts = Counter[str](lease["counts"] or {})
+        self.ballots: list[Ballot] = []
+        self.failures: list[tuple[Record, TaskError]] = []
+        self.barrier = self._barrier()
+
+    def take(self, answers: list[tuple[Answer, str | Refused]], ends: bool) -> list[Receipt]:
+        """Each answer comes with its hash, or with the reason why it has none."""
+        wanted = (a.task_id for a, _ in answers if a.task_id in self.lease["tasks"] and not self.barrier)
+        rows = by_key(self.turn.db, tasks, wanted)
+        receipts = [self._receive(answer, name, rows) for answer, name in answers]
+        if self.lease["open_in"] and self.lease["expires_at"] > self.turn.now:
+            self._write(ends or len(self.accepted) == len(self.lease["tasks"]))
+        return receipts
+
+    def _barrier(self) -> Refused | None:
+        """Why no new answer to this lease can be taken."""
+        if self.lease["ended_at"] is not None:
+            return Refused("lease_ended", "The lease has ended.")
+        if not self.lease["open_in"] or self.lease["expires_at"] <= self.turn.now:
+            return Refused("lease_expired", "The lease has expired, and its tasks went back to the queue.")
+        if reason := pacing.switched_off(self.turn, self.lane, self.lease["adapter_version"]):
+            return Refused("switched_off", f"This work was stopped: {reason}")
+        return None
+
+    def _receive(self, answer: Answer, name: str | Refused, rows: dict[str, Record]) -> Receipt:
+        if self.accepted.get(answer.task_id) == name:
+            return Receipt(task_id=answer.task_id, outcome="duplicate")
+        try:
+            if isinstance(name, Refused):
+                raise name
+            self._accept(answer, name, rows.get(answer.task_id))
+        except Refused as refusal:
+            self.counts[refusal.reason] += 1
+            if not self.barrier and answer.task_id in rows and answer.task_id not in self.accepted:
+                # Without a wait, a device that always errs the same way would take the task for ever.
+                error = TaskError(code=refusal.reason, message=refusal.message[:500], retryable=True)
+                self.failures.append((rows.pop(answer.task_id), error))
+            message = refusal.message[:500]
+            return Receipt(task_id=answer.task_id, outcome="refused", reason=refusal.reason, message=message)
+        self.accepted[answer.task_id] = name
+        return Receipt(task_id=answer.task_id, outcome="accepted")
+
+    def _accept(self, answer: Answer, name: str, task: Record | None) -> None:
+        if answer.task_id in self.accepted:
+            raise Refused("already_answered", "This lease already has another answer to that task.")
+        if self.barrier:
+            raise self.barrier
+        if task is None:
+            raise Refused("not_leased", "That task is not part of this lease.")
+        check_fits_lease(answer, self.lease, self.lane, task)
+        claim = self.work.claim(self.turn, self.lane, task, answer)
+        if isinstance(claim, TaskError):
+            self.counts[claim.code] += 1
+            self.failures.append((task, claim))
+            return
+        self.counts[claim.answer] += 1
+        breach = isinstance(answer, Observation) and answer.resource_policy.violated
+        canary = answer.task_id in (self.lease["canaries"] or ())
+        self.ballots.append(Ballot(task, claim, f"{self.lease['lease_id'][-12:]}{name[:12]}", breach, canary))
+
+    def _write(self, ends: bool) -> None:
+        turn, lane, lease = self.turn, self.lane, self.lease
+        source_id = lane["source_id"]
+        window = freshness_of(turn, by_key(turn.db, sources, [source_id] if source_id else []).get(source_id))
+        scope = trust.Scope(
+            lane["task_class"], lane["adapter_id"], lease["adapter_version"], lease["runtime"]
+        )
+        for task, error in self.failures:
+            self._back_off(task, error, window)
+        put(turn.db, tasks, [task for task, _ in self.failures])
+        self.work.failed(turn, self.failures)
+        count = Count(turn, self.books, lane, self.device, scope, window, lease["app_version"])
+        count.cast(self.ballots)
+        lease.update(receipts=self.accepted, counts=self.counts)
+        if ends:
+            lease.update(open_in=None, ended_at=turn.now)
+        put(turn.db, leases, [lease])
+        self._settle_lane(count.habits_record(), ends)
+
+    def _back_off(self, task: Record, error: TaskError, window: float) -> None:
+        if error.code == "declined":  # the device's own limits: not the task's failure
+            task["due_at"] = self.turn.now + min(
+                error.retry_after_seconds or _DEFAULT_PAUSE_SECONDS, HOUR / 4
+            )
+            return
+        first, longest = (FIRST_RETRY_SECONDS, window) if error.retryable else (HOUR, max(window, 30 * DAY))
+        wait = max(min(first * 6 ** min(task["attempts"], 12), longest), self._pause(error))
+        task.update(
+            due_at=self.turn.now + wait,
+            attempts=task["attempts"] + 1,
+            answered_at=self.turn.now,
+            error={"code": error.code, "message": error.message},
+        )
+
+    def _pause(self, error: TaskError) -> float:
+        """How long a source asked everyone to stay away. A stranger's word is good for an hour."""
+        if error.code == "declined":
+            return 0
+        asked = error.retry_after_seconds
+        if asked is None:
+            asked = _DEFAULT_PAUSE_SECONDS if error.code == "rate_limited" else 0
+        return min(asked, DAY if self.device.vouched else HOUR)
+
+    def _settle_lane(self, habits: object, ends: bool) -> None:
+        turn, spec = self.turn, self.turn.specs.get(self.lane["adapter_id"])
+        lane = by_key(turn.db, lanes, [self.lane["lane_id"]])[
+            self.lane["lane_id"]
+        ]  # admitting may have woken it
+        errors = [error for _, error in self.failures if error.code != "declined"]
+        rate = lane["error_rate"] or 0.0
+        if answered := len(errors) + len(self.ballots):
+            rate += 0.3 * (sum(error.retryable for error in errors) / answered - rate)
+        pause = max(map(self._pause, errors), default=0)
+        unused = len(self.lease["tasks"]) - answered if ends and spec and not spec.list_carries_ads else 0
+        pacing.spend(turn, lane, -unused, pause)
+        due = next_due(turn, lane["lane_id"])
+        rest = max(pause, rate * HOUR / 6 if rate > FAILING and not turn.run else 0)
+        if due is not None and rest:
+            due = max(due, turn.now + rest)
+        elif due is not None and due <= turn.now and lane["due_at"] == FRONT:
+            due = FRONT
+        save_lane(turn, lane, due_at=due, error_rate=rate, habits=habits, passed_by=None, passed_until=None)

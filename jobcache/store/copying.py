@@ -1,0 +1,42 @@
+"""Copying a store, whole, into an empty one: from SQLite to PostgreSQL, or the other way."""
+
+from sqlalchemy import Connection, delete, func, select
+
+from jobcache.contract import BadInput, JobcacheError
+from jobcache.store.database import Store
+from jobcache.store.rows import insert_new, records
+from jobcache.store.tables import metadata, settings, usage
+
+_ROWS_AT_ONCE = 1_000
+
+
+def copy_store(source: Store, target: Store) -> dict[str, int]:
+    """Copy one snapshot in one transaction, so a failed copy leaves nothing. Returns each table's rows."""
+
+    def copy(db: Connection) -> dict[str, int]:
+        if held := [
+            name for name, count in _counts(db).items() if count and name not in ("settings", "usage")
+        ]:
+            raise BadInput(f"{target.name} is not empty: it has {held[0]}. Copy into a new database.")
+        db.execute(delete(usage))
+        db.execute(delete(settings).where(settings.c.name != "store_id"))
+        with source.read() as snapshot:
+            for table in metadata.sorted_tables:
+                result = snapshot.execute(select(table).execution_options(yield_per=_ROWS_AT_ONCE))
+                for rows in result.partitions():
+                    insert_new(db, table, records(rows))
+            counts = _counts(snapshot)
+        if counts != _counts(db):
+            raise JobcacheError("The copy has other row counts than the original, and was discarded.")
+        return counts
+
+    if source.url == target.url:
+        raise BadInput("A store can't be copied into itself.")
+    return target.write(copy)
+
+
+def _counts(db: Connection) -> dict[str, int]:
+    return {
+        table.name: db.scalar(select(func.count()).select_from(table)) or 0
+        for table in metadata.sorted_tables
+    }

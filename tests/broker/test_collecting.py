@@ -1,0 +1,184 @@
+"""One vouched device, as in `collect`: what becomes of new, changed, closed and failing ads."""
+
+import pytest
+
+from jobcache.broker.explaining import explain
+from jobcache.contract import BadInput, Delegate, Discovery, DiscoveryResult, Submission, TaskFailure, ids
+from tests.broker.world import BOARD, DAY, job
+
+
+def test_a_board_becomes_ads_that_each_seed_a_role(world):
+    result = world.collect()
+    assert (result.found, result.new, result.complete, result.error) == (3, 3, True, None)
+    assert world.ads()[world.url(0)] == job(0) | {
+        "url": world.url(0), "closed": False, "ad_id": ids.ad_id(world.url(0), "en"),
+    }  # fmt: skip
+    assert {row["role_id"] for row in world.rows("ads")} == {ids.role_id(url) for url in world.pages}
+    assert [row["name"] for row in world.rows("orgs")] == ["Acme"]
+
+
+def test_each_value_is_stored_once(world):
+    world.collect()
+    assert {name for row in world.rows("ads") for name in row["cells"]} == {"url", "language"}
+    assert [row["body"] for row in world.rows("texts")].count("Bake.") == 1
+
+
+def test_a_rerun_is_conditional_and_writes_no_cell(world):
+    world.collect()
+    before = [world.rows(table) for table in ("ads", "roles", "votes", "texts")]
+    first_seen = world.explain(0).seen_at
+    assert world.collect().unchanged == 3
+    assert all(task.validators for task in world.leases[-1].tasks)
+    assert [world.rows(table) for table in ("ads", "roles", "votes", "texts")] == before
+    assert world.explain(0).seen_at > first_seen
+
+
+def test_a_list_and_its_ads_share_one_reading_and_a_rerun_has_another(world):
+    world.collect()
+    world.collect()
+    first, ads, second, _ = (lease.reading for lease in world.leases)
+    assert first == ads != second
+
+
+def test_a_change_is_written_with_its_history(world):
+    world.collect()
+    world.pages[world.url(1)]["title"] = "Head baker"
+    result = world.collect()
+    assert (result.changed, result.unchanged) == (1, 2)
+    told = world.explain(1)
+    assert [(c["before"], c["after"]) for c in told.history if c["field"] == "title"] == [
+        (None, "Baker 1"), ("Baker 1", "Head baker"),
+    ]  # fmt: skip
+    title = next(cell for cell in told.cells if cell["field"] == "title")
+    assert "vouched" in title["reason"]
+    assert title["evidence"][0]["url"] == world.url(1)
+
+
+def test_withdrawn_pay_disappears_but_unknown_erases_nothing(world):
+    world.pages[world.url(0)] = job(0, salary_min=30, locality="Bern")
+    world.collect()
+    world.pages[world.url(0)] = job(0, title="Cook", locality={"cell": {"kind": "unknown"}})
+    world.collect()
+    ad = world.ads()[world.url(0)]
+    assert ("salary_min" in ad, ad["locality"], ad["title"]) == (False, "Bern", "Cook")
+
+
+def test_a_partial_observation_erases_nothing(world):
+    world.collect()
+    world.pages[world.url(0)] = {"title": "Cook", "language": "en"}
+    link = world.broker.start_run([BOARD])
+    for _ in range(2):
+        (lease,) = world.ask(link).leases
+        answers = world.answers(link, lease)
+        partial = [
+            o if o.answer == "unchanged" else o.revised(status="partial") for o in answers.observations
+        ]
+        link.submit(answers.model_copy(update={"observations": partial}))
+    assert world.ads()[world.url(0)].items() >= {"title": "Cook", "description": "Bake."}.items()
+
+
+def test_a_closed_ad_keeps_its_cells_and_can_reopen(world):
+    world.collect()
+    page = world.pages.pop(world.url(2))
+    assert world.collect().closed == 1
+    assert world.ads()[world.url(2)].items() >= {"title": "Baker 2", "closed": True}.items()
+    assert world.explain(2).due_at is None
+    world.pages[world.url(2)] = page
+    assert world.collect().changed == 1
+    assert not world.ads()[world.url(2)]["closed"]
+
+
+def test_leaving_the_list_closes_nothing_while_the_ad_answers(world):
+    world.collect()
+    world.unlisted.add(world.url(2))
+    assert world.collect().closed == 0
+
+
+def test_a_cut_short_list_closes_nothing(world):
+    world.collect()
+    del world.pages[world.url(2)]
+    world.complete = False
+    result = world.collect()
+    assert (result.closed, result.complete, result.error) == (0, False, None)
+
+
+@pytest.mark.parametrize("code", ["not_found", "rate_limited", "timeout"])
+def test_a_source_that_fails_says_why_and_closes_nothing(world, code):
+    world.collect()
+    world.now += 10 * DAY
+    world.pages.clear()
+    world.list_failure = TaskFailure(code, "It went wrong.")
+    result = world.collect()
+    assert (result.error_code, result.error) == (code, "It went wrong.")
+    assert not any(ad["closed"] for ad in world.ads().values())
+
+
+@pytest.mark.parametrize("code", ["forbidden", "challenge", "not_ad"])
+def test_one_failing_ad_stays_open_and_spares_the_others(world, code):
+    world.collect()
+    world.pages[world.url(1)] = TaskFailure(code, "No.")
+    result = world.collect()
+    assert (result.failed, result.unchanged, result.error_code) == (1, 2, code)
+    assert not world.ads()[world.url(1)]["closed"]
+
+
+def test_a_new_language_supersedes_the_ad_and_the_old_id_still_works(world):
+    world.collect()
+    old = world.ads()[world.url(0)]["ad_id"]
+    world.pages[world.url(0)] = job(0, language="de", title="Bäcker")
+    world.collect()
+    assert world.count("ads") == 3
+    assert world.look(explain, old).ad_id == ids.ad_id(world.url(0), "de") != old
+
+
+def test_the_next_run_finishes_a_killed_one_at_once(world):
+    link = world.broker.start_run([BOARD])
+    link.submit(world.answers(link, world.ask(link).leases[0]))
+    assert world.ask(link).leases  # and never answered
+    assert link.results()[0].unread == 3
+    assert world.collect().new == 3
+
+
+def test_a_run_reads_only_the_sources_that_it_names(world):
+    world.collect()
+    world.now += 10 * DAY
+    world.leases.clear()
+    world.pages["https://board.example/other/1"] = job(9)
+    assert world.collect("https://board.example/other").new == 1
+    assert {lease.source for lease in world.leases} == {"https://board.example/other"}
+
+
+def test_an_ad_in_two_sources_is_one_ad_and_either_refreshes_it(world):
+    world.collect()
+    world.pages[world.url(1)]["title"] = "Cook"
+    assert world.collect(world.url(1)).changed == 1
+    assert world.collect().unchanged == 3
+    assert world.count("ads") == 3
+
+
+def discover_as(world, link, discovery):
+    (lease,) = world.ask(link).leases
+    answer = DiscoveryResult(task_id=lease.tasks[0].task_id, discovery=discovery)
+    link.submit(Submission(lease_id=lease.lease_id, discoveries=[answer]))
+
+
+def test_a_careers_page_hands_over_to_its_board_on_every_run(world):
+    for expected in ("new", "unchanged"):
+        link = world.broker.start_run(["https://careers.board.example/jobs"])
+        discover_as(world, link, Discovery(complete=True, delegate=Delegate(url=BOARD, adapter_id="board")))
+        world.work(link)
+        assert getattr(link.results()[0], expected) == 3
+        assert world.leases[-1].source == BOARD
+
+
+def test_urls_outside_an_adapters_scope_are_never_leased(world):
+    link = world.broker.start_run([BOARD])
+    discover_as(world, link, Discovery(complete=True, urls=[world.url(0), "https://elsewhere.example/1"]))
+    world.work(link)
+    (result,) = link.results()
+    assert (result.found, result.complete, "scope" in result.note) == (1, False, True)
+
+
+def test_a_mistyped_source_is_refused_by_name(world):
+    with pytest.raises(BadInput, match="not a URL"):
+        world.collect("board.example/acme")
