@@ -5,6 +5,7 @@ from typing import Annotated, Literal, Protocol
 from pydantic import Field, JsonValue, StringConstraints
 
 from jobcache.contract.base import Count, Line, Model, Name, Sha256, Url
+from jobcache.contract.enrollment import SignedManifest
 from jobcache.contract.errors import JobcacheError, TaskError
 from jobcache.contract.hashes import json_hash
 from jobcache.contract.observation import Observation
@@ -12,6 +13,7 @@ from jobcache.contract.observation import Observation
 MAX_LOOKUP = 500
 MAX_HITS = 200
 MAX_EXAMPLES = 50
+MAX_DEVICES = 100
 MIN_COHORT = 10
 
 Country = Annotated[str, StringConstraints(pattern=r"^[A-Z]{2}$")]
@@ -99,20 +101,29 @@ class CandidateExport(Model):
     profile: CandidateProfile | None  # None withdraws it
 
 
+class InviteRequest(Model):
+    cohort: Name | None  # None asks for a new one
+    broker_url: Url  # a broker that is called over HTTP puts its own address instead
+
+
 class Invitation(Model):
     handle: Name  # by which the workspace knows the device
-    token: Name  # enrolls one device, once
     cohort: Name
+    manifest: SignedManifest
+
+
+class Handles(Model):
+    handles: list[Name] = Field(max_length=MAX_DEVICES)
 
 
 class DeviceReport(Model):
     handle: Name
-    state: Literal["invited", "active", "revoked"]
+    state: Literal["invited", "active", "revoked", "expired"]
     last_seen: float | None = None  # in epoch seconds
 
 
 class SharedSide(Protocol):
-    """All that a gateway's credential allows. Each call takes one message, and is safe to repeat."""
+    """All that a gateway's credential allows. Each call takes one message."""
 
     def read(self, lookup: Lookup) -> list[SharedAd]:
         """The admitted ads among these, less those whose version is held already."""
@@ -126,12 +137,11 @@ class SharedSide(Protocol):
 
     def export_candidate(self, export: CandidateExport) -> None: ...
 
-    def invite(self, cohort: Name | None) -> Invitation:
-        """Invite a device into a cohort, or into a new one."""
+    def invite(self, request: InviteRequest) -> Invitation: ...
 
-    def devices(self, handles: Annotated[list[Name], Field(max_length=100)]) -> list[DeviceReport]: ...
+    def devices(self, which: Handles) -> list[DeviceReport]: ...
 
-    def revoke(self, handle: Name) -> None: ...
+    def revoke(self, which: Handles) -> None: ...
 
 
 class Gateway(Protocol):

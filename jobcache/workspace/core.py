@@ -1,0 +1,234 @@
+"""The Workspace: the calls behind Python, REST, MCP and the page."""
+
+import copy
+import secrets
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Literal, Self
+
+import polars as pl
+
+from jobcache.contract import BadInput
+from jobcache.contract.display import html_table
+from jobcache.contract.gateway import Gateway
+from jobcache.workspace import tailoring
+from jobcache.workspace.devices import Devices
+from jobcache.workspace.document import Document
+from jobcache.workspace.exporter import CandidateExporter
+from jobcache.workspace.file import WorkspaceFile
+from jobcache.workspace.frames import ads_frame, jobs_frame
+from jobcache.workspace.inputs import Input, Label, Prose, checked, salvaged
+from jobcache.workspace.links import Access, Links
+from jobcache.workspace.outbox import Outbox
+from jobcache.workspace.quarry import Kind, Quarry, languages
+from jobcache.workspace.radar import Hint, Radar
+from jobcache.workspace.records import STATUSES
+from jobcache.workspace.shapes import Revision, plain, put, rewrite
+from jobcache.workspace.sync import Synchronizer, SyncResult
+from jobcache.workspace.tracker import Row, Tracker
+
+MAX_IMPORT = 5000
+OTHER_ADS = 30  # that tell tailoring which words every ad has
+
+type ListReader = Callable[[Any], list[dict[str, Any]]]
+
+
+class Settings(Input):
+    name: Label = "My job search"
+    share_statistics: bool = True  # whether the reducers count this workspace
+    view: Literal["board", "table"] = "board"
+    notes: Prose | Revision = ""
+
+
+@dataclass(frozen=True)
+class Imported:
+    added: list[str]
+    known: list[str]  # tracked already, and left as they were
+
+
+class Workspace:
+    """A private job search on top of the shared ads. Open one with `jobcache.open_workspace`."""
+
+    def __init__(self, path: str | Path, gateway: Gateway, read_list: ListReader) -> None:
+        self.path, self.gateway, self._read_list = Path(path).expanduser(), gateway, read_list
+        self._file = WorkspaceFile(self.path)
+        self.document = Document(self._file)
+        self.outbox = Outbox(self._file)
+        self.tracker = Tracker(self.document, self.outbox)
+        self.synchronizer = Synchronizer(self.document, self.tracker, self.outbox, gateway)
+        self.radar = Radar(self.tracker, gateway)
+        self.links = Links(self.document)
+        self.devices = Devices(self.document, self.links, self.outbox, gateway)
+        self.candidate = CandidateExporter(self.document, self.tracker, self.outbox)
+        with self.document.editing():
+            if self._file.get("id") is None:
+                self._file.put("id", f"ws_{secrets.token_hex(10)}")
+                self.links.issue("edit")
+                self.links.issue("read")
+        self.id: str = self._file.get("id")
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self._file.close()
+
+    def add(self, url: str, /, **values: Any) -> str:
+        """Track an ad, and return the job's id. Nothing is fetched until `sync`."""
+        with self.document.editing():
+            job_id, _ = self.tracker.add(url)
+            if values:
+                self.tracker.set(job_id, values)
+        return job_id
+
+    def add_all(self, jobs: Iterable[dict[str, Any]]) -> Imported:
+        """Track each `url` with its other values: all of them or, if one is bad, none."""
+        imported = Imported([], [])
+        if len(jobs := list(jobs)) > MAX_IMPORT:
+            raise BadInput(
+                f"Up to {MAX_IMPORT:,} jobs can be imported at once, and this list has {len(jobs):,}."
+            )
+        with self.document.editing():
+            for number, job in enumerate(jobs, 1):
+                try:
+                    job_id, new = self.tracker.add(job.get("url") or "")
+                    if new and (values := {name: value for name, value in job.items() if name != "url"}):
+                        self.tracker.set(job_id, values)
+                except BadInput as error:
+                    raise BadInput(f"Nothing was imported. Job {number} of the list: {error}") from None
+                (imported.added if new else imported.known).append(job_id)
+        return imported
+
+    def import_list(self, source: Any) -> Imported:
+        """Track the jobs in a file or frame: a list of URLs, or a table with a URL column."""
+        return self.add_all(self._read_list(source))
+
+    def set(self, job_id: str, /, **values: Any) -> None:
+        """Change private values, or override the ad's. Setting the ad's own value removes the override."""
+        self.tracker.set(job_id, values)
+
+    def remove(self, job_id: str) -> None:
+        self.tracker.remove(job_id)
+
+    def sync(self) -> SyncResult:
+        """Drain the outbox and refresh the projections. If the shared side is down, the result says so."""
+        return self.synchronizer.run()
+
+    def job(self, job_id: str) -> Row:
+        """One job, resolved through the read chain."""
+        return copy.deepcopy(self.tracker.row(job_id))
+
+    def jobs(self) -> pl.DataFrame:
+        """Every job, resolved, with a column for each field and each custom column."""
+        return jobs_frame(self.tracker.rows())
+
+    def search(self, text: str, **options: Any) -> pl.DataFrame:
+        """Open shared ads. The options are `limit`, `country_code` and `remote`."""
+        return ads_frame(self.radar.search(text, **options))
+
+    def similar(self, job_id: str, **options: Any) -> pl.DataFrame:
+        return ads_frame(self.radar.similar(job_id, **options))
+
+    def recommend(self, **options: Any) -> pl.DataFrame:
+        return ads_frame(self.radar.recommend(**options))
+
+    def hints(self) -> list[Hint]:
+        return self.radar.hints()
+
+    def quarry(self, kind: Kind, language: str) -> Quarry:
+        """The master CV ("cv") or letter ("cl") in one language."""
+        return Quarry(self.document, kind, language)
+
+    def tailor(
+        self, job_id: str, language: str | None = None, *, replace: bool = False
+    ) -> tailoring.Tailoring:
+        """Start the job's CV and letter from the quarry. One that has text is kept, unless `replace`."""
+        with self.document.editing():
+            job = self.tracker.row(job_id)
+            language = self._tailoring_language(language or job["language"])
+            others = [row["description"] for row in self.tracker.rows() if row["description"]][:OTHER_ADS]
+            cv, cl = self.quarry("cv", language).entries(), self.quarry("cl", language).entries()
+            result = tailoring.Tailoring(language, *(tailoring.ranked(e, job, others) for e in (cv, cl)))
+            texts = {
+                "tailored_cv": tailoring.cv_text(cv, result.cv),
+                "tailored_cl": tailoring.letter_text(cl, result.cl, job),
+            }
+            self.set(
+                job_id, **{name: text for name, text in texts.items() if text and (replace or not job[name])}
+            )
+        return result
+
+    def quarry_languages(self) -> list[str]:
+        return sorted({*languages(self.document, "cv"), *languages(self.document, "cl")})
+
+    def _tailoring_language(self, language: str | None) -> str:
+        held = self.quarry_languages()
+        if not held:
+            raise BadInput("The quarry is empty. Add your CV's entries to it first.")
+        if language is None and len(held) == 1:
+            return held[0]
+        if language is None or language not in held:
+            missing = (
+                f"The quarry has no entries in {language!r}" if language else "The job's language is unknown"
+            )
+            raise BadInput(f"{missing}. Choose another language: {', '.join(held)}.")
+        return language
+
+    def settings(self) -> Settings:
+        with self.document.reading():
+            held = plain(self.document.maps["settings"]) | plain(self.document.maps["layout"])
+            return salvaged(Settings, held | {"notes": str(self.document.notes)}) or Settings()
+
+    def configure(self, **values: Any) -> None:
+        """Change the `name`, the `notes`, the page's `view`, or `share_statistics`."""
+        settings = checked(Settings, values)
+        with self.document.editing():
+            for name in settings.model_fields_set:
+                if name == "notes":
+                    rewrite(self.document.notes, settings.notes)
+                else:
+                    put(
+                        self.document.maps["layout" if name == "view" else "settings"],
+                        name,
+                        getattr(settings, name),
+                    )
+
+    def replace_link(self, access: Access, *, by: str | None = None) -> str:
+        """A new key. Replacing the edit link also revokes the desktop apps, but for the one that asks."""
+        if access not in ("edit", "read"):
+            raise BadInput("The link to replace is 'edit' or 'read'.")
+        with self.document.editing():
+            if access == "edit":
+                self.devices.revoke_all(but=by)
+            return self.links.issue(access)
+
+    @property
+    def lineage(self) -> str:
+        """The id of the first workspace in this line of forks."""
+        return self._file.get("lineage") or self.id
+
+    def fork(self, path: str | Path) -> Workspace:
+        """An independent copy, with links of its own, no devices and no consent."""
+        if Path(path).expanduser().exists():
+            raise BadInput(f"{path} exists already. A fork needs a new file.")
+        with self.document.reading():
+            update, name = self.document.doc.get_update(), self.settings().name
+            projections = {row["url"]: self.tracker.projections[row["url"]] for row in self.tracker.rows()}
+        fork = Workspace(path, self.gateway, self._read_list)
+        with fork.document.editing():
+            fork._file.put("lineage", self.lineage)
+            fork.tracker.project(projections)
+            fork.document.apply(update)
+            fork.configure(name=f"{name[:190]} (copy)")
+        return fork
+
+    def __repr__(self) -> str:
+        return f"<Workspace {self.path}>"
+
+    def _repr_html_(self) -> str:
+        statuses = [row["status"] for row in self.tracker.rows()]
+        return html_table(self.settings().name, STATUSES, [[statuses.count(status) for status in STATUSES]])

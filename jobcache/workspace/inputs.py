@@ -1,0 +1,45 @@
+"""Checking what people send, with errors that every surface can show."""
+
+from typing import Annotated, Any
+
+from pydantic import BaseModel, ConfigDict, StringConstraints, ValidationError
+
+from jobcache.contract import BadInput
+
+MAX_TEXT_LENGTH = 200_000
+
+Prose = Annotated[str, StringConstraints(max_length=MAX_TEXT_LENGTH)]
+Label = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=200)]
+
+
+class NotFound(BadInput):
+    """No such job, entry or device in this workspace."""
+
+
+class Input(BaseModel):
+    model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
+
+
+def checked[M: BaseModel](model: type[M], values: Any) -> M:
+    try:
+        return model.model_validate(values)
+    except ValidationError as error:
+        raise BadInput(explained(error.errors()[0])) from None
+
+
+def explained(problem: Any) -> str:
+    """One of pydantic's errors as a sentence that names the key."""
+    names = [str(part) for part in problem["loc"] if part not in ("body", "query", "path")]
+    message = problem["msg"].removeprefix("Value error, ")
+    return f"{names[0]}: {message}" if names else str(message)
+
+
+def salvaged[M: BaseModel](model: type[M], values: Any) -> M | None:
+    """Read from the document, where a peer's own client may have written anything. Bad keys are skipped."""
+    if not isinstance(values, dict):
+        return None
+    try:
+        return model.model_validate(values, extra="ignore")
+    except ValidationError as error:
+        bad = {problem["loc"][0] for problem in error.errors() if problem["loc"]} & values.keys()
+        return salvaged(model, {k: v for k, v in values.items() if k not in bad}) if bad else None
