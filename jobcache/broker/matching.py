@@ -72,6 +72,7 @@ class Matching(Enriching):
         return Claim("result", {name: list(dict.fromkeys(named)) for name, named in verdict.items()})
 
     def admit(self, turn: Turn, admitted: list[Admitted]) -> None:
+        self.retract(turn, [each.task for each in admitted if each.changed and each.task["rounds"] > 1])
         verdicts = [(each.task, Verdict(**each.claim)) for each in admitted if each.changed]
         _leave_roles(turn, [(task, verdict) for task, verdict in verdicts if task["input"]["mates"]])
         verdicts = [(task, verdict) for task, verdict in verdicts if verdict.same]
