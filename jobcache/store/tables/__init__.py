@@ -4,6 +4,7 @@ from jobcache.store.tables.access import credentials, invitations
 from jobcache.store.tables.base import metadata
 from jobcache.store.tables.control import actions, settings, switches, usage
 from jobcache.store.tables.enrichment import ad_work, annotations, blocks, pins, work_cache
+from jobcache.store.tables.gateway import aggregates, candidates
 from jobcache.store.tables.queue import hosts, lanes, leases, sources, tasks
 from jobcache.store.tables.shared import ad_aliases, ads, orgs, roles, texts
 from jobcache.store.tables.trust import cohorts, devices, families, score_events, votes
@@ -13,8 +14,10 @@ __all__ = [
     "ad_aliases",
     "ad_work",
     "ads",
+    "aggregates",
     "annotations",
     "blocks",
+    "candidates",
     "cohorts",
     "credentials",
     "devices",

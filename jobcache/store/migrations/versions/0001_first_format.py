@@ -54,6 +54,15 @@ def upgrade() -> None:
     )
     op.create_index("ads_by_role_id", "ads", ["role_id"], if_not_exists=True)
     op.create_table(
+        "aggregates",
+        sa.Column("aggregate_id", sa.Text, primary_key=True),
+        sa.Column("reducer", sa.Text, nullable=False),
+        sa.Column("min_cohort", sa.BigInteger, nullable=False),
+        sa.Column("output", sa.Text, nullable=False),
+        sa.Column("published_at", sa.Double, nullable=False),
+        if_not_exists=True,
+    )
+    op.create_table(
         "annotations",
         sa.Column("ad_id", sa.Text, primary_key=True),
         sa.Column("version", sa.Text, nullable=False),
@@ -75,6 +84,12 @@ def upgrade() -> None:
         "blocks",
         sa.Column("block", sa.BigInteger, primary_key=True),
         sa.Column("ad_ids", sa.Text, nullable=False),
+        if_not_exists=True,
+    )
+    op.create_table(
+        "candidates",
+        sa.Column("candidate_id", sa.Text, primary_key=True),
+        sa.Column("profile", sa.Text, nullable=False),
         if_not_exists=True,
     )
     op.create_table(
