@@ -67,7 +67,8 @@ def find_body(layout: Layout, title: Line | None) -> Body:
         return Body([], layout.root, end, cards)
     core = _core(layout, weights)
     lines = [line for line in layout.lines[start:end] if _may_be_body(line) and line is not title]
-    lines = _without_repeats(_trimmed(lines, core, title))
+    last = core.end if BODY in core.roles else _continued(layout.lines[:end], core.end)
+    lines = _without_repeats(_trimmed([line for line in lines if line.index < last], core, title))
     if not lines:
         return Body([], layout.root, end, cards)
     box = next(box for box in lines[0].box.lineage() if lines[-1] in box)
@@ -150,7 +151,7 @@ def _core(layout: Layout, weights: list[int]) -> Box:
         share = (prose[child.end] - prose[child.start]) / (prose[box.end] - prose[box.start])
         inside = sections[child.end] - sections[child.start]
         is_named = BODY in child.roles or child.tag in ("article", "main")
-        is_part = child.tag in _KEPT_TAGS - {"table", "tr", "td"} or _has_twin(child, children, prose)
+        is_part = child.tag in _KEPT_TAGS - {"table", "tr", "td"}
         if (
             is_part
             or sections[box.end] > sections[child.end]
@@ -161,21 +162,19 @@ def _core(layout: Layout, weights: list[int]) -> Box:
     return box
 
 
-def _has_twin(box: Box, siblings: list[Box], prose: list[int]) -> bool:
-    """Whether the ad goes on after this box: in a bare paragraph, or in a box just like it."""
-    after = next(
-        (other for other in siblings if other.start >= box.end and prose[other.end] > prose[other.start]),
-        None,
-    )
-    if after is None or prose[after.end] - prose[after.start] < SENTENCE:
-        return False
-    return after.tag in ("p", "ul") or (after.tag == box.tag and after.node.attributes == box.node.attributes)
+def _continued(lines: list[Line], end: int) -> int:
+    """Where the prose ends that runs on after the core, with no link, button or form in between."""
+    for line in lines[end:]:
+        if line.is_link or not _may_be_body(line) or line.hidden or line.index > end + 1:
+            break
+        if len(line.text) >= SENTENCE or line.box.tag == "li":
+            end = line.index + 1
+    return end
 
 
 def _trimmed(lines: list[Line], core: Box, title: Line | None) -> list[Line]:
     """From the first prose or section, which may stand before the core, to the core's last text."""
-    lines = [line for line in lines if line.index < core.end]
-    is_whole = BODY in core.roles and not (title and title in core)
+    is_whole = title not in core if title else BODY in core.roles
 
     def opens(line: Line) -> bool:
         own = len(line.text) - line.linked
@@ -198,7 +197,7 @@ def _trimmed(lines: list[Line], core: Box, title: Line | None) -> list[Line]:
         lines[last - 1].heading or (lines[last - 1].is_link and "@" not in lines[last - 1].text)
     ):
         last -= 1
-    return [line for line in lines[first:last] if line in core or not line.is_link]
+    return [line for line in lines[first:last] if line.index >= core.start or not line.is_link]
 
 
 def _without_repeats(lines: list[Line]) -> list[Line]:
@@ -232,11 +231,7 @@ def _render(box: Box, kept: set[Line]) -> str:
 
 
 def _inline(line: Line) -> Iterator[str]:
-    if len(line.runs) == 1:
-        runs = [line.runs[0]._replace(text=line.text)]
-    else:
-        runs = line.runs
-    for run in runs:
+    for run in line.runs if len(line.runs) > 1 else [line.runs[0]._replace(text=line.text)]:
         text = escape(run.text, quote=False)
         if run.emphasis:
             text = f"<{run.emphasis}>{text}</{run.emphasis}>"

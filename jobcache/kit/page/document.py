@@ -130,9 +130,14 @@ class Document:
             for item in scripts.objects_in(self.json_ld)
             if is_a(item, "JobPosting")
         ]
-        for scope in self.css(microdata.JOB_POSTINGS)[:MAX_POSTINGS]:
+        scopes = self.css(microdata.JOB_POSTINGS)[:MAX_POSTINGS]
+        for scope in scopes:
             attribute = "itemtype" if "itemtype" in scope.attributes else "typeof"
-            found.append(Posting(microdata.read_item(scope), f"[{attribute}*=JobPosting]", "html"))
+            item = microdata.read_item(scope)
+            if len(scopes) == 1 and "description" not in item and self.tree.body:
+                # A stray end tag has closed the scope early, and left its properties outside.
+                item = microdata.read_item(self.tree.body, within=scope)
+            found.append(Posting(item, f"[{attribute}*=JobPosting]", "html"))
         return found[:MAX_POSTINGS]
 
     @cached_property

@@ -11,9 +11,11 @@ from dataclasses import dataclass, field
 from itertools import pairwise
 from urllib.parse import urlsplit
 
+from jobcache.kit.gazetteer import look_up
 from jobcache.kit.page.body import Body
 from jobcache.kit.page.document import Document, is_a
 from jobcache.kit.page.layout import tidy
+from jobcache.kit.page.places import is_place
 from jobcache.kit.page.summary import Summary
 from jobcache.kit.page.title import SEPARATOR, page_titles
 from jobcache.kit.page.vocabulary import (
@@ -21,13 +23,13 @@ from jobcache.kit.page.vocabulary import (
     is_generic,
     is_one_of,
     labels,
+    mentions,
     names_occupation,
     opens_with,
     words,
 )
 from jobcache.kit.parsed import Evidence
-from jobcache.kit.place import parse_place
-from jobcache.kit.terms import employment_types
+from jobcache.kit.terms import employment_types, remote_mode
 from jobcache.kit.vocabulary import fold as unaccented
 from jobcache.kit.vocabulary import plain_words
 
@@ -37,13 +39,15 @@ MIN_SCORE = 3
 
 # What each kind of mention is worth. Those of SITE tell whose site it is, which may be a board.
 VOTES = {
-    "label": 9, "phrase": 6, "element": 5, "legal form": 3, "introduction": 2, "about": 2, "title": 2, "tag": 1, "signature": 2,
+    "label": 9, "phrase": 6, "element": 5, "legal form": 3, "introduction": 2, "about": 2, "title": 2, "tag": 1, "signature": 2, "byline": 3,
     "site name": 2, "markup": 1.5, "copyright": 1.5, "logo": 1, "address": 1.5,
 }  # fmt: skip
 SITE = {"site name", "markup", "copyright", "logo", "address"}
 
-_NAME = r"[A-ZÀ-ÖØ-Þ][\w&'’.+-]*+(?: (?:(?:&|and|of|de|für|voor|en|y) )?[A-ZÀ-ÖØ-Þ][\w&'’.+-]*+){0,5}"
+_NAME = r"\d?[A-ZÀ-ÖØ-Þ][\w&'’.+-]*+(?: (?:(?:&|and|of|de|für|voor|en|y) )?[A-ZÀ-ÖØ-Þ][\w&'’.+-]*+){0,5}"
 _STREET = re.compile(r"^\d{1,4},? [^\W\d]+ [^\W\d]|^[^\W\d]{5,}\.? \d{1,3}\b")
+_EDGES = " ,:;-–—|@&"
+_NO_NAME = re.compile(r"\d{3}|^\d+ |[:$€£%?]")
 _NAMES = re.compile(_NAME)
 _NAME_AT_END = re.compile(
     rf"(?:^|[.!?] |\n)(?:[^\W\d]{{2,3}} )??({_NAME}(?:, \w{{2,4}}\.?)?)(?: \([^()]{{1,30}}\)| in {_NAME})? $"
@@ -67,7 +71,7 @@ def find_employer(
     for kind, written, evidence in (
         *_beside_the_ad(summary), *_in_titles(document, title), *_in_body(body, text, address), *_of_site(document)
     ):  # fmt: skip
-        if name := _cleaned(written, title, trusted=kind == "label"):
+        if name := _cleaned(written, title, kind):
             candidates.setdefault(_key(name), _Candidate(name, evidence)).kinds.add(kind)
     spoken = _squeezed(text)
     scores = {key: _score(key, candidates, spoken, address, document) for key in candidates if key}
@@ -87,16 +91,16 @@ def _score(
     ]
     if in_address:
         kinds.add("address")
-    mentions = max(
+    spoken_of = max(
         spoken.count(name) for name in candidates if name == key or (key.startswith(name) and len(name) > 3)
     )
-    score = sum(VOTES[kind] for kind in kinds) + 0.1 * len(own)
+    score = sum(VOTES[kind] for kind in kinds) + 0.1 * sum(VOTES[kind] for kind in own)
     if kinds & SITE and kinds <= SITE | {"title", "tag"}:
-        if mentions < 3 and _is_board(candidates[key].name, in_address, address, document):
+        if spoken_of < 3 and _is_board(candidates[key].name, in_address, address, document):
             return 0
-        if not mentions:
+        if not spoken_of:
             return min(score, MIN_SCORE + score / 100)  # any name that the ad itself gives is better
-    return score + min(mentions, 2) * 1.25 * (len(key) > 2)
+    return score + min(spoken_of, 2) * 1.25 * (len(key) > 2 or not key.isalpha())
 
 
 def _are_akin(key: str, other: str) -> bool:
@@ -122,7 +126,7 @@ def _beside_the_ad(summary: Summary) -> Iterator[tuple[str, str, Evidence]]:
         yield "label" if found.label else "element", found.value, found.evidence
     for name, street in pairwise(summary.trailer):
         if _STREET.search(street.text) and not any(map(str.isdigit, name.text)):
-            yield "legal form" if _has_legal_form(name.text) else "signature", name.text, name.evidence
+            yield *_kind_of(name.text, "signature"), name.evidence
     previous = ""
     for text, line in summary.tags:
         first, _, rest = text.partition(" ")
@@ -131,7 +135,7 @@ def _beside_the_ad(summary: Summary) -> Iterator[tuple[str, str, Evidence]]:
         elif rest and is_one_of("at", fold(first)):
             yield "phrase", rest, line.evidence
         elif ":" not in text:
-            yield "legal form" if _has_legal_form(text) else "tag", text, line.evidence
+            yield *_kind_of(text, "tag"), line.evidence
         previous = fold(text)
 
 
@@ -150,7 +154,7 @@ def _in_titles(document: Document, title: str) -> Iterator[tuple[str, str, Evide
             after = " | ".join(others)
         for part in (*SEPARATOR.split(f" {before} "), *SEPARATOR.split(f" {after} ")):
             if not opens_with("near", fold(part)):
-                yield "legal form" if _has_legal_form(part) else "title", part, evidence
+                yield *_kind_of(part, "title"), evidence
     label, colon, _ = title.partition(": ")
     if colon:
         yield "title", label, Evidence("html", "h1", title, method="html")
@@ -199,56 +203,54 @@ def _of_site(document: Document) -> Iterator[tuple[str, str, Evidence]]:
         yield "copyright", name, Evidence("html", "body", f"© {owner[0]}", method="html")
 
 
-def _cleaned(written: str, title: str, *, trusted: bool) -> str | None:
-    """A name without "Careers at" or "Jobs", or None if the text is no name."""
-    if len(written) > 2 * MAX_LENGTH:
-        return None
-    name = tidy(written).strip(" ,:;-–—|@")
-    name = name if trusted else re.sub(r" \([^()]*\)$", "", name)
-    name = name if _has_legal_form(name) else name.rstrip(".!")
-    parts = name.split(" ")
-    generic = [is_generic(folded := fold(part)) and bool(folded) for part in parts]
-    if all(generic) or not fold(name):
-        return None
-    if not trusted and any(
-        is_one_of("jobs", word) or word in ("talent", "working", "werken") for word in fold(name).split()
-    ):
-        first, last = generic.index(False), len(parts) - generic[::-1].index(False)
-        name = " ".join(parts[first:last]).strip(" ,:;-–—|@&")
+def _kind_of(text: str, otherwise: str) -> tuple[str, str]:
+    """Both "Acme Ltd" and "Acme, Leeds" are surer than a bare name."""
+    if _has_legal_form(text):
+        return "legal form", text
+    name, _, rest = text.partition(", ")
+    if rest and not _names_place(name) and is_place(rest.partition(",")[0]):
+        return "byline", name
+    return otherwise, text
+
+
+def _cleaned(written: str, title: str, kind: str) -> str | None:
+    """The name in a mention, or None if it holds none."""
+    name = tidy(written[: 2 * MAX_LENGTH]).strip(_EDGES)
+    if kind != "label":
+        name = re.sub(r" \([^()]*\)$", "", name)
+    if kind in SITE or kind == "title":
+        name = _without_careers(name)
     folded = fold(name)
-    if (
-        not 1 < len(name) <= MAX_LENGTH
-        or folded in labels()
-        or folded == fold(title)
-        or is_one_of("blank", folded)
-    ):
+    if not 1 < len(name) <= MAX_LENGTH or name.count(" ") > 8 or is_generic(folded):
         return None
-    if trusted:
-        return name if len(parts) <= 8 else None
-    if (
-        len(parts) > 7
-        or re.search(r"\d{3}|://|:|[$€£%]", name)
-        or opens_with("furniture", folded)
-        or opens_with("apply", folded)
-    ):
+    if folded in labels() or folded == fold(title) or is_one_of("blank+sections", folded):
         return None
     if _has_legal_form(name):
         return name
-    place = parse_place(name)
-    is_place = place.country_code and all(
-        word in f"{place.locality} {place.region}" or word.isupper()
-        for word in re.findall(r"\w+", name.partition(",")[0])
-    )
-    is_place = is_place or (place.country_code and not place.locality and len(parts) < 3)
-    return (
-        None
-        if is_place
-        or place.remote
-        or names_occupation(folded)
-        or employment_types(name)
-        or is_one_of("sections", folded)
-        else name
-    )
+    if kind != "label" and (
+        _NO_NAME.search(name) or opens_with("furniture", folded) or opens_with("apply", folded)
+    ):
+        return None
+    if kind in ("tag", "title", "element", "byline", "signature") and (
+        _names_place(name) or names_occupation(folded) or employment_types(name) or remote_mode(name)
+    ):
+        return None
+    return None if kind == "tag" and name in title else name.rstrip(".!")
+
+
+def _without_careers(name: str) -> str:
+    """ "Acme", from "Careers at Acme" or "Acme Job Board"."""
+    parts = name.split(" ")
+    own = [at for at, part in enumerate(parts) if not is_generic(fold(part)) or any(map(str.isdigit, part))]
+    if not own or not mentions("jobs+working", fold(name)):
+        return name
+    return " ".join(parts[own[0] : own[-1] + 1]).strip(_EDGES)
+
+
+def _names_place(name: str) -> bool:
+    """Whether a text is a place and no more, unlike "Leeds City Council"."""
+    first = re.split(r"[,(]", name)[0].strip()
+    return bool(look_up(first)) and is_place(name)
 
 
 def _has_legal_form(name: str) -> bool:

@@ -42,6 +42,7 @@ _ROLES = {
     "employment_type": rf"(?:{_JOB}|employment|contract|work|time) ?types?|commitment|employment",
     "remote": r"(?:workplace|remote) ?(?:types?|status)|work ?(?:mode|model|arrangement)",
     "valid_through": r"deadline|closing ?date|date closing|expiry ?date|expires|valid ?through",
+    "date": "^date$",
     "posted_at": r"posted|published|(?:post|posting|publish|publication|entry|job) ?date|date ?posted",
 }
 _PATTERN = re.compile("|".join(rf"\b(?P<{role}>{words})\b" for role, words in _ROLES.items()))

@@ -20,7 +20,8 @@ def short_name(name: str) -> str:
     return re.split("[/:#]", name.rstrip("/"))[-1]
 
 
-def read_item(scope: LexborNode) -> dict[str, Any]:
+def read_item(scope: LexborNode, within: LexborNode | None = None) -> dict[str, Any]:
+    """The properties under a node. Those of the scope `within` it count as its own."""
     item: dict[str, Any] = {"@type": "JobPosting"}
     pending = [(child, item, 0) for child in reversed(list(scope.iter()))]
     properties = 0
@@ -30,6 +31,7 @@ def read_item(scope: LexborNode) -> dict[str, Any]:
             continue
         attributes = node.attributes
         nested = "itemscope" in attributes or "typeof" in attributes or "itemtype" in attributes
+        nested = nested and not (within and node.mem_id == within.mem_id)
         inner: dict[str, Any] = {} if nested else owner
         for name in map(
             short_name, (attributes.get("itemprop") or attributes.get("property") or "").split()[:5]

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from urllib.parse import urlsplit
 
 from jobcache.kit.page.body import Body
 from jobcache.kit.page.summary import Summary
@@ -9,7 +10,7 @@ from jobcache.kit.page.title import SEPARATOR
 from jobcache.kit.page.vocabulary import fold, is_one_of
 from jobcache.kit.parsed import Evidence, ParsedAd
 from jobcache.kit.passage import Passage
-from jobcache.kit.place import country_code, geocode, parse_place, place_in_prose
+from jobcache.kit.place import LARGE_CITY, Place, country_code, geocode, parse_place, place_in_prose
 from jobcache.kit.terms import remote_mode
 
 MAX_LENGTH = 250
@@ -21,6 +22,7 @@ _TOWN = r"[A-ZÀ-ÞČŠŽŁŚ][^\W\d][\w'’.-]*+(?: (?:am |an der |de |sur |upo
 _TOWNS = re.compile(_TOWN)
 _AFTER_WORD = re.compile(rf"\b([^\W\d]{{1,8}}) (?=({_TOWN}(?:, [A-Z]{{2}}\b)?))")
 _POSTAL = re.compile(rf"(?:^|[ ,])(?:[A-Z]{{1,2}}-)?(?:\d{{5}}|\d{{4}}(?: ?[A-Z]{{2}})?) ({_TOWN})$")
+_SOLD_WORLDWIDE = ("AI", "CC", "CO", "FM", "GG", "IO", "LY", "ME", "SH", "SO", "TO", "TV")
 _TITLE_BREAK = re.compile(rf"{SEPARATOR.pattern}|[()]")
 
 
@@ -30,12 +32,19 @@ def fill_place(ad: ParsedAd, summary: Summary, body: Body) -> None:
     country = ad.get("country_code")
     if "locality" in ad or parse_place(ad.get("location"), country).locality:
         return
-    for text, evidence in _stated(summary, country):
-        if _take(ad, text, evidence):
+    # A site's own country settles which Cambridge it means, and nothing more.
+    likely = country or country_code((urlsplit(summary.url).hostname or "").rpartition(".")[2].upper())
+    likely = likely if country or likely not in _SOLD_WORLDWIDE else None
+    for text, evidence in _stated(summary, body, likely):
+        if _take(ad, text, evidence, likely):
             return
     if "location" not in ad and ad.get("remote") != "remote":
-        for text, evidence in _implied(summary, body, country):
-            if is_place(text, country) and parse_place(text, country).locality and _take(ad, text, evidence):
+        for text, evidence in _implied(summary, body, likely):
+            if (
+                is_place(text, likely)
+                and parse_place(text, likely).locality
+                and _take(ad, text, evidence, likely)
+            ):
                 return
 
 
@@ -44,6 +53,8 @@ def is_place(text: str, country: str | None = None) -> bool:
     if len(text) > MAX_LENGTH or text.islower() or (len(text) < 3 and text not in ("US", "UK")):
         return False
     place = parse_place(text, country)
+    if place.locality and not place.locality[0].isalpha():
+        return False
     if place.locality and not place.region:
         return (
             place.country_code is not None and geocode(place.locality, None, place.country_code) is not None
@@ -51,39 +62,54 @@ def is_place(text: str, country: str | None = None) -> bool:
     return place.country_code is not None
 
 
-def _take(ad: ParsedAd, text: str, evidence: Evidence) -> bool:
+def _take(ad: ParsedAd, text: str, evidence: Evidence, likely: str | None) -> bool:
     """Returns whether that settles the place."""
-    country = ad.get("country_code")
-    place = parse_place(text, country)
-    if country and place.country_code not in (None, country):
+    place = parse_place(text, likely)
+    if ad.get("country_code") and place.country_code not in (None, ad.get("country_code")):
         return False
+    if place.remote == "remote" and text.count(" ") > 8:  # "Remote (we have people in Austin, ...)"
+        place = Place(remote="remote")
+        ad.unknown("locality", "The job is remote.")
+        ad.unknown("country_code", "The job is remote.")
     (ad.set if place.locality else ad.fill)("location", text, evidence)
     for field in ("locality", "region", "country_code", "remote"):
         ad.fill(field, getattr(place, field), evidence)
     return bool(place.locality or place.country_code or place.remote == "remote")
 
 
-def _stated(summary: Summary, country: str | None) -> Mentions:
+def _stated(summary: Summary, body: Body, country: str | None) -> Mentions:
     stated = summary.stated("location")
     for found in stated:
         if is_place(found.value, country) or (len(found.value) < 40 and remote_mode(found.value)):
             yield found.value, found.evidence
     tags = [(text, line) for text, line in summary.tags if ":" not in text and text.count(" ") < 9]
-    for text, line in sorted(
-        tags, key=lambda tag: "," not in tag[0] or tag[1].text == tag[0] != tag[0].partition(" – ")[0]
-    ):
-        if not summary.is_above_title(line) or "," in text:
-            if is_place(text, country):
-                yield text, line.evidence
+    for text, line in sorted(tags, key=lambda tag: "," not in tag[0]):
+        if is_place(text, country) and (
+            "," in text
+            or (not summary.is_above_title(line) and _is_no_mere_word(text, summary, body, country))
+        ):
+            yield text, line.evidence
     for found in (*stated, *summary.stated("address")):
-        if found.label:
-            yield from (
-                (town, found.evidence) for town in _TOWNS.findall(found.value)[:8] if is_place(town, country)
-            )
+        towns = _TOWNS.findall(found.value)[:8] if found.label else []
+        yield from ((town, found.evidence) for town in towns if is_place(town, country))
     for found in stated:  # a village that the gazetteer lacks, or a name that several countries have
         is_name = found.label and found.value.istitle() and found.value.count(" ") < 2
         if is_name and parse_place(found.value, "ZZ").locality and not is_one_of("blank", fold(found.value)):
             yield found.value, found.evidence
+
+
+def _is_no_mere_word(text: str, summary: Summary, body: Body, country: str | None) -> bool:
+    """ "Sales" and "Save" are towns too. A small one must be in the site's country, or be named again."""
+    place = parse_place(text, country)
+    city = geocode(place.locality, place.region, place.country_code)
+    if (
+        city is None
+        or city.population >= LARGE_CITY
+        or city.country_code == country
+        or place.locality != text
+    ):
+        return True
+    return any(text in _towns_after_in(other) for other in (body.text[:5000], *summary.titles.values()))
 
 
 def _implied(summary: Summary, body: Body, country: str | None) -> Mentions:
@@ -98,6 +124,8 @@ def _implied(summary: Summary, body: Body, country: str | None) -> Mentions:
     for line in summary.trailer:
         if postal := _POSTAL.search(line.text):
             yield postal[1], line.evidence
+        elif "," in line.text and line.text.count(" ") < 6 and parse_place(line.text, country).region:
+            yield line.text, line.evidence
 
 
 def _towns_after_in(text: str) -> list[str]:

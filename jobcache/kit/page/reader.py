@@ -12,7 +12,7 @@ from jobcache.kit.page.places import fill_place
 from jobcache.kit.page.schema import read_job_posting
 from jobcache.kit.page.state import postings_in_state
 from jobcache.kit.page.summary import Summary
-from jobcache.kit.page.title import SEPARATOR, Title, find_title, page_titles
+from jobcache.kit.page.title import SEPARATOR, Title, find_title, page_titles, parts_of
 from jobcache.kit.page.vocabulary import fold
 from jobcache.kit.parsed import Evidence, ParsedAd
 from jobcache.kit.prose import read_prose
@@ -117,7 +117,9 @@ def _claimed_by_page[T](
         return here
     headings = [line.text for line in layout.lines if line.heading == 1 and not line.is_link]
     names = {fold(heading) for heading in headings[:1]} | {
-        fold(part) for title in page_titles(document).values() for part in (title, *SEPARATOR.split(title))
+        fold(part)
+        for title in page_titles(document).values()
+        for part in (title, *SEPARATOR.split(title), *parts_of(title))
     }
     named = [title for title in by_title if fold(title) in names]
     return {title: by_title[title] for title in sorted(named, key=len)[-1:]}

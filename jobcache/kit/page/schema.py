@@ -127,7 +127,8 @@ def _read_places(job: _Value, ad: _CitingAd) -> None:
     kind = job["jobLocationType"]
     ad.cite("remote", remote_mode(kind.text) if kind else None, kind)
     written = []
-    for place in job["jobLocation"].each():
+    places = job["jobLocation"].each()
+    for place in places:
         address = place["address"] or place
         town, region, country = (address[f"address{part}"] for part in ("Locality", "Region", "Country"))
         parts = [part.text for part in (town, region, country)]
@@ -142,6 +143,8 @@ def _read_places(job: _Value, ad: _CitingAd) -> None:
             ad.cite("region", region.text if region.text != country.text else None, region)
         written.append(", ".join(dict.fromkeys(filter(None, parts))))
     ad.cite("location", "; ".join(dict.fromkeys(filter(None, written)))[:MAX_LINE_LENGTH], job["jobLocation"])
+    if len({country_code(place) for place in written} - {None}) > 1:  # countries to choose from
+        ad.unknown("country_code", "The ad names several countries.")
     allowed = job["applicantLocationRequirements"]
     if len(allowed.all) == 1 and not ad.get("location"):
         ad.cite("country_code", country_code(allowed.text), allowed)

@@ -21,7 +21,7 @@ _KEYS = {
     "jobLocation": "joblocation formattedlocation locationname primarylocation location locations city",
     "jobLocationType": "workplacetype remotetype locationtype workmode",
     "employmentType": "employmenttype jobtype jobtypes contracttype timetype",
-    "datePosted": "dateposted posteddate postedat postedon postingdate publishedat publisheddate publicationdate",
+    "datePosted": "dateposted posteddate postedat postedon postingdate publishedat publisheddate datepublished publicationdate",
     "validThrough": "validthrough closingdate applicationdeadline deadline expiresat expirydate",
     "baseSalary": "basesalary salarytext salaryrange salary compensation",
 }
@@ -79,13 +79,17 @@ def postings_in_state(document: Document) -> list[Posting]:
 
 
 def _as_posting(item: dict[str, Any]) -> dict[str, Any] | None:
-    if not any(isinstance(value, str) and len(value) >= MIN_DESCRIPTION_LENGTH for value in item.values()):
+    if not 3 <= len(item) <= 300 or not any(key[-4:] in ("itle", "name", "Name") for key in item):
         return None
     members = _plainly_named(item)
     if any(keys.isdisjoint(members) for keys in (_TITLES, _DESCRIPTIONS, _ONLY_JOBS_HAVE)):
         return None
     posting = _renamed(members, _KEYS)
-    if not isinstance(posting["title"], str) or not isinstance(posting.get("description"), str):
+    if isinstance(text := posting["description"], dict):
+        text = posting["description"] = text.get("html") or text.get("rendered") or text.get("text")
+    if not (
+        isinstance(posting["title"], str) and isinstance(text, str) and len(text) >= MIN_DESCRIPTION_LENGTH
+    ):
         return None
     place = posting.get("jobLocation")
     place = place[0] if isinstance(place, list) else place

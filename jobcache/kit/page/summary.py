@@ -23,6 +23,7 @@ MAX_HEADER_LINES = 25
 
 _TAG_BREAK = re.compile(r"\s[–—/-]\s|[|•·∙]")
 _LABEL_BREAK = re.compile(r"(?<=:)(?![\d/])|[|•·]")
+_BEFORE_FIGURE = re.compile(r"([^\d:$€£]{3,40}) (?=[\d$€£])")  # "Closes 3 May 2027"
 _ORNAMENT = re.compile(r"[^\w(\"'“$€£¥₹#.]*+(?:_++\W*+)?")  # an emoji or a bullet before a value
 
 
@@ -41,6 +42,7 @@ class Statement(NamedTuple):
 
 class Summary:
     def __init__(self, document: Document, layout: Layout, title: Title | None, body: Body) -> None:
+        self.url = document.url
         self._title = title.line if title else None
         self.titles = ({"h1": title.text} if title else {}) | page_titles(document)
         self.header = _header(layout.lines[: body.end], self._title) if self._title else []
@@ -70,7 +72,10 @@ class Summary:
         """The header's lines, cut at separators, and then also at element boundaries."""
         found: dict[str, Line] = {}
         for line in self.header:
-            for whole in (line.text, *(run.text for run in line.runs[:20] if len(line.runs) > 1)):
+            if all(run.href == "" for run in line.runs):  # a button
+                continue
+            runs = [run.text for run in line.runs[:20]] if len(line.runs) > 1 else []
+            for whole in (line.text, *runs):
                 for part in _TAG_BREAK.split(whole):
                     if 1 < len(text := _bare(part)) < 80:
                         found.setdefault(text, line)
@@ -116,6 +121,12 @@ def _labelled(lines: list[Line]) -> Iterator[Statement]:
                 yield Statement(field, line.text.rstrip(" :"), _bare(value.text), value.box.node)
         elif len(line.text) <= MAX_VALUE_LENGTH and (":" in line.text or len(line.runs) > 1):
             yield from _within(line)
+        if (
+            len(line.text) < 60
+            and (figure := _BEFORE_FIGURE.match(line.text))
+            and (field := known.get(fold(figure[1])))
+        ):
+            yield Statement(field, figure[1], line.text[figure.end() :], line.box.node)
 
 
 def _within(line: Line) -> Iterator[Statement]:

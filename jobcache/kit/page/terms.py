@@ -93,6 +93,15 @@ def fill_dates(ad: ParsedAd, summary: Summary, document: Document) -> None:
                     ad.fill(
                         field, relative_date(found.value, document.fetched_at), found.evidence, relative=True
                     )
+    for found in summary.stated("date")[:1] if "posted_at" not in ad else ():
+        # A date that stands alone under the title, as under a blog post's.
+        is_labelled = any(found.value in other.value for other in summary.labelled)
+        if (
+            not is_labelled
+            and len(fold(found.value).split()) < 2
+            and any(found.value in line.text for line in summary.header)
+        ):
+            ad.fill("posted_at", parse_date(found.value, language, ad.get("country_code")), found.evidence)
     if published := document.meta.get("article:published_time"):
         evidence = Evidence("html", 'meta[property="article:published_time"]', published, method="html")
         ad.fill("posted_at", parse_date(published), evidence)

@@ -1,13 +1,23 @@
 """The job's title: the line on which the page's headings, its own title and its address agree."""
 
 import re
+from collections.abc import Iterator
 from typing import NamedTuple
 from urllib.parse import unquote
 
 from jobcache.kit.page.document import Document
 from jobcache.kit.page.layout import Layout, Line, tidy
-from jobcache.kit.page.vocabulary import fold, is_generic, is_one_of, labels, names_occupation, opens_with
+from jobcache.kit.page.vocabulary import (
+    fold,
+    is_generic,
+    is_one_of,
+    labels,
+    names_occupation,
+    opens_with,
+    words,
+)
 from jobcache.kit.parsed import Evidence
+from jobcache.kit.vocabulary import plain_words
 
 MAX_LENGTH = 200
 MIN_SCORE = 3
@@ -32,6 +42,16 @@ def page_titles(document: Document) -> dict[str, str]:
     return {selector: tidy(text[: 2 * MAX_LENGTH]) for selector, text in stated.items() if text}
 
 
+def parts_of(title: str) -> Iterator[str]:
+    """The "Baker" and "Acme", of "Baker | Acme", "Baker at Acme" or "Acme is hiring a Baker"."""
+    for part in SEPARATOR.split(title):
+        start = 0
+        for hit in words("at+hiring").find(plain_words(part)):
+            yield part[start : hit.start].strip(" ,:")
+            start = hit.end
+        yield part[start:].strip(" ,:")
+
+
 def find_title(document: Document, layout: Layout, known: str | None = None) -> Title | None:
     """`known` is the title in the page's markup. Its line still tells where the ad begins."""
     judge = _Judge(document, layout, known)
@@ -53,7 +73,9 @@ class _Judge:
         self.known = fold(known) if known else None
         titles = page_titles(document).values()
         self.titles = [f" {fold(title)} " for title in titles]
-        self.segments = {fold(part) for title in titles for part in (title, *SEPARATOR.split(title))}
+        self.segments = {fold(title) for title in titles} | {
+            fold(part) for title in titles for part in parts_of(title)
+        }
         self.site = fold(document.meta.get("og:site_name", "")[:MAX_LENGTH])
         host, _, path = document.url.partition("//")[2].partition("/")
         self.host = host.replace("-", "")
@@ -81,7 +103,13 @@ class _Judge:
         if not occupation and (opens_with("sections", folded) or opens_with("ends", folded)):
             return 0
         score = _HEADING_SCORES.get(line.heading, 0) + 2.5 * occupation + 2 * (line.index in self.hinted)
-        score += 3 * labelled + 6 * (folded == self.known) - 2 * line.is_link - 3 * line.hidden - line.aside
+        score += (
+            3 * labelled
+            + 6 * (folded == self.known)
+            - (2 - (line.heading == 1)) * line.is_link
+            - 3 * line.hidden
+            - line.aside
+        )
         if echoes:
             score += 2 * max(echoes) + (2 if folded in self.segments else 0.5)
         own = folded.split()
@@ -96,7 +124,7 @@ class _Judge:
 def _from_head(document: Document) -> Title | None:
     """The part of the page's own title that names an occupation."""
     for selector, title in page_titles(document).items():
-        for part in SEPARATOR.split(title):
+        for part in parts_of(title):
             if names_occupation(fold(part)) and len(part) <= MAX_LENGTH:
                 return Title(part.strip(), None, Evidence("html", selector, title, method="html"))
     return None

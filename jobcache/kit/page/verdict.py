@@ -9,7 +9,15 @@ from jobcache.kit.page.document import Document, is_a
 from jobcache.kit.page.layout import Layout, Line
 from jobcache.kit.page.summary import Summary
 from jobcache.kit.page.title import Title
-from jobcache.kit.page.vocabulary import fold, is_generic, mentions, names_occupation, opens_with, words
+from jobcache.kit.page.vocabulary import (
+    fold,
+    is_generic,
+    mentions,
+    names_genders,
+    names_occupation,
+    opens_with,
+    words,
+)
 from jobcache.kit.vocabulary import plain_words
 
 MIN_AD_SCORE = 5
@@ -87,7 +95,11 @@ def check_is_ad(
     terms = {found.field for found in summary.labelled if found.field in _TERMS}
     address = urlsplit(document.url)
     score = min(len(sections), 3) * 1.5 + min(len(pitches), 4) + min(len(terms), 3)
-    score += 2 * names_occupation(folded) + 1.5 * any(map(is_apply_control, layout.lines))
+    score += (
+        2 * names_occupation(folded)
+        + 2 * names_genders(folded)
+        + 1.5 * any(map(is_apply_control, layout.lines))
+    )
     score += mentions("jobs", fold(unquote(f"{address.hostname} {address.path}")))
     is_article = any(
         is_a(item, "NewsArticle", "BlogPosting", "Product", "Event") for item in document.json_ld

@@ -58,9 +58,13 @@ def is_generic(folded: str) -> bool:
     return all(word in generic or word in jobs for word in folded.split())
 
 
+def names_genders(folded: str) -> bool:
+    return bool(_GENDERS.search(folded))
+
+
 def names_occupation(folded: str) -> bool:
     """Endings count, for the sake of "Softwareentwickler" and "beleidsmedewerker"."""
-    return bool(_GENDERS.search(folded)) or any(
+    return names_genders(folded) or any(
         is_one_of("occupations", word) or word.endswith(_occupation_endings()) for word in folded.split()
     )
 
