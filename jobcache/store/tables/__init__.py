@@ -1,6 +1,6 @@
 """Every table of the shared store."""
 
-from jobcache.store.tables.access import credentials, invitations
+from jobcache.store.tables.access import credentials, invitations, uploads
 from jobcache.store.tables.base import metadata
 from jobcache.store.tables.control import actions, settings, switches, usage
 from jobcache.store.tables.enrichment import ad_work, annotations, blocks, pins, work_cache
@@ -36,6 +36,7 @@ __all__ = [
     "switches",
     "tasks",
     "texts",
+    "uploads",
     "usage",
     "votes",
     "work_cache",

@@ -1,6 +1,6 @@
 """Who may call the broker. Secrets and tokens are kept only as hashes."""
 
-from sqlalchemy import Boolean, Double, Index, Table
+from sqlalchemy import BigInteger, Boolean, Double, Index, Table
 
 from jobcache.store.tables.base import key, metadata, optional, required
 
@@ -30,3 +30,8 @@ invitations = Table(
     Index(None, "issuer", "invited_at"),
     Index(None, "cohort"),
 )  # fmt: skip
+
+# Bytes of evidence that each device was allowed to upload on its latest day.
+uploads = Table(
+    "uploads", metadata, key("device_id"), required("day", BigInteger), required("size", BigInteger)
+)

@@ -15,6 +15,6 @@ aggregates = Table(
 
 candidates = Table(
     "candidates", metadata,
-    key("candidate_id"),  # a hash of the gateway and the handle, which only the workspace holds
+    key("candidate_id"),  # a hash of the handle, which only the workspace holds
     required("profile", Json),
 )  # fmt: skip

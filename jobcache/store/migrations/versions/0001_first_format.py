@@ -286,6 +286,13 @@ def upgrade() -> None:
         if_not_exists=True,
     )
     op.create_table(
+        "uploads",
+        sa.Column("device_id", sa.Text, primary_key=True),
+        sa.Column("day", sa.BigInteger, nullable=False),
+        sa.Column("size", sa.BigInteger, nullable=False),
+        if_not_exists=True,
+    )
+    op.create_table(
         "usage",
         sa.Column("shard", sa.Text, primary_key=True),
         sa.Column("day", sa.Text, primary_key=True),
