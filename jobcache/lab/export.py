@@ -20,16 +20,11 @@ _BATCH_ROWS = 5_000
 def export(
     store: Store, path: str | os.PathLike[str], fields: Sequence[str] | None = None, status: str | None = None
 ) -> int:
-    """Returns how many ads were written. The file appears whole or not at all."""
-    target = Path(path).expanduser()
-    if not (write := _WRITERS.get(target.suffix.lower())):
-        raise BadInput(f"Can't tell a format from {target.name!r}. End it in .parquet, .csv or .jsonl.")
+    """Returns how many ads were written."""
     if status not in (None, *STATUSES):
         raise BadInput(f"{status!r} is not a status. They are: {', '.join(STATUSES)}.")
-    if target.resolve() == store.path:
-        raise BadInput(f"{target} is the store itself. Export to another file.")
-    target.parent.mkdir(parents=True, exist_ok=True)
-    unfinished = target.with_name(f".{target.name}.{os.getpid()}.part")
+    if Path(path).expanduser().resolve() == store.path:
+        raise BadInput(f"{path} is the store itself. Export to another file.")
     written = 0
 
     def batches() -> Iterator[pl.DataFrame]:
@@ -40,13 +35,23 @@ def export(
                 written += chosen.height
                 yield frames.with_texts(db, chosen)
 
+    write_table(batches(), path)
+    return written
+
+
+def write_table(batches: Iterator[pl.DataFrame], path: str | os.PathLike[str]) -> None:
+    """Write one or more frames in the format that the name ends in. The file appears whole or not at all."""
+    target = Path(path).expanduser()
+    if not (write := _WRITERS.get(target.suffix.lower())):
+        raise BadInput(f"Can't tell a format from {target.name!r}. End it in .parquet, .csv or .jsonl.")
+    target.parent.mkdir(parents=True, exist_ok=True)
+    unfinished = target.with_name(f".{target.name}.{os.getpid()}.part")
     try:
         with unfinished.open("wb") as file:
-            write(batches(), file)
+            write(batches, file)
         unfinished.replace(target)
     finally:
         unfinished.unlink(missing_ok=True)
-    return written
 
 
 def for_spreadsheets(frame: pl.DataFrame) -> pl.DataFrame:

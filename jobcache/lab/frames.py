@@ -2,23 +2,38 @@
 
 from collections.abc import Iterator, Sequence
 from datetime import UTC, date, datetime
+from itertools import batched
 from typing import Any
 
 import polars as pl
-from sqlalchemy import Boolean, Connection, Double, Integer, Select, Table, Text, select, type_coerce
+from sqlalchemy import (
+    Boolean,
+    Connection,
+    Double,
+    Integer,
+    LargeBinary,
+    Select,
+    Table,
+    Text,
+    bindparam,
+    select,
+    type_coerce,
+)
 
 from jobcache.contract import FIELDS, field_spec
 from jobcache.store.ads import LONG_FIELDS
-from jobcache.store.tables import ads, roles, sources, tasks, texts
+from jobcache.store.tables import ads, annotations, roles, sources, tasks, texts
 from jobcache.store.tables.base import Json
 
 BATCH_ROWS = 20_000
 MOMENT = pl.Datetime("us", "UTC")
 ROLE_FIELDS = [name for name, spec in FIELDS.items() if spec.inherits != "ad" and name not in LONG_FIELDS]
 
+ANNOTATED = ("seniority", "role_family", "skills", "latitude", "longitude")
+
 _STORED = {"text": pl.String, "date": pl.String, "number": pl.Float64, "list": pl.List(pl.String)}
 _SQL_TYPES = ((Double, pl.Float64), (Boolean, pl.Boolean), (Integer, pl.Int64))
-_TEXTS_PER_QUERY = 2_000
+_TEXTS_PER_QUERY = 500
 
 
 def batches(db: Connection, query: Select[Any], rows: int = BATCH_ROWS) -> Iterator[pl.DataFrame]:
@@ -63,10 +78,13 @@ def ad_batches(
         roles.c.cells.label("role_cells"),
         tasks.c.seen_at.label("last_seen"),
         tasks.c.source_id.label("board"),
+        *(annotations.c[name] for name in ANNOTATED),
     ).select_from(
-        ads.join(roles, roles.c.role_id == ads.c.role_id).outerjoin(tasks, tasks.c.task_id == ads.c.task_id)
+        ads.join(roles, roles.c.role_id == ads.c.role_id)
+        .outerjoin(tasks, tasks.c.task_id == ads.c.task_id)
+        .outerjoin(annotations, annotations.c.ad_id == ads.c.ad_id)
     )
-    boards = {source_id: url for source_id, url in db.execute(select(sources.c.source_id, sources.c.url))}
+    boards = {row.source_id: row.url for row in db.execute(select(sources.c.source_id, sources.c.url))}
     today = datetime.now(UTC).date()
     for batch in batches(db, query, rows):
         yield _projected(batch, list(dict.fromkeys(fields)), boards, today)
@@ -78,19 +96,22 @@ def read_ads(db: Connection, fields: Sequence[str] = (*FIELDS,)) -> pl.DataFrame
 
 
 def with_texts(db: Connection, frame: pl.DataFrame) -> pl.DataFrame:
-    return frame.with_columns(spelled_out(db, frame[name]) for name in LONG_FIELDS if name in frame.columns)
+    return pl.DataFrame(
+        [spelled_out(db, column) if column.name in LONG_FIELDS else column for column in frame]
+    )
 
 
 def spelled_out(db: Connection, keys: pl.Series) -> pl.Series:
     """The texts that these keys stand for."""
-    wanted = keys.drop_nulls().unique().sort()
-    queries = (
-        select(texts).where(texts.c.text_id.in_(wanted.slice(start, _TEXTS_PER_QUERY).to_list()))
-        for start in range(0, len(wanted) or 1, _TEXTS_PER_QUERY)
-    )
-    bodies = pl.concat([read_frame(db, query) for query in queries], rechunk=False)
-    found = keys.to_frame("text_id").join(bodies, "text_id", "left", maintain_order="left")
-    return found["body"].alias(keys.name)
+    # SQLite hands over a text's own bytes, which saves decoding and encoding most of the store.
+    as_bytes = db.dialect.name == "sqlite"
+    body, kind = (texts.c.body.cast(LargeBinary), pl.Binary) if as_bytes else (texts.c.body, pl.String)
+    query = select(texts.c.text_id, body).where(texts.c.text_id.in_(bindparam("keys", expanding=True)))
+    parts = [pl.Series(dtype=pl.String)]
+    for some in batched(keys.to_list(), _TEXTS_PER_QUERY, strict=False):
+        bodies = dict(db.execute(query, {"keys": some}).all())
+        parts.append(pl.Series([*map(bodies.get, some)], dtype=kind).cast(pl.String))
+    return pl.concat(parts, rechunk=False).alias(keys.name)
 
 
 def read_roles(db: Connection, members: pl.DataFrame) -> pl.DataFrame:
@@ -105,6 +126,7 @@ def read_roles(db: Connection, members: pl.DataFrame) -> pl.DataFrame:
         languages=pl.col("language").drop_nulls().unique().sort(),
         ad_ids="ad_id",
         urls="url",
+        **{name: pl.col(name).drop_nulls().first() for name in ANNOTATED},
     )
     values = pl.concat(
         batch.select("role_id", _decoded("cells", ROLE_FIELDS).struct.unnest())
@@ -132,6 +154,7 @@ def _decoded(column: str, fields: Sequence[str]) -> pl.Expr:
 def _projected(batch: pl.DataFrame, fields: list[str], boards: dict[str, str], today: date) -> pl.DataFrame:
     plain = [name for name in dict.fromkeys([*fields, "title", "valid_through"]) if name != "raw"]
     decoded = batch.lazy().with_columns(
+        pl.col("changed", "skills").str.json_decode(pl.List(pl.String)),
         own=_decoded("cells", plain),
         given=_decoded("role_cells", [name for name in plain if FIELDS[name].inherits != "ad"]),
     )
@@ -142,9 +165,10 @@ def _projected(batch: pl.DataFrame, fields: list[str], boards: dict[str, str], t
         status.alias("status"),
         *(_value(name).alias(name) for name in fields),
         *map(moment, ("first_seen", "last_seen", "changed_at", "closed_at")),
-        pl.col("changed").str.json_decode(pl.List(pl.String)),
+        "changed",
         pl.col("board").replace_strict(boards, default=None, return_dtype=pl.String),
         "org_id",
+        *ANNOTATED,
     ).collect()
 
 

@@ -45,7 +45,8 @@ class Snapshots:
             if "roles" in query.lower():
                 self._once("duckdb roles", lambda: engine.register("roles", self._roles(db).to_arrow()))
             try:
-                return engine.execute(query, parameters).pl()
+                result = engine.sql(query, params=parameters)
+                return pl.DataFrame() if result is None else result.pl()
             except duckdb.Error as error:
                 raise BadInput(f"{error}\nThe tables are `ads` and `roles`; try `describe ads`.") from None
 
