@@ -11,7 +11,7 @@ from jobcache.lab.simulator.replay import Recorded, Replay, replay
 from jobcache.lab.simulator.running import AnyPolicy
 from jobcache.lab.simulator.schemes import Member
 from jobcache.lab.tables import Column, Table, read_table
-from jobcache.trust import Policy, Scope
+from jobcache.trust import Cell, Policy, Scope
 
 MAX_CLASSES = 30  # with more, labels are open-ended, and Dawid-Skene does not apply
 
@@ -20,10 +20,10 @@ _WORKER = Column("worker", aliases=("worker id", "device", "annotator"), require
 _LABEL = Column("label", aliases=("answer", "value"), required=True)
 _TRUTH = Column("truth", aliases=("true label", "gold", "label", "answer"), required=True)
 
-# People err fifty times as often as parsers, and a wrong label is no reason to ban one.
+# People err far more often than parsers, and a wrong label is no reason to ban one. Tuned on the RTE set.
 CROWD_POLICY = Policy(
-    honest_error=0.15, leniency=1.0, bad_error=0.3, start=-1.0, vetted=-2.0, floor=-4.0, suspect=29.0, revoke=30.0,
-    one_shot_threshold=0.02, max_votes=15, audit_rate=0.0,
+    honest_error=0.1, leniency=0.7, bad_error=0.3, one_shot_threshold=0.02, max_votes=15, audit_rate=0.0,
+    floor=-4.0, vetted=-2.0, start=-0.5, suspect=29.0, revoke=30.0,
 )  # fmt: skip
 
 
@@ -107,11 +107,10 @@ def _tidy(table: pl.DataFrame, *names: str) -> pl.DataFrame:
 def _replay(labels: pl.DataFrame, policy: AnyPolicy, expected: dict[str, str], seed: int) -> Replay:
     rng, scope = np.random.default_rng(seed), Scope("annotate", "crowd", "1")
     rows = labels.sort("task", "worker").rows()
+    classes = labels["label"].n_unique()
+    cell = Cell(one_shot=True, choices=classes if classes <= MAX_CLASSES else None)
     by_task: dict[str, list[Recorded]] = {}
     for index in rng.permutation(len(rows)).tolist():
         task, worker, label = rows[index]
-        votes = by_task.setdefault(task, [])
-        votes.append(Recorded(task, Member(worker, worker), scope, label, check=bool(votes)))
-    classes = labels["label"].n_unique()
-    ordered = [vote for votes in by_task.values() for vote in votes]
-    return replay(ordered, policy, expected, seed, classes if classes <= MAX_CLASSES else None)
+        by_task.setdefault(task, []).append(Recorded(task, Member(worker, worker), scope, label, cell))
+    return replay([vote for votes in by_task.values() for vote in votes], policy, expected, seed)

@@ -3,6 +3,7 @@
 from collections import defaultdict, deque
 from collections.abc import Iterator
 from functools import cache
+from math import ceil
 from random import Random
 
 import numpy as np
@@ -17,7 +18,6 @@ from jobcache.trust import Cell, Scope
 from jobcache.trust.policy import HOUR
 
 MOST_ASKERS = 24  # devices that a task is offered to in one hour
-CENSUS_HOURS = 12
 
 
 class Run:
@@ -47,8 +47,6 @@ class Run:
         for hour in range(self.scenario.days * 24):
             self.world.advance()
             self.fleet.advance(hour)
-            if hour % CENSUS_HOURS == 0:
-                self.scheme.census(self.fleet.present())
             scheduled = self._schedule(hour)
             wrong, mismatched, covered = self.world.tally()  # a vote takes the hour to arrive
             self.now = Hour(hour, self.world.alive, wrong, mismatched, covered, scheduled)
@@ -160,7 +158,7 @@ class Run:
             if not self.scenario.one_shot:
                 window = self.scenario.window_hours
                 wait = scheme.interval(task, window * HOUR) / HOUR if self.scenario.adaptive else window
-                self._plan(slot, hour + max(1, round(wait)))
+                self._plan(slot, hour + max(1, ceil(wait - 1e-6)))
         if self.votes is not None:
             reason, true = getattr(scheme, "reason", ""), value == self.world.live[slot]
             self.votes.append(

@@ -9,6 +9,7 @@ import numpy as np
 from jobcache.lab.simulator.behaviours import Behaviour, Honest
 from jobcache.lab.simulator.scenarios import Scenario
 from jobcache.lab.simulator.schemes import Member, Scheme
+from jobcache.trust.policy import HOUR
 
 MAX_CAPACITY = 50
 
@@ -41,7 +42,7 @@ class Fleet:
         self._working = np.zeros(size, bool)
         self._renewal = np.array([kind.joins * 24 for kind in self._kinds], float)
         self._seats: dict[int, Machine] = {}
-        self._seat_of: dict[str, int] = {}
+        self._placed: dict[str, tuple[int, Machine]] = {}
         self._generation = [0] * size
         self._credit = 0.0
         self.machines: list[Machine] = []
@@ -56,10 +57,11 @@ class Fleet:
         for seat in np.flatnonzero(leaving | (self._renewal <= hour)).tolist():
             if hour >= self._kinds[seat].joins * 24:
                 self._enroll(seat, hour)
+        at_work = np.flatnonzero(self._online & self._working).tolist()
+        self._scheme.attend([self._seats[seat].member for seat in at_work], hour * HOUR)
 
     def revoke(self, device: str, hour: int) -> None:
-        seat = self._seat_of[device]
-        machine = self.machines[int(device.removeprefix("device-"))]
+        seat, machine = self._placed[device]
         if machine.revoked is None:
             machine.revoked = hour
         if self._seats[seat] is machine:
@@ -83,9 +85,6 @@ class Fleet:
             picks = np.searchsorted(shares, self._picking.random(160) * shares[-1])
             yield from map(self._seats.__getitem__, seats[picks].tolist())
 
-    def present(self) -> list[Member]:
-        return [machine.member for seat, machine in self._seats.items() if self._working[seat]]
-
     def _enroll(self, seat: int, hour: int) -> None:
         kind, neighbour = self._kinds[seat], self._seats.get(seat - 1)
         self._generation[seat] += 1
@@ -97,7 +96,7 @@ class Fleet:
         vouched = kind.honest and seat < self.scenario.vouched
         member = Member(f"device-{len(self.machines)}", cohort, vouched)
         machine = self._seats[seat] = Machine(member, deepcopy(kind), self._errors[seat], hour)
-        self._seat_of[member.id] = seat
+        self._placed[member.id] = seat, machine
         self.machines.append(machine)
-        self._working[seat] = self._scheme.enroll(member)
+        self._working[seat] = self._scheme.enroll(member, hour * HOUR)
         self._renewal[seat] = hour + (kind.stays_hours or np.inf)

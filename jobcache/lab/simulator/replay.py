@@ -4,13 +4,13 @@ A replay can only leave votes out. Where a policy wants one more than was record
 """
 
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import polars as pl
 
 from jobcache.contract import BadInput
 from jobcache.lab.simulator.running import AnyPolicy, label_of, scheme_of
-from jobcache.lab.simulator.schemes import Member, Task, Trust
+from jobcache.lab.simulator.schemes import Member, Task
 from jobcache.trust import Cell, Scope
 
 
@@ -18,14 +18,12 @@ from jobcache.trust import Cell, Scope
 class Recorded:
     """One vote, as it was cast."""
 
-    task: str
+    task: str | None  # None for a confirmation, which only adds to its device's record
     member: Member
     scope: Scope
     value: str
+    cell: Cell  # as it was before the task's first vote
     at: float = 0.0
-    source: str = ""
-    one_shot: bool = True
-    check: bool = False  # it was asked for only because earlier votes left the task open
 
 
 @dataclass(frozen=True, repr=False)
@@ -53,37 +51,37 @@ def replay(
     policy: AnyPolicy,
     expected: dict[str, str],
     seed: int = 0,
-    choices: int | None = None,
 ) -> Replay:
     """Offer the votes in order. The policy takes those that it would have asked for."""
-    if not votes:
+    if not any(vote.task for vote in votes):
         raise BadInput("There are no votes to replay.")
     scheme = scheme_of(policy)
     scheme.start(seed)
     members = dict.fromkeys(vote.member for vote in votes)
     for member in members:
-        scheme.enroll(member)
-    if isinstance(scheme, Trust) and len({member.cohort for member in members}) < scheme.policy.max_votes:
-        scheme.census(list(members))
+        scheme.enroll(member, 0)
+    scheme.attend(list(members), 0)
     tasks: dict[str, Task] = {}
-    sources: dict[str, int] = {}
-    used: Counter[str] = Counter()
+    used: Counter[str | None] = Counter()
+    decided: set[str] = set()
     revoked: set[str] = set()
     for vote in votes:
-        if vote.task not in tasks:
-            source = sources.setdefault(vote.source, len(sources))
-            tasks[vote.task] = Task(len(tasks), source, Cell(vote.one_shot, choices=choices), open=True)
-        task = tasks[vote.task]
-        if vote.member.id in revoked or (vote.check and not task.open):
+        task = tasks.get(vote.task or "") or Task(len(tasks), 0, replace(vote.cell))
+        if vote.task:
+            tasks[vote.task] = task
+        repeats = any(voter.cohort == vote.member.cohort for voter, _ in task.votes)
+        if repeats or vote.member.id in revoked or vote.task in decided:
             continue
-        if any(voter.cohort == vote.member.cohort for voter, _ in task.votes):
-            continue
+        # Recorded rounds are all changes, so they must not teach one source its rate of change.
+        task.source = 0 if task.cell.one_shot else task.id + 1
         scheme.vote(task, vote.member, vote.scope, vote.value, vote.at, False)
         used[vote.task] += 1
+        if vote.task and not task.open:
+            decided.add(vote.task)
         revoked.update(scheme.revoked)
         scheme.revoked.clear()
     rows = [
-        (name, scheme.leading(task), task.cell.value is not None, used[name], expected.get(name))
+        (name, scheme.leading(task), name in decided, used[name], expected.get(name))
         for name, task in tasks.items()
     ]
     schema = {"task": str, "answer": str, "decided": bool, "votes": int, "expected": str}

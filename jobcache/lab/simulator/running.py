@@ -34,7 +34,13 @@ def simulate(
     if isinstance(seed, bool) or not hasattr(seed, "__index__") or seed < 0:
         raise BadInput(f"A seed is a whole number from 0 up, not {seed!r}.")
     world, scheme = scenario_of(scenario).but(**settings), scheme_of(policy)
-    return Run(world, scheme, seed, trace).finish(label_of(policy), seed)
+    if store is None:
+        return Run(world, scheme, seed, trace).finish(label_of(policy), seed)
+    from jobcache.lab.simulator.live import Live  # only now, as it loads the broker and its SQL
+
+    live = Live(scheme, world, store)
+    with live.store:
+        return Run(world, live, seed, trace).finish(label_of(policy), seed)
 
 
 def scheme_of(policy: AnyPolicy) -> Scheme:

@@ -1,12 +1,15 @@
 """A policy as the simulator runs it. It is shown what a broker would be shown, and nothing else."""
 
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from random import Random
 
 from jobcache import trust
 from jobcache.trust import Cell, Policy, Scope, ScoreChange, Source, Vote
+from jobcache.trust.policy import DAY, HOUR
+
+SMALL_FLEET = 64  # a larger one is counted only twice a day, as one device more or less changes no rule
 
 
 @dataclass(slots=True, frozen=True)
@@ -16,6 +19,7 @@ class Member:
     id: str
     cohort: str
     vouched: bool = False
+    gateway: bool = False
 
 
 @dataclass(slots=True, eq=False)
@@ -59,16 +63,16 @@ class Scheme:
             task.votes.clear()
 
     def leading(self, task: Task) -> str | None:
-        """The served value or, if there is none yet, the one that is ahead."""
+        """The value that is ahead in an open round, or else the one that is served."""
         values = [value for _, value in task.votes]
-        return task.cell.value or task.ahead or max(values, key=values.count, default=None)
+        return task.ahead or max(values, key=values.count, default=task.cell.value)
 
-    def enroll(self, member: Member) -> bool:
+    def enroll(self, member: Member, now: float) -> bool:
         """Whether to let a device in."""
         return True
 
-    def census(self, present: list[Member]) -> None:
-        """Hear which devices are active."""
+    def attend(self, online: list[Member], now: float) -> None:
+        """Hear which devices ask for work this hour."""
 
     def may_take(self, task: Task, member: Member, scope: Scope, now: float) -> bool:
         return not task.votes or all(voter.cohort != member.cohort for voter, _ in task.votes)
@@ -105,19 +109,26 @@ class Trust(Scheme):
         self.score_changes: list[ScoreChange] = []
         self.reason = ""  # of the last decision, when tracing
         self._trace = trace
+        self._seen: dict[str, float] = {}  # when each device last asked for work
+        self._counted_as: dict[str, trust.Fleet] = {}
         self._sources: dict[int, Source] = defaultdict(Source)
         self._resting: dict[str, dict[int, Task]] = defaultdict(dict)  # on each device alone
 
-    def enroll(self, member: Member) -> bool:
+    def enroll(self, member: Member, now: float) -> bool:
         cohort = self.ledger.cohorts.get(member.cohort)
         if trust.cohort_closed(self.policy, cohort):
             return False
-        device = trust.new_device(self.policy, member.id, member.cohort, cohort, vouched=member.vouched)
-        self.ledger.devices[member.id] = device
+        self.ledger.devices[member.id] = trust.new_device(
+            self.policy, member.id, member.cohort, cohort, vouched=member.vouched, gateway=member.gateway
+        )
+        self._seen[member.id] = now
         return True
 
-    def census(self, present: list[Member]) -> None:
-        self.ledger.fleet = trust.census(self.policy, (self.ledger.devices[member.id] for member in present))
+    def attend(self, online: list[Member], now: float) -> None:
+        self._seen |= dict.fromkeys([member.id for member in online], now)
+        if len(self._seen) <= SMALL_FLEET or now % (12 * HOUR) == 0:
+            self._seen = {device: seen for device, seen in self._seen.items() if now - seen < DAY}
+            self._count()
 
     def may_take(self, task: Task, member: Member, scope: Scope, now: float) -> bool:
         return trust.may_take(self.policy, self.ledger, task.cell, self.ledger.devices[member.id], scope, now)
@@ -130,6 +141,8 @@ class Trust(Scheme):
         task.open, task.ahead = cell.round is not None, decision.value
         if cell.alone:
             self._resting[cell.alone][task.id] = task
+        if decision.score_changes and len(self._seen) <= SMALL_FLEET:
+            self._recount(decision.score_changes)
         for consequence in decision.consequences:
             if consequence.kind == "revoke":
                 self.revoked.append(consequence.subject)
@@ -154,6 +167,17 @@ class Trust(Scheme):
     def forget(self, task: Task) -> None:
         if task.cell.alone:
             self._resting[task.cell.alone].pop(task.id, None)
+
+    def _count(self) -> None:
+        self.ledger.fleet = trust.census(self.policy, map(self.ledger.devices.__getitem__, self._seen))
+
+    def _recount(self, changes: Iterable[ScoreChange]) -> None:
+        """A broker counts afresh for each vote. Counting when a device's place moves comes to the same."""
+        for change in changes:
+            place = trust.census(self.policy, [self.ledger.devices[change.device]])
+            if place != self._counted_as.get(change.device):
+                self._counted_as[change.device] = place
+                self._count()
 
     def _recheck(self, device: str) -> None:
         for task in self._resting.pop(device, {}).values():

@@ -106,9 +106,7 @@ def as_text(summary: pl.DataFrame) -> str:
     metrics = (*SUMMARIZED, "caught", "hours_to_catch")
     rows = [["scenario", "policy", *metrics]] + [
         [row["scenario"], row["policy"], *(shown(name, row[name]) for name in metrics)]
-        for row in summary.sort(pl.int_range(pl.len()).min().over("scenario"), maintain_order=True).iter_rows(
-            named=True
-        )
+        for row in pl.concat(summary.partition_by("scenario")).iter_rows(named=True)
     ]
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     return "\n".join(

@@ -69,9 +69,6 @@ class World:
         self._born[slot] = self._serial
         return True
 
-    def is_closed(self, slot: int) -> bool:
-        return slot in self._closed
-
     def serve(self, slot: int, value: str) -> None:
         true = value.isdecimal() and self.ad[slot] <= int(value) <= self._live[slot]
         self._served[slot] = int(value) if true else NEVER_TRUE
