@@ -4,11 +4,13 @@ import re
 from collections.abc import Iterator
 from datetime import UTC, date, datetime, timedelta
 from email.utils import parsedate_to_datetime
+from itertools import islice
 
 from jobcache.kit.passage import Found, Passage
 from jobcache.kit.vocabulary import fold, phrases, plain_words
 
 MAX_LENGTH = 200
+MAX_DATES = 30  # in one text; later ones are not looked at
 YEARS = range(1990, 2100)  # outside lie the placeholders: 1970, 0001, 9999
 
 _ISO_TIME = re.compile(
@@ -29,6 +31,7 @@ _SPELLINGS = [
         rf"{_DAY}-{_MONTH}-(?P<year>\d\d)",
     )
 ]
+_YEAR_IN_PROSE = re.compile(r"20[1-9][0-9]")
 _MONTH_FIRST_COUNTRIES = {"US", "PH", "PR", "GU"}
 _EITHER_ORDER_COUNTRIES = {"CA"}
 _UNITS = {
@@ -144,10 +147,22 @@ def relative_date(text: str, fetched_at: str | datetime | None) -> str | None:
 
 
 def dates_in_prose(passage: Passage, country: str | None) -> Iterator[tuple[str, Found[str]]]:
-    """Each date that closely follows words such as "apply by", with the field that it fills."""
-    for cue in passage.find("date_cue"):
-        if cue.meaning != "other":
-            _, end = passage.sentence(cue.end, cue.end, 70)
-            found = _first_date(passage.folded[cue.end : end], passage.language, country)
-            if found and len(passage.words[cue.end : cue.end + found.start].split()) <= 4:
-                yield cue.meaning, Found(found.value, cue.start, cue.end + found.end)
+    """Each date that is said to be the day of publication or of closing, with the field that it fills."""
+    for year in islice(_YEAR_IN_PROSE.finditer(passage.folded), MAX_DATES):
+        start, end = passage.sentence(*year.span())
+        near = max(start, year.start() - 24)
+        near = passage.folded.rfind(" ", start, near) + 1 or start
+        found = _first_date(passage.folded[near : year.end() + 6], passage.language, country)
+        if not found or near + found.end < year.end():
+            continue
+        date_start, date_end = near + found.start, near + found.end
+        cues = passage.find_between("date_cue", start, date_start)
+        if cues and len(passage.words[start + cues[-1].end : date_start].split()) <= 4:
+            if cues[-1].meaning != "other":
+                yield cues[-1].meaning, Found(found.value, start + cues[-1].start, date_end)
+        elif (by := passage.find_between("deadline.by", start, date_start)) and date_start - start - by[
+            -1
+        ].end < 14:
+            about = {hit.meaning for hit in passage.find_between("deadline", start, end)}
+            if about == {"by", "applying"}:
+                yield "valid_through", Found(found.value, start, date_end)

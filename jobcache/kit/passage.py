@@ -6,7 +6,9 @@ from typing import NamedTuple
 from jobcache.kit.vocabulary import Hit, fold, phrases, plain_words
 
 # A full stop ends a sentence only after a whole word or a number, which spares "ca." and "o.b.v.".
-_SENTENCE_END = re.compile(r"\n|[!?;•●] |(?:(?<=[^\W\d]{4})|(?<=[\d)%]))\. (?=[^\W\da-z])")
+_SENTENCE_END = re.compile(
+    r"[\n!?;•●.](?:(?<=\n)|(?<!\.) |(?:(?<=[^\W\d]{4}\.)|(?<=[\d)%]\.)) (?=[^\W\da-z]))"
+)
 _TAG_EDGE = re.compile(r"[|/·•,;()\[\]]| - |^[-*] ")
 MAX_TAG_LINE = 90
 

@@ -10,31 +10,19 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import lru_cache
 
-from jobcache.kit.gazetteer import City, Meanings, look_up
+from jobcache.kit.gazetteer import LARGE_CITY, City, Meanings, look_up
 from jobcache.kit.passage import Found, Passage
+from jobcache.kit.place_names import names_by_place
 from jobcache.kit.terms import remote_mode
-from jobcache.kit.vocabulary import phrases, plain_words
 
 __all__ = ["City", "Place", "country_code", "geocode", "parse_place", "place_in_prose"]
 
 MAX_LENGTH = 300
-MAX_PARTS = 8
 CLEAR_LEAD = 5  # how many times likelier a city must be than its namesake abroad
 FAR_LEAD = 50  # and how many, to stay the likelier in a list of places that are all abroad
-LARGE_CITY = 70_000
 TOWN = 5_000
 _WRITES_REGION_CODES = ("US", "CA", "AU")  # where "Town, XX" is the custom
 
-_PLACE_BREAK = re.compile(r"[;|\n•·]| [/&+] ")
-_PART_BREAK = re.compile(r"[,()\[\]:>\0]|\s[-–—]+|[-–—]+\s")
-_POSTCODE = re.compile(
-    r"""\b(?: [A-Z]{1,2}\d[A-Z\d]? (?:[ ]\d[A-Z]{2})?  # United Kingdom
-            | [A-Z]\d[A-Z] [ ]? \d[A-Z]\d  # Canada
-            | \d{4} [ ]? [A-Z]{2} (?=[ ]\w)  # Netherlands
-            | \d{3}[ ]\d\d | \d\d-\d{3} | (?:[A-Z]{1,2}-)? \d{4,6} (?:-\d{3,4})? (?![ ]\w+[ ]\w+,) )\b""",
-    re.VERBOSE,
-)
-_WARD = re.compile(r"(?<=[a-z]) \d\d?(?:e|er|[eè]me)(?: arrondissement)?\b", re.IGNORECASE)  # "Paris 11e"
 _NAME_IN_PROSE = re.compile(r" {1,2}((?:[^\W\da-z][\w'’-]*(?:, | |\b)){1,5})")
 
 
@@ -92,9 +80,11 @@ def parse_place(text: object, country: str | None = None) -> Place:
 
 @lru_cache(maxsize=10_000)
 def _parse_place(text: str, country: str | None) -> Place:
-    several = [parts for piece in _several(text) if (parts := _parts(piece))][:MAX_PARTS]
+    several = names_by_place(text)
     places = [place for parts in several if (place := _resolve(parts, country)) != Place()]
     first = places[0] if places else Place()
+    if not first.locality and len({place.country_code for place in places}) > 3:
+        first = Place()  # a list of the countries that one may work from
     others = [place.country_code for place in places[1:] if place.country_code]
     if first.locality and [first.locality] == several[0] and len(set(others)) == 1:  # "Oxford or Charleston"
         cities = look_up(first.locality).cities
@@ -103,66 +93,6 @@ def _parse_place(text: str, country: str | None) -> Place:
         ):
             first = replace(first, country_code=others[0])
     return replace(first, remote=remote_mode(text))
-
-
-def _several(text: str) -> Iterator[str]:
-    for piece in _PLACE_BREAK.split(text):
-        start = 0
-        for hit in phrases("place.joiner").find(plain_words(piece)):
-            part = _PART_BREAK.split(piece[: hit.start])[-1] + _PART_BREAK.split(piece[hit.start :])[0]
-            if (
-                piece[hit.start : hit.end].islower()
-                and piece[hit.start - 1 : hit.start] == " "
-                and not look_up(part)
-            ):
-                yield piece[start : hit.start]
-                start = hit.end
-        yield piece[start:]
-
-
-def _parts(text: str) -> list[str]:
-    """The names in one place's text, without postcodes, streets and words such as "Remote" or "EMEA"."""
-    parts = []
-    for piece in _PART_BREAK.split(_WARD.sub("", _POSTCODE.sub("\0", text)))[: 3 * MAX_PARTS]:
-        noise = phrases("remote+remote_label+place.area+place.filler").find(plain_words(piece))
-        if look_up(piece) and not any(len(piece.strip()) == hit.end - hit.start for hit in noise):
-            parts.append(piece.strip())
-            continue
-        for hit in reversed(noise):
-            piece = f"{piece[: hit.start]}\0{piece[hit.end :]}"
-        for rest in piece.split("\0"):
-            parts += _names(rest.strip(" \t\xa0-–—/.*%+!\"'"))
-    return [part.removesuffix(".") if part.count(".") == 1 else part for part in parts[:MAX_PARTS]]
-
-
-def _names(text: str) -> list[str]:
-    """Take apart "USA.VA.Reston", "Austin TX" or "Paris 9ème". An unknown name stays whole."""
-    words = text.split()
-    while words and words[0].islower() and phrases("place.lead").get(plain_words(words[0])):
-        words.pop(0)
-    text = " ".join(words)
-    if not any(map(str.isalpha, text)) or len(words) > 8:
-        return []
-    if look_up(text):
-        return [text]
-    cuts = [cut.start() for cut in re.finditer(r"[-./_ ]", text)][:MAX_PARTS]
-    for cut in reversed(cuts):
-        head, tail = text[:cut], text[cut + 1 :]
-        first, last = look_up(head), look_up(tail)
-        if text[cut] != " " and (first.country or (first.is_code and first.regions)) and head[:1].isupper():
-            return [head, *_names(tail)]
-        if first and (text[cut] == "/" or tail[:1].isdigit()) and not first.is_code:
-            return [head]
-        is_land = last.country or any(code for _, code in last.regions)
-        if first and is_land and (tail.isupper() or not last.is_code):
-            return [head, tail]
-        if first.is_code and head.isupper() and first.country and last.cities:
-            return [head, tail]
-        is_district = text[cut] == "-" or phrases("place.district").get(plain_words(tail))
-        if is_district and first.cities and first.cities[0][0].population >= LARGE_CITY:
-            return [head]  # a district: "Berlin-Mitte"
-    is_name = len(words) <= 4 and not text[0].islower() and not any(map(str.isdigit, text))
-    return [text] if is_name else []
 
 
 def _resolve(parts: list[str], hint: str | None) -> Place:
@@ -246,7 +176,7 @@ def _choose_city(
                 (at for at, inside in regions.items() if at != index and _lies_in(city, inside)), None
             )
             # "California" and "Holland" are small towns too, but only when a region follows.
-            means_more = meaning.country or any(code for _, code in meaning.regions)
+            means_more = meaning.is_land
             is_capital = _lies_in(city, regions.get(index, [])) and city.population >= LARGE_CITY
             stands_alone = not meaning.country and (is_capital or city.population >= 4 * LARGE_CITY)
             is_abbreviation = meaning.is_code and (means_more or city.population < 4 * LARGE_CITY)

@@ -1,7 +1,6 @@
 """Pay, from a string that is known to hold it and from prose, where most amounts are something else."""
 
 import re
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from jobcache.kit.money import (
@@ -13,6 +12,7 @@ from jobcache.kit.money import (
     currency_words,
     resolve_currency,
 )
+from jobcache.kit.money_ranges import AFTER_AMOUNT, ASIDE, MAX_GAP, lower_end, pairs
 from jobcache.kit.passage import Found, Passage
 from jobcache.kit.vocabulary import phrases, plain_words
 
@@ -21,8 +21,6 @@ __all__ = ["Salary", "currency_code", "parse_salary", "salary_in_prose", "salary
 MAX_LABEL_LENGTH = 500
 MAX_CURRENCY_MARKS = 100  # in one text; later ones are not looked at
 
-MAX_GAP = 70  # characters between the ends of a range
-MAX_SPREAD = 12  # of a range: its top over its bottom
 
 # What pay can be, in US dollars. The floors are for rich countries, and a tenth of them holds elsewhere.
 _PLAUSIBLE = {
@@ -33,10 +31,6 @@ _PLAUSIBLE = {
     "year": (5_000, 3_000_000),
     None: (7, 3_000_000),
 }
-_AFTER_AMOUNT = "unit+period+period_suffix+words.per+words.gross"
-_DASHES = ("-", "--", "~", "/", "..", "...", "…")
-_ASIDE = re.compile(r"\([^()]{0,25}\)")
-_OPEN_ASIDE = re.compile(r"\([a-z]+ $")
 _CLAUSE_END = re.compile(r"[+&|·(),;:\n]|\d| - ")
 
 
@@ -103,7 +97,7 @@ def _best(
 ) -> Found[Salary] | None:
     best, best_score = None, 0
     for start, end in ranges:
-        for low, high in _pairs(passage, amounts(passage, start, end)):
+        for low, high in pairs(passage, amounts(passage, start, end)):
             if not (labelled or low.marks or high.marks):
                 continue
             found = _read(passage, low, high, country)
@@ -112,60 +106,8 @@ def _best(
     return best
 
 
-def _pairs(passage: Passage, found: list[Amount]) -> Iterator[tuple[Amount, Amount]]:
-    """Ranges as (low, high). A lone amount is paired with itself."""
-    # A number in an aside, as in "€3,000 (scale 10) to €4,000", would part the range's ends.
-    found = [
-        one for one in found if one.marks or not _OPEN_ASIDE.search(passage.folded, one.start - 20, one.start)
-    ]
-    index = 0
-    while index < len(found):
-        low, high = found[index], found[min(index + 1, len(found) - 1)]
-        if not (high is not low and _are_comparable(passage, low, high) and _are_linked(passage, low, high)):
-            high = low
-        index += 1 if high is low else 2
-        yield low, high
-
-
-def _are_comparable(passage: Passage, low: Amount, high: Amount) -> bool:
-    if not low.marks and not passage.folded[high.start].isdigit():
-        return False  # "grade 7 - $60,000"
-    return high.value / MAX_SPREAD <= _lower_end(low, high) <= high.value
-
-
-def _lower_end(low: Amount, high: Amount) -> float:
-    """The 60 in "60-70k" or in "60-70.000" stands for 60,000."""
-    if low.scale == 1 and high.scale > 1 and low.number <= high.number:
-        return low.number * high.scale
-    is_short = low.value < 1_000 and low.value * 1_000 <= high.value and not high.value % 500
-    return low.value * 1_000 if is_short else low.value
-
-
-def _are_linked(passage: Passage, low: Amount, high: Amount) -> bool:
-    """Whether only a dash or "to" stands between two amounts, apart from words such as "gross per year"."""
-    gap = _ASIDE.sub("", passage.folded[low.end : high.start]).strip()
-    if gap in _DASHES and "\n-" not in passage.folded[low.end : high.start]:
-        return True
-    if len(gap) > MAX_GAP:
-        return False
-    words = plain_words(gap)
-    hits = phrases(f"{_AFTER_AMOUNT}+range", passage.language).find(words)
-    if hits and hits[-1].meaning in ("to", "up_to") and not words[hits[-1].end :].strip():
-        opening = phrases("range", passage.language).last(passage.words[max(0, low.start - 25) : low.start])
-        if (
-            opening
-            and opening.meaning in ("from", "between")
-            and (hits[-1].meaning == "up_to" or "\n" not in gap)
-        ):
-            return True  # "from $90,000 in our lowest market up to $150,000"
-    elif not gap.endswith(_DASHES):
-        return False
-    is_filler = len(words.split()) == sum(len(words[hit.start : hit.end].split()) for hit in hits)
-    return is_filler and "\n" not in passage.folded[low.end : high.start]
-
-
 def _read(passage: Passage, low: Amount, high: Amount, country: str | None) -> Found[Salary] | None:
-    minimum, maximum = _lower_end(low, high), high.value
+    minimum, maximum = lower_end(low, high), high.value
     if minimum < 0.01:
         return None
     start, end = low.start, high.end
@@ -203,7 +145,7 @@ def _period_after(passage: Passage, end: int) -> tuple[str, int] | None:
     if digit := re.search(r"\d|\+ ", passage.folded[end:stop]):
         stop = end + digit.start()
     words, position = passage.words[end:stop], 0
-    for hit in phrases(_AFTER_AMOUNT, passage.language).find(words):
+    for hit in phrases(AFTER_AMOUNT, passage.language).find(words) or phrases("period").find(words):
         if words[position : hit.start].strip() or hit.meaning == "none":
             break
         if hit.meaning not in ("per", "gross"):
@@ -227,11 +169,10 @@ def _heading(passage: Passage, left: int, start: int) -> int:
     """Where the context begins: at the line above, if the amount has few words before it on its own."""
     if len(passage.words[left:start].split()) > 4 or passage.text[left - 1 : left] != "\n":
         return left
-    above = passage.text[max(0, left - 300) : left]
-    line = above.rstrip().rpartition("\n")[2]
-    return (
-        left - len(above) + len(above.rstrip()) - len(line) if len(line) < 80 or line.endswith(":") else left
-    )
+    reach = max(0, left - 100)
+    above = reach + len(passage.text[reach:left].rstrip())
+    heading, _ = passage.sentence(max(0, above - 1), above, 100)
+    return heading if above - heading < 80 or passage.text.endswith(":", 0, above) else left
 
 
 def _is_plausible(salary: Salary) -> bool:
@@ -251,7 +192,14 @@ def _called(passage: Passage, found: Found[Salary]) -> str | None:
     left = _heading(passage, left, start)
     cues = passage.find_between("pay", left, start)
     is_added = cues and cues[-1].meaning == "plus" and not passage.words[left + cues[-1].end : start].strip()
-    before = [cue.meaning for cue in cues if cue.meaning != "plus"]
+    asides = [range(*aside.span()) for aside in ASIDE.finditer(passage.folded[left:start])]
+    before = [
+        cue.meaning
+        for cue in cues
+        if cue.meaning != "plus" and not any(cue.start in aside for aside in asides)
+    ]
+    if before == ["other"] and phrases("label.salary").get(passage.words[left:start]):
+        return "pay"  # "Stipend: ..."
     clause = _CLAUSE_END.split(passage.folded[end:right], maxsplit=1)[0]
     after = phrases("pay", passage.language).find(
         " ".join(passage.words[end : end + len(clause)].split()[:4])
@@ -283,6 +231,7 @@ def _score(passage: Passage, found: Found[Salary], labelled: bool) -> int:
         is_large = dollars >= 4 * _PLAUSIBLE[salary.period][0]
         is_clear = is_large and (salary.is_range or salary.period == "hour" or passage.is_tag(*found[1:]))
     else:
-        is_clear = salary.is_range and dollars >= 1_000 and passage.is_tag(*found[1:])
+        looks_yearly = 20_000 <= dollars <= 400_000 and (salary.maximum or 0) < 1.6 * (salary.minimum or 0)
+        is_clear = salary.is_range and (looks_yearly or (dollars >= 1_000 and passage.is_tag(*found[1:])))
     is_whole = salary.is_range or bool(salary.currency and salary.period)
     return is_clear * (1 + 2 * bool(labelled or called) + salary.is_range + is_whole)

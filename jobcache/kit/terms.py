@@ -87,6 +87,8 @@ def remote_mode(label: object, language: str | None = None) -> str | None:
     if not isinstance(label, str):
         return None
     passage = _label(label, language)
+    if (plain := phrases("remote", language).get(passage.words)) and not re.search(r"\d", label):
+        return None if plain == "none" else plain
     hits = passage.find("remote+remote_label+remote_prose")
     modes = {_mode(passage, hit) for hit in hits} - {None}
     if "hybrid" in modes:

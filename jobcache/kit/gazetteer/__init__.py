@@ -17,6 +17,7 @@ from importlib.resources import files
 from jobcache.kit.vocabulary import fold
 
 _SHORT_FORMS = {"saint": "st", "sankt": "st", "sint": "st", "sainte": "ste", "fort": "ft", "mount": "mt"}
+LARGE_CITY = 70_000
 ALIAS_WEIGHT = 0.2  # a city's own name counts for more than one of its many others
 
 
@@ -39,6 +40,15 @@ class Meanings:
     regions: tuple[tuple[str, str], ...]  # country and region code
     cities: tuple[tuple[City, float], ...]  # each with its weight, the likeliest first
     is_code: bool
+
+    @property
+    def is_land(self) -> bool:
+        """A country, or a state that addresses name."""
+        return bool(self.country) or any(code for _, code in self.regions)
+
+    @property
+    def is_large_city(self) -> bool:
+        return bool(self.cities) and self.cities[0][0].population >= LARGE_CITY
 
     def __bool__(self) -> bool:
         return bool(self.country or self.regions or self.cities)

@@ -43,7 +43,8 @@ def regions() -> Iterator[Row]:
     ]
     for region in pycountry.subdivisions:
         country, _, code = region.code.partition("-")
-        if region.parent_code and country not in DETAILED:
+        is_local = region.parent_code or region.type in ("Municipality", "Local council", "Parish", "Commune")
+        if is_local and country not in DETAILED:
             continue
         # GeoNames numbers most countries' regions in its own way.
         own_code = code if country in ("US", "CH", "GB") and not region.parent_code else ""

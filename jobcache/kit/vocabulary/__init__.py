@@ -2,23 +2,23 @@
 
 Text is compared in two forms, both exactly as long as the original, so that a position in one is a position
 in all. `fold` drops case and accents and evens out spaces, dashes and quotes. `plain_words` also blanks
-whatever is not a letter. A table of phrases is then searched by intersecting sets of words, and only
-phrases whose words all occur are looked for. The cost hardly depends on the table's size.
+whatever is not a letter. A table of phrases is then searched by intersecting sets of words, and a
+phrase is tried only where its longest word stands. The cost hardly depends on the table's size.
 """
 
 import itertools
 import re
 import tomllib
 import unicodedata
-from collections.abc import Iterator, Mapping, Set
-from functools import cache, cached_property
+from collections.abc import Mapping
+from functools import cache, cached_property, lru_cache
 from importlib.resources import files
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-MAX_REPEATS = 50  # occurrences of one phrase that are looked at
+MAX_REPEATS = 100  # occurrences of one word that are looked at
 
 type Tables = dict[str, dict[str, list[str]]]
 
@@ -68,42 +68,40 @@ class Phrases:
         self.meanings = meanings
 
     @cached_property
-    def _by_longest_word(self) -> dict[str, list[tuple[str, frozenset[str]]]]:
-        index: dict[str, list[tuple[str, frozenset[str]]]] = {}
+    def _by_longest_word(self) -> dict[str, list[tuple[str, int, frozenset[str]]]]:
+        """Each phrase padded with spaces, where in it that word stands, and all its words."""
+        index: dict[str, list[tuple[str, int, frozenset[str]]]] = {}
         for phrase in self.meanings:
-            words = phrase.split()
-            index.setdefault(max(words, key=len), []).append((phrase, frozenset(words)))
+            words, padded = phrase.split(), f" {phrase} "
+            anchor = max(words, key=len)
+            index.setdefault(anchor, []).append((padded, padded.index(f" {anchor} "), frozenset(words)))
         return index
 
     def get(self, words: str) -> str | None:
         """The meaning, if these words are exactly one phrase."""
         return self.meanings.get(" ".join(words.split()))
 
-    def find(self, words: str, present: Set[str] | None = None) -> list[Hit]:
+    def find(self, words: str, present: set[str] | None = None) -> list[Hit]:
         """Each phrase in the text, in order. Of two that overlap, the earlier wins, and then the longer."""
-        present = present or set(words.split())
-        anchors = self._by_longest_word.keys() & present
+        index, present = self._by_longest_word, present or set(words.split())
+        anchors = present.intersection(index) if len(index) < len(present) else index.keys() & present
         if not anchors:
             return []
         padded, found = f" {words} ", []
         for anchor in anchors:
-            for phrase, needed in self._by_longest_word[anchor]:
-                if needed <= present:
-                    start = -1
-                    for _ in range(MAX_REPEATS):
-                        if (start := padded.find(f" {phrase} ", start + 1)) < 0:
-                            break
-                        found.append((start, -len(phrase), phrase))
+            possible = [(phrase, offset) for phrase, offset, needed in index[anchor] if needed <= present]
+            at = -1
+            for _ in range(MAX_REPEATS if possible else 0):
+                if (at := padded.find(f" {anchor}", at + 1)) < 0:
+                    break
+                for phrase, offset in possible:
+                    if padded.startswith(phrase, at - offset):
+                        found.append((at - offset, -len(phrase), phrase))
         hits: list[Hit] = []
         for start, _, phrase in sorted(found):
             if not hits or start > hits[-1].end:
-                hits.append(Hit(start, start + len(phrase), self.meanings[phrase]))
+                hits.append(Hit(start, start + len(phrase) - 2, self.meanings[phrase[1:-1]]))
         return hits
-
-    def first(self, words: str) -> Hit | None:
-        """The phrase that the text starts with."""
-        hits = self.find(words)
-        return hits[0] if hits and not words[: hits[0].start].strip() else None
 
     def last(self, words: str) -> Hit | None:
         """The phrase that the text ends with."""
@@ -142,6 +140,7 @@ def vocabularies() -> dict[str, Tables]:
     return {path.name.removesuffix(".toml"): _Language(path.read_text("utf-8")) for path in paths}
 
 
+@lru_cache(maxsize=2_000)
 def phrases(table: str, language: str | None = None) -> Phrases:
     """A table, or one "table.key", in a language and English. With no known language, in all of them.
 
