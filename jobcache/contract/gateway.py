@@ -1,6 +1,6 @@
 """What the private side may say to the shared side. No message has room for a workspace's id."""
 
-from typing import Annotated, Literal, Protocol
+from typing import Annotated, Any, Literal, Protocol, get_type_hints
 
 from pydantic import Field, JsonValue, StringConstraints
 
@@ -103,7 +103,7 @@ class CandidateExport(Model):
 
 class InviteRequest(Model):
     cohort: Name | None  # None asks for a new one
-    broker_url: Url  # a broker that is called over HTTP puts its own address instead
+    broker_url: Url  # a broker that knows its public address puts that instead
 
 
 class Invitation(Model):
@@ -144,6 +144,12 @@ class SharedSide(Protocol):
     def revoke(self, which: Handles) -> None: ...
 
 
+def signature_of(call: str) -> tuple[Any, Any]:
+    """The type of a call's message, and of its answer."""
+    message, answer = get_type_hints(getattr(SharedSide, call)).values()
+    return message, answer
+
+
 class Gateway(Protocol):
     """A workspace's only way out."""
 
@@ -157,3 +163,6 @@ class Gateway(Protocol):
 
     def scrape(self, url: str) -> Observation | TaskError:
         """Read an ad on the private side, or say why the URL gave none."""
+
+    def settle(self) -> bool:
+        """Have ensured ads observed, if no fleet is there to do it. Returns whether any were due."""

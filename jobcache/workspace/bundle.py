@@ -16,6 +16,7 @@ from jobcache.workspace import bootstrap
 from jobcache.workspace.core import Workspace
 
 WHEEL_NAME = f"jobcache-{VERSION}-py3-none-any.whl"
+_WHEEL_INFO = b"Wheel-Version: 1.0\nGenerator: jobcache\nRoot-Is-Purelib: true\nTag: py3-none-any\n"
 _LAUNCHERS = Path(__file__).with_name("launchers")
 # What goes into the wheel. In a checkout, people work in the notebooks' and the adapters' folders, and
 # what they leave there, such as a workspace or a notebook's output, must not be handed out.
@@ -52,7 +53,7 @@ def own_wheel() -> bytes:
             installed.read_text("METADATA") or installed.read_text("PKG-INFO") or ""
         ).encode(),
         f"{info}/entry_points.txt": (installed.read_text("entry_points.txt") or "").encode(),
-        f"{info}/WHEEL": b"Wheel-Version: 1.0\nGenerator: jobcache\nRoot-Is-Purelib: true\nTag: py3-none-any\n",
+        f"{info}/WHEEL": _WHEEL_INFO,
     }
     record = [f"{name},sha256={_digest(data)},{len(data)}\n" for name, data in files.items()]
     files[f"{info}/RECORD"] = "".join([*record, f"{info}/RECORD,,\n"]).encode()

@@ -1,4 +1,4 @@
-"""The desktop app without its window: the workspaces that it is bound to, and the device that works for one."""
+"""The desktop app without its window: its workspaces, and the device that works for one of them."""
 
 import platform
 import threading

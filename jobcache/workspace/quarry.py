@@ -1,4 +1,4 @@
-"""The CV and letter quarries: everything that one might say, per language, as a tree of sections and entries."""
+"""The CV and letter quarries: everything that one might say, per language, in sections of entries."""
 
 import secrets
 from typing import Annotated, Any, Literal

@@ -1,4 +1,4 @@
-"""RADAR: finding ads to track. Only typed words and public ads go into a query, and the broker keeps neither."""
+"""RADAR: finding ads to track. A query holds only typed words or public ads, and is not kept."""
 
 from collections import defaultdict
 from dataclasses import dataclass

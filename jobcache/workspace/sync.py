@@ -57,7 +57,8 @@ class Synchronizer:
                 self._outbox.finish(track)
         ensures = self._outbox.waiting("ensure", due_by=due_by)
         self._send(ensures)
-        updated |= self._refresh(tracked & {ensure.subject for ensure in ensures})
+        if self._gateway.settle() or ensures:
+            updated |= self._refresh(tracked if refresh else tracked & {ensure.subject for ensure in ensures})
 
     def _refresh(self, urls: set[str]) -> set[str]:
         updated: set[str] = set()

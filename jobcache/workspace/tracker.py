@@ -1,4 +1,4 @@
-"""The tracked jobs: edits to their records, and their resolved rows, which are kept until something changes."""
+"""The tracked jobs: edits to their records, and their resolved rows, kept until something changes."""
 
 import math
 import time

@@ -1,0 +1,92 @@
+"""jobcache workspace: track a job search."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import click
+
+from jobcache.cli import store_option
+
+FILE = click.Path(dir_okay=False, path_type=Path)
+EXISTING_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
+
+
+def shared_side_options[F: Callable[..., Any]](function: F) -> F:
+    broker_option = click.option(
+        "--broker",
+        envvar="JOBCACHE_BROKER",
+        show_envvar=True,
+        metavar="URL",
+        help="Use this broker instead of a store, with the credential in JOBCACHE_GATEWAY_TOKEN.",
+    )
+    return store_option(broker_option(function))
+
+
+@click.group("workspace")
+def command() -> None:
+    """Track a job search privately, on top of the shared ads."""
+
+
+@command.command()
+@click.argument("files", nargs=-1, type=FILE)
+@shared_side_options
+@click.option("--host", default="127.0.0.1", show_default=True)
+@click.option("--port", default=8750, show_default=True, type=click.IntRange(0, 65535))
+@click.option("--public-url", metavar="URL", help="The address that people reach it by, behind a proxy.")
+def serve(
+    files: tuple[Path, ...], store: str, broker: str | None, host: str, port: int, public_url: str | None
+) -> None:
+    """Serve the page, REST and live sync for FILES (default: workspace.db, made if absent)."""
+    from contextlib import suppress
+
+    from jobcache.lab.workspaces import open_shelf, workspace_app
+    from jobcache.workspace.links import address
+    from jobcache.workspace.web import listen, server_for
+
+    listener, url = listen(host, port)
+    with listener, open_shelf(files or [Path("workspace.db")], broker or store) as shelf:
+        server = server_for(workspace_app(shelf, public_url))
+        for workspace in shelf.named:
+            click.echo(f"{workspace.path.name}: {address(public_url or url, workspace.links['edit'])}")
+        click.echo(f"Whoever has a link can edit. The API is described at {url}/openapi.json")
+        with suppress(KeyboardInterrupt):
+            server.run([listener])
+
+
+@command.command("import")
+@click.argument("file", type=FILE)
+@click.argument("listing", metavar="LIST", type=EXISTING_FILE)
+@shared_side_options
+def import_list(file: Path, listing: Path, store: str, broker: str | None) -> None:
+    """Track the jobs in LIST (URLs, or a table with a URL column) in the workspace FILE."""
+    from jobcache.lab.workspaces import open_shelf
+
+    with open_shelf([file], broker or store) as shelf:
+        (workspace,) = shelf.named
+        imported = workspace.import_list(listing)
+        click.echo(f"Added {len(imported.added)}; {len(imported.known)} tracked already.")
+        if problem := workspace.sync().problem:
+            click.echo(f"The ads will be read later: {problem}", err=True)
+        for job in map(workspace.job, imported.added):
+            if job["problem"]:
+                click.echo(f"{job['url']}: {job['problem']}", err=True)
+
+
+@command.command()
+@click.argument("files", nargs=-1, required=True, type=EXISTING_FILE)
+@shared_side_options
+@click.option(
+    "--min-cohort", default=10, show_default=True, type=click.IntRange(1), help="Workspaces in a row."
+)
+@click.option("--publish", is_flag=True, help="Also send the output to the shared side.")
+def reduce(files: tuple[Path, ...], store: str, broker: str | None, min_cohort: int, publish: bool) -> None:
+    """Run the reducers over FILES, and print their output as JSON Lines."""
+    from jobcache.lab.workspaces import open_shelf
+    from jobcache.workspace import reducers
+
+    with open_shelf(files, broker or store, create=False) as shelf:
+        for aggregate in reducers.reduce(shelf, min_cohort):
+            if publish:
+                shelf.named[0].gateway.shared.publish(aggregate)
+            click.echo(aggregate.model_dump_json())

@@ -1,0 +1,130 @@
+"""Opening workspaces: each is handed a gateway to the shared side, and a reader for people's lists."""
+
+import os
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import replace
+from functools import cache
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import httpx
+
+from jobcache.broker.core import Broker
+from jobcache.contract import BadInput
+from jobcache.contract.gateway import Gateway
+from jobcache.kit import registry
+from jobcache.lab.columns import AD_COLUMNS, Column
+from jobcache.lab.gateways import LocalGateway, RemoteGateway
+from jobcache.lab.tables import Table, read_table, read_urls
+from jobcache.store import Store
+from jobcache.workspace import Workspace
+from jobcache.workspace.devices import BROKER_PATH
+from jobcache.workspace.records import Job
+from jobcache.workspace.shelf import Shelf
+
+if TYPE_CHECKING:
+    from fastapi import FastAPI
+    from starlette.types import Receive, Scope, Send
+
+    from jobcache.cache import Cache
+
+TOKEN_VARIABLE = "JOBCACHE_GATEWAY_TOKEN"
+
+_LIST_COLUMNS = (
+    replace(AD_COLUMNS["url"], required=True),
+    *(AD_COLUMNS[name] for name in ("title", "organization", "location", "salary")),
+    Column("status", aliases=("stage",)),
+    Column("evaluation", "amount", aliases=("rating",)),
+    Column("follow_up", "date", aliases=("follow up date",)),
+    Column("application_notes", aliases=("notes", "note", "comment", "comments")),
+)
+
+
+def open_workspace(
+    path: str | os.PathLike[str], cache: Cache | str, transport: httpx.BaseTransport | None = None
+) -> Workspace:
+    """Open a private workspace on top of the shared ads, and make its file if it is absent.
+
+    `cache` is a Cache, or a broker's URL, whose gateway credential is in JOBCACHE_GATEWAY_TOKEN.
+    """
+    gateway = (
+        _remote(cache, transport) if isinstance(cache, str) else LocalGateway(lambda: cache.broker, transport)
+    )
+    return Workspace(Path(path), gateway, read_jobs)
+
+
+@contextmanager
+def open_shelf(
+    paths: Iterable[str | Path],
+    shared: str,
+    transport: httpx.BaseTransport | None = None,
+    *,
+    create: bool = True,
+) -> Iterator[Shelf]:
+    """Workspaces behind one gateway. `shared` is a broker's URL, or a store, which is opened on first use."""
+    with ExitStack() as stack:
+
+        def open_broker() -> Broker:
+            store = Store(shared, create=create)
+            stack.callback(store.close)
+            return Broker(store, registry.specs())
+
+        remote = shared.startswith(("http://", "https://"))
+        gateway = _remote(shared, transport) if remote else LocalGateway(open_broker, transport)
+        yield stack.enter_context(Shelf(paths, lambda path: Workspace(path, gateway, read_jobs)))
+
+
+def workspace_app(shelf: Shelf, public_url: str | None = None) -> FastAPI:
+    """The workspace server. On a store of its own it also serves that broker, for the desktop apps."""
+    from jobcache.broker import http
+    from jobcache.workspace.server import create_app
+
+    app, gateway = create_app(shelf, public_url), shelf.named[0].gateway
+    if isinstance(gateway, LocalGateway):
+        broker_app = cache(lambda: http.create_app(gateway.broker()))
+
+        async def broker(scope: Scope, receive: Receive, send: Send) -> None:
+            await broker_app()(scope, receive, send)
+
+        app.mount(BROKER_PATH, broker)
+    return app
+
+
+def _remote(url: str, transport: httpx.BaseTransport | None) -> Gateway:
+    if not url.startswith(("http://", "https://")):
+        raise BadInput(f"Expected a Cache or a broker's URL. For a store, pass jobcache.open({url!r}).")
+    if not (credential := os.environ.get(TOKEN_VARIABLE)):
+        raise BadInput(f"Set {TOKEN_VARIABLE} to a credential from `jobcache admin credential gateway`.")
+    return RemoteGateway(url, credential, transport)
+
+
+def read_jobs(source: Table) -> list[dict[str, Any]]:
+    """The jobs in someone's list. A table's unknown columns become custom ones, so nothing is lost."""
+    if isinstance(source, str | os.PathLike) and not _has_columns(source):
+        return [{"url": _with_scheme(url)} for url in read_urls(source)]
+    known = {column.name for column in _LIST_COLUMNS}
+    jobs = []
+    for row in read_table(source, _LIST_COLUMNS).iter_rows(named=True):
+        if values := {name: value for name, value in row.items() if value is not None}:
+            job = {name: value for name, value in values.items() if name in known}
+            custom = {
+                _free_name(name): str(value).strip() for name, value in values.items() if name not in known
+            }
+            jobs.append(job | {"url": _with_scheme(job.get("url", "")), "custom_columns": custom})
+    return jobs
+
+
+def _has_columns(path: str | os.PathLike[str]) -> bool:
+    try:
+        return read_table(path, _LIST_COLUMNS[:1]).width > 1
+    except BadInput:
+        return False
+
+
+def _with_scheme(url: str) -> str:
+    return f"https://{url}" if "/" in url and "//" not in url else url
+
+
+def _free_name(heading: str) -> str:
+    return f"{heading} (imported)" if heading in Job.model_fields else heading
