@@ -11,7 +11,7 @@ from jobcache.kit import (
     Page,
     ParsedAd,
     checked,
-    fetch_page,
+    fetch_page_instead,
     rows_of,
 )
 
@@ -40,7 +40,7 @@ class Join(BoardAdapter):
     def parse_ad(self, at: Address, env: CitingEnv) -> ParsedAd:
         ad, job = ParsedAd(), _state(checked(env.fetch(at.url), "closed"))["job"]
         if not job["title"]:
-            return fetch_page(env, at.url)
+            return fetch_page_instead(env, at.url, "JOIN's data is missing.")
         if (status := job["status"].text) not in ("", "ONLINE"):
             raise TaskFailure("closed", f"JOIN gives the ad's status as {status}.")
         # The number in the URL changes over time, and `id` does not.

@@ -1,6 +1,5 @@
 """Lever sites, on the global and the EU hosts. One name can be two different sites on those."""
 
-from jobcache.contract import TaskFailure
 from jobcache.kit import (
     Address,
     CitingEnv,
@@ -11,7 +10,7 @@ from jobcache.kit import (
     Page,
     ParsedAd,
     fetch_json,
-    fetch_page,
+    fetch_page_instead,
     json_of,
     name_from_url,
     rows_of,
@@ -87,6 +86,4 @@ def _api(at: Address) -> str:
 
 def _unlisted(url: str, env: CitingEnv) -> ParsedAd:
     """The API knows no unlisted ad, though its page stays live. So only the page can close one."""
-    ad = fetch_page(env, url.removesuffix("/apply"))
-    ad.missed(TaskFailure("not_found", "The ad is unlisted, so only its page was read."))
-    return ad
+    return fetch_page_instead(env, url.removesuffix("/apply"), "The ad is unlisted.")

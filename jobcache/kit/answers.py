@@ -58,3 +58,10 @@ def fetch_page(env: Env, url: str) -> ParsedAd:
     from jobcache.kit.page import read_response  # slow to load, and listing adapters doesn't need it
 
     return read_response(env.fetch(url))
+
+
+def fetch_page_instead(env: Env, url: str, why: str) -> ParsedAd:
+    """The page says less than the source's data did, so the ad is partial, and erases nothing."""
+    ad = fetch_page(env, url)
+    ad.missed(TaskFailure("not_found", f"{why} Only the ad's page was read."))
+    return ad

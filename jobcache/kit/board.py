@@ -4,9 +4,9 @@ import re
 from typing import NamedTuple
 from urllib.parse import parse_qsl, urlsplit
 
-from jobcache.contract import Delegate, Discovery, Env, Method, TaskFailure, normalize_url, public_url
+from jobcache.contract import Delegate, Discovery, Env, Method, TaskFailure, normalize_url
 from jobcache.kit.adapter import BaseAdapter, CitingEnv
-from jobcache.kit.answers import fetch_page
+from jobcache.kit.answers import fetch_page, fetch_page_instead
 from jobcache.kit.listing import MAX_PAGES, Cursor, Entry, Listing, Page
 from jobcache.kit.nodes import Node
 from jobcache.kit.parsed import Evidence, ParsedAd
@@ -72,7 +72,7 @@ class BoardAdapter(BaseAdapter):
             return listing
 
         board = (at.origin, *at.parts.values(), *at.query) if at.ad else at.url
-        return env.env.once((type(self), board), read)
+        return env.env.once((self.id, board), read)
 
     def locate(self, url: str) -> Address | None:
         normalized = normalize_url(url)
@@ -152,7 +152,7 @@ class ListAdapter(BoardAdapter):
             env.cite(*listing.responses)
             raise TaskFailure("closed", f"The ad is no longer in the board's list on {self.spec.label}.")
         if at.ad:
-            return fetch_page(env, public_url(url))
+            return fetch_page_instead(env, url, "The ad is not in the list.")
         code = "not_found" if self.recent_only else "bad_response"
         raise TaskFailure(code, f"The ad is not in the list, but may still be open. {listing.note}")
 

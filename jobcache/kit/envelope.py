@@ -54,7 +54,7 @@ def observation(
     whole_source = [ref["id"] for ref in refs[:1]]
     cited: dict[Evidence, list[str]] = {}
     for name, (kind, value, evidence, relative) in ad.claims.items():
-        cell = {"kind": kind}
+        cell: dict[str, Any] = {"kind": kind}
         if value is not None:
             cell |= {"value": value} if kind == "value" else {"reason": _clipped(value)}
         if evidence and evidence not in cited:

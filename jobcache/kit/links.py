@@ -20,6 +20,10 @@ _NO_AD = re.compile(
     r"|talent.(?:community|pool|network)|early.careers|.*\.(?:pdf|jpe?g|png|svg|webp|css|js|xml|rss|json)",
     re.IGNORECASE,
 )
+_ACTION = re.compile(
+    r"/(?:\w*(?:apply(?:ing)?|application|login|tofriend)|(?:job)?search|print|share|workflow)(?:[/.?]|$)",
+    re.I,
+)
 _ID_PARAMETER = re.compile(r"(?:^|&)(?:(?:job|req|vacancy|position|posting|j)?[_-]?id|job|jk)=[\w-]+", re.I)
 _LOCALE = re.compile(r"[a-z]{2}(?:[-_][a-z]{2})?", re.IGNORECASE)
 
@@ -50,9 +54,11 @@ def is_ad_address(url: str, *, among_ads: bool = False) -> bool:
     """
     host, steps, query = _parts(url)
     last = max((at for at, step in enumerate(steps) if _SECTION.fullmatch(step)), default=-1)
+    if _ACTION.search("/" + "/".join(steps[max(last, 0) :] if last >= 0 else steps[-1:])):
+        return False
     if _ID_PARAMETER.search(query):
         return among_ads or names_jobs(url)
-    below = [step for step in steps[last + 1 :] if not _LOCALE.fullmatch(step) or step == "p"]
+    below = [step for step in steps[last + 1 :] if not (_LOCALE.fullmatch(step) or step.startswith("index."))]
     if not below or any(_NO_AD.fullmatch(step) for step in (below[0], below[-1], *steps[:1])):
         return False
     numbered = any(re.search(r"\d{3}", step) for step in below)

@@ -16,7 +16,7 @@ _ENTITY = re.compile(r"&#?\w{1,30};")
 
 def read(name: str, value: Any) -> Any:
     """A source's value for a field, as the field table wants it. Raises ValueError or TypeError."""
-    return _READERS.get(name, _line)(value)
+    return _READERS[name](value) if name in _READERS else _line(value)
 
 
 def _text(value: Any) -> str:

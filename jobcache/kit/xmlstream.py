@@ -32,7 +32,9 @@ _READER_OF_ROOT = {
     "source": "xmljobs", "jobs": "xmljobs", "workzag-jobs": "personio", "Job-Listing": "successfactors",
 }  # fmt: skip
 _ROOT = re.compile(r"(?:[^<]++|<!--.*?-->|<[?!](?!--))*+<((?:[\w.-]++:)?)([\w.-]++)", re.DOTALL)
-_CDATA = r"<!\[CDATA\[(?:[^\]]++|\](?!\]>))*+\]\]>"
+# A declaration that can be read as ASCII is no UTF-16, whatever it says.
+_DECLARED = re.compile(rb"\s*<\?xml[^>]{1,60}encoding=.((?:iso|win|utf-8|koi|shift|euc|gb|big)[\w-]*)", re.I)
+_CDATA = r"<!\[CDATA\[(?:[^\]]++|\](?!\]>))*+(?:\]\]>|\Z)"
 _FLAW = re.compile(rf"({_CDATA})|</?>|&(?:#?\w{{1,30}};)?|<(?![\w/!?])")
 _CONTROL = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 _MARKUP = re.compile(
@@ -128,6 +130,8 @@ class XmlList:
         if start or not re.search(rf"</{prefix}{self.root}\s*>|\A<{prefix}{self.root}[^<>]*/>", text):
             raise TaskFailure("bad_response", f"The XML at {self.url} ends too early.")
         self.rest = Node(_parse(around + text, root[1]), f"/{self.root}")
+        if not count and self.rest.value is None:
+            raise TaskFailure("bad_response", f"The XML at {self.url} is broken.")
 
 
 def _passing(pieces: Iterable[bytes], see: Callable[[bytes], None]) -> Iterator[bytes]:
@@ -163,15 +167,20 @@ def _inflated(pieces: Iterable[bytes]) -> Iterator[bytes]:
 
 
 def _texts(response: Response, body: Iterable[bytes]) -> Iterator[str]:
-    from w3lib.encoding import html_to_unicode  # slow to load, and listing adapters doesn't need it
+    from w3lib import encoding  # slow to load, and listing adapters doesn't need it
 
     pieces = _gathered(body)
     head = next(pieces)
     if head.startswith(b"\x1f\x8b"):
         pieces = _gathered(_inflated(chain([head], pieces)))
         head = next(pieces)
-    encoding, _ = html_to_unicode(response.headers.get("content-type"), head[:1024])
-    return codecs.iterdecode(chain([head], pieces), encoding, errors="replace")
+    declared = _DECLARED.match(head)
+    codec = (
+        encoding.read_bom(head)[0]
+        or (declared and encoding.resolve_encoding(declared[1].decode()))
+        or encoding.http_content_type_encoding(response.headers.get("content-type"))
+    )
+    return codecs.iterdecode(chain([head], pieces), codec or "utf-8", errors="replace")
 
 
 def _parse(xml: str, prefix: str) -> Any:

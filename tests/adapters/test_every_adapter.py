@@ -68,8 +68,6 @@ def test_its_observation_is_sealed_and_cites_evidence(fixture):
 def test_an_ad_read_alone_has_the_same_cells(fixture):
     env = fixture.env()
     env.source = None
-    if fixture.meta.adapter == "himalayas":
-        pytest.skip("only its first page is searched for one ad")
     assert observed(fixture, env).values == fixture.expected["fields"]
 
 
@@ -86,11 +84,13 @@ def test_an_ad_read_alone_has_the_same_cells(fixture):
     ],
     ids=["403", "blank", "error", "challenge", "half", "deep"],
 )
-def test_a_broken_answer_fails_and_closes_nothing(fixture, alter):
-    with pytest.raises(TaskFailure) as failure:
+def test_a_broken_answer_neither_closes_nor_erases(fixture, alter):
+    try:
         observation = observed(fixture, Altered(fixture, alter))
-        raise TaskFailure(observation.answer, "")
-    assert failure.value.code not in ("closed", "ad")
+    except TaskFailure as failure:
+        assert failure.code != "closed"
+    else:
+        assert observation.status == "partial" or observation.answer == "not_ad"
 
 
 def with_one_odd_value(document, odd):

@@ -31,6 +31,7 @@ XML = f"<source>\n{job(1, 'Bäcker')}\n</source>"
     [
         XML.encode("utf-8-sig"),
         XML.encode("utf-16"),
+        f'<?xml version="1.0" encoding="utf-16"?>{XML}'.encode(),
         XML.replace("\n", "\r\n").encode(),
         f'\n<?xml version="1.0" encoding="ISO-8859-1"?>{XML}'.encode("latin-1"),
         XML.replace("ä", "&auml;").encode(),
@@ -65,6 +66,12 @@ def test_deep_nesting_is_cut_off():
 def test_an_endless_record_is_refused():
     with pytest.raises(TaskFailure, match="record of over"):
         listed(SOURCE, lambda request: "<source><job>" + "x" * (xmlstream.MAX_RECORD_LENGTH + 1))
+
+
+@pytest.mark.parametrize("junk", ["<![CDATA[", "<!--", "<job ", "<job>", "<description>"])
+def test_junk_is_refused_in_linear_time_and_is_no_empty_list(junk):
+    with pytest.raises(TaskFailure):
+        listed(SOURCE, lambda request: f"<source>{junk * 30_000}</source>")
 
 
 @given(st.lists(st.text("aé<&>]![ ", max_size=40), max_size=6), st.integers(60, 200))
