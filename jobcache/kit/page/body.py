@@ -7,8 +7,8 @@ from html import escape
 from itertools import accumulate
 
 from jobcache.kit.page.hints import BODY
-from jobcache.kit.page.layout import HEADINGS, Box, Layout, Line, evidence_at
-from jobcache.kit.page.vocabulary import fold, is_one_of, mentions, opens_with
+from jobcache.kit.page.layout import HEADINGS, Box, Layout, Line, evidence_at, is_section
+from jobcache.kit.page.vocabulary import fold, mentions, opens_with
 from jobcache.kit.parsed import Evidence
 
 SENTENCE = 70  # a shorter line outside a list is more often a label or a button than prose
@@ -43,22 +43,10 @@ class Body:
         return f"<{box.tag}>{inner}</{box.tag}>" if box.tag in _KEPT_TAGS - _NEED_PARENT else inner
 
 
-def is_section(line: Line) -> bool:
-    """Whether a line is a heading such as "Your tasks"."""
-    if len(line.text) > 60 or not opens_with("sections", line.folded):
-        return False
-    if line.heading:
-        return True
-    stands_out = (
-        line.text[-1] in ":?" or line.runs[0].emphasis == "strong" or is_one_of("sections", line.folded)
-    )
-    return stands_out and not line.is_link
-
-
 def find_body(layout: Layout, title: Line | None) -> Body:
     cards = _drop_cards(layout, title)
-    start = title.index + 1 if title else 0
     weights = _weights(layout.lines)
+    start = _start(layout.lines, weights, title) if title else 0
     end = _end(layout.lines, weights, start)
     if sum(weights[start:end]) < 0.25 * sum(weights[:start]) and sum(weights[start:end]) < 400:
         start = 0  # the title was only repeated below the ad
@@ -66,7 +54,7 @@ def find_body(layout: Layout, title: Line | None) -> Body:
     if not any(weights):
         return Body([], layout.root, end, cards)
     core = _core(layout, weights)
-    lines = [line for line in layout.lines[start:end] if _may_be_body(line) and line is not title]
+    lines = [line for line in layout.lines[start:end] if _may_be_body(line)]
     last = core.end if BODY in core.roles else _continued(layout.lines[:end], core.end)
     lines = _without_repeats(_trimmed([line for line in lines if line.index < last], core, title))
     if not lines:
@@ -124,6 +112,15 @@ def _weights(lines: list[Line]) -> list[int]:
     return list(map(weight, lines))
 
 
+def _start(lines: list[Line], weights: list[int], title: Line) -> int:
+    """After the title, unless the ad leads up to it: "We are Acme. For our Leeds office we seek a"."""
+    start = title.index
+    while start > max(0, title.index - 5) and weights[start - 1] >= SENTENCE and not lines[start - 1].heading:
+        start -= 1
+    lead = fold(" ".join(line.text for line in lines[start : title.index]))
+    return start if mentions("pitches+introduces", lead) else title.index + 1
+
+
 def _end(lines: list[Line], weights: list[int], start: int) -> int:
     """Where other ads begin. A box of them that stands before or inside the ad is dropped instead."""
     seen = 0
@@ -132,7 +129,7 @@ def _end(lines: list[Line], weights: list[int], start: int) -> int:
         if len(line.text) < 70 and not line.dropped and opens_with("ends", line.folded):
             if line.is_link or line.box.tag == "li":
                 line.dropped = True
-            elif seen > 300 and not line.aside:
+            elif seen > 150 and not line.aside:
                 return line.index
             else:
                 box = next((box for box in line.box.lineage() if box.end > line.index + 1), line.box)
@@ -169,6 +166,12 @@ def _continued(lines: list[Line], end: int) -> int:
             break
         if len(line.text) >= SENTENCE or line.box.tag == "li":
             end = line.index + 1
+        elif not (
+            is_section(line)
+            or opens_with("about", line.folded)
+            or line.box.parent is lines[end - 1].box.parent
+        ):
+            break
     return end
 
 

@@ -19,6 +19,7 @@ from jobcache.kit.page.places import is_place
 from jobcache.kit.page.summary import Summary
 from jobcache.kit.page.title import SEPARATOR, page_titles
 from jobcache.kit.page.vocabulary import (
+    after_opening,
     fold,
     is_generic,
     is_one_of,
@@ -39,7 +40,7 @@ MIN_SCORE = 3
 
 # What each kind of mention is worth. Those of SITE tell whose site it is, which may be a board.
 VOTES = {
-    "label": 9, "phrase": 6, "element": 5, "legal form": 3, "introduction": 2, "about": 2, "title": 2, "tag": 1, "signature": 2, "byline": 3,
+    "label": 9, "phrase": 6, "element": 5, "legal form": 3, "introduction": 2, "about": 2, "title": 2, "tag": 1, "signature": 2, "byline": 3, "lead": 2.1,
     "site name": 2, "markup": 1.5, "copyright": 1.5, "logo": 1, "address": 1.5,
 }  # fmt: skip
 SITE = {"site name", "markup", "copyright", "logo", "address"}
@@ -128,14 +129,20 @@ def _beside_the_ad(summary: Summary) -> Iterator[tuple[str, str, Evidence]]:
         if _STREET.search(street.text) and not any(map(str.isdigit, name.text)):
             yield *_kind_of(name.text, "signature"), name.evidence
     previous = ""
-    for text, line in summary.tags:
+    tags = summary.tags
+    for (text, line), (following, _) in pairwise([*tags, ("", None)]):
         first, _, rest = text.partition(" ")
         if is_one_of("at", previous):
             yield "phrase", text, line.evidence
         elif rest and is_one_of("at", fold(first)):
             yield "phrase", rest, line.evidence
         elif ":" not in text:
-            yield *_kind_of(text, "tag"), line.evidence
+            # Boards put the employer right under the title, and before the place.
+            leads = line is summary.below_title and len(following) < 50 and is_place(following)
+            yield (
+                *_kind_of(text, "byline" if leads and line.linked else "lead" if leads else "tag"),
+                line.evidence,
+            )
         previous = fold(text)
 
 
@@ -148,8 +155,8 @@ def _in_titles(document: Document, title: str) -> Iterator[tuple[str, str, Evide
         if (hit := words("hiring").last(plain_words(before))) and hit.start:
             yield "phrase", SEPARATOR.split(before[: hit.start])[-1], evidence
             before = ""
-        if at >= 0 and (hit := words("at").first(plain_words(after))):
-            name, *others = SEPARATOR.split(after[hit.end :])
+        if at >= 0 and not SEPARATOR.match(after) and (rest := after_opening("at", after)):
+            name, *others = SEPARATOR.split(rest)
             yield "phrase", re.split(r", | in | \(", name)[0], evidence
             after = " | ".join(others)
         for part in (*SEPARATOR.split(f" {before} "), *SEPARATOR.split(f" {after} ")):
@@ -167,9 +174,8 @@ def _in_body(body: Body, text: str, address: list[str]) -> Iterator[tuple[str, s
             and opens_with("about", line.folded)
             and not opens_with("sections", line.folded)
         ):
-            hit = words("about").first(plain_words(line.text))
-            if hit and (name := _NAMES.fullmatch(line.text[hit.end :].strip(" :?!"))):
-                yield "about", name[0], line.evidence
+            rest = (after_opening("about", line.text) or "").strip(" :?!")
+            yield "about", rest if _NAMES.fullmatch(rest) else "", line.evidence
     evidence = body.evidence
     for hit in words("introduces").find(plain_words(text))[:8]:
         if name := _NAME_AT_END.search(text, max(0, hit.start - MAX_LENGTH), hit.start):
@@ -215,7 +221,7 @@ def _kind_of(text: str, otherwise: str) -> tuple[str, str]:
 
 def _cleaned(written: str, title: str, kind: str) -> str | None:
     """The name in a mention, or None if it holds none."""
-    name = tidy(written[: 2 * MAX_LENGTH]).strip(_EDGES)
+    name = tidy(written[: 2 * MAX_LENGTH]).strip(_EDGES).removeprefix("the ")
     if kind != "label":
         name = re.sub(r" \([^()]*\)$", "", name)
     if kind in SITE or kind == "title":
@@ -223,7 +229,7 @@ def _cleaned(written: str, title: str, kind: str) -> str | None:
     folded = fold(name)
     if not 1 < len(name) <= MAX_LENGTH or name.count(" ") > 8 or is_generic(folded):
         return None
-    if folded in labels() or folded == fold(title) or is_one_of("blank+sections", folded):
+    if folded in labels() or folded == fold(title) or is_one_of("blank+sections+departments", folded):
         return None
     if _has_legal_form(name):
         return name
@@ -231,7 +237,7 @@ def _cleaned(written: str, title: str, kind: str) -> str | None:
         _NO_NAME.search(name) or opens_with("furniture", folded) or opens_with("apply", folded)
     ):
         return None
-    if kind in ("tag", "title", "element", "byline", "signature") and (
+    if kind in ("tag", "lead", "title", "element", "byline", "signature") and (
         _names_place(name) or names_occupation(folded) or employment_types(name) or remote_mode(name)
     ):
         return None
@@ -244,12 +250,13 @@ def _without_careers(name: str) -> str:
     own = [at for at, part in enumerate(parts) if not is_generic(fold(part)) or any(map(str.isdigit, part))]
     if not own or not mentions("jobs+working", fold(name)):
         return name
-    return " ".join(parts[own[0] : own[-1] + 1]).strip(_EDGES)
+    first = own[0] - (own[0] > 1 and is_one_of("at", fold(parts[own[0] - 2])))  # "Jobs at The Mill"
+    return " ".join(parts[first : own[-1] + 1]).strip(_EDGES)
 
 
 def _names_place(name: str) -> bool:
     """Whether a text is a place and no more, unlike "Leeds City Council"."""
-    first = re.split(r"[,(]", name)[0].strip()
+    first = re.split(r"[,(]| \w{0,2}\d", name)[0].strip()
     return bool(look_up(first)) and is_place(name)
 
 

@@ -29,13 +29,13 @@ _ROLES = {
     ),
     ASIDE: "sidebar|aside|widget area|portlet",
     BODY: (
-        rf"{_JOB} ?(?:ad )?(?:details? )?(?:description|desc|body|text)\w*|description"
+        rf"{_JOB} ?(?:ad )?(?:details? )?(?:description|desc|body|text)\w*|description|job ad details"
         r"|(?:entry|post|article) (?:content|body)"
     ),
     ICON: r"material (?:icons|symbols)",
     "title": rf"{_JOB} ?(?:ad |post |details? |header |info )*(?:title|titel|name|headline)",
     "organization": (
-        r"(?:company|employer|organi[sz]ation|org|hiring ?organi[sz]ation) ?(?:name|title|link)|(?:company|employer)$"
+        r"(?:company|employer|advertiser|organi[sz]ation|org|hiring ?organi[sz]ation) ?(?:name|title|link)|(?:company|employer)$"
     ),
     "location": r"(?:job)?locations?|city|locality|place|map (?:marker|pin)|standort|ort|lieu|locatie",
     "salary": r"salary|salaries|compensation|pay|wage|gehalt|salaire|salaris|money|euro",

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from jobcache.kit.page.hints import ASIDE, BODY, DOUBTFUL, FURNITURE, HIDDEN, ICON, roles_of
-from jobcache.kit.page.vocabulary import fold
+from jobcache.kit.page.vocabulary import fold, is_one_of, opens_with
 from jobcache.kit.parsed import Evidence
 
 MAX_DEPTH = 150  # anything deeper is read as one piece of text
@@ -105,6 +105,7 @@ _NAMING = frozenset(
         "data-careersite-propertyid",
     ]
 )
+_INPUT = "input"  # the role of a box that holds one
 _STRUCTURAL = frozenset((FURNITURE, DOUBTFUL, ASIDE, HIDDEN, BODY))
 _NOT_FIELDS = _STRUCTURAL | {ICON}
 _NONE: frozenset[str] = frozenset()
@@ -229,6 +230,8 @@ class Layout:
         if tag in _TEXTLESS or (tag == "label" and "for" in attributes):
             if tag == "input" and attributes.get("type") in ("submit", "button"):
                 self._runs.append(Run(f" {attributes.get('value') or ''} ", "", ""))
+            elif tag == "input" and attributes.get("type") in ("email", "file", "search", "password"):
+                self._box.roles |= {_INPUT}
             return
         if depth > MAX_DEPTH:
             self._runs.append(Run(node.text(separator=" "), emphasis, href))
@@ -269,14 +272,27 @@ class Layout:
             if not box.roles:
                 continue
             size = before[box.end] - before[box.start]
-            if size > 0.6 * before[-1] and size > 400:
+            lines = self.lines[box.start : box.end]
+            if size > max(400, 0.6 * before[-1]) and (size > 0.9 * before[-1] or any(map(is_section, lines))):
                 continue
-            dropped = DOUBTFUL in box.roles or FURNITURE in box.roles
-            for line in self.lines[box.start : box.end]:
+            dropped = DOUBTFUL in box.roles or FURNITURE in box.roles or (_INPUT in box.roles and size < 200)
+            for line in lines:
                 # Tabs and accordions hide whole parts of an ad; a short hidden text is a message in waiting.
                 line.dropped |= dropped or (HIDDEN in box.roles and size < 200)
                 line.hidden |= HIDDEN in box.roles
                 line.aside |= ASIDE in box.roles
+
+
+def is_section(line: Line) -> bool:
+    """Whether a line is a heading such as "Your tasks"."""
+    if len(line.text) > 60 or not opens_with("sections", line.folded):
+        return False
+    if line.heading:
+        return True
+    stands_out = (
+        line.text[-1] in ":?" or line.runs[0].emphasis == "strong" or is_one_of("sections", line.folded)
+    )
+    return stands_out and not line.is_link
 
 
 def tidy(text: str) -> str:
@@ -304,7 +320,7 @@ def _roles(tag: str, attributes: dict[str, str | None]) -> frozenset[str]:
         if name in _NAMING:
             if value and (named := roles_of(value[:MAX_NAMES_LENGTH])):
                 roles = roles | named if roles else named
-        elif name == "hidden" or (name == "style" and value and _NOT_DISPLAYED.search(value)):
+        elif name in ("hidden", "disabled") or (name == "style" and value and _NOT_DISPLAYED.search(value)):
             roles |= {HIDDEN}
         elif name == "role" and value in _ARIA_ROLES:
             roles |= {_ARIA_ROLES[value]}

@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 from selectolax.lexbor import LexborNode
 
-from jobcache.kit.page.body import Body, is_section
+from jobcache.kit.page.body import Body
 from jobcache.kit.page.document import Document
-from jobcache.kit.page.layout import Box, Hinted, Layout, Line, evidence_at, tidy
+from jobcache.kit.page.layout import Box, Hinted, Layout, Line, evidence_at, is_section, tidy
 from jobcache.kit.page.title import Title, page_titles
 from jobcache.kit.page.vocabulary import fold, labels
 from jobcache.kit.parsed import Evidence
@@ -81,6 +81,10 @@ class Summary:
                         found.setdefault(text, line)
         return list(found.items())
 
+    @property
+    def below_title(self) -> Line | None:
+        return next((line for line in self.header if not self.is_above_title(line)), None)
+
     def is_above_title(self, line: Line) -> bool:
         return self._title is not None and line.index < self._title.index
 
@@ -109,7 +113,13 @@ def _header(lines: list[Line], title: Line) -> list[Line]:
 
 
 def _begins_prose(line: Line) -> bool:
-    return is_section(line) or (len(line.text) > 160 and len(line.runs) < 4) or len(line.text) > 400
+    if is_section(line) or len(line.text) > 400:
+        return True
+    return (
+        len(line.text) > 90
+        and max(len(run.text) for run in line.runs) > 70
+        and not _TAG_BREAK.search(line.text[:60])
+    )
 
 
 def _labelled(lines: list[Line]) -> Iterator[Statement]:
@@ -118,7 +128,9 @@ def _labelled(lines: list[Line]) -> Iterator[Statement]:
         field = known.get(line.folded)
         if field and len(line.text) <= MAX_LABEL_LENGTH and not any(map(str.isdigit, line.text)):
             if not line.is_link and (value := _value_below(lines, at)):
-                yield Statement(field, line.text.rstrip(" :"), _bare(value.text), value.box.node)
+                yield Statement(
+                    field, line.text.rstrip(" :"), _bare(value.text) or value.text, value.box.node
+                )
         elif len(line.text) <= MAX_VALUE_LENGTH and (":" in line.text or len(line.runs) > 1):
             yield from _within(line)
         if (
@@ -135,7 +147,7 @@ def _within(line: Line) -> Iterator[Statement]:
     fields = [labels().get(fold(piece)) if len(piece) <= MAX_LABEL_LENGTH else None for piece in pieces]
     starts = [at for at, piece in enumerate(pieces) if fields[at] or (len(piece) > 2 and piece.endswith(":"))]
     if len(pieces) == 2 and starts == [1] and fields[1] and not pieces[0].endswith(":"):  # value, then label
-        yield Statement(fields[1], pieces[1], _bare(pieces[0]), line.box.node)
+        yield Statement(fields[1], pieces[1], _bare(pieces[0]) or pieces[0], line.box.node)
     for at, end in zip(starts, [*starts[1:], len(pieces)], strict=False):
         value = _bare(" ".join(pieces[at + 1 : end]))
         has_colon = ":" in "".join(pieces[at : at + 2])

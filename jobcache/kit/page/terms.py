@@ -69,9 +69,9 @@ def _is_only(text: str, table: str) -> bool:
     )
 
 
-def fill_pay(ad: ParsedAd, summary: Summary) -> None:
+def fill_pay(ad: ParsedAd, summary: Summary, document: Document) -> None:
     for found in summary.stated("salary"):
-        salary = parse_salary(f"{found.label}: {found.value}", None, ad.get("country_code"))
+        salary = parse_salary(f"{found.label}: {found.value}", _language(document), ad.get("country_code"))
         if salary and (salary.currency or (found.label and salary.period)):
             pay = ParsedAd()
             for field, value in salary.fields().items():
@@ -81,46 +81,57 @@ def fill_pay(ad: ParsedAd, summary: Summary) -> None:
 
 
 def fill_dates(ad: ParsedAd, summary: Summary, document: Document) -> None:
-    # Templates declare American English wherever they are used, so that says nothing about 03/04.
-    language = None if (document.language or "").lower() in ("en", "en-us") else document.language
     for field in ("posted_at", "valid_through"):
         for found in summary.stated(field) if field not in ad else ():
             if len(found.value) < MAX_TERM_LENGTH:
-                time = found.node.css_first("time[datetime]")
-                date = parse_date(found.value, language, ad.get("country_code"))
-                ad.fill(field, date or parse_date(time and time.attributes["datetime"]), found.evidence)
-                if field == "posted_at":
-                    ad.fill(
-                        field, relative_date(found.value, document.fetched_at), found.evidence, relative=True
-                    )
+                _fill_date(ad, field, found, document)
     for found in summary.stated("date")[:1] if "posted_at" not in ad else ():
         # A date that stands alone under the title, as under a blog post's.
-        is_labelled = any(found.value in other.value for other in summary.labelled)
-        if (
-            not is_labelled
-            and len(fold(found.value).split()) < 2
-            and any(found.value in line.text for line in summary.header)
-        ):
-            ad.fill("posted_at", parse_date(found.value, language, ad.get("country_code")), found.evidence)
+        is_bare = found.value[0].isdigit() or len(fold(found.value).split()) < 2
+        is_labelled = any(found.value in other.value for other in summary.labelled if other.field != "date")
+        if is_bare and not is_labelled and any(found.value in line.text for line in summary.header):
+            _fill_date(ad, "posted_at", found, document)
     if published := document.meta.get("article:published_time"):
         evidence = Evidence("html", 'meta[property="article:published_time"]', published, method="html")
         ad.fill("posted_at", parse_date(published), evidence)
 
 
+def _fill_date(ad: ParsedAd, field: str, found: Statement, document: Document) -> None:
+    ad.fill(field, parse_date(found.value, _language(document), ad.get("country_code")), found.evidence)
+    if len(times := found.node.css("time[datetime]")) == 1:
+        ad.fill(field, parse_date(times[0].attributes["datetime"]), found.evidence)
+    if field == "posted_at":
+        ad.fill(field, relative_date(found.value, document.fetched_at), found.evidence, relative=True)
+
+
 def fill_from_remarks(ad: ParsedAd, summary: Summary, document: Document) -> None:
-    """Short lines such as "£30,000 a year" or "Posted on 3 May 2026"."""
-    lines = [line for line in (*summary.header, *summary.trailer) if any(map(str.isdigit, line.text))]
-    if not lines:
+    """Short texts such as "£30,000 a year" or "Posted on 3 May 2026"."""
+    pieces = [(line.text, line) for line in summary.header] + summary.tags
+    pieces += [(line.text, line) for line in summary.trailer]
+    remarks = list({text: line for text, line in pieces if any(map(str.isdigit, text))}.items())
+    if not remarks:
         return
     known = {name for name in FIELDS if name in ad} | {"location", "remote", "employment_type"}
     if any(name in ad for name in PAY_FIGURES):
         known.add("salary")
-    text = "\n".join(line.text for line in lines)
-    facts = read_prose(None, text, country=ad.get("country_code"), fetched_at=document.fetched_at, skip=known)
+    text = "\n".join(text for text, _ in remarks)
+    facts = read_prose(
+        None,
+        text,
+        language=_language(document),
+        country=ad.get("country_code"),
+        fetched_at=document.fetched_at,
+        skip=known,
+    )
     for field, fact in facts.items():
-        line = lines[text.count("\n", 0, fact.start)]
+        _, line = remarks[text.count("\n", 0, fact.start)]
         if line in summary.header or field in ("posted_at", "valid_through"):
             ad.fill(field, fact.value, evidence_at(line.box.node, fact.quote), relative=fact.relative)
+
+
+def _language(document: Document) -> str | None:
+    """Templates declare American English wherever they are used, so that says nothing about 03/04."""
+    return None if (document.language or "").lower() in ("en", "en-us") else document.language
 
 
 def fill_references(ad: ParsedAd, summary: Summary) -> None:

@@ -12,6 +12,7 @@ from jobcache.kit.page.vocabulary import (
     is_generic,
     is_one_of,
     labels,
+    mentions,
     names_occupation,
     opens_with,
     words,
@@ -22,7 +23,7 @@ from jobcache.kit.vocabulary import plain_words
 MAX_LENGTH = 200
 MIN_SCORE = 3
 
-SEPARATOR = re.compile(r"\s[-–—/»›>]+\s|\s?(?:[|•·]|::)\s?")
+SEPARATOR = re.compile(r"\s[-–—/»›>]+\s|\s?(?:[|｜•·]|::)\s?")
 _HEADING_SCORES = {1: 4, 2: 2, 3: 1}
 
 
@@ -95,14 +96,21 @@ class _Judge:
             labelled, folded = True, fold(text)
         padded = f" {folded} "
         echoes = [len(padded) / len(title) for title in self.titles if padded in title]
-        if not (echoes or labelled or line.heading or line.index in self.hinted or folded == self.known):
+        is_bold = line.runs[0].emphasis == "strong" and len(line.runs) == 1 and len(line.text) < 80
+        if not (
+            echoes or labelled or is_bold or line.heading or line.index in self.hinted or folded == self.known
+        ):
             return 0
         if len(folded) < 2 or is_generic(folded) or folded in labels() or is_one_of("sections", folded):
             return 0
         occupation = names_occupation(folded)
         if not occupation and (opens_with("sections", folded) or opens_with("ends", folded)):
             return 0
-        score = _HEADING_SCORES.get(line.heading, 0) + 2.5 * occupation + 2 * (line.index in self.hinted)
+        score = (
+            _HEADING_SCORES.get(line.heading, 0.7 * is_bold)
+            + 2.5 * occupation
+            + 2 * (line.index in self.hinted)
+        )
         score += (
             3 * labelled
             + 6 * (folded == self.known)
@@ -118,6 +126,7 @@ class _Judge:
             score -= 5  # "Job description - Baker" repeats the page's title
         if folded == self.site or (len(folded) > 3 and folded.replace(" ", "") in self.host):
             score -= 6
+        score -= 3 * (not occupation and mentions("slogans", folded))
         return score - 2 * (line.text[-1] in ".!?" and not echoes)
 
 

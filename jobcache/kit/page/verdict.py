@@ -1,119 +1,141 @@
 """Whether a page is an open ad. Each check raises the TaskFailure that says what it is instead."""
 
 import re
+from collections import Counter
 from urllib.parse import unquote, urlsplit
 
 from jobcache.contract import TaskFailure
-from jobcache.kit.page.body import Body, is_apply_control, is_section
+from jobcache.kit.page.body import Body, is_apply_control
 from jobcache.kit.page.document import Document, is_a
-from jobcache.kit.page.layout import Layout, Line
+from jobcache.kit.page.layout import Layout, Line, is_section
 from jobcache.kit.page.summary import Summary
 from jobcache.kit.page.title import Title
 from jobcache.kit.page.vocabulary import (
     fold,
     is_generic,
+    is_one_of,
     mentions,
     names_genders,
     names_occupation,
     opens_with,
     words,
 )
-from jobcache.kit.vocabulary import plain_words
 
 MIN_AD_SCORE = 5
 MIN_BODY_LENGTH = 80
+WHOLE_AD = 600
 SHORT_PAGE = 1_500
 MAX_NOTICE_LENGTH = 300
 
-_CHALLENGE_MARKUP = re.compile(
-    "_cf_chl_opt|captcha-delivery|px-captcha|_Incapsula_Resource|anubis_challenge|awsWafCookie"
-)
+_CHALLENGE_MARKUP = re.compile("_cf_chl_opt|captcha-delivery|px-captcha|anubis_challenge|awsWafCookie")
+_SENTENCE_END = re.compile(r"(?<=[.!?]) ")
 _TERMS = ("location", "employment_type", "salary", "valid_through", "source_ref", "workload", "remote")
+_OTHER_TYPES = ("NewsArticle", "BlogPosting", "Product", "Event", "Course", "Recipe", "ProfilePage")
 
 
 def check_not_challenge(document: Document, layout: Layout) -> None:
-    if sum(len(line.text) for line in layout.lines if not line.dropped and not line.is_link) > SHORT_PAGE:
+    shown = [line for line in layout.lines if not line.dropped and not line.is_link]
+    if sum(len(line.text) for line in shown) > SHORT_PAGE or any(map(is_section, shown)):
         return
-    said = [document.title or "", *(line.text for line in layout.lines[:40] if not line.dropped)]
-    if any(map(is_section, layout.lines)):
-        return
-    if any(mentions("challenge", fold(text[:300])) for text in said) or _CHALLENGE_MARKUP.search(
-        document.html
-    ):
+    said = fold(" ".join([(document.title or "")[:200], *(line.text for line in shown)]))
+    is_check = mentions("challenge", said) and not mentions("pitches", said)
+    if is_check or (len(said) < 300 and _CHALLENGE_MARKUP.search(document.html)):
         raise TaskFailure("challenge", "The site answered with a bot check instead of the page.")
 
 
 def check_not_closed(layout: Layout, title: Title | None, body: Body, *, has_markup: bool) -> None:
     """Believe a notice only if it is shown, and the page doesn't go on offering a whole ad to apply to.
 
-    Many sites put the notice in every page and hide it from a style sheet, which we don't have.
+    Many sites put the notice in every page, and hide it by a style sheet that we don't have.
     """
-    shown = [line for line in layout.lines[: body.end] if not (line.dropped or line.hidden or line.is_link)]
-    notice = next(filter(_says_closed, shown), None)
-    if notice is None:
+    shown = [line for line in layout.lines[: body.end] if not (line.dropped or line.hidden)]
+    notices = [line for line in shown if not line.is_link and _says_closed(line)]
+    if title and title.line:
+        near = [line for line in shown if abs(line.index - title.line.index) < 5 and not line.is_link]
+        notices += [line for line in near if is_one_of("badges", line.folded) and len(line.text) < 25]
+    if not notices:
         return
-    is_whole = has_markup or len(body.text) > 600
-    invites = any(is_apply_control(line) and not line.hidden for line in layout.lines[: body.end])
-    in_title = title is not None and notice is title.line
+    notice = notices[0]
+    is_whole = has_markup or (title is not None and len(body.text) > WHOLE_AD)
     is_inside = len(body.lines) > 6 and body.lines[2].index < notice.index < body.lines[-2].index
-    if in_title or not (is_whole and (invites or is_inside)):
+    is_title = title is not None and notice is title.line
+    if is_title or not (is_whole and (is_inside or any(map(is_apply_control, shown)))):
         raise TaskFailure("closed", f"The page says: “{notice.text}”")
 
 
 def _says_closed(line: Line) -> bool:
-    if not 6 <= len(line.text) <= MAX_NOTICE_LENGTH:
+    if not 6 <= len(line.text) <= MAX_NOTICE_LENGTH or not mentions(
+        "closed+gone", line.folded or fold(line.text)
+    ):
         return False
-    folded = line.folded or fold(line.text)
-    if not mentions("closed+gone", folded):
-        return False
-    for sentence in re.split(r"(?<=[.!?]) ", line.text):
+    for sentence in _SENTENCE_END.split(line.text):
         folded = fold(sentence)
-        if sentence.endswith("?") or len(folded) > 130 or mentions("conditions", folded):
+        if sentence.endswith("?") or len(folded) > 130:
             continue
-        if mentions("closed", folded) or (mentions("gone", folded) and mentions("jobs", folded)):
-            return True
+        for hit in words("closed+gone").find(folded):
+            is_about_job = hit.meaning == "closed" or mentions("jobs", folded)
+            if is_about_job and not mentions("conditions", folded[: hit.start]):
+                return True
     return False
 
 
 def check_is_ad(
     document: Document, layout: Layout, title: Title | None, body: Body, summary: Summary
 ) -> None:
-    """For a page without markup: weigh what ads have against what lists and articles have."""
-    text = body.text
-    if len(text) < MIN_BODY_LENGTH:
-        if body.cards < 3 and len(layout.lines) < 60 and "<script" in document.html:
+    """For a page without markup."""
+    if len(body.text) < MIN_BODY_LENGTH:
+        if not body.cards and len(layout.lines) < 60 and "<script" in document.html:
             raise TaskFailure(
                 "bad_response", "The page is an empty shell: only its scripts could show an ad."
             )
         raise TaskFailure("not_ad", "The page has no text that could be an ad.")
-    folded = fold(title.text) if title else ""
-    if title is None or is_generic(folded) or opens_with("missing", folded):
+    if title is None or is_generic(folded := fold(title.text)) or opens_with("missing", folded):
         raise TaskFailure("not_ad", "The page names no single job.")
-    sections = {line.folded for line in body.lines if is_section(line)}
-    plain = plain_words(text[:20_000])
-    pitches = {plain[hit.start : hit.end] for hit in words("pitches").find(plain)}
-    terms = {found.field for found in summary.labelled if found.field in _TERMS}
-    address = urlsplit(document.url)
-    score = min(len(sections), 3) * 1.5 + min(len(pitches), 4) + min(len(terms), 3)
-    score += (
-        2 * names_occupation(folded)
-        + 2 * names_genders(folded)
-        + 1.5 * any(map(is_apply_control, layout.lines))
-    )
-    score += mentions("jobs", fold(unquote(f"{address.hostname} {address.path}")))
-    is_article = any(
-        is_a(item, "NewsArticle", "BlogPosting", "Product", "Event") for item in document.json_ld
-    )
-    score -= 2 * is_article + 3 * (opens_with("advice", folded) or title.text.endswith("?"))
-    links = sum(
-        line.is_link and names_occupation(line.folded)
-        for line in layout.lines[: body.end]
-        if title.line is None or line.index > title.line.index
-    )
-    is_list = mentions("many_jobs", folded) or (
-        max(links, body.cards) >= 4 and len(sections) < 2 and not names_occupation(folded)
-    )
-    if is_list and (len(sections) < 2 or links >= 4):
+    if _is_list(layout, title, body, summary):
         raise TaskFailure("not_ad", "The page is a list of ads, not one ad.")
-    if score < MIN_AD_SCORE:
+    if _likeness(document, layout, title, body, summary) < MIN_AD_SCORE:
         raise TaskFailure("not_ad", "The page reads like an article or a landing page, not like an ad.")
+
+
+def _is_list(layout: Layout, title: Title, body: Body, summary: Summary) -> bool:
+    folded = fold(title.text)
+    sections = Counter(line.folded for line in body.lines if is_section(line))
+    below = [line for line in layout.lines[: body.end] if not title.line or line.index > title.line.index]
+    named = [line for line in below if (line.is_link or line.heading) and names_occupation(line.folded)]
+    links = sum(line.is_link for line in named)
+    if mentions("many_jobs", folded) and not names_genders(folded):
+        return len(sections) < 2 or links >= 4
+    is_subject = any(folded in fold(whole) for selector, whole in summary.titles.items() if selector != "h1")
+    if title.line and not is_subject:  # the title may be just the first of several
+        peers = [line for line in named if line.box.tag == title.line.box.tag and line.folded != folded]
+        if len(peers) >= 2 and (len(sections) < 2 or max(sections.values()) > 1):
+            return True
+    return max(links, body.cards) >= 4 and len(sections) < 2 and not names_occupation(folded)
+
+
+def _likeness(document: Document, layout: Layout, title: Title, body: Body, summary: Summary) -> float:
+    """What ads have, less what articles and landing pages have."""
+    folded, address = fold(title.text), urlsplit(document.url)
+    text = fold(body.text[:20_000])
+    pitches = {text[hit.start : hit.end] for hit in words("pitches").find(text)}
+    sections = {line.folded for line in body.lines if is_section(line)}
+    terms = {found.field for found in summary.labelled if found.field in _TERMS}
+    occupation = names_occupation(folded)
+    can_apply = any(map(is_apply_control, layout.lines))
+    in_careers = mentions("jobs", fold(unquote(f"{address.hostname} {address.path}")))
+    signs = (
+        (1.5, min(len(sections), 3)),
+        (1, min(len(pitches), 5)),
+        (1, min(len(terms), 3)),
+        (2, occupation),
+        (2, names_genders(folded)),
+        (1.5, can_apply),
+        (1, in_careers),
+        (1, occupation and in_careers),
+        (-3, not (pitches or occupation or in_careers or terms - {"location"})),
+        (-2, any(is_a(item, *_OTHER_TYPES) for item in document.json_ld)),
+        (-2, mentions("news", fold(address.path))),
+        (-5, opens_with("advice", folded) or mentions("about_jobs", folded) or title.text.endswith("?")),
+        (-4, mentions("slogans", folded) and not (occupation or terms)),
+    )
+    return sum(weight * count for weight, count in signs)

@@ -35,6 +35,14 @@ def opens_with(name: str, folded: str) -> bool:
     return openings is not None and f"{folded} ".startswith(openings)
 
 
+def after_opening(name: str, text: str) -> str | None:
+    """The rest of a text that opens with one of the phrases."""
+    plain = plain_words(text)
+    return next(
+        (text[hit.end :] for hit in words(name).find(plain)[:1] if not plain[: hit.start].strip()), None
+    )
+
+
 def mentions(name: str, folded: str) -> bool:
     return bool(words(name).find(folded))
 
