@@ -19,9 +19,9 @@ AD = f"""<p><b>Location:</b> Leeds, UK</p><p>This is a full-time, hybrid role, 3
 £1,000 budget for learning.</p><p>Please apply by 3 May 2027.</p>"""
 
 HOSTILE = (
-    "1", "1,", "1.000 ", "$", "$1 - ", "€ 1 to ", "eur", "(", "a ", "A-", " ", "\n", "**", "\\.", "Salary: 1\n",
-    "Location:\n", "remote ", "not hybrid role ", "2 days ", "apply by 2026 ", "<div>", "<b>", "<a ", "<li><ul>",
-    "<table><td>", "<b><p>", "</p>", "<p><a>x", "<!--", "&amp",
+    "1", "1,", "1.000 ", "$", "$1 - ", "€ 1 to ", "eur", "(", "a ", "A-", " ", "\n", "**", "\\.", "&amp",
+    "Salary: 1\n", "Location:\n", "remote ", "not hybrid role ", "2 days ", "apply by 2026 ", "<div>", "<b>",
+    "<a ", "<li><ul>", "<li><dd>", "<table><td>", "<b><p>", "</p>", "<p><a>x", "<!--", '<div a="<">',
 )  # fmt: skip
 READERS: dict[str, Callable[[str], object]] = {
     "read_prose": lambda text: read_prose(text, text, language="en"),
@@ -36,7 +36,7 @@ _serial = count()
 
 def milliseconds(read: Callable[[str], object], text: str, repeats: int) -> float:
     """CPU time for one call. Each text differs, so that no cache answers."""
-    texts = [f"{text} {next(_serial)}" for _ in range(repeats)]
+    texts = [f"{next(_serial)} {text}" for _ in range(repeats)]
     start = time.process_time()
     for one in texts:
         read(one)
@@ -49,9 +49,9 @@ def main(quick: bool) -> None:
         "read_prose": (lambda text: read_prose("Service Planner", text, language="en"), body),
         "sanitize_html + html_to_text": (lambda html: (sanitize_html(html), html_to_text(html)), AD),
         "detect_language": (detect_language, body),
-        "parse_place": (parse_place, "Portland, OR, United States"),
-        "parse_salary": (parse_salary, "£38,000 - £44,000 a year, band"),
-        "parse_date": (parse_date, "3 May 2027"),
+        "parse_place": (parse_place, "Main Street, Portland, OR, United States"),
+        "parse_salary": (parse_salary, "- Pay: £38,000 - £44,000 a year"),
+        "parse_date": (parse_date, "- Posted 3 May 2027"),
     }
     print(f"{f'An ad of {len(body):,} characters':<32}{'CPU ms':>8}")
     for name, (read, text) in usual.items():

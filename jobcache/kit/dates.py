@@ -146,6 +146,16 @@ def relative_date(text: str, fetched_at: str | datetime | None) -> str | None:
     return (now - timedelta(days[0])).date().isoformat() if len(days) == 1 else None
 
 
+def relative_date_in_prose(passage: Passage, fetched_at: str | datetime) -> Found[str] | None:
+    """A publication date such as "Posted 3 days ago"."""
+    for cue in passage.find("label.posted_at"):
+        start, end = passage.sentence(cue.start, cue.end, 30)
+        opens_sentence = not passage.words[start : cue.start].strip()
+        if opens_sentence and (day := relative_date(passage.text[cue.end : end], fetched_at)):
+            return Found(day, cue.start, end)
+    return None
+
+
 def dates_in_prose(passage: Passage, country: str | None) -> Iterator[tuple[str, Found[str]]]:
     """Each date that is said to be the day of publication or of closing, with the field that it fills."""
     for year in islice(_YEAR_IN_PROSE.finditer(passage.folded), MAX_DATES):

@@ -5,9 +5,11 @@ from typing import NamedTuple
 
 from jobcache.kit.vocabulary import Hit, fold, phrases, plain_words
 
-# A full stop ends a sentence only after a whole word or a number, which spares "ca." and "o.b.v.".
 _SENTENCE_END = re.compile(
-    r"[\n!?;•●.](?:(?<=\n)|(?<!\.) |(?:(?<=[^\W\d]{4}\.)|(?<=[\d)%]\.)) (?=[^\W\da-z]))"
+    r"""[\n!?;•●.] (?: (?<=\n) | (?<!\.)[ ]
+    # A full stop counts only after a whole word or amount, which spares "ca.", "o.b.v." and "15. März".
+    | (?: (?<=[^\W\d]{4}\.) | (?<=[\d.,]\d\d\.) | (?<=[)%]\.) ) [ ] (?=[^\W\da-z]) )""",
+    re.VERBOSE,
 )
 _TAG_EDGE = re.compile(r"[|/·•,;()\[\]]| - |^[-*] ")
 MAX_TAG_LINE = 90

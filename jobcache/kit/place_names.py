@@ -19,6 +19,7 @@ _POSTCODE = re.compile(
     re.VERBOSE,
 )
 _CITY_AND_DISTRICT = re.compile(r"(?:^|,)([^,]{3,30}) [-–] ([^,()]+)$")  # "Praha – Karlín"
+_NAME = re.compile(r"(?:['’](?=[st][- ]))?[^\W_](?:.*[^\W_])?\.?")
 _WARD = re.compile(r"(?<=[a-z]) \d\d?(?:e|er|[eè]me)(?: arrondissement)?\b", re.IGNORECASE)  # "Paris 11e"
 
 
@@ -54,18 +55,24 @@ def _parts(text: str) -> list[str]:
     for piece in _PART_BREAK.split(_WARD.sub("", _POSTCODE.sub("\0", text)))[: 3 * MAX_PARTS]:
         noise = phrases("remote+remote_label+place.area+place.filler").find(plain_words(piece))
         if look_up(piece) and not any(len(piece.strip()) == hit.end - hit.start for hit in noise):
-            parts.append(piece.strip())
+            parts.append(_bare(piece))
             continue
         for hit in reversed(noise):
             piece = f"{piece[: hit.start]}\0{piece[hit.end :]}"
         for rest in piece.split("\0"):
-            parts += _names(rest.strip(" \t\xa0-–—/.*_%+!\"'"))
-    return [part.removesuffix(".") if part.count(".") == 1 else part for part in parts[:MAX_PARTS]]
+            parts += _names(rest)
+    return parts[:MAX_PARTS]
+
+
+def _bare(text: str) -> str:
+    """Without the bullets, icons and marks around it. "D.C." keeps its stop, and "'s-Gravenhage" its quote."""
+    name = _NAME.search(text)
+    return "" if name is None else name[0].removesuffix(".") if name[0].count(".") == 1 else name[0]
 
 
 def _names(text: str) -> list[str]:
     """Take apart "USA.VA.Reston", "Austin TX" or "Paris 9ème". An unknown name stays whole."""
-    words = text.split()
+    words = _bare(text).split()
     while words and words[0].islower() and phrases("place.lead").get(plain_words(words[0])):
         words.pop(0)
     text = " ".join(words)
@@ -88,5 +95,7 @@ def _names(text: str) -> list[str]:
         is_district = text[cut] == "-" or phrases("place.district").get(plain_words(tail))
         if is_district and first.is_large_city:
             return [head]  # a district: "Berlin-Mitte"
-    is_name = len(words) <= 4 and not text[0].islower() and not any(map(str.isdigit, text))
+    is_name = (
+        len(words) <= 4 and not (text[0].islower() or words[-1].islower()) and not any(map(str.isdigit, text))
+    )
     return [text] if is_name else []

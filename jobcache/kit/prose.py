@@ -10,7 +10,7 @@ from datetime import datetime
 from typing import Any, Literal
 
 from jobcache.kit import terms
-from jobcache.kit.dates import dates_in_prose, parse_date, relative_date
+from jobcache.kit.dates import dates_in_prose, parse_date, relative_date, relative_date_in_prose
 from jobcache.kit.passage import Found, Passage
 from jobcache.kit.place import parse_place, place_in_prose
 from jobcache.kit.salary import Salary, parse_salary, salary_in_prose
@@ -198,6 +198,8 @@ class _Reader:
             self.keep(
                 "posted_at", Found(relative_date(line.value, fetched_at), line.start, line.end), relative=True
             )
+        if fetched_at and "posted_at" not in self.facts:
+            self.keep("posted_at", relative_date_in_prose(self.body, fetched_at), relative=True)
 
 
 def _labelled_lines(body: Passage) -> Iterator[tuple[str, _Line]]:

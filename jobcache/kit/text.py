@@ -8,6 +8,7 @@ import nh3
 from w3lib.encoding import html_to_unicode
 
 MAX_DEPTH = 200
+MAX_ELEMENTS = 20_000
 
 _PARAGRAPHS = {"p", "h1", "h2", "h3", "h4", "h5", "h6", "ul", "ol", "dl", "table", "blockquote", "pre", "hr"}
 _LINES = {"div", "section", "article", "header", "footer", "aside", "address", "figure", "caption", "details"}
@@ -42,7 +43,7 @@ _MARKS = {
     "/th": " ",
 }
 _CLEAN_TAG = re.compile(r'<(/?\w+)(?: \w+="[^"]*")*+>')
-_ANY_TAG = re.compile(r"<(/?)([a-zA-Z][^\s/<>]*+)[^<>]*+>")
+_ANY_TAG = re.compile(r"<(/?)([a-zA-Z][^\s/<>]*+)[^>]*+>?")
 _NEVER_NESTED = {
     "br",
     "hr",
@@ -55,8 +56,6 @@ _NEVER_NESTED = {
     "td",
     "th",
     "tr",
-    "dt",
-    "dd",
     "option",
 }
 _ENTITIES = {"&nbsp;": " ", "&lt;": "<", "&gt;": ">", "\u200b": "", "\ufeff": "", "\xad": "", "&amp;": "&"}
@@ -76,17 +75,19 @@ def sanitize_html(html: str) -> str:
 
 
 def _flatten(html: str) -> str:
-    """Drop the tags below MAX_DEPTH, as an HTML parser's time grows with the square of the nesting."""
+    """Drop the tags past either limit, as an HTML parser's time grows with the square of the nesting."""
     open_tags = Counter[str]()
-    depth = 0
+    depth = elements = 0
 
     def keep_if_shallow(tag: re.Match[str]) -> str:
-        nonlocal depth
+        nonlocal depth, elements
         name = tag[2].lower()
+        elements += not tag[1]
+        is_too_deep = depth >= MAX_DEPTH and name not in _NEVER_NESTED
+        if not tag[1] and name not in ("script", "style") and (is_too_deep or elements > MAX_ELEMENTS):
+            return " "
         if name in _NEVER_NESTED:
             return tag[0]
-        if not tag[1] and depth >= MAX_DEPTH and name not in ("script", "style"):
-            return " "
         if not tag[1] or open_tags[name]:
             step = -1 if tag[1] else 1
             open_tags[name] += step

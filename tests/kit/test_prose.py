@@ -42,6 +42,26 @@ def test_one_call_reads_every_fact_and_quotes_it():
     assert [name for name, fact in facts.items() if fact.relative] == ["posted_at"]
 
 
+@pytest.mark.parametrize(
+    ("language", "body", "dates"),
+    [
+        (
+            "de",
+            "Senden Sie Ihre Bewerbung mit Zeugnissen bis zum 15. Mai 2026.",
+            {"valid_through": "2026-05-15"},
+        ),
+        ("en", "Applications close at 5pm on Friday 3 July 2026.", {"valid_through": "2026-07-03"}),
+        ("en", "Posted 3 days ago", {"posted_at": "2026-04-07"}),
+        ("en", "Applicants must graduate by June 30, 2026.", {}),
+        ("en", "Start date: 1 June 2026", {}),
+        ("en", "Our book was published 3 days ago.", {}),
+    ],
+)
+def test_dates_in_sentences(language, body, dates):
+    facts = read_prose("", body, language=language, fetched_at=NOW)
+    assert {name: fact.value for name, fact in facts.items()} == dates
+
+
 def test_known_fields_are_skipped():
     facts = read_prose("", AD, language="de", skip=("salary", "location", "remote", "workload"))
     assert set(facts) == {"employment_type", "valid_through"}
