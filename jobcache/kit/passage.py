@@ -51,14 +51,15 @@ class Passage:
         after = self.folded[end : end + MAX_TAG_LINE].partition("\n")[0]
         if len(before) + len(after) >= MAX_TAG_LINE or after.endswith((".", ":", "?")):
             return False
-        touching = _TAG_EDGE.split(before)[-1] + _TAG_EDGE.split(after)[0]
+        touching = _TAG_EDGE.split(before.replace(")", " "))[-1] + _TAG_EDGE.split(after)[0]
         return not any(map(str.isalpha, touching))
 
     def is_denied(self, start: int, end: int) -> bool:
         """Whether the clause around a range says no: "not a remote role", "remote work is not possible"."""
         left, right = self.sentence(start, end, 40)
         left = max(left, self.folded.rfind(",", left, start) + 1, self.folded.rfind(":", left, start) + 1)
-        after = " ".join(self.words[end:right].split()[:5])
+        clause = self.folded[end:right].partition(",")[0]
+        after = " ".join(self.words[end : end + len(clause)].split()[:5])
         return bool(
             phrases("words.not", self.language).find(" ".join(self.words[left:start].split()[-5:]))
             or phrases("words.unavailable", self.language).find(after)

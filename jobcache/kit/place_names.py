@@ -65,7 +65,7 @@ def _parts(text: str) -> list[str]:
 
 
 def _bare(text: str) -> str:
-    """Without the bullets, icons and marks around it. "D.C." keeps its stop, and "'s-Gravenhage" its quote."""
+    """Without the icons and marks around it. "D.C." keeps its stop, and "'s-Gravenhage" its quote."""
     name = _NAME.search(text)
     return "" if name is None else name[0].removesuffix(".") if name[0].count(".") == 1 else name[0]
 

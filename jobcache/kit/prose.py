@@ -162,7 +162,7 @@ class _Reader:
         if self.keep("remote", terms.remote_in_title(self.title), "title"):
             return
         for line in self.labelled("location", "employment_type"):
-            if (line.has_colon or len(line.value) < 60) and self.keep_line(
+            if len(line.value) < (100 if line.has_colon else 60) and self.keep_line(
                 "remote", terms.remote_mode(line.value), line
             ):
                 return

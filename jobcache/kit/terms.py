@@ -79,7 +79,9 @@ def _is_tag_in_body(body: Passage, hit: Hit) -> bool:
 
 def _is_about_this_job(body: Passage, hit: Hit) -> bool:
     """Rather than about the staff at large, or the applicant's past."""
-    return not body.find_between("words.in_general+words.experience", *body.sentence(hit.start, hit.end))
+    start, end = body.sentence(hit.start, hit.end)
+    is_general = body.find_between("words.in_general", start, end)
+    return not (is_general or body.find_between("words.experience", start, hit.end + 15))
 
 
 def remote_mode(label: object, language: str | None = None) -> str | None:
@@ -162,6 +164,12 @@ def remote_in_prose(body: Passage) -> Found[str] | None:
         start, end = body.sentence(hit.start, hit.end)
         if statements.get(body.words[hit.start : hit.end]):
             mode = _mode(body, hit)
+        elif (
+            hit.meaning == "hybrid"
+            and body.text.endswith("(", 0, hit.start)
+            and body.text.startswith(")", hit.end)
+        ):
+            mode = "hybrid"
         elif _is_tag_in_body(body, hit):
             if mode := remote_mode(body.text[start:end], body.language):
                 return Found(mode, start, end)

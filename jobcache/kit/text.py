@@ -63,6 +63,8 @@ _ENTITIES = {"&nbsp;": " ", "&lt;": "<", "&gt;": ">", "\u200b": "", "\ufeff": ""
 
 def decode_html(body: bytes, content_type: str | None = None) -> str:
     """Decode a page by its byte-order mark, Content-Type header or meta tag, else as UTF-8."""
+    if body[-5:].lower() == b"<meta":
+        body += b">"  # w3lib's scanner panics on a page that is cut off just here
     return html_to_unicode(content_type, body)[1]
 
 

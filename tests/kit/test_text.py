@@ -29,6 +29,11 @@ def test_deep_nesting_keeps_the_text():
     assert html_to_text("<div>" * 20_000 + "Deep") == "Deep"
 
 
+def test_a_page_may_be_cut_off_anywhere():
+    page = '<p>Hello</p><meta charset="utf-8">'
+    assert all(decode_html(page[:end].encode()).startswith(page[:end]) for end in range(len(page)))
+
+
 def test_bytes_follow_their_declared_encoding():
     assert decode_html("Zürich".encode("latin-1"), "text/html; charset=iso-8859-1") == "Zürich"
 
