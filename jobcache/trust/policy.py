@@ -50,6 +50,7 @@ class Policy(Model):
     honest_error: float = Field(0.005, gt=0, le=0.3, strict=True, description="Least assumed slip rate.")
     leniency: float = Field(2.0, gt=0, le=3, strict=True, description="Times the usual rate that is honest.")
     bad_error: Chance = Field(0.14, description="How often a bad device errs beyond that.")
+    reading_limit: Number = Field(3, description="So many bad readings in a week revoke a device.")
     cohort_limit: Number = Field(3, description="So many revocations close a cohort.")
     bar_after: Number = Field(8, description="Lost votes that can bar a version on probation.")
     bar_share: Chance = Field(0.4, description="The share of its decided votes that they must exceed.")
@@ -81,6 +82,8 @@ class Policy(Model):
             if len(data) > MAX_FILE_BYTES:
                 raise ValueError(f"it is larger than {MAX_FILE_BYTES:,} bytes")
             settings = json.loads(data, object_pairs_hook=_without_repeats)
+            if isinstance(settings, dict):
+                settings = _without_repeats([(key.strip().lower(), value) for key, value in settings.items()])
         except (OSError, ValueError, RecursionError) as error:
             raise BadInput(f"Can't read {path} as a JSON policy file: {error}") from None
         return cls.parse(settings, str(path))

@@ -44,6 +44,7 @@ class Device:
     revoked: bool = False
     lost_classes: list[str] = field(default_factory=list)
     breached_at: float | None = None  # when it last worked against its own resource policy
+    bad_readings: list[float] = field(default_factory=list)  # when one alone would have had it revoked
 
 
 @dataclass(slots=True)
@@ -77,12 +78,22 @@ class Family:
 
 
 @dataclass(slots=True)
+class Mishap:
+    """A device's lost votes from one reading of one source."""
+
+    device: str
+    at: float
+    uncapped: float  # the score that they would have led to, had each counted in full
+
+
+@dataclass(slots=True)
 class Source:
     """One source's habits, for one task class."""
 
     changes: float = 0.0
     watched: float = 0.0  # seconds, summed over its ads
     calibration: Calibration = field(default_factory=Calibration)
+    mishaps: list[Mishap] = field(default_factory=list)  # the latest few
 
 
 @dataclass(slots=True)

@@ -2,19 +2,25 @@
 
 Each step is a log likelihood ratio: how much likelier this vote is from a bad device than from an honest
 one. Only a decided round can fail a device. Disagreeing with the current cell never does, since ads change.
+
+Lost votes from one reading of one source are not independent: an employer edits a whole board in the middle
+of a round, or a proxy serves an old copy. So after the first, they lift a score no higher than even odds. A
+reading that would have had the device revoked is noted as bad, and only several of those revoke it.
 """
 
 from dataclasses import dataclass
 from math import expm1, log
 
 from jobcache.trust.decisions import Consequence, ScoreChange
-from jobcache.trust.policy import Policy
-from jobcache.trust.records import Cell, Cohort, Ledger, Source, Trait
+from jobcache.trust.policy import DAY, HOUR, Policy
+from jobcache.trust.records import Cell, Cohort, Device, Ledger, Mishap, Source, Trait
 from jobcache.trust.witnesses import Witness, calibrate
 
 LAZY_ECHO = 0.8  # how often a lazy device says "unchanged" of a changed ad
 LIMIT = 30.0  # of any score
 BREACH = 1.0
+READING_SECONDS = HOUR / 2
+MISHAPS_KEPT = 16
 
 
 @dataclass(slots=True)
@@ -43,21 +49,21 @@ class Scorer:
                 self._charge_version(witness, right)
                 if not right:
                     continue
-            calibrate(witness, source, right)
             honest = self.policy.leniency * witness.error
             bad = honest + (1 - honest) * self.policy.bad_error
             if right:
+                calibrate(witness, source, True)
                 cause = "matched a canary" if vote.canary else "agreed with the consensus"
                 self.step(witness, trait, log((1 - bad) / (1 - honest)), cause)
                 if changed:
                     self.step(witness, "laziness", log(1 - LAZY_ECHO), "saw a real change")
             elif echoed:
                 step = log(max(1.0, LAZY_ECHO / honest))
-                self.step(witness, "laziness", step, "said unchanged after others had seen a change")
+                self._fail(witness, source, "laziness", step, "said unchanged after others had seen a change")
             else:
                 moved = -expm1(-rate * max(0.0, times[0] - vote.at, vote.at - times[-1]))
                 cause = "failed a canary" if vote.canary else "gave a value that independent devices did not"
-                self.step(witness, trait, log((bad + moved) / (honest + moved)), cause)
+                self._fail(witness, source, trait, log((bad + moved) / (honest + moved)), cause)
 
     def breach(self, witness: Witness) -> None:
         """Working on battery, hot or metered costs earned trust, but no more: the device told us itself."""
@@ -86,20 +92,49 @@ class Scorer:
         if step > 0 and not device.vouched and max(after, overall) > self.policy.suspect:
             self._punish(witness, change)
 
+    def _fail(self, witness: Witness, source: Source, trait: Trait, step: float, cause: str) -> None:
+        policy, device, at = self.policy, witness.device, witness.vote.at
+        score = max(getattr(witness.scores, trait), getattr(device.overall, trait))
+        own = (each for each in source.mishaps if each.device == device.id)
+        mishap = next((each for each in own if abs(each.at - at) < READING_SECONDS), None)
+        if mishap is None:
+            source.mishaps = [*source.mishaps[1 - MISHAPS_KEPT :], Mishap(device.id, at, score + step)]
+            calibrate(witness, source, False)
+            self.step(witness, trait, step, cause)
+            return
+        if score < 0:
+            self.step(witness, trait, min(step, -score), f"{cause}, again in one reading")
+        if mishap.uncapped <= policy.revoke:
+            calibrate(witness, source, False)
+            mishap.uncapped += step
+            if mishap.uncapped > policy.revoke and not device.vouched:
+                self._note_bad_reading(device, at)
+
+    def _note_bad_reading(self, device: Device, at: float) -> None:
+        device.bad_readings = [then for then in device.bad_readings if at - then < 7 * DAY] + [at]
+        why = f"it lost many votes in {len(device.bad_readings)} of this week's readings"
+        self.consequences.append(Consequence("recheck", device.id, why))
+        if len(device.bad_readings) >= self.policy.reading_limit:
+            self._revoke(device, why)
+
     def _punish(self, witness: Witness, change: ScoreChange) -> None:
-        policy, device, say = self.policy, witness.device, self.consequences.append
+        device, task_class = witness.device, witness.vote.scope.task_class
         why = f"{change.trait} is at {change.after:+.1f} in {change.scope}, {change.overall:+.1f} overall"
-        say(Consequence("recheck", device.id, why))
-        if change.overall > policy.revoke:
-            device.revoked = True
-            say(Consequence("revoke", device.id, why))
-            cohort = self.ledger.cohorts.setdefault(device.cohort, Cohort())
-            cohort.revocations += 1
-            if cohort.revocations == policy.cohort_limit:
-                say(Consequence("close_cohort", device.cohort, f"{cohort.revocations} devices were revoked"))
-        elif change.after > policy.revoke:
-            device.lost_classes.append(witness.vote.scope.task_class)
-            say(Consequence("lose_class", device.id, why, witness.vote.scope.task_class))
+        self.consequences.append(Consequence("recheck", device.id, why))
+        if change.overall > self.policy.revoke:
+            self._revoke(device, why)
+        elif change.after > self.policy.revoke:
+            device.lost_classes.append(task_class)
+            self.consequences.append(Consequence("lose_class", device.id, why, task_class))
+
+    def _revoke(self, device: Device, why: str) -> None:
+        device.revoked = True
+        self.consequences.append(Consequence("revoke", device.id, why))
+        cohort = self.ledger.cohorts.setdefault(device.cohort, Cohort())
+        cohort.revocations += 1
+        if cohort.revocations == self.policy.cohort_limit:
+            why = f"{cohort.revocations} of its devices were revoked"
+            self.consequences.append(Consequence("close_cohort", device.cohort, why))
 
     def _charge_version(self, witness: Witness, right: bool) -> None:
         """A version on probation answers for its lost votes, so that a bug revokes no devices."""

@@ -12,6 +12,7 @@ from jobcache.lab.simulator.running import AnyPolicy
 from jobcache.lab.simulator.schemes import Member
 from jobcache.lab.tables import Column, Table, read_table
 from jobcache.trust import Cell, Policy, Scope
+from jobcache.trust.policy import HOUR
 
 MAX_CLASSES = 30  # with more, labels are open-ended, and Dawid-Skene does not apply
 
@@ -109,8 +110,13 @@ def _replay(labels: pl.DataFrame, policy: AnyPolicy, expected: dict[str, str], s
     rows = labels.sort("task", "worker").rows()
     classes = labels["label"].n_unique()
     cell = Cell(one_shot=True, choices=classes if classes <= MAX_CLASSES else None)
-    by_task: dict[str, list[Recorded]] = {}
+    by_task: dict[str, list[tuple[str, str]]] = {}
     for index in rng.permutation(len(rows)).tolist():
         task, worker, label = rows[index]
-        by_task.setdefault(task, []).append(Recorded(task, Member(worker, worker), scope, label, cell))
-    return replay([vote for votes in by_task.values() for vote in votes], policy, expected, seed)
+        by_task.setdefault(task, []).append((worker, label))
+    votes = [
+        Recorded(task, Member(worker, worker), scope, label, cell, number * HOUR)  # each a reading of its own
+        for number, (task, given) in enumerate(by_task.items())
+        for worker, label in given
+    ]
+    return replay(votes, policy, expected, seed)

@@ -1,0 +1,42 @@
+import pytest
+
+from jobcache.contract import BadInput
+from jobcache.trust import Policy
+
+
+def test_a_saved_policy_loads_unchanged(tmp_path):
+    policy = Policy(threshold=0.01, reserved_classes=("embed",), provenance={"seeds": [1, 2], "version": "1"})
+    assert Policy.load(policy.save(tmp_path / "new" / "policy.json")) == policy
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_a_policy_loads_as_windows_saves_it(tmp_path, encoding):
+    (path := tmp_path / "policy.json").write_bytes(
+        '\r\n{\r\n"Threshold": 0.01, "audit_rate": 1}\r\n'.encode(encoding)
+    )
+    assert Policy.load(path) == Policy(threshold=0.01, audit_rate=1.0)
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ('{"treshold": 0.1}', "`treshold` is not a setting .did you mean `threshold`"),
+        ('{"threshold": 2}', "`threshold` can't be 2"),
+        ('{"threshold": NaN}', "`threshold` can't be nan"),
+        ('{"audit_rate": true}', "`audit_rate` can't be True"),
+        ('{"audit_rate": "5%"}', "`audit_rate` can't be '5%'"),
+        ('{"reserved_classes": ["cook"]}', "`reserved_classes` can't be 'cook'"),
+        ('{"format": 2}', "`format` can't be 2"),
+        ('{"revoke": 1}', "`suspect` must be below `revoke`"),
+        ('{"floor": -7, "floor": -8}', "`floor` is set twice"),
+        ('{"floor": -7, "Floor": -8}', "`floor` is set twice"),
+        ("threshold = 0.1", "line 1 column 1"),
+        ("[]", "dictionary"),
+        pytest.param("[" * 90_000, "JSON policy file", id="deep"),
+        pytest.param(" " * 200_000, "larger than", id="large"),
+    ],
+)
+def test_a_wrong_policy_is_refused_by_name(tmp_path, text, message):
+    (path := tmp_path / "policy.json").write_text(text, encoding="utf-8")
+    with pytest.raises(BadInput, match=message):
+        Policy.load(path)

@@ -1,0 +1,140 @@
+from random import Random
+
+import pytest
+
+from jobcache import trust
+from jobcache.trust import Cell, Scope, Scores
+from jobcache.trust.policy import DAY, HOUR
+from tests.trust.bench import SCOPE, Bench, kinds
+
+
+@pytest.fixture
+def bench():
+    return Bench().vet("fgh")
+
+
+def test_a_lost_vote_is_traced_with_its_cause(bench):
+    (change,) = [change for change in bench.lose("a", ref="vote-1").score_changes if change.device == "a"]
+    assert (change.trait, change.scope, change.ref, change.before) == ("forgery", SCOPE.key, "vote-1", -3)
+    assert change.after == pytest.approx(-3 + 2.7, abs=0.05)
+    assert "independent devices" in change.cause
+
+
+def test_trust_cannot_be_banked(bench):
+    for _ in range(100):
+        bench.round(Cell(), "a:x", "f:x")
+    assert bench["a"].overall.forgery == bench.policy.floor
+
+
+def test_a_liar_is_rechecked_then_revoked_and_three_close_a_cohort(bench):
+    for name in "abc":
+        bench[name].cohort = "ring"
+        seen = []
+        while not bench[name].revoked:
+            seen.append(kinds(bench.lose(name)))
+        assert seen[0] == []
+        assert seen[-2] == ["recheck"]
+        assert len(seen) <= 8
+    assert seen[-1] == ["recheck", "revoke", "close_cohort"]
+    ring = bench.ledger.cohorts["ring"]
+    assert trust.cohort_closed(bench.policy, ring)
+    assert trust.new_device(bench.policy, "next", "ring", ring).overall.forgery == 0
+    trust.reinstate(bench.policy, bench["a"], ring)
+    assert (bench["a"].revoked, trust.cohort_closed(bench.policy, ring)) == (False, False)
+
+
+def test_a_device_that_is_bad_at_one_class_loses_only_that(bench):
+    embed = Scope("embed", "model", "1")
+    for _ in range(12):
+        if not bench["a"].lost_classes:
+            bench.lose("a", scope=embed)
+        for _ in range(20):
+            bench.round(Cell(), "a:x", "f:x")
+    assert (bench["a"].lost_classes, bench["a"].revoked) == (["embed"], False)
+    assert "embed" not in trust.task_classes(bench.policy, bench.ledger, bench["a"], bench.now)
+
+
+def test_unchanged_is_no_lie_if_the_page_could_have_changed_afterwards(bench):
+    decision = bench.round(bench.known(), "a:old", "f:new", "g:new", "h:new")
+    assert decision.value == "new"
+    assert bench["a"].overall == Scores(-3, -3, -3)
+
+
+def test_unchanged_is_lazy_once_others_have_seen_the_change(bench):
+    bench.round(bench.known(), "f:new", "a:old", "g:new", "h:new")
+    assert bench["a"].overall.laziness > 1
+
+
+def test_a_page_that_changes_often_excuses_an_earlier_reading(bench):
+    bench.source = trust.Source(changes=200, watched=10 * HOUR)
+    assert bench.round(Cell(), "a:first", "f:second", "g:second", "h:second", after=3 * HOUR).admitted
+    assert bench["a"].overall.forgery < -2.7
+
+
+def lose_a_board(bench, name):
+    bench.now += DAY
+    bench.source, cells = trust.Source(), [Cell() for _ in range(100)]
+    for cell in cells:
+        bench.vote(cell, name, "before", after=0)
+    for verifier in "fgh":
+        for cell in cells:
+            if cell.round:
+                bench.vote(cell, verifier, "after", after=0.1)
+    assert {cell.value for cell in cells} == {"after"}
+
+
+def test_a_whole_board_edited_in_mid_round_revokes_nobody_but_a_habit_of_it_does(bench):
+    lose_a_board(bench, "a")
+    assert (bench["a"].revoked, bench["a"].overall.forgery) == (False, 0)
+    lose_a_board(bench, "a")
+    lose_a_board(bench, "a")
+    assert bench["a"].revoked
+
+
+@pytest.mark.parametrize("batch", [1, 100])
+@pytest.mark.parametrize("flakiness", [0.05, 0.2])
+def test_a_flaky_source_gets_no_device_revoked(batch, flakiness):
+    bench, rng = Bench().count(), Random(0)
+    for _ in range(3000 // batch):
+        cells = [Cell() for _ in range(batch)]
+        for name in rng.sample("abcdefgh", 8):
+            bench.now += HOUR
+            for cell in (cell for cell in cells if cell.value is None):
+                bench.vote(cell, name, str(rng.random()) if rng.random() < flakiness else "true", after=0)
+    assert not any(device.revoked or device.lost_classes for device in bench.ledger.devices.values())
+
+
+def test_a_buggy_version_is_barred_and_its_devices_keep_their_standing(bench):
+    buggy = Scope("observe", "board", "2")
+    decisions = [bench.lose("a", scope=buggy) for _ in range(8)]
+    assert [kinds(decision) for decision in decisions] == [[]] * 7 + [["bar_version"]]
+    assert bench["a"].overall.forgery == -3
+    assert not trust.may_vote(bench.ledger, bench["a"], buggy)
+    assert trust.may_vote(bench.ledger, bench["a"], SCOPE)
+
+
+def test_a_new_scope_discounts_good_history_and_keeps_bad(bench):
+    def start(name, *scope):
+        return trust.scores_in(bench.policy, bench[name], Scope(*scope)).forgery
+
+    assert start("f", "observe", "board", "2") == start("f", "observe", "board", "1", "wasm") == -4.5
+    assert start("f", "embed", "model", "1") == -3
+    bench["f"].scopes[SCOPE.key].forgery = 4
+    assert start("f", "observe", "board", "2") == 4
+
+
+def test_a_breach_of_its_resource_policy_only_ever_lowers_trust(bench):
+    bench.count()
+    for _ in range(50):
+        bench.vote(Cell(), "f", "x", breach=True)
+    assert bench["f"].overall.noise == bench.policy.start
+    assert "match" not in trust.task_classes(bench.policy, bench.ledger, bench["f"], bench.now, waited=DAY)
+    assert "match" in trust.task_classes(bench.policy, bench.ledger, bench["f"], bench.now + 2 * DAY)
+
+
+def test_canaries_pass_and_fail_by_name(bench):
+    passed = bench.vote(Cell(True, "x", 1e-4), "a", "x", canary=True)
+    assert [change.cause for change in passed.score_changes] == ["matched a canary"]
+    cell = Cell(True, "x", 1e-4)
+    assert not bench.vote(cell, "b", "junk", canary=True).changed
+    assert "failed a canary" in [change.cause for change in bench.vote(cell, "f", "x").score_changes]
