@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     import polars as pl
 
     from jobcache.lab.collecting import Collected, Source
+    from jobcache.lab.desk import Desk
     from jobcache.lab.explained import Explained
     from jobcache.lab.search import SearchIndex
     from jobcache.lab.snapshot import Snapshots
@@ -109,6 +110,13 @@ class Cache:
     def recommend(self, ad_ids: Sequence[str], limit: int = 20, **filters: Any) -> pl.DataFrame:
         """Jobs for someone who liked these ads."""
         return self._index.recommend(self._snapshots.ads(), ad_ids, limit, **filters)
+
+    @cached_property
+    def admin(self) -> Desk:
+        """The operator's calls: add, pause, invite, vouch, revoke, roll_back, load_policy, undo and more."""
+        from jobcache.lab.desk import Desk
+
+        return Desk(self.broker)
 
     def close(self) -> None:
         if snapshots := vars(self).pop("_snapshots", None):

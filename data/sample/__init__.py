@@ -39,6 +39,11 @@ def transport(day: int = 1, today: date | None = None) -> httpx.MockTransport:
     return httpx.MockTransport(answer)
 
 
+def holds(source: str) -> bool:
+    """Whether a source is one of the sample's."""
+    return source.rstrip("/") in SOURCES
+
+
 def truth() -> dict[str, str]:
     """The job that each ad's URL really advertises."""
     return {

@@ -35,10 +35,6 @@ class Board:
     def posted(self, ad: Ad) -> datetime:
         return self.midnight - timedelta(days=ad.age, minutes=-(ad.number % 600) if ad.age else 0)
 
-    def front_page(self) -> Documents:
-        title = escape(self.display_name)
-        return {self.url: (HTML, f"<!doctype html><title>{title}</title><h1>{title}</h1>")}
-
 
 @dataclass(frozen=True)
 class Format:
@@ -112,11 +108,7 @@ def _lever(board: Board) -> Documents:
 
     jobs = [job(ad) for ad in board.ads]
     api = board.url.replace("//jobs.", "//api.").replace(".co/", ".co/v0/postings/")
-    return (
-        board.front_page()
-        | {api: (JSON, json.dumps(jobs))}
-        | {f"{api}/{job['id']}": (JSON, json.dumps(job)) for job in jobs}
-    )
+    return {api: (JSON, json.dumps(jobs))} | {f"{api}/{job['id']}": (JSON, json.dumps(job)) for job in jobs}
 
 
 def _ashby(board: Board) -> Documents:
@@ -147,9 +139,7 @@ def _ashby(board: Board) -> Documents:
         }
 
     listing = json.dumps({"apiVersion": "1", "jobs": [job(ad) for ad in board.ads]})
-    return board.front_page() | {
-        f"https://api.ashbyhq.com/posting-api/job-board/{board.name}": (JSON, listing)
-    }
+    return {f"https://api.ashbyhq.com/posting-api/job-board/{board.name}": (JSON, listing)}
 
 
 def _personio(board: Board) -> Documents:

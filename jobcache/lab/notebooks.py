@@ -87,6 +87,8 @@ def execute(
             dict(parameters),
             kernel_name="python3",
             kernel_manager_class=OurKernel,
+            # It is interrupted at shutdown, which it would log as an error.
+            extra_arguments=["--IPKernelApp.log_level=CRITICAL"],
             execution_timeout=timeout,
             start_timeout=180,
             progress_bar=False,

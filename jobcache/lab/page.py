@@ -1,6 +1,7 @@
 """The blocks that a report is made of. They look the same in Jupyter, and all text stays text."""
 
 import json
+import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from datetime import datetime
@@ -16,7 +17,7 @@ MAX_CELL_LENGTH = 200
 
 _COLOURS = {"good": "#2e8b68", "warn": "#d99a2b", "bad": "#c8503f", "none": "#8b95a1"}
 _MUTED = "color:#66717e"
-_CELL = "padding:6px 14px 6px 0;border-bottom:1px solid #8b95a133;vertical-align:top"
+_CELL = "padding:6px 22px 6px 0;border-bottom:1px solid #8b95a133;vertical-align:top"
 
 
 @dataclass(frozen=True, repr=False)
@@ -35,21 +36,25 @@ class Block:
         return f'<div class="tex2jax_ignore mathjax_ignore">{self.html}</div>'
 
 
+def _prose(text: str) -> str:
+    return re.sub(r"`([^`]+)`", r"<code>\1</code>", escape(text))
+
+
 def heading(text: str) -> Block:
     return Block(f"<h3>{escape(text)}</h3>", text)
 
 
 def paragraph(text: str) -> Block:
-    return Block(f"<p>{escape(text)}</p>", text)
+    return Block(f"<p>{_prose(text)}</p>", text)
 
 
 def note(text: str) -> Block:
-    return Block(f'<p style="{_MUTED};font-size:.9em">{escape(text)}</p>', text)
+    return Block(f'<p style="{_MUTED};font-size:.9em">{_prose(text)}</p>', text)
 
 
 def verdict(text: str, level: Level = "none", details: Iterable[str] = ()) -> Block:
     lines = list(details)
-    items = "".join(f"<li>{escape(line)}</li>" for line in lines)
+    items = "".join(f"<li>{_prose(line)}</li>" for line in lines)
     colour = _COLOURS[level]
     return Block(
         f'<div style="border-left:5px solid {colour};background:{colour}18;padding:14px 18px;'

@@ -1,0 +1,38 @@
+"""jobcache demo: the whole path on the bundled sample, with no network."""
+
+from pathlib import Path
+
+import click
+
+
+@click.command()
+@click.option(
+    "--out", type=click.Path(file_okay=False, path_type=Path), default="reports/demo", show_default=True,
+    help="Where the store and the reports go. An earlier demo's store is replaced.",
+)  # fmt: skip
+def command(out: Path) -> None:
+    """Collect the bundled sample with no network, and report on it.
+
+    Two days of invented boards are read, and a fleet of six devices, one of which cheats, works in between.
+    The last line printed is the path of the job market report.
+    """
+    from concurrent.futures import ThreadPoolExecutor
+
+    click.echo("Reading two days of the sample, with a fleet in which one device cheats…", err=True)
+    from jobcache.lab.demo import sample_cache
+    from jobcache.lab.reports import run_report
+
+    with sample_cache(out, fleet=True) as cache:
+        store = cache.store.name
+    click.echo(f"Stored in {store}. Running the reports…", err=True)
+    with ThreadPoolExecutor() as pool:
+        operations, market = pool.map(
+            lambda name: run_report(name, out, store=store), ("operations", "job_market")
+        )
+    click.echo(
+        "\nThe operator's report should notice the cheat, and a board that stopped giving pay.", err=True
+    )
+    click.echo(operations.summary["verdict"], err=True)
+    click.echo(operations.html)
+    click.echo(f"\n{market.summary['verdict']}", err=True)
+    click.echo(market.html)

@@ -1,0 +1,210 @@
+"""What the job market report says. Its figures count jobs, so a job advertised twice counts once."""
+
+from dataclasses import dataclass
+from datetime import timedelta
+from functools import cached_property
+from typing import Any, Self
+
+import polars as pl
+import pycountry
+from pydantic import Field, field_validator
+
+from jobcache.lab import frames, page, sources
+from jobcache.lab.window import ReportParameters, Window, ago
+
+COVERED = (
+    "title", "organization", "description", "location", "locality", "country_code", "remote",
+    "employment_type", "language", "salary_min", "salary_currency", "salary_period", "posted_at", "valid_through",
+)  # fmt: skip
+MIN_PAY_SAMPLE = 3
+
+
+class MarketParameters(ReportParameters):
+    days: int = Field(default=7, ge=1, le=3650)
+    title: str = ""
+    employer: str = ""
+    country: str = ""
+    top: int = Field(default=10, ge=1, le=100)
+
+    @field_validator("country")
+    @classmethod
+    def _as_code(cls, country: str) -> str:
+        try:
+            return country and str(
+                pycountry.countries.lookup("GB" if country.upper() == "UK" else country).alpha_2
+            )
+        except LookupError:
+            raise ValueError(
+                f"{country!r} is no country. Give a code such as DE, or an English name."
+            ) from None
+
+
+@dataclass(frozen=True)
+class Market:
+    parameters: MarketParameters
+    window: Window
+    ads: pl.DataFrame  # those that the parameters select, with their status at the window's end
+    sources: pl.DataFrame
+
+    @classmethod
+    def read(cls, parameters: MarketParameters) -> Self:
+        with parameters.opened() as store, store.read() as db:
+            window = parameters.window(timedelta(days=parameters.days))
+            batches = frames.ad_batches(db, [*COVERED, "salary_max", "url"])
+            ads = pl.concat(_selected(frames.as_of(batch, window.end), parameters) for batch in batches)
+            return cls(parameters, window, ads, sources.read_sources(db, window.end))
+
+    @cached_property
+    def open_ads(self) -> pl.DataFrame:
+        return self.ads.filter(status="open")
+
+    @cached_property
+    def jobs(self) -> pl.DataFrame:
+        """One open ad for each role."""
+        return _one_each(self.open_ads)
+
+    @cached_property
+    def new(self) -> pl.DataFrame:
+        """An old ad is not new because we first read it today, nor an old job because it is posted again."""
+        began = pl.min_horizontal(pl.col("posted_at").cast(frames.MOMENT), "first_seen")
+        undated = pl.col("posted_at").is_null() & pl.col("on_first_reading")
+        first_reading = pl.col("first_seen") < pl.col("first_seen").min().over("board") + timedelta(hours=1)
+        roles = (
+            self.ads.select("role_id", "posted_at", "first_seen", on_first_reading=first_reading)
+            .group_by("role_id")
+            .agg(began=began.min(), undated=undated.any())
+            .filter(self.window.holds("began"), ~pl.col("undated"))
+        )
+        return self.jobs.join(roles, "role_id").sort("began", "ad_id", descending=True)
+
+    @cached_property
+    def changed(self) -> pl.DataFrame:
+        changed = self.open_ads.filter(self.window.holds("changed_at"))
+        return _one_each(changed).sort("changed_at", "ad_id", descending=True)
+
+    @cached_property
+    def closed(self) -> pl.DataFrame:
+        """Jobs whose last open ad closed, or passed its closing date."""
+        ended = pl.coalesce("closed_at", pl.col("valid_through").cast(frames.MOMENT) + timedelta(days=1))
+        gone = self.ads.filter(pl.col("status") != "open", self.window.holds(ended)).with_columns(ended=ended)
+        return _one_each(gone.join(self.jobs, "role_id", "anti")).sort("ended", "ad_id", descending=True)
+
+    @cached_property
+    def employers(self) -> pl.DataFrame:
+        named = self.jobs.drop_nulls("organization").group_by("org_id")
+        return _ranked(named.agg(name=pl.col("organization").mode().min(), jobs=pl.len()).drop("org_id"))
+
+    def count(self, field: str) -> pl.DataFrame:
+        """Open jobs by one field's value, the commonest first."""
+        values = self.jobs.select(name=field)
+        values = values.explode("name") if values["name"].dtype == pl.List else values
+        return _ranked(values.drop_nulls().group_by("name").len("jobs"))
+
+    @cached_property
+    def countries(self) -> pl.DataFrame:
+        return self.count("country_code").with_columns(pl.col("name").map_elements(country_name, pl.String))
+
+    @cached_property
+    def towns(self) -> pl.DataFrame:
+        town = pl.concat_str("locality", "country_code", separator=", ", ignore_nulls=True)
+        return _ranked(self.jobs.drop_nulls("locality").group_by(name=town).len("jobs"))
+
+    @cached_property
+    def remote_share(self) -> float | None:
+        """Of the jobs that say where the work is done."""
+        said = self.jobs["remote"].drop_nulls()
+        return (said == "remote").sum() / len(said) if len(said) else None
+
+    @cached_property
+    def paid(self) -> pl.DataFrame:
+        """The middle of each stated range. An amount without its currency and period compares with nothing."""
+        return self.jobs.select(
+            currency="salary_currency",
+            period="salary_period",
+            pay=pl.mean_horizontal("salary_min", "salary_max"),
+        ).drop_nulls()
+
+    @cached_property
+    def pay(self) -> pl.DataFrame:
+        pay = pl.col("pay")
+        groups = self.paid.group_by("currency", "period").agg(
+            jobs=pl.len(),
+            lower_quartile=pay.quantile(0.25, "linear"),
+            median=pay.median(),
+            upper_quartile=pay.quantile(0.75, "linear"),
+        )
+        enough = groups.filter(pl.col("jobs") >= MIN_PAY_SAMPLE)
+        return enough.sort("jobs", "currency", "period", descending=[True, False, False])
+
+    @cached_property
+    def coverage(self) -> dict[str, float]:
+        """The share of open ads that fill each field."""
+        total = self.open_ads.height
+        return {name: self.open_ads[name].count() / total for name in COVERED} if total else {}
+
+    @cached_property
+    def is_sample(self) -> bool:
+        return sources.any_sample(self.sources)
+
+    @property
+    def verdict(self) -> str:
+        if self.ads.is_empty():
+            filtered = self.parameters.title or self.parameters.employer or self.parameters.country
+            return (
+                "No ad matches these parameters."
+                if filtered
+                else "No data: the store holds no ads for this time."
+            )
+        days = "day" if self.parameters.days == 1 else f"{self.parameters.days} days"
+        return (
+            f"{page.counted(self.jobs.height, 'open job')} at {page.counted(self.employers.height, 'employer')}. "
+            f"In the last {days}, {self.new.height:,} appeared and {self.closed.height:,} closed."
+        )
+
+    @property
+    def data_age(self) -> str:
+        newest = self.ads.select(pl.col("last_seen").max().clip(upper_bound=self.window.end)).item()
+        return ago(newest, self.window.end)
+
+    @property
+    def summary(self) -> dict[str, Any]:
+        return {
+            "verdict": self.verdict,
+            "as_of": self.window.end,
+            "since": self.window.start,
+            "sample": self.is_sample,
+            "open_ads": self.open_ads.height,
+            "open_jobs": self.jobs.height,
+            "new": self.new.height,
+            "changed": self.changed.height,
+            "closed": self.closed.height,
+            "employers": self.employers.height,
+            "remote_share": self.remote_share,
+            "pay": self.pay.to_dicts(),
+            "coverage": self.coverage,
+            "parameters": self.parameters.stated,
+            "sources": dict(self.sources.group_by("state").len().sort("state").rows()),
+        }
+
+
+def country_name(code: str) -> str:
+    country = pycountry.countries.get(alpha_2=code)
+    return str(getattr(country, "common_name", country.name)) if country else code
+
+
+def _selected(ads: pl.DataFrame, parameters: MarketParameters) -> pl.DataFrame:
+    for field, words in (("title", parameters.title), ("organization", parameters.employer)):
+        for word in words.lower().split():
+            ads = ads.filter(pl.col(field).str.to_lowercase().str.contains(word, literal=True))
+    return ads.filter(country_code=parameters.country) if parameters.country else ads
+
+
+def _one_each(ads: pl.DataFrame) -> pl.DataFrame:
+    """Of each role's ads, the one that says the most."""
+    said = pl.sum_horizontal(pl.col("salary_min", "remote", "country_code", "locality").is_not_null())
+    order = ads.select("role_id", "ad_id", said=said).with_row_index().sort("said", "ad_id", descending=True)
+    return ads[order.unique("role_id", keep="first")["index"].sort()]
+
+
+def _ranked(counts: pl.DataFrame) -> pl.DataFrame:
+    return counts.sort("jobs", "name", descending=[True, False])

@@ -1,0 +1,210 @@
+"""What the operator's report reads. Each function takes the report's one snapshot, and only reads."""
+
+import calendar
+from collections import Counter
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+
+import msgspec
+import polars as pl
+from sqlalchemy import Connection, func, select, text
+
+from jobcache import trust
+from jobcache.lab import frames
+from jobcache.lab.operations import drift
+from jobcache.lab.window import Window
+from jobcache.store import tables
+from jobcache.store.tables import actions, devices, families, lanes, leases, tasks, usage, votes
+
+AGES = {
+    "under 6 hours": 6,
+    "6 to 24 hours": 24,
+    "1 to 2 days": 48,
+    "2 to 7 days": 168,
+    "over 7 days": float("inf"),
+}
+ANSWERS = ("ad", "partial", "unchanged", "closed", "not_ad", "list", "result")  # any other count is a fault
+GROWTH_DAYS = 7
+
+
+@dataclass(frozen=True)
+class Ads:
+    by_source: pl.DataFrame  # board, ads, open, new, closed, overdue, recent
+    ages: dict[str, int]  # open ads, by how long ago they were last confirmed
+    drift: pl.DataFrame
+
+    def total(self, column: str) -> int:
+        return int(self.by_source[column].sum())
+
+
+def read_ads(db: Connection, sources: pl.DataFrame, window: Window, drift_window: Window) -> Ads:
+    known = sources.select("added_at", "freshness_seconds", board="url", watched=pl.col("state") != "paused")
+    is_open, age = pl.col("status") == "open", (pl.lit(window.end) - pl.col("last_seen")).dt.total_seconds()
+    # A source's first reading brings its whole past at once, which says nothing of growth.
+    later = pl.col("first_seen") > pl.col("added_at") + timedelta(hours=1)
+    growth = Window(window.end - timedelta(days=GROWTH_DAYS), window.end)
+    counts, tallies, ages = [], [], Counter[str]()
+    for batch in frames.ad_batches(db, drift.WATCHED):
+        ads = frames.as_of(batch, window.end).join(known, "board", "left")
+        counts.append(
+            ads.group_by("board").agg(
+                ads=pl.len(),
+                open=is_open.sum(),
+                new=window.holds("first_seen").sum(),
+                closed=window.holds("closed_at").sum(),
+                overdue=(is_open & pl.col("watched") & (age > pl.col("freshness_seconds"))).sum(),
+                recent=(later & growth.holds("first_seen")).sum(),
+            )
+        )
+        current = ads.filter(is_open).with_columns(newer=later & drift_window.holds("first_seen"))
+        tallies.append(drift.tally(current.filter("watched"), drift_window))
+        bands = pl.coalesce(pl.when(age < hours * 3600).then(pl.lit(name)) for name, hours in AGES.items())
+        ages.update(dict(current.group_by(bands).len().rows()))
+    by_source = pl.concat(counts).group_by("board").sum()
+    return Ads(by_source, {name: ages[name] for name in AGES}, drift.drifting(pl.concat(tallies)))
+
+
+def read_queue(db: Connection, now: datetime) -> pl.DataFrame:
+    """Tasks that are due, by kind. Work that the operator has switched off is not waiting."""
+    due = (
+        select(tasks.c.lane_id, func.count().label("due"), func.min(tasks.c.due_at).label("oldest"))
+        .where(tasks.c.due_at <= now.timestamp())
+        .group_by(tasks.c.lane_id)
+    )
+    waiting = frames.read_frame(db, due, ["oldest"]).join(frames.read_frame(db, lanes), "lane_id")
+    columns = {"source": "source_id", "adapter": "adapter_id", "task_class": "task_class"}
+    for switch in db.execute(select(tables.switches)):
+        stopped = (
+            pl.col(columns[switch.kind]).eq_missing(switch.target) if switch.kind in columns else pl.lit(True)
+        )
+        waiting = waiting.filter(~stopped)
+    return waiting.group_by("kind").agg(pl.col("due").sum(), pl.col("oldest").min()).sort("oldest", "kind")
+
+
+@dataclass(frozen=True)
+class Leases:
+    total: int
+    expired: int
+    answers: Counter[str]
+    faults: Counter[str]  # errors that devices reported, and answers that the broker refused
+
+
+def read_leases(db: Connection, window: Window) -> Leases:
+    start, end = window.start.timestamp(), window.end.timestamp()
+    query = select(leases.c.expires_at, leases.c.ended_at, leases.c.counts).where(
+        leases.c.leased_at.between(start, end)
+    )
+    total, expired, counts = 0, 0, Counter[str]()
+    for lease in db.execute(query, execution_options={"yield_per": 10_000}):
+        total += 1
+        expired += lease.ended_at is None and lease.expires_at <= end
+        counts.update(lease.counts or {})
+    answers = Counter({name: count for name, count in counts.items() if name in ANSWERS})
+    return Leases(total, expired, answers, counts - answers)
+
+
+def read_quarantine(db: Connection, window: Window) -> pl.DataFrame:
+    """Votes that are not served: those that wait, and those that lost in the window."""
+    lost = (votes.c.state == "outvoted") & votes.c.decided_at.between(
+        window.start.timestamp(), window.end.timestamp()
+    )
+    waits = (votes.c.state == "waiting") & (votes.c.cast_at <= window.end.timestamp())
+    query = (
+        select(
+            votes.c.state,
+            votes.c.device_id,
+            func.count().label("votes"),
+            func.min(votes.c.cast_at).label("oldest"),
+        )
+        .where(waits | lost, votes.c.left_out_by.is_(None))
+        .group_by(votes.c.state, votes.c.device_id)
+    )
+    return frames.read_frame(db, query, ["oldest"])
+
+
+def read_devices(db: Connection, policy: trust.Policy, now: datetime) -> pl.DataFrame:
+    """The least trusted first. Labels and cohorts could tell who owns a device, so they are left out."""
+    rows = []
+    for row in db.execute(select(devices).where(devices.c.added_at <= now.timestamp())):
+        device = msgspec.convert(row.standing, trust.Device)
+        rows.append(
+            (
+                row.device_id,
+                row.kind,
+                _standing(policy, device),
+                device.overall.worst,
+                row.app_version,
+                row.seen_at,
+                row.revoked_at,
+                row.revoked_why,
+            )
+        )
+    schema = {
+        "device_id": pl.String, "kind": pl.String, "standing": pl.String, "score": pl.Float64,
+        "version": pl.String, "seen_at": pl.Float64, "revoked_at": pl.Float64, "why": pl.String,
+    }  # fmt: skip
+    frame = pl.DataFrame(rows, schema, orient="row").with_columns(
+        map(frames.moment, ("seen_at", "revoked_at"))
+    )
+    return frame.sort("score", "device_id", descending=[True, False])
+
+
+def _standing(policy: trust.Policy, device: trust.Device) -> str:
+    standings = {
+        "revoked": device.revoked,
+        "gateway": device.gateway,
+        "vouched": device.vouched,
+        "suspect": device.overall.worst > policy.suspect,
+        "trusted": trust.is_trusted(policy, device),
+    }
+    return next((name for name, holds in standings.items() if holds), "ordinary")
+
+
+def read_versions(db: Connection) -> pl.DataFrame:
+    rows = [
+        (row.family, version, record.status, record.won, record.lost)
+        for row in db.execute(select(families))
+        for version, record in msgspec.convert(row.standing, trust.Family).versions.items()
+    ]
+    schema = {
+        "adapter": pl.String,
+        "version": pl.String,
+        "status": pl.String,
+        "won": pl.Int64,
+        "lost": pl.Int64,
+    }
+    return pl.DataFrame(rows, schema, orient="row").sort(pl.col("status") == "promoted", "adapter", "version")
+
+
+def read_actions(db: Connection, window: Window) -> pl.DataFrame:
+    query = select(actions.c.at, actions.c.kind, actions.c.reason, actions.c.action_id, actions.c.undone_at)
+    logged = frames.read_frame(db, query.where(actions.c.at > window.start.timestamp()), ("at", "undone_at"))
+    return logged.filter(window.holds("at")).sort("at", descending=True)
+
+
+@dataclass(frozen=True)
+class Costs:
+    daily_units: pl.DataFrame  # day, units
+    month_units: float
+    forecast_units: float  # by the month's end, at the last week's rate
+    size: int | None  # in bytes; CockroachDB doesn't tell
+
+
+def read_costs(db: Connection, now: datetime) -> Costs:
+    today = now.astimezone(UTC).date()
+    query = select(usage.c.day, func.sum(usage.c.request_units).label("units")).group_by(usage.c.day)
+    daily = frames.read_frame(db, query.where(usage.c.day <= today.isoformat()))
+    daily = daily.with_columns(pl.col("day").str.to_date("%Y-%m-%d")).sort("day")
+    month = daily.filter(pl.col("day") >= today.replace(day=1))["units"].sum()
+    week = daily.filter(pl.col("day") > today - timedelta(days=GROWTH_DAYS))["units"].sum()
+    days = min(GROWTH_DAYS, (today - daily["day"][0]).days + 1) if daily.height else 1
+    left = calendar.monthrange(today.year, today.month)[1] - today.day
+    return Costs(daily.tail(31), float(month), float(month + week / days * left), _size(db))
+
+
+def _size(db: Connection) -> int | None:
+    query = {
+        "sqlite": "select page_count * page_size from pragma_page_count(), pragma_page_size()",
+        "postgresql": "select pg_database_size(current_database())",
+    }.get(db.dialect.name)
+    return int(db.scalar(text(query))) if query else None
