@@ -28,7 +28,10 @@ class Himalayas(ListAdapter):
 
     def page(self, at: Address, env: CitingEnv, cursor: Cursor) -> Page:
         position = {"cursor": cursor.token} if cursor.token else {"offset": str(cursor.offset)}
-        answer = fetch_json(env, f"{self.homepage}/jobs/api?limit=20&{urlencode(position)}")
+        url = f"{self.homepage}/jobs/api?limit=20&{urlencode(position)}"
+        if "/jobs/api/search" in at.url:  # it filters, and ignores `offset`
+            url = f"{self.homepage}/jobs/api/search?{urlencode(dict(at.query) | {'page': cursor.number})}"
+        answer = fetch_json(env, url)
         entries = [Entry(job["guid"].text, job) for job in rows_of(answer["jobs"])]
         return Page(entries, answer["totalCount"].number, answer["nextCursor"].text or not cursor.token)
 

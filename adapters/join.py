@@ -1,5 +1,8 @@
 """JOIN companies, from the state that their pages embed."""
 
+import re
+from dataclasses import replace
+
 from jobcache.contract import Response, TaskFailure
 from jobcache.kit import (
     Address,
@@ -12,8 +15,11 @@ from jobcache.kit import (
     ParsedAd,
     checked,
     fetch_page_instead,
+    json_of,
     rows_of,
 )
+
+STATE = re.compile(rb"id=.__NEXT_DATA__[^<>]*+>([^<]*+(?:<(?!/script)[^<]*+)*+)")
 
 
 class Join(BoardAdapter):
@@ -77,6 +83,6 @@ class Join(BoardAdapter):
 
 
 def _state(response: Response) -> Node:
-    from jobcache.kit.page import Document  # slow to load, and listing adapters doesn't need it
-
-    return Node(Document.of(response).app_state)["__NEXT_DATA__.props.pageProps.initialState"]
+    """Read strictly: the mended state of a cut-off page would pass for an ad that has lost its fields."""
+    script = STATE.search(response.body)
+    return json_of(replace(response, body=script[1] if script else b"{}"))["props.pageProps.initialState"]

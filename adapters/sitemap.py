@@ -1,10 +1,10 @@
-"""Sitemaps. They give addresses only: each ad is then read by the adapter that takes its URL."""
+"""Sitemaps. They give addresses only: each ad is then read from its own page."""
 
 from collections.abc import Iterator
 from functools import partial
 
 from jobcache.contract import TaskFailure
-from jobcache.kit import Address, BoardAdapter, CitingEnv, Cursor, Entry, Listing, Page, ParsedAd, XmlList
+from jobcache.kit import Address, BoardAdapter, CitingEnv, Cursor, Entry, Listing, Page, XmlList
 from jobcache.kit.links import is_ad_address, names_jobs
 
 MAX_SITEMAPS = 50
@@ -35,9 +35,6 @@ class Sitemap(BoardAdapter):
             raise TaskFailure(
                 "not_found", f"No address in {at.url} looks like an ad's. {listing.note or ''}".strip()
             )
-
-    def parse(self, url: str, env: CitingEnv) -> ParsedAd | None:
-        return None
 
 
 def _page(url: str, waiting: list[str], env: CitingEnv, cursor: Cursor) -> Page:

@@ -82,6 +82,11 @@ class BoardAdapter(BaseAdapter):
         origin = "/".join(normalized.partition("?")[0].split("/", 3)[:3])
         return Address(url, origin, match.groupdict("") if match else {}, self._ad_in(normalized))
 
+    def owns(self, source: str) -> bool:
+        """Whether an address alone shows that it is one of this family's boards."""
+        url = normalize_url(source)
+        return self.spec.takes(url) or bool(self.own_domain and url.endswith(self.own_domain[1].rstrip("/")))
+
     def key_of(self, url: str) -> str:
         normalized = normalize_url(url)
         return self._ad_in(normalized) or normalized
@@ -130,7 +135,7 @@ class ListAdapter(BoardAdapter):
         normalized, board = normalize_url(url), self.locate(env.source) if env.source else None
         ours = self.spec.takes(normalized)
         # One of our ads may also be found through another's source, such as a sitemap.
-        if board and not board.ad and (not ours or self.spec.takes(normalize_url(board.url))):
+        if board and not board.ad and (not ours or self.owns(board.url)):
             return _titled(self.from_list(url, board, env), url)
         if not ours:
             return None

@@ -38,6 +38,9 @@ def discover(source: str, env: Env) -> Discovery:
         return _delegated(Delegate(url=public_url(source), adapter_id="xmljobs"))
     if reader := reader_of_response(response):
         return _delegated(Delegate(url=public_url(source), adapter_id=reader))
+    for family in _families():
+        if family.owns(source):
+            return _delegated(Delegate(url=public_url(source), adapter_id=family.id))
     pages = [Document.of(response)]
     for page in pages:  # grows as we go
         if delegate := _board_on_own_domain(page, env) or _board(page) or _feed(page):

@@ -136,3 +136,13 @@ def test_listing_the_adapters_loads_no_reader():
     code = "import sys; from jobcache.kit import registry; registry.specs(); print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout
     assert not {"selectolax", "numpy", "httpx", "jobcache.kit.place"} & set(loaded.split())
+
+
+@pytest.mark.parametrize(
+    ("interval", "period"),
+    [("1 WEEK", "week"), ("2 WEEK", None), ("bi-week-salary", None), ("semi-month-salary", None)],
+)
+def test_a_multiple_of_a_period_is_not_that_period(interval, period):
+    ad = ParsedAd()
+    ad.take(Node({"interval": interval}), salary_period="interval")
+    assert ad.get("salary_period") == period

@@ -1,0 +1,65 @@
+"""Sources that lead to other sources, through the real broker."""
+
+import pytest
+
+import jobcache
+from tests.adapters.support import serving
+from tests.support import ROOT
+
+SITE = "https://acme.example"
+AD_PAGE = (ROOT / "tests/fixtures/lever/unlisted/response-2.html").read_text("utf-8")
+
+
+@pytest.fixture
+def collect(tmp_path):
+    """Collect a source from these pages, and give each stored ad's status by its URL."""
+    with jobcache.open(tmp_path / "jobs.db") as cache:
+
+        def statuses(source, pages):
+            transport = serving(lambda request: pages.get(str(request.url).partition("?")[0]))
+            cache.collect([source], transport=transport)
+            return dict(cache.ads().select("url", "status").rows())
+
+        yield statuses
+
+
+def test_an_embedded_board_has_its_ads_on_the_employers_host_and_closes_them(collect):
+    urls = [f"{SITE}/careers?gh_jid={number}" for number in (1, 2)]
+    jobs = [{"id": n, "title": "Cook", "absolute_url": url} for n, url in enumerate(urls, 1)]
+    board = "https://boards-api.greenhouse.io/v1/boards/acme/jobs"
+    page = {
+        f"{SITE}/careers": '<script src="https://boards.greenhouse.io/embed/job_board/js?for=acme"></script>'
+    }
+    assert collect(f"{SITE}/careers", page | {board: {"jobs": jobs}}) == dict.fromkeys(urls, "open")
+    assert collect(f"{SITE}/careers", page | {board: {"jobs": jobs[:1]}})[urls[1]] == "closed"
+
+
+def test_a_sitemaps_ads_are_read_from_their_pages(collect):
+    pages = {
+        f"{SITE}/sitemap.xml": f"<urlset><url><loc>{SITE}/jobs/technician</loc></url></urlset>",
+        f"{SITE}/jobs/technician": AD_PAGE,
+    }
+    assert collect(f"{SITE}/sitemap.xml", pages) == {f"{SITE}/jobs/technician": "open"}
+
+
+def test_an_ad_that_leaves_a_feed_stays_open(collect):
+    item = f"<item><title>Cook</title><link>{SITE}/jobs/1</link></item>"
+    for items in (item, ""):
+        feed = {f"{SITE}/feed": f"<rss><channel>{items}</channel></rss>"}
+        assert collect(f"{SITE}/feed", feed) == {f"{SITE}/jobs/1": "open"}
+
+
+@pytest.mark.parametrize(
+    ("path", "fixture"),
+    [
+        ("/jobs.json", "teamtailor/friendly/response-2.json"),
+        ("/api/offers/", "recruitee/friendly/response-1.json"),
+        ("/export", "xmljobs/friendly/response-1.xml"),
+        ("/export", "feed/friendly/response-1.xml"),
+    ],
+)
+def test_a_lists_own_address_on_an_employers_domain_is_read_as_a_list(collect, path, fixture):
+    body = (ROOT / "tests/fixtures" / fixture).read_text("utf-8")
+    urls = collect(SITE + path, {SITE + path: body})
+    assert urls
+    assert all(url in body and url != SITE + path for url in urls)
