@@ -51,21 +51,24 @@ def find_body(layout: Layout, title: Line | None) -> Body:
     if sum(weights[start:end]) < 0.25 * sum(weights[:start]) and sum(weights[start:end]) < 400:
         start = 0  # the title was only repeated below the ad
     weights = [0] * start + weights[start:end] + [0] * (len(weights) - end)
+    _discount_after_cards(layout.lines, weights, cards)
     if not any(weights):
-        return Body([], layout.root, end, cards)
+        return Body([], layout.root, end, len(cards))
     core = _core(layout, weights)
-    lines = [line for line in layout.lines[start:end] if _may_be_body(line)]
-    last = core.end if BODY in core.roles else _continued(layout.lines[:end], core.end)
-    lines = _without_repeats(_trimmed([line for line in lines if line.index < last], core, title))
+    last = core.end if BODY in core.roles else _continued(layout, weights, core.end)
+    lines = [
+        line for line in layout.lines[start : min(last, end)] if weights[line.index] or _may_be_body(line)
+    ]
+    lines = _without_repeats(_trimmed(lines, core, title))
     if not lines:
-        return Body([], layout.root, end, cards)
+        return Body([], layout.root, end, len(cards))
     box = next(box for box in lines[0].box.lineage() if lines[-1] in box)
-    return Body(lines, box, end, cards)
+    return Body(lines, box, end, len(cards))
 
 
-def _drop_cards(layout: Layout, title: Line | None) -> int:
+def _drop_cards(layout: Layout, title: Line | None) -> list[Box]:
     """Drop each row of three or more like boxes that open with a link: teasers of other pages."""
-    count = 0
+    cards: list[Box] = []
     for parent in (*layout.boxes, layout.root):
         if len(parent.children) < 3:
             continue
@@ -80,11 +83,19 @@ def _drop_cards(layout: Layout, title: Line | None) -> int:
                     alike[box.tag, (box.node.attributes.get("class") or "")[:6]].append(box)
         for boxes in alike.values():
             if len(boxes) >= 3 and not any(is_section(layout.lines[box.start]) for box in boxes):
-                count += len(boxes)
+                cards += boxes
                 for box in boxes:
                     for line in layout.lines[box.start : box.end]:
                         line.dropped = True
-    return count
+    return cards
+
+
+def _discount_after_cards(lines: list[Line], weights: list[int], cards: list[Box]) -> None:
+    """What follows both the ad's last section and a row of teasers is the site's own pitch."""
+    if last := max((line.index for line in lines if weights[line.index] and is_section(line)), default=0):
+        after = min((card.start for card in cards if card.start > last + 1), default=len(weights))
+        if sum(weights[after:]) < sum(weights[:after]):
+            weights[after:] = [0] * (len(weights) - after)
 
 
 def _may_be_body(line: Line) -> bool:
@@ -107,7 +118,7 @@ def _weights(lines: list[Line]) -> list[int]:
         own = len(line.text) - line.linked
         if line.is_link or not _may_be_body(line):
             return 0
-        return own if own >= SENTENCE or line.box.tag == "li" else own // 4
+        return own if own >= SENTENCE or line.box.tag == "li" else own // 4 + 1
 
     return list(map(weight, lines))
 
@@ -159,10 +170,11 @@ def _core(layout: Layout, weights: list[int]) -> Box:
     return box
 
 
-def _continued(lines: list[Line], end: int) -> int:
+def _continued(layout: Layout, weights: list[int], end: int) -> int:
     """Where the prose ends that runs on after the core, with no link, button or form in between."""
+    lines = layout.lines
     for line in lines[end:]:
-        if line.is_link or not _may_be_body(line) or line.hidden or line.index > end + 1:
+        if not weights[line.index] or line.hidden or line.index in layout.gaps or line.index > end + 1:
             break
         if len(line.text) >= SENTENCE or line.box.tag == "li":
             end = line.index + 1

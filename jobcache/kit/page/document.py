@@ -17,6 +17,7 @@ from jobcache.kit.page import limits, loose_json, microdata, scripts
 from jobcache.kit.text import decode_html, html_to_text
 
 MAX_POSTINGS = 50
+_JSON_LD = re.compile(r"ld.{0,6}json|json.?ld", re.IGNORECASE)
 _FEEDS = 'link[rel~="alternate" i]:is([type*="rss" i], [type*="atom" i], [type*="feed+json" i])'
 
 
@@ -76,7 +77,7 @@ class Document:
 
     @cached_property
     def title(self) -> str | None:
-        return self.text_of("title:not(svg title)")
+        return self.text_of("head > title") or self.text_of("title:not(svg title)")
 
     @cached_property
     def text(self) -> str:
@@ -113,7 +114,9 @@ class Document:
     def json_ld(self) -> list[dict[str, Any]]:
         """Each object at the top of a JSON-LD block or of its `@graph`, repaired where it is broken."""
         found = []
-        for node in self.css('script[type*="ld" i][type*="json" i]'):
+        for node in self.tree.tags("script"):
+            if not _JSON_LD.search(node.attributes.get("type") or ""):
+                continue
             text = node.text()
             if re.match(r"[\s\[{]*+&(?:quot|#34|#x22);", text):
                 text = unescape(text)
@@ -130,7 +133,7 @@ class Document:
             for item in scripts.objects_in(self.json_ld)
             if is_a(item, "JobPosting")
         ]
-        scopes = self.css(microdata.JOB_POSTINGS)[:MAX_POSTINGS]
+        scopes = self.css(microdata.JOB_POSTINGS)[:MAX_POSTINGS] if "obPosting" in self.html else []
         for scope in scopes:
             attribute = "itemtype" if "itemtype" in scope.attributes else "typeof"
             item = microdata.read_item(scope)

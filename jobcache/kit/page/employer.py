@@ -6,6 +6,7 @@ deciding one is the ad's own text, which speaks of the employer and hardly ever 
 
 import html
 import re
+import string
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import pairwise
@@ -47,6 +48,7 @@ SITE = {"site name", "markup", "copyright", "logo", "address"}
 
 _NAME = r"\d?[A-ZÀ-ÖØ-Þ][\w&'’.+-]*+(?: (?:(?:&|and|of|de|für|voor|en|y) )?[A-ZÀ-ÖØ-Þ][\w&'’.+-]*+){0,5}"
 _STREET = re.compile(r"^\d{1,4},? [^\W\d]+ [^\W\d]|^[^\W\d]{5,}\.? \d{1,3}\b")
+_NO_LETTERS = (string.punctuation + string.whitespace).encode()
 _EDGES = " ,:;-–—|@&"
 _NO_NAME = re.compile(r"\d{3}|^\d+ |[:$€£%?]")
 _NAMES = re.compile(_NAME)
@@ -75,33 +77,33 @@ def find_employer(
         if name := _cleaned(written, title, kind):
             candidates.setdefault(_key(name), _Candidate(name, evidence)).kinds.add(kind)
     spoken = _squeezed(text)
-    scores = {key: _score(key, candidates, spoken, address, document) for key in candidates if key}
-    best = max(scores, key=scores.__getitem__, default=None)
-    return (candidates[best].name, candidates[best].evidence) if best and scores[best] >= MIN_SCORE else None
+    scored = [(_score(key, candidates, spoken, address), key) for key in candidates if key]
+    for (score, only_the_site), key in sorted(scored, key=lambda entry: -entry[0][0]):
+        if score >= MIN_SCORE and not (only_the_site and _is_board(key, address, document)):
+            return candidates[key].name, candidates[key].evidence
+    return None
 
 
 def _score(
-    key: str, candidates: dict[str, _Candidate], spoken: str, address: list[str], document: Document
-) -> float:
+    key: str, candidates: dict[str, _Candidate], spoken: str, address: list[str]
+) -> tuple[float, bool]:
+    """A name's votes, and whether they show no more than that the site is its own."""
     own = candidates[key].kinds
     kinds = own.union(*(other.kinds for name, other in candidates.items() if _are_akin(key, name)))
-    in_address = [
-        word
-        for word in address
-        if key == word or (min(len(key), len(word)) > 3 and (key in word or word in key))
-    ]
-    if in_address:
+    if any(_overlap(key, word) for word in address):
         kinds.add("address")
     spoken_of = max(
         spoken.count(name) for name in candidates if name == key or (key.startswith(name) and len(name) > 3)
     )
     score = sum(VOTES[kind] for kind in kinds) + 0.1 * sum(VOTES[kind] for kind in own)
-    if kinds & SITE and kinds <= SITE | {"title", "tag"}:
-        if spoken_of < 3 and _is_board(candidates[key].name, in_address, address, document):
-            return 0
-        if not spoken_of:
-            return min(score, MIN_SCORE + score / 100)  # any name that the ad itself gives is better
-    return score + min(spoken_of, 2) * 1.25 * (len(key) > 2 or not key.isalpha())
+    is_site = bool(kinds & SITE) and kinds <= SITE | {"title", "tag"}
+    if is_site and not spoken_of:
+        return min(score, MIN_SCORE + score / 100), True  # any name that the ad itself gives is better
+    return score + min(spoken_of, 2) * 1.25 * (len(key) > 2 or not key.isalpha()), is_site and spoken_of < 3
+
+
+def _overlap(key: str, word: str) -> bool:
+    return key == word or (min(len(key), len(word)) > 3 and (key in word or word in key))
 
 
 def _are_akin(key: str, other: str) -> bool:
@@ -109,17 +111,14 @@ def _are_akin(key: str, other: str) -> bool:
     return min(len(key), len(other)) > 3 and (other.startswith(key) or key.startswith(other))
 
 
-def _is_board(name: str, in_address: list[str], address: list[str], document: Document) -> bool:
+def _is_board(key: str, address: list[str], document: Document) -> bool:
     """Whether a site's own name is that of a job board, or of a service that hosts other firms' ads."""
-    if any(word in in_address[-1] for word in words("board_names").meanings) if in_address else False:
+    domain = address[-1] if address else ""
+    if _overlap(key, domain) and any(word in domain for word in words("board_names").meanings):
         return True
-    hosts_others = (
-        len(address) > 1
-        and in_address == address[-1:]
-        and f"powered by {name}".lower() in document.html.lower()
-    )
-    links = " | ".join(node.text()[:40] for node in document.css("header a, nav a, footer a")[:200])
-    return hosts_others or bool(words("boards").find(plain_words(links)))
+    links = document.tree.tags("a")
+    texts = fold(" x ".join(node.text()[:60] for node in (*links[:100], *links[100:][-100:])))
+    return mentions("boards", texts) or f"poweredby{key}" in _squeezed(texts)
 
 
 def _beside_the_ad(summary: Summary) -> Iterator[tuple[str, str, Evidence]]:
@@ -221,11 +220,13 @@ def _kind_of(text: str, otherwise: str) -> tuple[str, str]:
 
 def _cleaned(written: str, title: str, kind: str) -> str | None:
     """The name in a mention, or None if it holds none."""
-    name = tidy(written[: 2 * MAX_LENGTH]).strip(_EDGES).removeprefix("the ")
+    if not (name := tidy(written[: 2 * MAX_LENGTH]).strip(_EDGES)):
+        return None
     if kind != "label":
         name = re.sub(r" \([^()]*\)$", "", name)
     if kind in SITE or kind == "title":
         name = _without_careers(name)
+    name = name.removeprefix("the ")
     folded = fold(name)
     if not 1 < len(name) <= MAX_LENGTH or name.count(" ") > 8 or is_generic(folded):
         return None
@@ -272,7 +273,7 @@ def _key(name: str) -> str:
 
 
 def _squeezed(text: str) -> str:
-    return re.sub(r"[\W_]+", "", unaccented(text))
+    return unaccented(text).encode(errors="ignore").translate(None, _NO_LETTERS).decode()
 
 
 def _address_words(url: str) -> list[str]:

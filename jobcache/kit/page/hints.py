@@ -3,6 +3,8 @@
 import re
 from functools import lru_cache
 
+MAX_NAMES_LENGTH = 300
+
 # Never part of an ad.
 FURNITURE = "furniture"
 # Seldom part of an ad, but some sites give such a name to the wrapper of the whole page.
@@ -53,6 +55,32 @@ _HIDING = frozenset(
     ("hidden", "hide", "d-none", "is-hidden", "ng-hide", "u-hidden", "display-none", "invisible")
 )
 _SHOWN_WHEN_WIDE = re.compile(r"\b(?:d-(?:sm|md|lg|xl)-|(?:sm|md|lg|xl):)(?:block|flex|inline|grid|table)")
+_TAG_ROLES = {"nav": FURNITURE, "footer": DOUBTFUL, "form": DOUBTFUL, "dialog": DOUBTFUL, "aside": ASIDE}
+_ARIA_ROLES = {
+    "navigation": FURNITURE, "search": FURNITURE, "menu": FURNITURE, "contentinfo": DOUBTFUL,
+    "dialog": DOUBTFUL, "alertdialog": DOUBTFUL, "complementary": ASIDE,
+}  # fmt: skip
+_NAMING = {
+    "class", "id", "itemprop", "data-testid", "data-test", "data-test-id", "data-qa", "data-cy",
+    "data-automation-id", "data-automation", "data-ui", "data-icon", "data-careersite-propertyid",
+}  # fmt: skip
+_NOT_DISPLAYED = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden", re.IGNORECASE)
+_TELLING = {"hidden", "disabled", "style", "role"}
+NO_ROLES: frozenset[str] = frozenset()
+
+
+def roles_of_element(tag: str, attributes: dict[str, str | None]) -> frozenset[str]:
+    roles = NO_ROLES
+    for name, value in attributes.items():
+        if name in _NAMING:
+            if value and (named := roles_of(value[:MAX_NAMES_LENGTH])):
+                roles = roles | named if roles else named
+        elif name in _TELLING:
+            if name == "role":
+                roles |= {_ARIA_ROLES[value]} if value in _ARIA_ROLES else NO_ROLES
+            elif name != "style" or _NOT_DISPLAYED.search(value or ""):
+                roles |= {HIDDEN}
+    return roles | {_TAG_ROLES[tag]} if tag in _TAG_ROLES else roles
 
 
 @lru_cache(maxsize=8192)

@@ -7,112 +7,44 @@ from typing import NamedTuple
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
-from jobcache.kit.page.hints import ASIDE, BODY, DOUBTFUL, FURNITURE, HIDDEN, ICON, roles_of
+from jobcache.kit.page.hints import (
+    ASIDE,
+    BODY,
+    DOUBTFUL,
+    FURNITURE,
+    HIDDEN,
+    ICON,
+    NO_ROLES,
+    roles_of,
+    roles_of_element,
+)
 from jobcache.kit.page.vocabulary import fold, is_one_of, opens_with
 from jobcache.kit.parsed import Evidence
 
 MAX_DEPTH = 150  # anything deeper is read as one piece of text
 MAX_LINES = 5_000
-MAX_NAMES_LENGTH = 300
+SMALL_BOX = 400
 
 HEADINGS = {f"h{level}": level for level in range(1, 7)}
-_BLOCKS = frozenset(
-    [
-        "address",
-        "article",
-        "aside",
-        "blockquote",
-        "body",
-        "caption",
-        "center",
-        "dd",
-        "details",
-        "dialog",
-        "div",
-        "dl",
-        "dt",
-        "fieldset",
-        "figcaption",
-        "figure",
-        "footer",
-        "form",
-        "header",
-        "hgroup",
-        "hr",
-        "legend",
-        "li",
-        "main",
-        "nav",
-        "ol",
-        "p",
-        "pre",
-        "section",
-        "summary",
-        "table",
-        "tbody",
-        "td",
-        "tfoot",
-        "th",
-        "thead",
-        "tr",
-        "ul",
-    ]
-) | frozenset(HEADINGS)
-_UNREAD = frozenset(
-    [
-        "audio",
-        "canvas",
-        "datalist",
-        "head",
-        "iframe",
-        "link",
-        "map",
-        "meta",
-        "noscript",
-        "object",
-        "script",
-        "select",
-        "source",
-        "style",
-        "template",
-        "textarea",
-        "title",
-        "video",
-        "-comment",
-    ]
-)
+_BLOCKS = {
+    "address", "article", "aside", "blockquote", "body", "caption", "center", "dd", "details", "dialog",
+    "div", "dl", "dt", "fieldset", "figcaption", "figure", "footer", "form", "header", "hgroup", "hr",
+    "legend", "li", "main", "nav", "ol", "p", "pre", "section", "summary", "table", "tbody", "td", "tfoot",
+    "th", "thead", "tr", "ul",
+    *HEADINGS,
+}  # fmt: skip
+_UNREAD = {
+    "audio", "canvas", "datalist", "head", "iframe", "link", "map", "meta", "noscript", "object", "script",
+    "select", "source", "style", "template", "textarea", "title", "video", "-comment",
+}  # fmt: skip
 _TEXTLESS = frozenset(("svg", "img", "input"))
 _EMPHASIS = {"b": "strong", "strong": "strong", "i": "em", "em": "em"}
-_TAG_ROLES = {"nav": FURNITURE, "footer": DOUBTFUL, "form": DOUBTFUL, "dialog": DOUBTFUL, "aside": ASIDE}
-_ARIA_ROLES = {
-    "navigation": FURNITURE, "search": FURNITURE, "menu": FURNITURE, "contentinfo": DOUBTFUL,
-    "dialog": DOUBTFUL, "alertdialog": DOUBTFUL, "complementary": ASIDE,
-}  # fmt: skip
-_NAMING = frozenset(
-    [
-        "class",
-        "id",
-        "itemprop",
-        "data-testid",
-        "data-test",
-        "data-test-id",
-        "data-qa",
-        "data-cy",
-        "data-automation-id",
-        "data-automation",
-        "data-ui",
-        "data-icon",
-        "data-careersite-propertyid",
-    ]
-)
 _INPUT = "input"  # the role of a box that holds one
 _STRUCTURAL = frozenset((FURNITURE, DOUBTFUL, ASIDE, HIDDEN, BODY))
 _NOT_FIELDS = _STRUCTURAL | {ICON}
-_NONE: frozenset[str] = frozenset()
-_NOT_DISPLAYED = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden", re.IGNORECASE)
 _PLAIN_NAME = re.compile(r"[A-Za-z][\w-]{0,60}", re.ASCII)
 # Soft hyphens, zero-width spaces and the glyphs of icon fonts.
-_INVISIBLE = re.compile("[\u00ad\u200b\u2060\ufeff\ue000-\uf8ff]|(?<= )\u200d|\u200d(?= )")
+_INVISIBLE = re.compile("[\u00ad\u200b\u2060\ufeff\ue000-\uf8ff]")
 
 
 class Run(NamedTuple):
@@ -154,13 +86,10 @@ class Line:
     linked: int  # how many of its characters are in links
     heading: int  # 1 to 6, or 0
     folded: str  # for looking up; empty where the line is too long to be a heading or a label
+    is_link: bool
     hidden: bool = False
     aside: bool = False
     dropped: bool = False  # it turned out to be furniture
-
-    @property
-    def is_link(self) -> bool:
-        return self.linked >= 0.8 * len(self.text)
 
     @property
     def evidence(self) -> Evidence:
@@ -187,12 +116,14 @@ class Layout:
         self.lines: list[Line] = []
         self.boxes: list[Box] = []
         self.hinted: list[Hinted] = []
+        self.gaps: set[int] = set()  # the lines before which furniture was skipped
         self._trusting = trusting
+        self._length = 0
         self._runs: list[Run] = []
         self._heading = 0
         self._spine = _ancestors(tree.css('h1:not(nav h1), main, [role="main"]')[:20])
         node = tree.body or tree.create_node("body")  # a frameset has none
-        self.root = self._box = Box("body", node, None, _NONE, 0)
+        self.root = self._box = Box("body", node, None, NO_ROLES, 0)
         self._read(node, "", None, 0)
         self._end_line()
         self.root.end = len(self.lines)
@@ -212,15 +143,20 @@ class Layout:
 
     def _element(self, node: LexborNode, tag: str, emphasis: str, href: str | None, depth: int) -> None:
         attributes = node.attributes
-        roles = _roles(tag, attributes) if attributes or tag in _TAG_ROLES else _NONE
+        roles = roles_of_element(tag, attributes)
         block = tag in _BLOCKS or "-" in tag
         if roles:
             if node.mem_id in self._spine:
                 roles -= {FURNITURE, DOUBTFUL, HIDDEN, ASIDE}
-            elif (FURNITURE in roles and self._trusting) or (HIDDEN in roles and not block):
+            elif HIDDEN in roles and not block:
+                return
+            elif self._trusting and (FURNITURE in roles or (DOUBTFUL in roles and self._is_minor(node))):
+                if block:
+                    self._end_line()
+                    self.gaps.add(len(self.lines))
                 return
             if ICON in roles:
-                roles |= roles_of(node.text()[:MAX_NAMES_LENGTH])
+                roles |= roles_of(node.text()[:40])
             self.hinted += [
                 Hinted(name, node, len(self.lines), ICON in roles) for name in sorted(roles - _NOT_FIELDS)
             ]
@@ -241,16 +177,22 @@ class Layout:
         if not block:
             self._read(node, _EMPHASIS.get(tag, emphasis), href, depth + 1)
             return
-        self._end_line()
+        if self._runs:
+            self._end_line()
         outer, heading = self._box, self._heading
         self._box = box = Box(tag, node, outer, roles, len(self.lines))
         self._heading = HEADINGS.get(tag, heading)
         self._read(node, emphasis, href, depth + 1)
-        self._end_line()
+        if self._runs:
+            self._end_line()
         self._box, self._heading, box.end = outer, heading, len(self.lines)
         if box.children:
             outer.children.append(box)
             self.boxes.append(box)
+
+    def _is_minor(self, node: LexborNode) -> bool:
+        """Whether an element is too short to hold most of the page's text."""
+        return len(tidy(node.text()[:100_000])) < max(SMALL_BOX, self._length)
 
     def _end_line(self) -> None:
         if not (runs := self._runs):
@@ -259,8 +201,10 @@ class Layout:
         if (text := tidy("".join([run.text for run in runs]))) and len(self.lines) < MAX_LINES:
             linked = sum([len(" ".join(run.text.split())) + 1 for run in runs if run.href is not None])
             folded = fold(text) if len(text) <= 160 else ""
-            line = Line(len(self.lines), text, runs, self._box, min(linked, len(text)), self._heading, folded)
+            linked, is_link = min(linked, len(text)), linked >= 0.8 * len(text)
+            line = Line(len(self.lines), text, runs, self._box, linked, self._heading, folded, is_link)
             self.lines.append(line)
+            self._length += len(text) - line.linked
             self._box.children.append(line)
 
     def _mark(self) -> None:
@@ -273,7 +217,9 @@ class Layout:
                 continue
             size = before[box.end] - before[box.start]
             lines = self.lines[box.start : box.end]
-            if size > max(400, 0.6 * before[-1]) and (size > 0.9 * before[-1] or any(map(is_section, lines))):
+            if size > max(SMALL_BOX, 0.6 * before[-1]) and (
+                size > 0.9 * before[-1] or any(map(is_section, lines))
+            ):
                 continue
             dropped = DOUBTFUL in box.roles or FURNITURE in box.roles or (_INPUT in box.roles and size < 200)
             for line in lines:
@@ -296,7 +242,9 @@ def is_section(line: Line) -> bool:
 
 
 def tidy(text: str) -> str:
-    return " ".join((text if text.isascii() else _INVISIBLE.sub("", text)).split())
+    if not text.isascii():
+        text = _INVISIBLE.sub("", text).replace(" \u200d", " ").replace("\u200d ", " ")
+    return " ".join(text.split())
 
 
 def evidence_at(node: LexborNode, quote: str | None = None) -> Evidence:
@@ -312,19 +260,6 @@ def evidence_at(node: LexborNode, quote: str | None = None) -> Evidence:
         steps.append(f"{step.tag}.{name}" if name else str(step.tag))
         step = step.parent
     return Evidence("html", " > ".join(reversed(steps)), quote, method="html")
-
-
-def _roles(tag: str, attributes: dict[str, str | None]) -> frozenset[str]:
-    roles = _NONE
-    for name, value in attributes.items():
-        if name in _NAMING:
-            if value and (named := roles_of(value[:MAX_NAMES_LENGTH])):
-                roles = roles | named if roles else named
-        elif name in ("hidden", "disabled") or (name == "style" and value and _NOT_DISPLAYED.search(value)):
-            roles |= {HIDDEN}
-        elif name == "role" and value in _ARIA_ROLES:
-            roles |= {_ARIA_ROLES[value]}
-    return roles | {_TAG_ROLES[tag]} if tag in _TAG_ROLES else roles
 
 
 def _ancestors(nodes: list[LexborNode]) -> set[int]:

@@ -12,7 +12,7 @@ MAX_PAGE_BYTES = 10_000_000
 MAX_TAGS = 200_000
 MAX_DEPTH = 2_000
 MAX_ATTRIBUTES = 1_000
-MAX_REOPENED = 500_000
+MAX_REOPENED = 1_000_000
 
 _HARMLESS_TAGS = 10_000  # however these nest, they parse in a fraction of a second
 _FORMATTING = "b|big|code|em|font|i|nobr|s|small|strike|strong|tt|u"
@@ -25,37 +25,10 @@ _CROWDED_TAG = re.compile(
 _FORMATTING_NAMES = frozenset(_FORMATTING.split("|"))
 _INLINE = _FORMATTING_NAMES | {"a", "span", "label"}
 # Void elements, and those that their next sibling closes.
-_FLAT = frozenset(
-    [
-        "area",
-        "base",
-        "br",
-        "col",
-        "embed",
-        "hr",
-        "img",
-        "input",
-        "link",
-        "meta",
-        "param",
-        "source",
-        "track",
-        "wbr",
-        "body",
-        "dd",
-        "dt",
-        "head",
-        "html",
-        "li",
-        "option",
-        "p",
-        "tbody",
-        "td",
-        "th",
-        "thead",
-        "tr",
-    ]
-)
+_FLAT = {
+    "area", "base", "br", "col", "embed", "hr", "img", "input", "link", "meta", "param", "source", "track",
+    "wbr", "body", "dd", "dt", "head", "html", "li", "option", "p", "tbody", "td", "th", "thead", "tr",
+}  # fmt: skip
 _NOT_HTML = re.compile(r"%PDF-|PK\x03\x04|GIF8[79]a|\{\\rtf")
 
 
@@ -71,10 +44,18 @@ def check_markup(html: str) -> None:
     tags = html.count("<")
     if tags > MAX_TAGS:
         raise TaskFailure("too_large", f"The page has more than {MAX_TAGS:,} tags.")
-    if _CROWDED_TAG.search(html):
+    if _has_crowded_tag(html):
         raise TaskFailure("too_large", f"The page has a tag with more than {MAX_ATTRIBUTES:,} attributes.")
-    if tags > _HARMLESS_TAGS or len(set(_FORMATTING_TAG.findall(html))) * tags > MAX_REOPENED:
+    may_reopen = tags**2 > 4 * MAX_REOPENED and len(set(_FORMATTING_TAG.findall(html))) * tags > MAX_REOPENED
+    if may_reopen or tags > _HARMLESS_TAGS:
         _check_nesting(html)
+
+
+def _has_crowded_tag(html: str) -> bool:
+    """Such a tag is long, so looking at every few thousandth character finds it."""
+    step = 2 * MAX_ATTRIBUTES
+    starts = {html.rfind("<", at, at + step) for at in range(0, len(html), step)} - {-1}
+    return any(_CROWDED_TAG.match(html, start) for start in starts)
 
 
 def _check_nesting(html: str) -> None:

@@ -15,7 +15,6 @@ _ASSIGNMENT = re.compile(
     r"""=\s{0,9}(?:JSON\.parse\(\s{0,9}(?=["'])|(?=\{\s{0,40}["']?[\w@$]{1,60}["']?\s?:))"""
 )
 _NAME = re.compile(r"""[\w$.\[\]"']*""")
-_DESCRIPTION = re.compile("escription|JobPosting")
 _FLIGHT = "self.__next_f.push("
 _FLIGHT_ROW = re.compile(rb"([0-9a-f]{1,8}):(?:T([0-9a-f]{1,8}),)?")
 _PROPS = ("data-page", "data-props", "data-react-props")
@@ -24,8 +23,10 @@ _PROPS = ("data-page", "data-props", "data-react-props")
 def app_state(tree: LexborHTMLParser) -> dict[str, Any]:
     state: dict[str, Any] = {}
     flight: list[str] = []
-    for number, node in enumerate(tree.css('script:not([src], [type*="ld" i])')):
+    for number, node in enumerate(tree.tags("script")):
         text, attributes = node.text(), node.attributes
+        if not text or "ld" in (attributes.get("type") or ""):
+            continue
         if "json" in (attributes.get("type") or ""):
             name = attributes.get("id") or f"script {number}"
             for value in loose_json.loads(text)[:1]:
@@ -34,7 +35,7 @@ def app_state(tree: LexborHTMLParser) -> dict[str, Any]:
             flight += [
                 part for value in loose_json.loads(text[len(_FLIGHT) : -1]) for part in _strings(value)
             ]
-        elif _DESCRIPTION.search(text):
+        elif "escription" in text:
             state.update(_assigned(text))
     if flight:
         state["self.__next_f"] = _flight_rows("".join(flight).encode(errors="ignore"))

@@ -38,33 +38,12 @@ _PAY_KEYS = {
 }
 _TITLES, _DESCRIPTIONS = (frozenset(_KEYS[name].split()) for name in ("title", "description"))
 # A product or a blog post has a title and a description too.
-_ONLY_JOBS_HAVE = frozenset(
-    [
-        "jobtitle",
-        "postingtitle",
-        "positiontitle",
-        "jobdescription",
-        "jobdescriptionhtml",
-        "sanitizedjobdescription",
-        "jobid",
-        "jobtype",
-        "employmenttype",
-        "contracttype",
-        "workplacetype",
-        "requisitionid",
-        "applyurl",
-        "applicationurl",
-        "salary",
-        "salaryrange",
-        "salarymin",
-        "hiringorganization",
-        "joblocation",
-        "department",
-        "departments",
-        "responsibilities",
-        "qualifications",
-    ]
-)
+_ONLY_JOBS_HAVE = {
+    "jobtitle", "postingtitle", "positiontitle", "jobdescription", "jobdescriptionhtml",
+    "sanitizedjobdescription", "jobid", "jobtype", "employmenttype", "contracttype", "workplacetype",
+    "requisitionid", "applyurl", "applicationurl", "salary", "salaryrange", "salarymin", "hiringorganization",
+    "joblocation", "department", "departments", "responsibilities", "qualifications",
+}  # fmt: skip
 
 
 def postings_in_state(document: Document) -> list[Posting]:

@@ -143,6 +143,8 @@ def _labelled(lines: list[Line]) -> Iterator[Statement]:
 
 def _within(line: Line) -> Iterator[Statement]:
     """Labels and values that share a line, set apart by colons or by their elements."""
+    if len(line.text) > 120 and ":" not in line.text:
+        return
     pieces = [piece for run in line.runs for part in _LABEL_BREAK.split(run.text) if (piece := tidy(part))]
     fields = [labels().get(fold(piece)) if len(piece) <= MAX_LABEL_LENGTH else None for piece in pieces]
     starts = [at for at, piece in enumerate(pieces) if fields[at] or (len(piece) > 2 and piece.endswith(":"))]

@@ -136,6 +136,6 @@ def _likeness(document: Document, layout: Layout, title: Title, body: Body, summ
         (-2, any(is_a(item, *_OTHER_TYPES) for item in document.json_ld)),
         (-2, mentions("news", fold(address.path))),
         (-5, opens_with("advice", folded) or mentions("about_jobs", folded) or title.text.endswith("?")),
-        (-4, mentions("slogans", folded) and not (occupation or terms)),
+        (-5, mentions("slogans", folded) and not (occupation or terms)),
     )
     return sum(weight * count for weight, count in signs)

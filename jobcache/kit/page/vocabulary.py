@@ -13,10 +13,13 @@ from jobcache.kit.vocabulary import Phrases, phrases, plain_words
 
 # "(m/w/d)", "H/F", "(all genders)"
 _GENDERS = re.compile(r"\b(?:[mwfhvdx] [mwfhvdx] [mwfdx]|[mh] [wfv]|f [hm]|w m|all genders)\b")
+_ASCII_LETTERS = plain_words(bytes(range(256)).decode("latin-1")).encode("ascii", "replace")
 
 
 def fold(text: str) -> str:
     """Lower-case words without accents or digits, with one space between them."""
+    if text.isascii():  # most lines are, and this is five times as fast
+        return b" ".join(text.encode().translate(_ASCII_LETTERS).split()).decode()
     return " ".join(plain_words(text).split())
 
 
@@ -44,7 +47,7 @@ def after_opening(name: str, text: str) -> str | None:
 
 
 def mentions(name: str, folded: str) -> bool:
-    return bool(words(name).find(folded))
+    return not _longest_words(name).isdisjoint(folded.split()) and bool(words(name).find(folded))
 
 
 @cache
@@ -80,6 +83,11 @@ def names_occupation(folded: str) -> bool:
 @cache
 def _occupation_endings() -> tuple[str, ...]:
     return tuple(word for word in _lists()["occupations"] if len(word) > 5)
+
+
+@cache
+def _longest_words(names: str) -> frozenset[str]:
+    return frozenset(max(phrase.split(), key=len) for phrase in words(names).meanings)
 
 
 @cache

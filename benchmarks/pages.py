@@ -1,0 +1,80 @@
+"""CPU per page: `scrape_url` on a saved page, against extruct with trafilatura.
+
+    python -m benchmarks.pages [--quick] [--folder PAGES]
+
+The folder holds saved pages, as .html or .html.gz. Without one, the pages are made up.
+"""
+
+import argparse
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import extruct
+import trafilatura
+
+import jobcache
+from benchmarks.made_up_pages import made_up_page, saved_pages
+
+URL = "https://careers.example/jobs/1"
+
+
+def read_with_peers(page: bytes, url: str = URL, *, always_both: bool = True) -> dict[str, Any]:
+    """The page's JobPosting and its main text, with the syntaxes and the fast mode that a careful user picks."""
+    tree = trafilatura.load_html(page)  # parsed once for both
+    found = extruct.extract(tree, url, syntaxes=["json-ld", "microdata"], uniform=True, errors="ignore")
+    ad = next((item for items in found.values() for item in items if item.get("@type") == "JobPosting"), {})
+    if always_both or not ad:
+        text = trafilatura.bare_extraction(
+            tree, url=url, with_metadata=True, include_comments=False, fast=True
+        )
+        ad = ({"title": text.title, "description": text.text, "datePosted": text.date} if text else {}) | ad
+    return ad
+
+
+def read_with_defaults(page: bytes) -> object:
+    return (
+        extruct.extract(page, URL, syntaxes=["json-ld", "microdata"], errors="ignore"),
+        trafilatura.bare_extraction(page, url=URL, with_metadata=True),
+    )
+
+
+READERS: dict[str, Callable[[bytes], object]] = {
+    "jobcache.scrape_url": lambda page: jobcache.scrape_url(URL, html=page),
+    "extruct with trafilatura": read_with_defaults,
+    "the same, in fast mode on one parse": read_with_peers,
+    "the same, trafilatura only without markup": lambda page: read_with_peers(page, always_both=False),
+}
+
+
+def milliseconds(read: Callable[[bytes], object], pages: list[bytes]) -> float:
+    start = time.process_time()
+    for page in pages:
+        read(page)
+    return 1000 * (time.process_time() - start) / len(pages)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--quick", action="store_true")
+    parser.add_argument("--folder", type=Path)
+    options = parser.parse_args()
+    if options.folder:
+        pages = saved_pages(options.folder)
+    else:
+        pages = [made_up_page(number * 17) for number in range(12 if options.quick else 100)]
+    print(f"{len(pages)} pages of {sum(map(len, pages)) // len(pages) // 1000} KB on average")
+    print(f"{'CPU ms per page':<44}{'first pass':>11}{'second':>8}{'× ours':>8}")
+    ours = None
+    for name, read in READERS.items():
+        first, second = (
+            milliseconds(read, pages),
+            milliseconds(read, pages),
+        )  # the first loads tables and models
+        ours = ours or second
+        print(f"{name:<44}{first:>11.1f}{second:>8.1f}{second / ours:>8.1f}")
+
+
+if __name__ == "__main__":
+    main()
