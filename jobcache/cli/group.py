@@ -31,10 +31,11 @@ def command(
     from jobcache.contract.enrichment import Grouping
     from jobcache.lab.export import write_table
     from jobcache.lab.grouping import group_ads
+    from jobcache.lab.page import counted
 
     given = {name: value for name, value in changes.items() if value is not None}
     grouped = group_ads(file, Grouping.load(grouping).model_copy(update=given), day_first=day_first)
     target = output or file.with_name(f"{file.stem}-roles.csv")
     write_table(iter([grouped]), target)
     roles = grouped["role_id"].n_unique()
-    click.echo(f"{grouped.height:,} ads are {roles:,} roles. Wrote {target}.")
+    click.echo(f"{counted(grouped.height, 'ad')} are {counted(roles, 'role')}. Wrote {target}.")

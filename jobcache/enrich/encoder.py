@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from jobcache.contract import ModelPack, TaskFailure
 from jobcache.contract.enrichment import PACKS
 from jobcache.enrich.chunks import chunks
+from jobcache.enrich.words import bare_title
 
 type Vector = NDArray[np.float32]
 
@@ -17,7 +18,7 @@ MAX_REMEMBERED = 20_000
 
 
 def chosen_chunks(description: str) -> list[tuple[int, int]]:
-    """The chunks that stand for a description: the first, but for the opening one, which introduces the employer."""
+    """The first chunks stand for a description. A long one's opening is skipped: it is about the employer."""
     spans = chunks(description)
     return spans[1 : MAX_CHUNKS + 1] if len(spans) > MAX_CHUNKS else spans
 
@@ -42,7 +43,7 @@ class Encoder:
     def embed(self, title: str, description: str = "") -> Vector:
         """The title weighs as much as the whole description, much of which is about the employer."""
         passages = [description[start:end] for start, end in chosen_chunks(description)]
-        vectors = self._encode([title, *passages])
+        vectors = self._encode([bare_title(title), *passages])
         return _unit(vectors[0] + _unit(np.sum(vectors[1:], axis=0))) if passages else vectors[0]
 
     def _encode(self, texts: list[str]) -> list[Vector]:

@@ -4,6 +4,8 @@ import html
 import re
 import unicodedata
 
+from jobcache.contract.fields import MAX_LINE_LENGTH
+
 # From the lowest to the highest.
 SENIORITIES = ("intern", "junior", "mid", "senior", "lead", "principal", "director", "executive")
 
@@ -23,6 +25,21 @@ LEVELS = {word: level for level, words in _LEVEL_WORDS.items() for word in words
 
 _ACCENTS = re.compile(r"[\u0300-\u036f'’]")
 _WORD = re.compile(r"[^\W_]+[+#]*")
+_TITLE_NOISE = re.compile(
+    r"""\b[mfwhvdx](\s?[/|]\s?[mfwhvdx]){1,3}\b | \ball\ genders?\b | [*:/_]-?in\b | \bfull[-\ ]time\b
+    | \b\d[-–\d.,\ ]{0,12}(%|(fte|h|hrs|hours|uur|u|std)\b)  # the workload
+    | (\b(job|req)\ ?id|\#)\W{0,3}\w*\d\w*""",
+    re.VERBOSE | re.IGNORECASE,
+)
+
+
+def bare_title(title: str) -> str:
+    """A title without its gender marks, workload and reference number.
+
+    >>> bare_title("Koch (m/w/d) 80-100%")
+    'Koch'
+    """
+    return " ".join(re.sub(r"\(\W*?\)", " ", _TITLE_NOISE.sub(" ", title[:MAX_LINE_LENGTH])).split())
 
 
 def words(text: str) -> list[str]:

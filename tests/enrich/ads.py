@@ -42,7 +42,12 @@ class Fleet(World):
             return super().answers(link, lease, lie)
         seen = self.offered[lease.adapter_id].run(lease, ObservationOptions(device_id=link.device_id))
         tamper = self.tamper.get((link.device_id, lease.adapter_id), lambda observation, task: observation)
-        return Submission(lease_id=lease.lease_id, observations=[*map(tamper, seen, lease.tasks)])
+        return Submission(
+            lease_id=lease.lease_id, observations=[*map(tamper, seen, lease.tasks, strict=True)]
+        )
+
+    def offer(self, name, language_model=None):
+        self.offered[name] = next(each for each in enrichers(language_model) if each.id == name)
 
     def publish(self, *ads):
         """Add ads to the board, and collect it."""

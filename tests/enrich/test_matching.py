@@ -83,10 +83,9 @@ def test_the_operators_split_and_move_outlast_later_matches(fleet):
 
 
 def test_an_alias_joins_an_employers_two_names(fleet):
-    fleet.publish(ad(), ad(organization="Zenith Labs", description=prose("own", 60)))
-    fleet.pages[fleet.url(1)]["description"] = "Build our pipelines in Berlin."
-    fleet.pages[fleet.url(1)]["source"] = "another board"
-    fleet.collect()
+    fleet.publish(
+        ad(), ad(organization="Zenith Labs", description="Build our pipelines.", source="summaries")
+    )
     assert fleet.roles() == [[0], [1]]
     fleet.operate(regrouping.alias, "Zenith Labs Inc.", "Acme", "renamed")
     assert fleet.roles() == [[0, 1]]
@@ -101,7 +100,7 @@ def test_a_strangers_match_waits_for_a_second_device(fleet):
     del fleet.offered["match"]
     fleet.publish(ad(), ad())
     assert fleet.waiting() == {"match": {"tasks": 1, "error": None}}
-    fleet.offered = type(fleet)(fleet.broker.store).offered
+    fleet.offer("match")
     first, second = fleet.enroll("first", "second")
     fleet.work(first)
     assert fleet.roles() == [[0], [1]]
@@ -125,9 +124,9 @@ def test_a_rollback_takes_back_a_false_merge(fleet):
     ],
 )
 def test_a_malformed_answer_is_refused_by_name(local, enricher, value, reason):
-    held = local.offered.pop(enricher)
+    del local.offered[enricher]
     local.publish(ad(), ad())
-    local.offered[enricher] = held
+    local.offer(enricher)
     kind = "facets" if enricher == "annotate" else enricher
     local.tamper["one", enricher] = lambda seen, _: seen.revised(
         annotations=[Annotation(kind=kind, value=value)]

@@ -13,7 +13,7 @@ import msgspec
 from jobcache.contract import ids
 from jobcache.enrich.grouping.places import Spot, locate
 from jobcache.enrich.grouping.text import BINS, fingerprint
-from jobcache.enrich.words import LEVELS, words
+from jobcache.enrich.words import LEVELS, bare_title, words
 
 LINK_FIELDS = ("url", "resolved_url", "canonical_url")
 
@@ -25,12 +25,6 @@ _TITLE_FILLER = frozenset({
     "a", "an", "and", "at", "de", "der", "en", "et", "for", "fur", "in", "of", "the", "und", "voor",
     "remote", "hybrid", "onsite", "fulltime", "vollzeit", "level",
 })  # fmt: skip
-_TITLE_NOISE = re.compile(
-    r"""\b[mfwhvdx](\s?[/|]\s?[mfwhvdx]){1,3}\b | \ball\ genders?\b | [*:/_]-?in\b | \bfull[-\ ]time\b
-    | \b\d[-–\d.,\ ]{0,12}(%|(fte|h|hrs|hours|uur|u|std)\b)  # the workload
-    | (\b(job|req)\ ?id|\#)\W{0,3}\w*\d\w*""",
-    re.VERBOSE | re.IGNORECASE,
-)
 _GRADES = {"i": "1", "ii": "2", "iii": "3", "iv": "4", "v": "5"}
 
 
@@ -128,7 +122,7 @@ def _employer(name: str) -> str:
 def _title(title: str) -> tuple[tuple[str, ...], tuple[str, ...]]:
     """A title's own words, and the seniorities and grades that it names."""
     kept, levels = [], set()
-    for word in words(_TITLE_NOISE.sub(" ", title)):
+    for word in words(bare_title(title)):
         if level := LEVELS.get(word) or _GRADES.get(word) or (word in _GRADES.values() and word):
             levels.add(level)
         elif word not in _TITLE_FILLER:

@@ -13,7 +13,7 @@ from jobcache.enrich.grouping.clusters import Pair
 from jobcache.enrich.grouping.model import Scorer
 from jobcache.enrich.grouping.sketch import Sketch
 
-MIN_COSINE = 0.88
+MIN_COSINE = 0.85
 MAX_DAYS_APART = 30
 
 

@@ -73,6 +73,9 @@ class Labels:
     def pairs(self) -> list[tuple[int, int]]:
         return list(zip(self.a.tolist(), self.b.tolist(), strict=True))
 
+    def rows(self) -> list[list[int]]:
+        return np.column_stack([self.a, self.b, self.same]).tolist()  # type: ignore[no-any-return]
+
     def joined(self, roles: Sequence[int]) -> Flags:
         numbers = np.array(roles)
         return np.equal(numbers[self.a], numbers[self.b])  # type: ignore[no-any-return]

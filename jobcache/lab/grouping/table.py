@@ -2,7 +2,7 @@
 
 import os
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, overload
 
@@ -24,6 +24,7 @@ from jobcache.lab.tables import Table, read_table
 if TYPE_CHECKING:
     import pandas as pd
 
+type Scored = tuple[float, int, int]
 type Settings = Grouping | str | os.PathLike[str] | None
 
 _ALIASES = {
@@ -55,7 +56,7 @@ def group_ads(frame: Table, settings: Settings = None, *, day_first: bool | None
     table = read_table(frame, COLUMNS, day_first=day_first)
     ads = sketches(_with_languages(table) if scorer.settings.translations else table)
     translations = _translations(table, ads, scorer) if scorer.settings.translations else []
-    role_ids = _role_ids(table, ads, roles(ads, scorer, translations))
+    role_ids = _role_ids(table, ads, roles(ads, scorer, scored_pairs(ads, scorer), translations))
     if isinstance(frame, str | os.PathLike):
         frame = table.drop(c.name for c in COLUMNS if not c.required and table[c.name].is_null().all())
     if isinstance(frame, pl.DataFrame):
@@ -67,9 +68,14 @@ def sketches(table: pl.DataFrame) -> list[Sketch]:
     return [sketch(ad) for ad in _ads(table)]
 
 
-def roles(ads: Sequence[Sketch], scorer: Scorer, translations: Sequence[Pair] = ()) -> list[int]:
+def scored_pairs(ads: Sequence[Sketch], scorer: Scorer) -> Iterator[Scored]:
+    return ((scorer.score(ads[a], ads[b]), a, b) for a, b in candidate_pairs(ads))
+
+
+def roles(
+    ads: Sequence[Sketch], scorer: Scorer, scored: Iterable[Scored], translations: Sequence[Pair] = ()
+) -> list[int]:
     """A number for each ad, equal within a role."""
-    scored = ((scorer.score(ads[a], ads[b]), a, b) for a, b in candidate_pairs(ads))
     matches = sorted((row for row in scored if row[0] >= scorer.settings.threshold), key=lambda row: -row[0])
     pairs = [*((a, b) for _, a, b in matches), *translations]
     return cluster(ads, pairs, lambda a, b: scorer.apart(ads[a], ads[b], scorer.score(ads[a], ads[b])))

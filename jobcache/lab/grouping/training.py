@@ -18,7 +18,7 @@ from jobcache.enrich.grouping.model import Scorer, Weights
 from jobcache.enrich.grouping.signals import Signals
 from jobcache.enrich.grouping.sketch import Sketch
 from jobcache.lab.grouping.labels import FOLDS, Flags, Labels
-from jobcache.lab.grouping.table import COLUMNS, roles, sketches
+from jobcache.lab.grouping.table import COLUMNS, roles, scored_pairs, sketches
 from jobcache.lab.tables import read_table
 
 PENALTY = 0.03
@@ -45,8 +45,9 @@ def cross_validate(ads: Sequence[Sketch], labels: Labels, settings: Grouping, se
     first, second = labels.folds(ads, seed)
     joined = np.zeros(len(labels), dtype=bool)
     for fold in range(FOLDS):
-        weights = fit(ads, labels.where((first != fold) & (second != fold)))
-        joined[first == fold] = labels.joined(roles(ads, Scorer(settings, weights)))[first == fold]
+        scorer = Scorer(settings, fit(ads, labels.where((first != fold) & (second != fold))))
+        numbers = roles(ads, scorer, scored_pairs(ads, scorer))
+        joined[first == fold] = labels.joined(numbers)[first == fold]
     return joined
 
 

@@ -1,0 +1,145 @@
+"""How a table of ads groups at each threshold, and how that agrees with labelled pairs."""
+
+from collections import defaultdict
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from jobcache.contract import VERSION, ModelPack, json_hash
+from jobcache.contract.enrichment import Grouping
+from jobcache.enrich.grouping.clusters import candidate_pairs
+from jobcache.enrich.grouping.model import Scorer
+from jobcache.enrich.grouping.sketch import Sketch
+from jobcache.lab.grouping import peers
+from jobcache.lab.grouping.labels import Figures, Flags, Labels
+from jobcache.lab.grouping.table import Scored, roles, scored_pairs, sketches
+
+THRESHOLDS = (0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95)
+_SHOWN = ("title", "organization", "location")
+
+
+@dataclass(frozen=True)
+class Study:
+    table: pl.DataFrame  # as `read_table` gives it for `table.COLUMNS`
+    labels: Labels | None = None
+    start: Grouping = field(default_factory=Grouping)
+    min_precision: float = 0.97
+    seed: int = 0
+    synthetic: bool = False
+
+    @cached_property
+    def ads(self) -> list[Sketch]:
+        return sketches(self.table)
+
+    @cached_property
+    def curve(self) -> pl.DataFrame:
+        """For each threshold: the number of roles and, given labels, precision, recall and F1."""
+        rows = []
+        for threshold, numbers in self._roles.items():
+            figures = (
+                Figures.of(self.labels.same, self.labels.joined(numbers))._asdict() if self.labels else {}
+            )
+            rows.append({"threshold": threshold, "roles": len(set(numbers)), **figures})
+        return pl.DataFrame(rows)
+
+    @cached_property
+    def threshold(self) -> float:
+        """The best F1 at the precision asked for, or else the best precision. A tie keeps the usual one."""
+        if not self.labels:
+            return self.start.threshold
+        capped = pl.col("precision").clip(upper_bound=self.min_precision)
+        change = (pl.col("threshold") - self.start.threshold).abs()
+        return float(self.curve.sort(-capped, -pl.col("f1"), change)["threshold"][0])
+
+    @cached_property
+    def settings(self) -> Grouping:
+        tuned_on: dict[str, Any] = {
+            "jobcache": VERSION,
+            "seed": self.seed,
+            "ads": self.table.height,
+            "labelled_pairs": len(self.labels or ()),
+            "data_hash": json_hash(
+                [[ad.packed() for ad in self.ads], self.labels.rows() if self.labels else []]
+            ),
+            "synthetic": self.synthetic,
+        }
+        return self.start.model_copy(update={"threshold": self.threshold, "tuned_on": tuned_on})
+
+    @cached_property
+    def roles(self) -> list[int]:
+        return self._roles[self.threshold]
+
+    def largest(self, count: int = 10) -> pl.DataFrame:
+        groups = self.table.group_by(pl.Series("role", self.roles, pl.Int64), maintain_order=True)
+        spelled = groups.agg(pl.col(_SHOWN).drop_nulls().unique(maintain_order=True).head(3), ads=pl.len())
+        return (
+            spelled.filter(pl.col("ads") > 1).sort("ads", descending=True).select("ads", *_SHOWN).head(count)
+        )
+
+    def borderline(self, count: int = 10) -> pl.DataFrame:
+        """The pairs that score nearest to the threshold: the ones most worth labelling."""
+        nearest = sorted(self._scored, key=lambda row: abs(row[0] - self.threshold))[:count]
+        return self._side_by_side([(a, b) for _, a, b in nearest])
+
+    def mistakes(self, labels: Labels, *, same: bool) -> pl.DataFrame:
+        """The misses among pairs that are the same role, or the false merges among the others."""
+        wrong = labels.where((labels.same == same) & (labels.joined(self.roles) != same))
+        return self._side_by_side(wrong.pairs()).sort("score", descending=True, maintain_order=True)
+
+    def why(self, a: int, b: int) -> pl.DataFrame:
+        """What each signal adds to the log-odds that these two rows are one role."""
+        parts = Scorer.of(self.start).explain(self.ads[a], self.ads[b])
+        return pl.DataFrame(parts, ["signal", "value", "log_odds"], orient="row").filter(pl.col("value") > 0)
+
+    def blocking_recall(self, labels: Labels) -> float:
+        """The share of true pairs that blocking finds. Some others are joined through a third ad."""
+        found = {frozenset(pair) for pair in candidate_pairs(self.ads)}
+        return float(np.mean([frozenset(pair) in found for pair in labels.where(labels.same).pairs()]))
+
+    def whole_roles(self, labels: Labels) -> float:
+        """The share of ads with a labelled twin that are in a role with all their twins and no stranger."""
+        right: dict[int, bool] = defaultdict(lambda: True)
+        for pair, agrees in zip(labels.pairs(), labels.joined(self.roles) == labels.same, strict=True):
+            for ad in pair:
+                right[ad] &= bool(agrees)
+        return float(np.mean([right[ad] for ad in {*labels.a[labels.same], *labels.b[labels.same]}]))
+
+    def compare(self, labels: Labels, pack: ModelPack | None = None) -> pl.DataFrame:
+        """Each method, with its threshold chosen on other employers than those that it is judged on."""
+        folds = labels.folds(self.ads, self.seed)[0]
+        scores = peers.lexical_scores(self.table, self.ads, labels)
+        if pack:
+            scores[pack.model_id.rpartition("/")[2]] = peers.embedding_scores(self.table, labels, pack)
+        ours = [labels.joined(numbers) for numbers in self._roles.values()]
+        joined: dict[str, Flags] = {"jobcache": peers.held_out_of(ours, labels.same, folds)}
+        joined |= {name: peers.held_out(each, labels.same, folds) for name, each in scores.items()}
+        return pl.DataFrame(
+            [{"method": name, **Figures.of(labels.same, j)._asdict()} for name, j in joined.items()]
+        )
+
+    @cached_property
+    def _scored(self) -> list[Scored]:
+        return list(scored_pairs(self.ads, Scorer.of(self.start)))
+
+    @cached_property
+    def _roles(self) -> dict[float, list[int]]:
+        thresholds = sorted({*THRESHOLDS, self.start.threshold})
+        scorers = (Scorer.of(self.start.model_copy(update={"threshold": each})) for each in thresholds)
+        return {scorer.settings.threshold: roles(self.ads, scorer, self._scored) for scorer in scorers}
+
+    def _side_by_side(self, pairs: list[tuple[int, int]]) -> pl.DataFrame:
+        scorer, shown = Scorer.of(self.start), self.table.select(_SHOWN)
+        rows = [
+            (
+                scorer.score(self.ads[a], self.ads[b]),
+                *(" · ".join(filter(None, shown.row(ad))) for ad in (a, b)),
+                a,
+                b,
+            )
+            for a, b in pairs
+        ]
+        schema = {"score": pl.Float64, "first": pl.String, "second": pl.String, "a": pl.Int64, "b": pl.Int64}
+        return pl.DataFrame(rows, schema, orient="row")
