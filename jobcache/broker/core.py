@@ -13,6 +13,7 @@ from jobcache.broker.discovering import Discovering
 from jobcache.broker.leasing import Leasing
 from jobcache.broker.observing import Observing
 from jobcache.broker.regrouping import WORKS
+from jobcache.broker.replay import Replaying
 from jobcache.broker.rollback import Rollback, Selection, roll_back
 from jobcache.broker.settings import DAY
 from jobcache.broker.submission import Intake
@@ -45,6 +46,7 @@ class Broker:
         self.store, self.clock, self.random = store, clock, random or SystemRandom()
         self.specs = {spec.id: spec for spec in specs}
         self.works: dict[str, Work] = {"discover": Discovering(), "observe": Observing(), **WORKS}
+        self.works["replay"] = Replaying()
         self._depth = (-float("inf"), False)  # when the queue was last measured, and whether it was deep
 
     def look[**P, T](self, call: Callable[Concatenate[Turn, P], T], *args: P.args, **kwargs: P.kwargs) -> T:

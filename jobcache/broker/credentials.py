@@ -7,10 +7,11 @@ from typing import Literal, NamedTuple
 
 from sqlalchemy import Connection, bindparam, select
 
-from jobcache.contract import BadInput, Model, Refused, sha256
+from jobcache.broker.turn import random_id
+from jobcache.contract import BadInput, Refused, sha256
 from jobcache.contract.enrollment import Credential
 from jobcache.store import Store
-from jobcache.store.rows import by_key, insert_new, read, records, update_in
+from jobcache.store.rows import Record, by_key, insert_new, read, records, update_in
 from jobcache.store.tables import credentials, devices
 
 type ServiceKind = Literal["gateway", "operator", "monitor"]
@@ -26,18 +27,6 @@ _FIND = (
 class Caller(NamedTuple):
     id: str
     kind: Kind
-
-
-class IssuedCredential(Model):
-    credential_id: str
-    kind: str
-    label: str
-    issued_at: float
-    revoked_at: float | None
-
-
-def new_id(prefix: str) -> str:
-    return f"{prefix}_{secrets.token_hex(8)}"
 
 
 def new_secret(owner: str) -> str:
@@ -65,7 +54,7 @@ class Credentials:
         self._store = store
 
     def issue(self, kind: ServiceKind, label: str = "") -> Credential:
-        secret = new_secret(new_id(kind))
+        secret = new_secret(random_id(f"{kind}_"))
         return self._store.write(lambda db: keep(db, secret, kind, label, time.time()), revises=False)
 
     def revoke(self, credential_id: str) -> None:
@@ -77,12 +66,12 @@ class Credentials:
 
         self._store.write(revoke, revises=False)
 
-    def issued(self) -> list[IssuedCredential]:
+    def issued(self) -> list[Record]:
         """Those that are not devices'."""
-        columns = (credentials.c[name] for name in IssuedCredential.model_fields)
+        columns = (column for column in credentials.c if column.name != "secret_hash")
         query = select(*columns).where(credentials.c.kind != "device").order_by(credentials.c.issued_at)
         with self._store.read() as db:
-            return [IssuedCredential(**record) for record in records(read(db, query))]
+            return records(read(db, query))
 
     def authenticate(self, secret: str) -> Caller:
         """Read from the store on every call, so that a revocation is immediate on every broker."""

@@ -65,7 +65,8 @@ def status(home: DeviceHome, as_json: bool) -> None:
         "State": now.state + (f": {now.reason}" if now.reason else ""),
         "Device": now.device_id and f"{now.device_id} at {now.broker_url}",
         "Reading": ", ".join(now.hosts),
-        "Today": f"{now.usage.tasks:,} tasks, {now.usage.requests:,} of {limits.requests_per_day:,} requests, "
+        "Today": f"{now.usage.tasks:,} tasks, "
+        f"{now.usage.requests:,} of {limits.requests_per_day:,} requests, "
         f"{now.usage.bytes / 1e6:,.1f} of {limits.megabytes_per_day:,} MB",
         "Queued": now.queued and f"{now.queued} submissions",
         "No sensor": ", ".join(now.missing_sensors),

@@ -8,7 +8,6 @@ from jobcache.contract.attachments import HeaderValue, ObjectRef
 from jobcache.contract.base import Model, Name, Sha256, Timestamp, Url
 
 MAX_EVIDENCE_BYTES = 16 * 2**20
-REPLAYED = "replayed"  # the annotation of an Observation that was read from stored evidence
 
 
 class UploadRequest(Model):
@@ -28,8 +27,11 @@ class Upload(Model):
 
 
 class Replay(Model):
-    """An observe task's input: the responses that its ad was last read from."""
+    """The input of an observe task that fetches nothing: the responses that its ad was last read from."""
 
+    version: Name  # of the adapter that is to read them
+    task_id: Name  # the ad's own task, and the vote whose evidence this is
+    vote_id: Name
     fetched_at: Timestamp
     objects: list[ObjectRef]
     downloads: dict[str, Url] = Field(default_factory=dict)  # by key; signed as the lease goes out

@@ -43,6 +43,8 @@ class EvidenceLink:
             logger.warning("No evidence is kept for a minute: %s", str(error).partition("?")[0])
             self._down_until = time.monotonic() + _REST_SECONDS
             return None
+        # A replay knows a response by its URL alone.
+        replayable = (response.method, response.status, response.url) == ("GET", 200, response.requested_url)
         content_type = response.headers.get("content-type", "")[:200]
         return ObjectRef(
             id=f"o{response.content_hash[:16]}",
@@ -54,7 +56,7 @@ class EvidenceLink:
             content_type=content_type
             if content_type.isascii() and content_type.isprintable() and content_type
             else None,
-            url=response.requested_url,
+            url=response.url if replayable else None,
         )
 
     def download(self, replay: Replay, stored: ObjectRef, errand: Errand) -> Response:

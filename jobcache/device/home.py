@@ -18,6 +18,7 @@ from jobcache.contract import BadInput, JobcacheError, Lease, Model, Receipt, Su
 from jobcache.contract.client import BrokerClient, first_problem
 from jobcache.contract.enrollment import Credential, SignedManifest
 from jobcache.device import files
+from jobcache.device.evidence import EvidenceLink
 from jobcache.device.limits import Limits
 from jobcache.device.link import HttpLink, queued
 from jobcache.device.sensors import Conditions
@@ -153,9 +154,9 @@ class DeviceHome:
     def _run(self, until_idle: bool, progress: Progress | None) -> None:
         identity = self._identity()
         client = BrokerClient(identity.broker_url, identity.credential.secret)
-        with closing(client), closing(self._lock()):
+        with closing(client), closing(self._lock()), closing(EvidenceLink(client)) as evidence:
             _lower_priority()
-            shift = _Shift(self, HttpLink(client, identity.credential.id, self._queue), progress)
+            shift = _Shift(self, HttpLink(client, identity.credential.id, self._queue), evidence, progress)
             reason = None
             try:
                 shift.device.run(until_idle, progress=shift.submitted)
@@ -198,14 +199,16 @@ class DeviceHome:
 class _Shift(Steward):
     """One run: a steward that takes its orders from the folder, and reports there."""
 
-    def __init__(self, home: DeviceHome, link: HttpLink, progress: Progress | None) -> None:
+    def __init__(
+        self, home: DeviceHome, link: HttpLink, evidence: EvidenceLink, progress: Progress | None
+    ) -> None:
         from jobcache.device.loop import Device  # only now: `status` needs no adapter
 
         self._reported = home._last_status()
         super().__init__(home.limits, self._reported.usage.model_copy())
         self._home, self._link, self._progress = home, link, progress
         self._recent = deque(self._reported.recent, maxlen=10)
-        self.device: Device = Device(link, steward=self)
+        self.device: Device = Device(link, steward=self, evidence=evidence)
 
     def holds(self, leases: list[Lease]) -> bool:
         if self._home._stop.is_set():

@@ -31,9 +31,11 @@ from jobcache.contract import (
     TaskClass,
 )
 from jobcache.contract.leases import MAX_BATCH, TASK_CLASSES
-from jobcache.device.batch import Batch, EnrichBatch, ReadBatch
+from jobcache.device.batch import Batch, EnrichBatch
+from jobcache.device.evidence import EvidenceLink
 from jobcache.device.fetch import Fetcher
 from jobcache.device.network import NetworkTransport
+from jobcache.device.read_batch import ReadBatch
 from jobcache.device.readings import Readings
 from jobcache.kit import registry
 
@@ -78,8 +80,9 @@ class Device:
         concurrency: int = 8,
         max_tasks: int = MAX_BATCH,
         steward: LocalControls | None = None,
+        evidence: EvidenceLink | None = None,
     ) -> None:
-        self._link, self._transport, self._steward = link, transport, steward
+        self._link, self._transport, self._steward, self._evidence = link, transport, steward, evidence
         self._adapters = {**registry.adapters(), **{adapter.spec.id: adapter for adapter in adapters}}
         self._task_classes = tuple(task_classes)
         self._concurrency, self._max_tasks = concurrency, max_tasks
@@ -189,7 +192,8 @@ class Device:
         rest = steward.rest if steward else lambda cancelled: None
         batch: Batch
         if lease.task_class in _READING:
-            batch = ReadBatch(lease, options, self._adapters[lease.adapter_id], readings.of(lease), rest)
+            adapter = self._adapters[lease.adapter_id]
+            batch = ReadBatch(lease, options, adapter, readings.of(lease), rest, self._evidence)
         else:
             batch = EnrichBatch(lease, options, self._enrichers[lease.adapter_id], rest)
         if steward:

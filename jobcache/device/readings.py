@@ -4,7 +4,7 @@ import threading
 import time
 from dataclasses import dataclass, field
 
-from jobcache.contract import Lease
+from jobcache.contract import Lease, ObjectRef
 from jobcache.device.env import ReadingEnv
 from jobcache.device.fetch import Fetcher
 
@@ -16,6 +16,7 @@ IDLE_SECONDS = 300.0
 class Reading:
     env: ReadingEnv
     lock: threading.Lock = field(default_factory=threading.Lock)  # its leases take turns
+    uploaded: dict[str, ObjectRef] = field(default_factory=dict)  # evidence, by its hash
     used_at: float = 0.0
     unread: int | None = None  # how many of the discovered ads are still to come
 

@@ -1,10 +1,10 @@
-"""An Env that holds one saved page, and fetches nothing."""
+"""An Env that holds a saved page, or stored evidence, and fetches nothing."""
 
-from collections.abc import Callable, Hashable, Iterator, Mapping
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
 from datetime import UTC, datetime
-from typing import Any
+from typing import Any, cast
 
 from jobcache.contract import Response, TaskFailure, normalize_url
 from jobcache.contract.leases import SAVED_PAGE
@@ -21,9 +21,10 @@ class SavedEnv:
     user_agent = "jobcache"
     requests = 0
 
-    def __init__(self, page: Response, source: str | None = None) -> None:
+    def __init__(self, pages: Iterable[Response], source: str | None = None) -> None:
         self.source = source
-        self._page = page
+        self._pages = {normalize_url(page.requested_url): page for page in pages}
+        self._computed: dict[Hashable, Any] = {}
 
     def fetch(
         self,
@@ -33,13 +34,15 @@ class SavedEnv:
         headers: Mapping[str, str] | None = None,
         follow_redirects: bool = True,
     ) -> Response:
-        if json is not None or normalize_url(url) != normalize_url(self._page.requested_url):
-            raise TaskFailure("not_recorded", f"Only a saved page is at hand, so {url} was not fetched.")
-        return self._page
+        if json is not None or normalize_url(url) not in self._pages:
+            raise TaskFailure("not_recorded", f"Only saved pages are at hand, so {url} was not fetched.")
+        return self._pages[normalize_url(url)]
 
     def stream(self, url: str) -> AbstractContextManager[tuple[Response, Iterator[bytes]]]:
         page = self.fetch(url)
         return nullcontext((replace(page, body=b""), iter([page.body])))
 
     def once[T](self, key: Hashable, compute: Callable[[], T]) -> T:
-        return compute()
+        if key not in self._computed:
+            self._computed[key] = compute()
+        return cast(T, self._computed[key])

@@ -109,7 +109,7 @@ def scrape_url(
     """
     own = list(adapters)
     url = public_url(url)
-    env = _live_env(None, transport) if html is None else SavedEnv(saved_page(url, html))
+    env = _live_env(None, transport) if html is None else SavedEnv([saved_page(url, html)])
     attempts: list[Attempt] = []
     for adapter in _chain(url, own):
         if html is not None and not (adapter.spec.generic or adapter in own):

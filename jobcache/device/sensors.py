@@ -14,7 +14,8 @@ _NETWORK_MANAGER = "org.freedesktop.NetworkManager"
 # For each platform: the command that asks, and what its answers mean.
 _METERED = {
     "linux": (
-        ("busctl", "get-property", _NETWORK_MANAGER, "/org/freedesktop/NetworkManager", _NETWORK_MANAGER, "Metered"),
+        ("busctl", "get-property", _NETWORK_MANAGER, "/org/freedesktop/NetworkManager",
+         _NETWORK_MANAGER, "Metered"),
         {"u 1": True, "u 2": False, "u 3": True, "u 4": False},  # 3 and 4 are its guesses
     ),
     "win32": (

@@ -1,0 +1,133 @@
+"""The operator's desk, on a store or on a remote broker."""
+
+import re
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable
+from typing import Any, Literal
+from urllib.parse import quote
+
+from pydantic import Field, ValidationError
+
+from jobcache.broker import controls, devices, sources
+from jobcache.broker.core import Broker
+from jobcache.broker.credentials import Credentials, ServiceKind
+from jobcache.broker.enrollment import MAX_MINUTES, Enrollment, Invitation
+from jobcache.broker.orders import Instruction, Outcome
+from jobcache.broker.turn import Turn
+from jobcache.contract import BadInput, Model, public_url
+from jobcache.contract.base import Line, Name, Url
+from jobcache.contract.client import BrokerClient, first_problem
+from jobcache.contract.enrollment import Credential
+
+type Listing = Literal["sources", "devices", "switches", "versions", "actions", "settings", "credentials"]
+
+_LISTINGS: dict[Listing, Callable[[Turn], list[dict[str, Any]]]] = {
+    "sources": sources.list_sources,
+    "devices": devices.list_devices,
+    "switches": controls.list_switches,
+    "versions": controls.list_versions,
+    "actions": controls.list_actions,
+    "settings": lambda turn: [{"setting": name, "value": value} for name, value in turn.settings],
+}
+
+
+class InvitationRequest(Model):
+    broker_url: Url | None = None  # by default, the one that the broker was told
+    label: Line = ""
+    cohort: Name | None = None
+    vouched: bool = False
+    minutes: float = Field(default=60, gt=0, le=MAX_MINUTES)
+
+
+class CredentialRequest(Model):
+    kind: ServiceKind
+    label: Line = ""
+
+
+class Desk(ABC):
+    """The operator's calls. `orders` lists what `order` takes."""
+
+    def order(self, reason: str | None, **order: Any) -> Outcome:
+        """Carry out an order or, with no reason, preview it: `order("spam", order="revoke", device=…)`."""
+        return self.carry_out(_checked(Instruction, do=order, reason=reason))
+
+    def add(self, urls: Iterable[str], freshness_seconds: float | None = None) -> Outcome:
+        found = [public_url(url) for url in urls]
+        return self.order("added", order="add", urls=found, freshness_seconds=freshness_seconds)
+
+    def invite(self, broker_url: str | None = None, **terms: Any) -> Invitation:
+        return self.invitation(_checked(InvitationRequest, broker_url=broker_url, **terms))
+
+    def issue(self, kind: ServiceKind, label: str = "") -> Credential:
+        return self.credential(_checked(CredentialRequest, kind=kind, label=label))
+
+    @abstractmethod
+    def listing(self, name: Listing) -> list[dict[str, Any]]: ...
+
+    @abstractmethod
+    def carry_out(self, instruction: Instruction) -> Outcome: ...
+
+    @abstractmethod
+    def invitation(self, request: InvitationRequest) -> Invitation: ...
+
+    @abstractmethod
+    def credential(self, request: CredentialRequest) -> Credential: ...
+
+    @abstractmethod
+    def withdraw(self, credential_id: str) -> None: ...
+
+
+class Admin(Desk):
+    def __init__(self, broker: Broker, public_url: str | None = None) -> None:
+        self._broker, self._public_url = broker, public_url
+        self._credentials = Credentials(broker.store)
+
+    def listing(self, name: Listing) -> list[dict[str, Any]]:
+        if name == "credentials":
+            return self._credentials.issued()
+        return self._broker.look(_LISTINGS[name])
+
+    def carry_out(self, instruction: Instruction) -> Outcome:
+        return instruction.carry_out(self._broker)
+
+    def invitation(self, request: InvitationRequest) -> Invitation:
+        if (url := request.broker_url or self._public_url) is None:
+            raise BadInput("Give the URL at which devices reach the broker, such as http://127.0.0.1:8400")
+        return Enrollment(self._broker).invite(url, **request.model_dump(exclude={"broker_url"}))
+
+    def credential(self, request: CredentialRequest) -> Credential:
+        return self._credentials.issue(request.kind, request.label)
+
+    def withdraw(self, credential_id: str) -> None:
+        self._credentials.revoke(credential_id)
+
+
+class RemoteAdmin(Desk):
+    """The same calls, made with an operator's credential."""
+
+    def __init__(self, client: BrokerClient) -> None:
+        self._client = client
+
+    def listing(self, name: Listing) -> list[dict[str, Any]]:
+        return list(self._client.call("GET", f"/v1/admin/lists/{name}"))
+
+    def carry_out(self, instruction: Instruction) -> Outcome:
+        # With its nulls, which may clear a setting.
+        return Outcome(**self._client.call("POST", "/v1/admin/orders", instruction.model_dump(mode="json")))
+
+    def invitation(self, request: InvitationRequest) -> Invitation:
+        request = request.model_copy(update={"broker_url": request.broker_url or self._client.url})
+        return Invitation(**self._client.call("POST", "/v1/admin/invitations", request))
+
+    def credential(self, request: CredentialRequest) -> Credential:
+        return Credential(**self._client.call("POST", "/v1/admin/credentials", request))
+
+    def withdraw(self, credential_id: str) -> None:
+        self._client.call("DELETE", f"/v1/admin/credentials/{quote(credential_id, safe='')}")
+
+
+def _checked[M: Model](kind: type[M], **members: Any) -> M:
+    try:
+        return kind.model_validate(members)
+    except ValidationError as error:
+        raise BadInput(re.sub(r"^do\.\w+\.", "", first_problem(error))) from None

@@ -1,0 +1,300 @@
+"""jobcache admin: the operator's controls, on a store or on a running broker."""
+
+import json
+import os
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
+from datetime import UTC, datetime
+from functools import wraps
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from jobcache.cli import store_option
+
+if TYPE_CHECKING:
+    from jobcache.broker.admin import Desk
+
+type Command = Callable[..., Any]
+
+# Each listing, what it shows, and its columns in a terminal. `--json` has them all.
+LISTINGS = {
+    "sources": (
+        "List the sources, and how each last fared.",
+        "url adapter_id found read_at paused error_code",
+    ),
+    "devices": ("List the devices.", "device_id label cohort vouched app_version seen_at revoked_why"),
+    "switches": ("List what is paused.", "kind target since reason"),
+    "versions": ("List the adapters' versions.", "family version status won lost"),
+    "actions": (
+        "List the latest actions, with the ids to undo them by.",
+        "action_id at kind reason undone_at",
+    ),
+    "settings": ("List the broker's settings.", "setting value"),
+    "credentials": (
+        "List the credentials that aren't devices'.",
+        "credential_id kind label issued_at revoked_at",
+    ),
+}
+_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
+
+
+@click.group("admin")
+def command() -> None:
+    """Control sources, devices and trust.
+
+    A change needs --reason, which is recorded, and prints how to undo it. --preview changes nothing.
+    """
+
+
+def _target_options(function: Command) -> Command:
+    return store_option(
+        click.option(
+            "--broker",
+            envvar="JOBCACHE_BROKER",
+            metavar="URL",
+            help="Use a running broker instead of a store, with the secret in JOBCACHE_OPERATOR_TOKEN.",
+        )(function)
+    )
+
+
+@contextmanager
+def _desk(store: str, broker: str | None, create: bool = False) -> Iterator[Desk]:
+    from jobcache.broker import Broker
+    from jobcache.broker.admin import Admin, RemoteAdmin
+    from jobcache.contract.client import BrokerClient
+    from jobcache.kit import registry
+    from jobcache.store import Store
+
+    typed = click.get_current_context().get_parameter_source
+    if not broker or typed("store") == click.core.ParameterSource.COMMANDLINE != typed("broker"):
+        with Store(store, create=create) as opened:
+            yield Admin(Broker(opened, registry.specs()))
+    elif secret := os.environ.get("JOBCACHE_OPERATOR_TOKEN"):
+        with closing(BrokerClient(broker, secret, timeout=600)) as client:
+            yield RemoteAdmin(client)
+    else:
+        raise click.UsageError(
+            "Set JOBCACHE_OPERATOR_TOKEN. `jobcache admin credential operator` issues one."
+        )
+
+
+def _order(name: str | None = None) -> Callable[[Command], click.Command]:
+    """Make a command of a function that returns an order."""
+
+    def make(function: Command) -> click.Command:
+        @command.command(name)
+        @click.option("--reason", help="Why. It is recorded.")
+        @click.option("--preview", is_flag=True, help="Show what would happen, and change nothing.")
+        @_target_options
+        @wraps(function)
+        def run(store: str, broker: str | None, reason: str | None, preview: bool, **arguments: Any) -> None:
+            order = function(**arguments)
+            with _desk(store, broker) as desk:
+                outcome = desk.order(None if preview else reason, **order)
+            _echo_rows(list(outcome.effect.items()))
+            if outcome.action_id:
+                click.echo(f"Done. To undo: jobcache admin undo {outcome.action_id} --reason WHY")
+            elif reason is None and not preview:
+                raise click.UsageError("That was a preview, and nothing changed. Add --reason to do it.")
+            else:
+                click.echo("A preview: nothing changed." if preview else "Done.")
+
+        return run
+
+    return make
+
+
+def _add_listing(name: Any, summary: str, columns: list[str]) -> None:
+    @command.command(name, help=summary)
+    @click.option("--json", "as_json", is_flag=True, help="Print every column, as JSON.")
+    @_target_options
+    def listing(store: str, broker: str | None, as_json: bool) -> None:
+        with _desk(store, broker) as desk:
+            rows = desk.listing(name)
+        if as_json:
+            click.echo(json.dumps(rows, indent=2))
+        elif rows:
+            _echo_rows([columns, *([_shown(column, row[column]) for column in columns] for row in rows)])
+        else:
+            click.echo(f"No {name}.")
+
+
+def _add_switch(order: str, summary: str) -> None:
+    @click.argument("source", required=False)
+    @click.option("--adapter", metavar="ID[@VERSION]", help="An adapter, or one version of it.")
+    @click.option("--task-class", metavar="CLASS", help="discover, observe, embed, annotate or match.")
+    @click.option("--everything", is_flag=True, help="All work.")
+    def switch(**targets: Any) -> dict[str, Any]:
+        named = {kind: target for kind, target in targets.items() if target}
+        if len(named) != 1:
+            raise click.UsageError("Name one of: a source, --adapter, --task-class, --everything.")
+        ((kind, target),) = named.items()
+        return {"order": order, "kind": kind, "target": "" if target is True else target}
+
+    _order(order)(switch).help = summary
+
+
+def _add_standing(order: str, summary: str) -> None:
+    _order(order)(click.argument("device")(lambda device: {"order": order, "device": device})).help = summary
+
+
+for _name, (_summary, _columns) in LISTINGS.items():
+    _add_listing(_name, _summary, _columns.split())
+_add_switch("pause", "Stop a source, an adapter, a task class or everything.")
+_add_switch("resume", "End a pause.")
+_add_standing("vouch", "Admit this device's lone vote.")
+_add_standing("unvouch", "Check this device like any other.")
+_add_standing("revoke", "Refuse a device, or its invitation, from now on. Its votes stand.")
+_add_standing("reinstate", "Let a revoked device work again, with a clean record.")
+
+
+@command.command()
+@click.argument("sources", nargs=-1, required=True)
+@click.option("--freshness-hours", type=float, help="The longest wait between readings.")
+@_target_options
+def add(sources: tuple[str, ...], freshness_hours: float | None, store: str, broker: str | None) -> None:
+    """Have the fleet read these sources: URLs, or text or CSV files of them."""
+    urls = []
+    for source in sources:
+        if "://" not in source and Path(source).is_file():
+            from jobcache.lab.tables import read_urls
+
+            urls += read_urls(source)
+        else:
+            urls.append(source)
+    with _desk(store, broker, create=True) as desk:
+        outcome = desk.add(urls, None if freshness_hours is None else freshness_hours * 3600)
+    _echo_rows(list(outcome.effect.items()))
+
+
+@_order()
+@click.option("--device", help="A device's id.")
+@click.option("--cohort", help="A cohort's tag.")
+@click.option("--adapter", metavar="ID[@VERSION]", help="An adapter, or one version of it.")
+@click.option(
+    "--since", metavar="TIME", type=datetime.fromisoformat, help="ISO 8601, in UTC unless it has an offset."
+)
+@click.option("--until", metavar="TIME", type=datetime.fromisoformat, help="Likewise.")
+def rollback(since: datetime | None, until: datetime | None, **selection: str | None) -> dict[str, Any]:
+    """Leave out the votes that match all options given, and recompute the cells."""
+    return {"order": "rollback", "since": since, "until": until, **selection}
+
+
+@_order()
+@click.argument("file", type=_FILE)
+def policy(file: Path) -> dict[str, Any]:
+    """Load a trust policy, such as the tuning notebook writes."""
+    from jobcache.trust import Policy
+
+    return {"order": "policy", "policy": Policy.load(file).model_dump(mode="json")}
+
+
+@_order("set")
+@click.argument("settings", nargs=-1, required=True, metavar="NAME=VALUE...")
+def configure(settings: tuple[str, ...]) -> dict[str, Any]:
+    """Change the broker's settings. A value is JSON, or else text."""
+    pairs = (setting.partition("=") for setting in settings)
+    return {
+        "order": "configure",
+        "settings": {name.replace("-", "_"): _value(text) for name, _, text in pairs},
+    }
+
+
+@_order()
+@click.argument("adapter", metavar="ID@VERSION")
+@click.argument("status", type=click.Choice(["probation", "promoted", "barred"]))
+def version(adapter: str, status: str) -> dict[str, Any]:
+    """Try out, promote or bar an adapter's version. Promoting it outdates older ones."""
+    name, _, number = adapter.partition("@")
+    return {"order": "version", "adapter": name, "version": number, "status": status}
+
+
+@_order()
+@click.argument("adapter")
+def replay(adapter: str) -> dict[str, Any]:
+    """Rerun an adapter's new version on stored evidence, and refetch the ads that have none."""
+    return {"order": "replay", "adapter": adapter}
+
+
+@_order()
+@click.argument("action_id")
+def undo(action_id: str) -> dict[str, Any]:
+    """Reverse an action."""
+    return {"order": "undo", "action_id": action_id}
+
+
+@command.command()
+@click.option("--url", envvar="JOBCACHE_PUBLIC_URL", help="Where the device reaches the broker.")
+@click.option(
+    "--out", type=click.Path(dir_okay=False, path_type=Path), default="manifest.json", show_default=True
+)
+@click.option("--label", default="", help="A name to know the device by.")
+@click.option("--cohort", help="Join this cohort: devices of one owner share one vote.")
+@click.option("--vouched", is_flag=True, help="Admit its lone vote: for a machine of your own.")
+@click.option("--minutes", default=60.0, show_default=True, help="How long the invitation lasts.")
+@_target_options
+def invite(url: str | None, out: Path, store: str, broker: str | None, **terms: Any) -> None:
+    """Write a signed manifest that enrolls one device."""
+    from jobcache.device.files import save
+
+    with _desk(store, broker) as desk:
+        invitation = desk.invite(url, **terms)
+    save(out, invitation.manifest)
+    click.echo(f"Invited {invitation.device_id} into {invitation.cohort}. Give it {out}, and run there:")
+    click.echo(f"jobcache device enroll {out.name} --key={invitation.manifest.public_key}")
+
+
+@command.command()
+@click.argument("kind", type=click.Choice(["operator", "gateway", "monitor"]))
+@click.option("--label", default="", help="A name to know it by.")
+@_target_options
+def credential(kind: Any, label: str, store: str, broker: str | None) -> None:
+    """Issue a credential, and print its secret this once."""
+    with _desk(store, broker) as desk:
+        click.echo(desk.issue(kind, label).secret)
+
+
+@command.command()
+@click.argument("credential_id")
+@_target_options
+def withdraw(credential_id: str, store: str, broker: str | None) -> None:
+    """Revoke an operator's, gateway's or monitor's credential for good."""
+    with _desk(store, broker) as desk:
+        desk.withdraw(credential_id)
+    click.echo("Done.")
+
+
+@command.command()
+@click.argument("target")
+@store_option
+def copy(target: str, store: str) -> None:
+    """Copy the whole store into TARGET, an empty database."""
+    from jobcache.store import Store
+    from jobcache.store.copying import copy_store
+
+    with Store(store, create=False) as source, Store(target) as empty:
+        counts = copy_store(source, empty)
+        _echo_rows([(table, f"{count:,}") for table, count in counts.items() if count])
+        click.echo(f"Copied {source.name} into {empty.name}.")
+
+
+def _value(text: str) -> Any:
+    try:
+        return json.loads(text)
+    except ValueError:
+        return text
+
+
+def _shown(column: str, value: Any) -> Any:
+    if value is not None and (column in ("at", "since") or column.endswith("_at")):
+        return f"{datetime.fromtimestamp(value, UTC):%Y-%m-%d %H:%MZ}"
+    return "" if value is None else value
+
+
+def _echo_rows(rows: list[Any]) -> None:
+    cells = [["".join(filter(str.isprintable, str(cell))) for cell in row] for row in rows]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    for row in cells:
+        click.echo("  ".join(map(str.ljust, row, widths)).rstrip())

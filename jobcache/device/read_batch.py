@@ -1,0 +1,170 @@
+"""A lease of discover or observe tasks: one adapter, reading one source."""
+
+import logging
+
+from jobcache.contract import (
+    Adapter,
+    DiscoveryResult,
+    Env,
+    Lease,
+    Observation,
+    ObservationOptions,
+    Response,
+    Submission,
+    Task,
+    TaskError,
+    TaskFailure,
+)
+from jobcache.contract.evidence import Replay
+from jobcache.device.batch import Batch, Rest
+from jobcache.device.evidence import EvidenceLink
+from jobcache.device.pace import DEFAULT_PAUSE, MAX_WAIT
+from jobcache.device.readings import Reading
+from jobcache.device.saved import SavedEnv
+from jobcache.device.scrape import as_failure
+from jobcache.kit import envelope
+
+logger = logging.getLogger(__name__)
+
+type Answer = Observation | DiscoveryResult
+
+MAX_HOST_FAILURES = 5  # in a row
+MAX_TEXT_BYTES = 4 * 2**20  # of descriptions in one Submission, which keeps it well under the broker's limit
+MAX_OBJECTS = 20  # in one Observation
+_HOST_FAILURES = ("challenge", "forbidden", "network", "server_error", "timeout")
+
+
+class ReadBatch(Batch):
+    def __init__(
+        self,
+        lease: Lease,
+        options: ObservationOptions,
+        adapter: Adapter,
+        reading: Reading,
+        rest: Rest,
+        evidence: EvidenceLink | None,
+    ) -> None:
+        super().__init__(lease, options)
+        self.reading = reading
+        self._adapter, self._env, self._rest, self._evidence = adapter, reading.env, rest, evidence
+        self._responses_before = reading.env.answered
+        self._downloaded: dict[str, Response] = {}
+        self._replays: dict[tuple[str, ...], SavedEnv] = {}
+
+    def close(self) -> Submission:
+        fruitless = not self._answers and self._env.answered == self._responses_before
+        if fruitless and self.due and not self.finished:
+            # With nothing to show for a whole lease, the next one would go the same way.
+            self.cancelled.set()
+            first = self.lease.tasks[0]
+            self._answers = [self._failed(first, TaskFailure("timeout", f"{first.url} took too long.").error)]
+        return super().close()
+
+    def _work(self) -> None:
+        with self.reading.lock:
+            self._env.begin(self.errand)
+            host_failures = text_bytes = 0
+            for task in self.lease.tasks:
+                answer = self._answer(task)
+                if self.cancelled.is_set():
+                    return
+                error = _error_of(answer)
+                host_failures = host_failures + 1 if error and error.code in _HOST_FAILURES else 0
+                if error and host_failures == MAX_HOST_FAILURES and error.retry_after_seconds is None:
+                    error = error.model_copy(update={"retry_after_seconds": DEFAULT_PAUSE})
+                    answer = self._failed(task, error)
+                self._note(answer, error)
+                text_bytes += _text_bytes(answer)
+                if (error and _stops_batch(error)) or text_bytes > MAX_TEXT_BYTES:
+                    return
+                self._rest(self.cancelled)
+
+    def _note(self, answer: Answer, error: TaskError | None) -> None:
+        self._answers.append(answer)
+        if isinstance(answer, DiscoveryResult):
+            if answer.discovery and not answer.discovery.delegate:
+                self.reading.unread = len(answer.discovery.urls)
+        elif self.reading.unread and not (error and error.retryable):
+            self.reading.unread -= 1
+
+    def _answer(self, task: Task) -> Answer:
+        try:
+            if self.lease.task_class == "discover":
+                return DiscoveryResult(
+                    task_id=task.task_id, discovery=self._adapter.discover(task.url, self._env)
+                )
+            if task.input is not None:
+                return self._observe(
+                    task, self._replay_env(Replay.model_validate(task.input, extra="ignore"))
+                )
+            if task.validators and self._env.unchanged(task.validators):
+                return envelope.unchanged(self._adapter.spec, task.url, options=self._options_for(task))
+            return self._with_evidence(self._observe(task, self._env))
+        except Exception as error:
+            if not isinstance(error, TaskFailure):
+                logger.debug("%s failed on %s", self.lease.adapter_id, task.url, exc_info=True)
+            return self._failed(task, as_failure(error).error)
+
+    def _observe(self, task: Task, env: Env) -> Observation:
+        options = self._options_for(task)
+        observation = self._adapter.observe(task.url, env, options)
+        if observation is None:
+            raise TaskFailure("bad_url", f"The adapter {self.lease.adapter_id} does not read {task.url}")
+        if observation.task_id != task.task_id:  # the options are only hints to an adapter
+            return observation.revised(**options.model_dump(exclude_none=True))
+        return observation
+
+    def _with_evidence(self, observation: Observation) -> Observation:
+        """Upload the responses behind an ad, each once in a reading."""
+        if not (self._evidence and self.lease.keep_evidence and observation.answer == "ad"):
+            return observation
+        uploaded = self.reading.uploaded
+        cited = dict.fromkeys(
+            ref.hash for ref in observation.evidence_refs if ref.kind == "source-url" and ref.hash
+        )
+        for name in cited:
+            response = None if name in uploaded else self._env.response_with(name)
+            if response and (stored := self._evidence.upload(response, self.lease.lease_id, self.errand)):
+                uploaded[name] = stored
+        objects = [uploaded[name] for name in cited if name in uploaded][:MAX_OBJECTS]
+        return observation.revised(object_refs=objects) if objects else observation
+
+    def _replay_env(self, replay: Replay) -> SavedEnv:
+        """Ads that were read from the same list share one Env, so that the list is parsed once."""
+        if self._evidence is None:
+            raise TaskFailure("not_recorded", "This device can't reach the evidence bucket.")
+        keys = tuple(stored.key for stored in replay.objects)
+        if keys not in self._replays:
+            for stored in replay.objects:
+                if stored.key not in self._downloaded:
+                    self._downloaded[stored.key] = self._evidence.download(replay, stored, self.errand)
+            self._replays[keys] = SavedEnv([self._downloaded[key] for key in keys], self.lease.source)
+        return self._replays[keys]
+
+    def _failed(self, task: Task, error: TaskError) -> Answer:
+        if self.lease.task_class == "discover":
+            return DiscoveryResult(task_id=task.task_id, error=error)
+        return envelope.failed(self._adapter.spec, task.url, error, options=self._options_for(task))
+
+    def _options_for(self, task: Task) -> ObservationOptions:
+        return self.options.model_copy(update={"task_id": task.task_id})
+
+
+def _stops_batch(error: TaskError) -> bool:
+    """Tasks that are left unanswered come back at once. So each that is declined for long must say so."""
+    if error.code == "declined":
+        return (error.retry_after_seconds or 0) <= MAX_WAIT
+    return error.retry_after_seconds is not None
+
+
+def _error_of(answer: Answer) -> TaskError | None:
+    if isinstance(answer, DiscoveryResult):
+        return answer.error
+    return answer.errors[-1] if answer.status == "failed" else None
+
+
+def _text_bytes(answer: Answer) -> int:
+    if isinstance(answer, DiscoveryResult):
+        return sum(map(len, answer.discovery.urls)) if answer.discovery else 0
+    field = answer.fields.get("description_html") or answer.fields.get("description")
+    return len(getattr(field.cell, "value", "")) if field else 0
