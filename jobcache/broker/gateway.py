@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from sqlalchemy import Connection, select
 
-from jobcache.broker import devices
+from jobcache.broker import devices, sources
 from jobcache.broker.core import Broker, Link
 from jobcache.broker.enrollment import Enrollment
 from jobcache.broker.queue import observe_task_id
@@ -123,16 +123,19 @@ def _projected(db: Connection, ad_ids: list[str]) -> list[SharedAd]:
 
 def run_on_suggestions(broker: Broker, *, budgets: bool) -> Link | None:
     """A link that gives the local, vouched device the ads that workspaces brought, if any are due."""
-    run, lanes = Run(random_id("run_"), broker.clock(), budgets), tables.lanes
+    run, tasks, lanes = Run(random_id("run_"), broker.clock(), budgets), tables.tasks, tables.lanes
+    due = select(tasks.c.task_id).join(lanes, lanes.c.lane_id == tasks.c.lane_id)
+    due = due.where(lanes.c.source_id == SUGGESTED, tasks.c.due_at <= run.started)
     with broker.store.read() as db:
-        if not db.scalar(
-            select(lanes.c.lane_id).where(lanes.c.source_id == SUGGESTED, lanes.c.due_at <= run.started)
-        ):
+        if db.scalar(due.limit(1)) is None:
             return None
 
     def start(turn: Turn) -> None:
         devices.add_device(turn, devices.LOCAL, label="this machine", vouched=True, kind="local")
-        update_in(turn.db, tables.sources.c.source_id, [SUGGESTED], run=run.run_id, listed_at=turn.now)
+        # A run takes the tasks that its sources listed after it began.
+        update_in(turn.db, tables.sources.c.source_id, [SUGGESTED], run=run.run_id, listed_at=run.started)
+        update_in(turn.db, tasks.c.task_id, turn.db.scalars(due).all(), due_at=run.started)
+        sources.reclaim(turn, [SUGGESTED])
 
     broker.change(start)
     return Link(broker, devices.LOCAL, run)

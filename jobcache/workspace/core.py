@@ -5,9 +5,10 @@ import secrets
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 import polars as pl
+from pydantic import Field
 
 from jobcache.contract import BadInput
 from jobcache.contract.display import html_table
@@ -31,6 +32,8 @@ from jobcache.workspace.tracker import Row, Tracker
 MAX_IMPORT = 5000
 OTHER_ADS = 30  # that tell tailoring which words every ad has
 
+_LAYOUT = ("view", "dismissed_hints")  # the settings that only the page uses
+
 type ListReader = Callable[[Any], list[dict[str, Any]]]
 
 
@@ -38,6 +41,7 @@ class Settings(Input):
     name: Label = "My job search"
     share_statistics: bool = True  # whether the reducers count this workspace
     view: Literal["board", "table"] = "board"
+    dismissed_hints: Annotated[list[Label], Field(max_length=1000)] = []  # noqa: RUF012 (pydantic copies it)
     notes: Prose | Revision = ""
 
 
@@ -192,7 +196,7 @@ class Workspace:
                     rewrite(self.document.notes, settings.notes)
                 else:
                     put(
-                        self.document.maps["layout" if name == "view" else "settings"],
+                        self.document.maps["layout" if name in _LAYOUT else "settings"],
                         name,
                         getattr(settings, name),
                     )

@@ -25,6 +25,7 @@ class Change:
     updates: list[bytes] = field(default_factory=list)
     jobs: set[str] = field(default_factory=set)
     beyond_jobs: bool = False  # a quarry, the settings, the links...
+    afresh: bool = False  # the file was read from its start
     awareness: bytes | None = None  # a Yjs client's presence, which is passed on and never stored
 
 
@@ -79,9 +80,8 @@ class Document:
                     for update in change.updates:
                         self._log(update)
             except BaseException:
-                if change.updates:
+                if change != Change():
                     self._start_afresh()  # a Y.Doc can't roll back, so read it again
-                self._behind = True
                 raise
             finally:
                 self._change = None
@@ -98,7 +98,7 @@ class Document:
     def _catch_up(self) -> None:
         if not (self.file.written_elsewhere() or self._behind):
             return
-        self._change = change = Change(beyond_jobs=True)
+        self._change = change = Change(beyond_jobs=True, afresh=self._behind)
         try:
             for seq, update in self.file.run("select * from updates where seq > ? order by seq", self._seq):
                 self.doc.apply_update(update)
@@ -106,6 +106,9 @@ class Document:
             for hook in self.on_catch_up:
                 hook(change)
             self._behind = False
+        except BaseException:
+            self._start_afresh()
+            raise
         finally:
             self._change = None
         self.announce(change)

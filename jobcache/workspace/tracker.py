@@ -135,6 +135,9 @@ class Tracker:
                             child(child(self._document.jobs, row["job_id"]), "overrides").pop(name, None)
 
     def _take_in(self, change: Change) -> None:
+        if change.afresh:  # a failed edit may have left its traces
+            self.projections = Projections(self._document.file)
+            self._stale.update(self._rows)
         if urls := self.projections.load():
             change.jobs.update(job_id for job_id, row in self._rows.items() if row["url"] in urls)
         self._stale |= change.jobs

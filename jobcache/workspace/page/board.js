@@ -1,8 +1,8 @@
 // The board: a column for each status. Cards move by dragging, or with Shift and the arrow keys.
 
 import { link, setJob } from "./api.js";
-import { button, h, toast } from "./dom.js";
-import { avatar, chips, placeOf, stars, STATUSES, titleOf, when } from "./format.js";
+import { button, choices, h, toast } from "./dom.js";
+import { avatar, chips, placeOf, REACHED, stars, STATUSES, titleOf, when } from "./format.js";
 import { mayEdit } from "./live.js";
 
 const PAGE = 30;
@@ -10,6 +10,13 @@ const ORDER = Object.keys(STATUSES);
 
 export function board(redraw) {
   const shown = Object.fromEntries(ORDER.map((status) => [status, status === "archived" ? 0 : PAGE]));
+  let picked = "saved"; // a phone shows one column at a time
+
+  function pick(status) {
+    picked = status;
+    shown[status] ||= PAGE;
+    redraw();
+  }
 
   function column(status, jobs) {
     const more = () => {
@@ -17,7 +24,7 @@ export function board(redraw) {
       redraw();
     };
     const element = h(
-      "section.column",
+      status === picked ? "section.column.picked" : "section.column",
       { "data-status": status, ariaLabel: STATUSES[status] },
       h("h2", STATUSES[status], h("span.count", jobs.length)),
       jobs.slice(0, shown[status]).map((job) => card(job, jobs)),
@@ -42,7 +49,12 @@ export function board(redraw) {
     const byStatus = Object.groupBy(jobs, (job) => job.status);
     const [saved, applied, interview, offer, ...past] = ORDER.map((status) => column(status, byStatus[status] ?? []));
     const help = "Drag a card, or focus it and press Shift with an arrow key. N adds a job, and / filters.";
-    return [h("div.board", saved, applied, interview, offer, h("div.stack", past)), mayEdit() && h("p.muted.help", help)];
+    const counts = ORDER.map((status) => [status, `${STATUSES[status]} ${byStatus[status]?.length ?? 0}`]);
+    return [
+      h("div.picker", choices("Column", Object.fromEntries(counts), picked, pick)),
+      h("div.board", saved, applied, interview, offer, h("div.stack", past)),
+      mayEdit() && h("p.muted.help", help),
+    ];
   };
 }
 
@@ -61,7 +73,7 @@ function card(job, column) {
     h("h3", titleOf(job)),
     placeOf(job) && h("p.muted", placeOf(job)),
     chips(job),
-    h("div.row.foot", h("span.muted.grow", since && `${STATUSES[job.status]} ${when(since)}`), stars(job.evaluation)),
+    h("div.row.foot", h("span.muted.grow", since && `${REACHED[job.status]} ${when(since)}`), stars(job.evaluation)),
   );
 }
 

@@ -9,14 +9,15 @@ import { adList } from "./found.js";
 import { live, oneAtATime } from "./live.js";
 import { progressPanel } from "./progress.js";
 
-const TABS = { ad: "Ad", facts: "Details", documents: "CV & letter", similar: "Similar" };
+// Where there is room, "progress" is no tab, and is always shown.
+const TABS = { ad: "Ad", progress: "Notes", facts: "Details", documents: "CV & letter", similar: "Similar" };
 
 /** A panel is {element, show(job)}. */
 export function detailView(id, view) {
   const save = (changes) => setJob(id, changes);
   const panels = { ad: adPanel(), facts: factsPanel(save), documents: documentsPanel(id, save), similar: similarPanel(id, view) };
   const progress = progressPanel(id, save);
-  const [heading, tabs, body] = [h("div.row.grow"), h("div.tabs"), h("div")];
+  const [heading, tabs, body] = [h("div.row.grow"), h("div.tabs"), h("div.panel")];
   const close = button(icon("close"), () => dialog.close(), { ariaLabel: "Close", className: "quiet" });
   const dialog = h(
     "dialog.detail",
@@ -29,8 +30,9 @@ export function detailView(id, view) {
   let job;
 
   function choose(name) {
-    tab = name;
-    fill(tabs, choices("Part", TABS, tab, choose));
+    dialog.dataset.tab = name;
+    fill(tabs, choices("Part", TABS, name, choose));
+    tab = name in panels ? name : "ad";
     fill(body, panels[tab].element);
     if (job) panels[tab].show(job);
   }

@@ -5,6 +5,7 @@ import { h } from "./dom.js";
 export const STATUSES = {
   saved: "Saved", applied: "Applied", interview: "Interview", offer: "Offer", rejected: "Rejected", archived: "Archived",
 };
+export const REACHED = { ...STATUSES, interview: "Invited", offer: "Offered" };
 export const REMOTE = { onsite: "On-site", hybrid: "Hybrid", remote: "Remote" };
 
 const DAY_MS = 86_400_000;
@@ -70,7 +71,11 @@ export function prose(text) {
     if (!mark) blocks.push(h("p", rest));
     else if (mark[0] === "#") blocks.push(h(`h${mark.length}`, rest));
     else if (blocks.at(-1)?.tagName === "UL") blocks.at(-1).append(h("li", rest));
-    else blocks.push(h("ul", h("li", rest)));
+    else {
+      const above = blocks.at(-1);
+      if (above?.tagName === "P" && above.textContent.length < 60) above.className = "lead";
+      blocks.push(h("ul", h("li", rest)));
+    }
   }
   return h("div.prose", { dir: "auto" }, blocks);
 }

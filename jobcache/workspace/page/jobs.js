@@ -2,7 +2,7 @@
 
 import { get, link, send } from "./api.js";
 import { board } from "./board.js";
-import { choices, empty, fill, form, h, toast } from "./dom.js";
+import { button, choices, empty, fill, form, h, toast } from "./dom.js";
 import { byline, daysUntil, titleOf } from "./format.js";
 import { live, mayEdit, oneAtATime } from "./live.js";
 import { table } from "./table.js";
@@ -44,7 +44,7 @@ export function jobsView() {
   }
 
   const drawHints = oneAtATime(async () => {
-    const found = await get("hints");
+    const found = (await get("hints")).filter((each) => !live.workspace.dismissed_hints.includes(hintKey(each)));
     if (hinted !== (hinted = JSON.stringify(found))) fill(hints, found.slice(0, 3).map(hint));
   });
 
@@ -65,9 +65,8 @@ export function jobsView() {
   return {
     element,
     refresh({ jobs, entered }) {
-      if (!jobs.length && !entered) return;
-      draw();
-      drawHints();
+      if (jobs.length || entered) draw();
+      if (live.connected) drawHints();
     },
   };
 }
@@ -81,10 +80,20 @@ function summarize(jobs) {
     .join(" · ");
 }
 
-function hint({ job_ids: ids, title, organization }) {
-  const to = (id) => live.jobs.has(id) && h("a", { href: link("jobs", id) }, new URL(live.jobs.get(id).url).host);
+const hintKey = (found) => found.job_ids.toSorted().join().slice(0, 200);
+
+function hint(found) {
+  const { job_ids: ids, title, organization } = found;
+  const to = (id, index) => h("a", { href: link("jobs", id) }, `Ad ${index + 1}`);
+  const dismiss = () =>
+    send("PATCH", "workspace", { dismissed_hints: [...live.workspace.dismissed_hints.slice(-999), hintKey(found)] });
   const what = [title, organization].filter(Boolean).join(" at ");
-  return h("p.notice.hint", h("span", h("b", what), ` seems to be one role in ${ids.length} ads.`), ids.map(to));
+  return h(
+    "p.notice.hint",
+    h("span", h("b", what), ` seems to be one role in ${ids.length} ads.`),
+    ids.map(to),
+    mayEdit() && button("Keep them all", dismiss, { className: "quiet" }),
+  );
 }
 
 function welcome() {

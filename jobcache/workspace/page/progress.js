@@ -2,7 +2,7 @@
 
 import { jobPath, send } from "./api.js";
 import { arrange, button, fill, form, h, labelled, options } from "./dom.js";
-import { STATUSES, when } from "./format.js";
+import { REACHED, STATUSES, when } from "./format.js";
 import { liveText, liveValue } from "./inputs.js";
 import { live, mayEdit } from "./live.js";
 
@@ -42,7 +42,7 @@ export function progressPanel(id, save) {
       });
     fill(rating, [1, 2, 3, 4, 5].map(star));
     const reached = Object.keys(STATUSES).filter((status) => job.history[status]);
-    history.textContent = reached.map((status) => `${STATUSES[status]} ${when(job.history[status])}`).join(" → ");
+    history.textContent = reached.map((status) => `${REACHED[status]} ${when(job.history[status])}`).join(" → ");
     columns.show(job.custom_columns);
   }
   return { element, show };

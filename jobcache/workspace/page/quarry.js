@@ -50,7 +50,15 @@ export function quarryView() {
       if (!cards.has(address)) cards.set(address, entryCard(address));
       return cards.get(address).show(entry);
     };
-    arrange(list, [...sections].flatMap(([name, entries]) => [h("h2", name), ...entries.map(card)]));
+    // A section stands where its first entry does, so moving that entry moves the section.
+    const firsts = [...sections.values()].map(([first]) => first);
+    const heading = (name, index) => {
+      const above = firsts[index - 1]?.position;
+      const position = (above + (firsts[index - 2]?.position ?? above - 2)) / 2;
+      const moveUp = () => send("PATCH", `${from}/${encodeURIComponent(firsts[index].entry_id)}`, { position });
+      return h("div.row", h("h2.grow", name), index > 0 && mayEdit() && button("Move up", moveUp, { className: "quiet" }));
+    };
+    arrange(list, [...sections].flatMap(([name, entries], index) => [heading(name, index), ...entries.map(card)]));
     const names = new Set([...sections.keys(), ...SECTIONS[kind]]);
     fill(starters, mayEdit() && [...names].map((name) => button(`+ ${name}`, () => add(name), { "data-key": name })));
     cards.get(`${from}/${justAdded}`)?.focus();

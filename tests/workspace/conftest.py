@@ -1,0 +1,49 @@
+import shutil
+
+import pytest
+
+import jobcache
+from jobcache.lab.workspaces import open_shelf, workspace_app
+from jobcache.workspace.web import serving
+from tests.workspace.world import Served, Web
+
+
+@pytest.fixture
+def web():
+    return Web()
+
+
+@pytest.fixture(scope="session")
+def collected(tmp_path_factory):
+    path, web = tmp_path_factory.mktemp("shared") / "jobs.db", Web()
+    with jobcache.open(path) as cache:
+        cache.collect(list(web.ads), transport=web.transport)
+    return path
+
+
+@pytest.fixture
+def cache(collected, tmp_path):
+    """A store that knows the web's four ads."""
+    with jobcache.open(shutil.copy(collected, tmp_path / "jobs.db")) as cache:
+        yield cache
+
+
+@pytest.fixture
+def workspace(cache, web, tmp_path):
+    with jobcache.open_workspace(tmp_path / "mine.db", cache, transport=web.transport) as workspace:
+        yield workspace
+
+
+@pytest.fixture
+def job(workspace, web):
+    job_id = workspace.add(web.data)
+    workspace.sync()
+    return job_id
+
+
+@pytest.fixture
+def served(workspace, cache, web):
+    """The workspace on a server. The server has its own connection to the file, as another process would."""
+    with open_shelf([workspace.path], str(cache.store.path), web.transport) as shelf:
+        with serving(workspace_app(shelf)) as url:
+            yield Served(url, workspace)

@@ -1,0 +1,109 @@
+import itertools
+
+import pytest
+
+import jobcache
+from jobcache.lab.gateways import LocalGateway
+from jobcache.store import Store, StoreUnavailable
+
+NEW = "https://other.example/jobs/9"
+
+
+@pytest.fixture
+def outage(monkeypatch):
+    def begin():
+        def fail(*_, **__):
+            raise StoreUnavailable("The store is down.")
+
+        monkeypatch.setattr(Store, "read", fail)
+        monkeypatch.setattr(Store, "write", fail)
+        return monkeypatch.undo
+
+    return begin
+
+
+def test_adding_commits_at_once_and_a_known_ad_is_never_fetched(workspace, web):
+    job = workspace.add(web.data)
+    workspace.add(web.data)
+    assert (workspace.job(job)["ad_origin"], len(workspace.outbox)) == ("pending", 1)
+    result = workspace.sync()
+    assert (result.updated, result.waiting, workspace.job(job)["title"]) == (1, 0, "Data Engineer")
+    assert workspace.sync().updated == 0
+    assert web.fetched == []
+
+
+def test_a_new_ad_reaches_the_shared_store_through_the_vouched_device(workspace, web, cache):
+    job = workspace.add(web.publish(NEW, "Gardener") + "?email=me@home.example")
+    workspace.sync()
+    assert (workspace.job(job)["title"], workspace.job(job)["ad_origin"]) == ("Gardener", "shared")
+    assert NEW in cache.ads()["url"]
+    assert b"home.example" not in b"".join(p.read_bytes() for p in cache.store.path.parent.glob("jobs.db*"))
+
+
+def test_a_page_that_is_no_ad_stays_private_and_can_be_tried_again(workspace, web, cache):
+    before = cache.store.version()
+    job = workspace.add(NEW)
+    assert workspace.sync().waiting == 0
+    assert workspace.job(job)["ad_origin"] == "failed" and workspace.job(job)["problem"]
+    assert cache.store.version() == before
+    workspace.add(web.publish(NEW, "Gardener"))
+    workspace.sync()
+    assert (workspace.job(job)["title"], workspace.job(job)["problem"]) == ("Gardener", None)
+
+
+def test_a_link_removed_before_the_sync_is_never_fetched(workspace, web):
+    workspace.remove(workspace.add(NEW))
+    assert (workspace.sync().waiting, web.fetched) == (0, [])
+
+
+def test_a_site_that_is_down_is_tried_again_later(workspace, web):
+    web.statuses[web.publish(NEW, "Gardener")] = 403
+    job = workspace.add(NEW)
+    assert workspace.sync().waiting == 1 and not workspace.outbox.any_due()
+    web.statuses.clear()
+    assert workspace.sync().waiting == 0
+    assert workspace.job(job)["title"] == "Gardener"
+
+
+def test_a_closed_ad_keeps_its_values(workspace, job, web, cache):
+    web.statuses[web.data] = 410
+    cache.collect([web.data], transport=web.transport)
+    workspace.sync()
+    assert (workspace.job(job)["ad_status"], workspace.job(job)["title"]) == ("closed", "Data Engineer")
+
+
+def test_the_workspace_works_through_an_outage_and_catches_up(workspace, job, web, cache, outage):
+    end_outage = outage()
+    with jobcache.open_workspace(workspace.path, cache, transport=web.transport) as reopened:
+        later = reopened.add(web.chef)
+        reopened.set(job, status="applied")
+        result = reopened.sync()
+        assert (result.problem, result.waiting) == ("The store is down.", 1)
+        assert reopened.job(job)["title"] == "Data Engineer"
+    end_outage()
+    assert workspace.sync().problem is None
+    assert (workspace.job(later)["title"], workspace.job(job)["status"]) == ("Pastry Chef", "applied")
+
+
+class Killed(BaseException):
+    pass
+
+
+@pytest.mark.parametrize("calls", [1, 2, 3])
+def test_a_sync_that_dies_after_any_call_is_finished_by_the_next(workspace, web, cache, monkeypatch, calls):
+    real, count = LocalGateway._call, itertools.count(1)
+
+    def dying(*arguments):
+        answer = real(*arguments)
+        if next(count) == calls:
+            raise Killed
+        return answer
+
+    monkeypatch.setattr(LocalGateway, "_call", dying)
+    with jobcache.open_workspace(workspace.path, cache, transport=web.transport) as doomed:
+        job = doomed.add(web.publish(NEW, "Gardener"))
+        with pytest.raises(Killed):
+            doomed.sync()
+    assert workspace.sync().waiting == 0
+    assert workspace.job(job)["ad_origin"] == "shared"
+    assert cache.ads()["url"].to_list().count(NEW) == 1
