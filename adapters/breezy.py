@@ -46,9 +46,8 @@ class Breezy(BoardAdapter):
         try:
             ad.merge(self._read_page(at, env))
         except TaskFailure as failure:  # about one page in ten turns data centres away
-            ad.missed(
-                TaskFailure("bad_response", f"The ad is listed, but its page could not be read. {failure}")
-            )
+            why = f"The ad is listed, but its page could not be read. {failure}"
+            ad.missed(TaskFailure("bad_response", why) if failure.retry_after is None else failure)
         ad.take(entry.node, salary="salary")
         return ad
 

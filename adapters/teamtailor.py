@@ -68,6 +68,8 @@ class Teamtailor(ListAdapter):
         try:
             rss.read(partial(_rss_page, at), env)
         except TaskFailure as failure:
+            if failure.retry_after is not None:
+                raise
             if failure.code not in ("not_found", "not_recorded"):
                 rss.cut_short(failure.message)
         return rss

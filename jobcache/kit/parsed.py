@@ -130,6 +130,8 @@ class ParsedAd:
 
     def missed(self, failure: TaskFailure) -> None:
         """Part of the ad could not be fetched, so what is left out may still be there."""
+        if failure.retry_after is not None:
+            raise failure  # the device must hear of a wait, and will read the whole ad after it
         self.errors.append(failure.error)
         self.partial = True
 

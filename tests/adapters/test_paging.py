@@ -1,6 +1,7 @@
 import json
 import re
 
+import httpx
 import pytest
 
 from jobcache.contract import TaskFailure
@@ -80,3 +81,14 @@ def test_one_bad_entry_costs_only_itself_and_a_list_costs_one_request():
     assert [o.values["title"] for o in observations] == ["Cook"] * 30
     assert {(o.status, o.errors[0].field) for o in observations} == {("success", "posted_at")}
     assert (discovery.complete, len(asked)) == (False, 1)
+
+
+def test_a_wait_asked_for_on_an_ads_second_request_reaches_the_device():
+    url = "https://acme.breezy.hr/p/ab12-cook"
+    wait = httpx.Response(429, headers={"retry-after": "120"})
+    adapter, env = reading(
+        url, lambda request: [{"name": "Cook", "url": url}] if request.url.path == "/json" else wait
+    )
+    with pytest.raises(TaskFailure) as failure:
+        adapter.observe(url, env)
+    assert (failure.value.code, failure.value.retry_after) == ("rate_limited", 120)
