@@ -19,6 +19,7 @@ from jobcache.trust.witnesses import Witness, sigmoid, witness
 BAD_LIES = 0.3  # how often a bad device gives a wrong value
 PROBATION_ERROR = 0.1
 RIVAL_RETURNS = 0.1  # a value that lost here before is a habit of some devices: a ring, a bug or a region
+SURE_ENOUGH = 0.01  # to score a round that ran out of devices, or a small fleet would never catch a liar
 LEAST_CHANGE, MOST_CHANGE = 0.005, 0.9
 
 
@@ -38,7 +39,7 @@ def decide(policy: Policy, ledger: Ledger, cell: Cell, source: Source, vote: Vot
         if cell.round.audit and votes[0].device == cell.alone:
             before = Cell(cell.one_shot, choices=cell.choices)  # weigh the audited vote afresh
     rate = change_rate(policy, cell, source)
-    value, risk = weigh(before, heard, rate)
+    value, risk = weigh(policy, before, heard, rate)
     if latest.device.vouched:
         code, value, risk = "vouched", vote.value, min(risk, threshold) if value == vote.value else threshold
     elif risk <= threshold and (len(heard) > 1 or not latest.device.gateway):
@@ -58,7 +59,9 @@ def decide(policy: Policy, ledger: Ledger, cell: Cell, source: Source, vote: Vot
         cell.round.votes = votes[-policy.max_votes :]
         return decision
 
-    if code != "best" and (len(votes) > 1 or value == before.value):
+    if code == "best" and risk > SURE_ENOUGH:
+        scorer.learn(source, heard, value)
+    elif len(votes) > 1 or (value == before.value and code != "best"):
         scorer.settle(before, source, heard, value, rate)
     if cell.value is not None and not cell.one_shot:
         watch(cell, source, vote.at - cell.seen, changed)
@@ -72,7 +75,7 @@ def decide(policy: Policy, ledger: Ledger, cell: Cell, source: Source, vote: Vot
     return decision
 
 
-def weigh(cell: Cell, heard: list[Witness], rate: float) -> tuple[str, float]:
+def weigh(policy: Policy, cell: Cell, heard: list[Witness], rate: float) -> tuple[str, float]:
     """The likeliest value, and the chance that it is wrong."""
     current, change = cell.value, 1.0
     weights: dict[str, float] = {}
@@ -80,15 +83,16 @@ def weigh(cell: Cell, heard: list[Witness], rate: float) -> tuple[str, float]:
         change = cell.risk - expm1(-rate * abs(heard[-1].vote.at - cell.seen))
         change = LEAST_CHANGE if change < LEAST_CHANGE else min(change, MOST_CHANGE)
         weights[current] = 1 - change
-    unseen = change
+    unseen, refresh = change, current is not None and not cell.one_shot
     for voter in heard:
         value, scores = voter.vote.value, voter.scores
-        bad = sigmoid(scores.forgery if cell.one_shot or scores.forgery > scores.noise else scores.noise)
+        noisy = scores.noise > scores.forgery and (refresh or scores.noise > policy.start)
+        bad = sigmoid(scores.noise if noisy else scores.forgery)
         slip = voter.error + BAD_LIES * bad
         if voter.version.status != "promoted":
             slip = max(slip, PROBATION_ERROR)
         # How likely this vote is if its value is not the true one.
-        if value == current and not cell.one_shot:
+        if value == current and refresh:
             wrong = min(1.0, sigmoid(scores.laziness) + bad * cell.risk / change)
         elif cell.choices:
             wrong = slip / max(1, cell.choices - 1)

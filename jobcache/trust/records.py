@@ -69,6 +69,7 @@ class Calibration:
 
     votes: float = 0.0
     errors: float = 0.0
+    erring: list[str] = field(default_factory=list)  # the cohorts of a family's latest mishaps
 
 
 @dataclass(slots=True)
@@ -84,6 +85,7 @@ class Mishap:
     device: str
     at: float
     uncapped: float  # the score that they would have led to, had each counted in full
+    novelty: float = 1.0  # how far they say something about the source, and not just about this device
 
 
 @dataclass(slots=True)

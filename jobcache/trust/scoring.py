@@ -14,7 +14,7 @@ from math import expm1, log
 from jobcache.trust.decisions import Consequence, ScoreChange
 from jobcache.trust.policy import DAY, HOUR, Policy
 from jobcache.trust.records import Cell, Cohort, Device, Ledger, Mishap, Source, Trait
-from jobcache.trust.witnesses import Witness, calibrate
+from jobcache.trust.witnesses import Witness, calibrate, novelty
 
 LAZY_ECHO = 0.8  # how often a lazy device says "unchanged" of a changed ad
 LIMIT = 30.0  # of any score
@@ -52,7 +52,7 @@ class Scorer:
             honest = self.policy.leniency * witness.error
             bad = honest + (1 - honest) * self.policy.bad_error
             if right:
-                calibrate(witness, source, True)
+                calibrate(witness, source, 0)
                 cause = "matched a canary" if vote.canary else "agreed with the consensus"
                 self.step(witness, trait, log((1 - bad) / (1 - honest)), cause)
                 if changed:
@@ -64,6 +64,15 @@ class Scorer:
                 moved = -expm1(-rate * max(0.0, times[0] - vote.at, vote.at - times[-1]))
                 cause = "failed a canary" if vote.canary else "gave a value that independent devices did not"
                 self._fail(witness, source, trait, log((bad + moved) / (honest + moved)), cause)
+
+    def learn(self, source: Source, heard: list[Witness], winner: str) -> None:
+        """A round too doubtful to blame anyone still shows how often devices disagree here."""
+        for witness in heard if len(heard) > 1 else ():
+            if witness.vote.value == winner:
+                calibrate(witness, source, 0)
+            elif witness.version.status == "promoted":
+                mishap = _mishap(witness, source) or _new_mishap(witness, source, self.policy.floor)
+                calibrate(witness, source, mishap.novelty)
 
     def breach(self, witness: Witness) -> None:
         """Working on battery, hot or metered costs earned trust, but no more: the device told us itself."""
@@ -95,17 +104,16 @@ class Scorer:
     def _fail(self, witness: Witness, source: Source, trait: Trait, step: float, cause: str) -> None:
         policy, device, at = self.policy, witness.device, witness.vote.at
         score = max(getattr(witness.scores, trait), getattr(device.overall, trait))
-        own = (each for each in source.mishaps if each.device == device.id)
-        mishap = next((each for each in own if abs(each.at - at) < READING_SECONDS), None)
+        mishap = _mishap(witness, source)
         if mishap is None:
-            source.mishaps = [*source.mishaps[1 - MISHAPS_KEPT :], Mishap(device.id, at, score + step)]
-            calibrate(witness, source, False)
+            mishap = _new_mishap(witness, source, score + step)
+            calibrate(witness, source, mishap.novelty)
             self.step(witness, trait, step, cause)
             return
         if score < 0:
             self.step(witness, trait, min(step, -score), f"{cause}, again in one reading")
         if mishap.uncapped <= policy.revoke:
-            calibrate(witness, source, False)
+            calibrate(witness, source, mishap.novelty)
             mishap.uncapped += step
             if mishap.uncapped > policy.revoke and not device.vouched:
                 self._note_bad_reading(device, at)
@@ -147,3 +155,14 @@ class Scorer:
             version.status = "barred"
             why = f"it lost {version.lost} of {decided} decided votes"
             self.consequences.append(Consequence("bar_version", scope.family, why, scope.version))
+
+
+def _mishap(witness: Witness, source: Source) -> Mishap | None:
+    own = (each for each in source.mishaps if each.device == witness.device.id)
+    return next((each for each in own if abs(each.at - witness.vote.at) < READING_SECONDS), None)
+
+
+def _new_mishap(witness: Witness, source: Source, score: float) -> Mishap:
+    mishap = Mishap(witness.device.id, witness.vote.at, score, novelty(witness))
+    source.mishaps = [*source.mishaps[1 - MISHAPS_KEPT :], mishap]
+    return mishap

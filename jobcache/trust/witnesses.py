@@ -10,6 +10,7 @@ from jobcache.trust.standing import scores_in, version_of
 PRIOR_VOTES = 50  # a record outweighs the error rate that it inherits after so many votes
 MEMORY = 2000  # votes; older ones fade
 MOST_ERROR = 0.3
+ERRING_KEPT = 8
 
 
 @dataclass(slots=True)
@@ -34,13 +35,19 @@ def witness(policy: Policy, ledger: Ledger, source: Source, vote: Vote) -> Witne
     return Witness(vote, device, scores_in(policy, device, scope), version, family, error)
 
 
-def calibrate(witness: Witness, source: Source, right: bool) -> None:
+def novelty(witness: Witness) -> float:
+    """Note a mishap. Errors that keep coming from one cohort are no sign of a flaky source."""
+    erring, cohort = witness.family.erring, witness.device.cohort
+    witness.family.erring = [*erring[1 - ERRING_KEPT :], cohort]
+    return 1 - erring.count(cohort) / max(1, len(erring))
+
+
+def calibrate(witness: Witness, source: Source, error: float) -> None:
     """Count a decided vote, as far as its device seems honest: liars can't make lying look normal."""
     weight = sigmoid(-witness.device.overall.worst)
     for record in (witness.family, source.calibration):
         record.votes += weight
-        if not right:
-            record.errors += weight
+        record.errors += weight * error
         if record.votes > MEMORY:
             record.votes /= 2
             record.errors /= 2

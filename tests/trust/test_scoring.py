@@ -67,7 +67,7 @@ def test_unchanged_is_lazy_once_others_have_seen_the_change(bench):
 
 def test_a_page_that_changes_often_excuses_an_earlier_reading(bench):
     bench.source = trust.Source(changes=200, watched=10 * HOUR)
-    assert bench.round(Cell(), "a:first", "f:second", "g:second", "h:second", after=3 * HOUR).admitted
+    assert bench.round(Cell(), "a:first", "f:second", "g:second", after=3 * HOUR).admitted
     assert bench["a"].overall.forgery < -2.7
 
 
@@ -91,17 +91,29 @@ def test_a_whole_board_edited_in_mid_round_revokes_nobody_but_a_habit_of_it_does
     assert bench["a"].revoked
 
 
-@pytest.mark.parametrize("batch", [1, 100])
-@pytest.mark.parametrize("flakiness", [0.05, 0.2])
-def test_a_flaky_source_gets_no_device_revoked(batch, flakiness):
-    bench, rng = Bench().count(), Random(0)
+def work(bench, batch, wrong, seed=0):
+    """Have the fleet read 3,000 new ads, each device erring at its rate."""
+    rng = Random(seed)
     for _ in range(3000 // batch):
         cells = [Cell() for _ in range(batch)]
-        for name in rng.sample("abcdefgh", 8):
+        for name in rng.sample(sorted(wrong), len(wrong)):
             bench.now += HOUR
             for cell in (cell for cell in cells if cell.value is None):
-                bench.vote(cell, name, str(rng.random()) if rng.random() < flakiness else "true", after=0)
-    assert not any(device.revoked or device.lost_classes for device in bench.ledger.devices.values())
+                bench.vote(cell, name, str(rng.random()) if rng.random() < wrong[name] else "true", after=0)
+    return [name for name in wrong if bench[name].revoked or bench[name].lost_classes]
+
+
+@pytest.mark.parametrize("names", ["abc", "abcdefgh"])
+@pytest.mark.parametrize("batch", [1, 100])
+@pytest.mark.parametrize("flakiness", [0.05, 0.2])
+def test_a_flaky_source_gets_no_device_revoked(names, batch, flakiness):
+    assert work(Bench(names).count(), batch, dict.fromkeys(names, flakiness)) == []
+
+
+@pytest.mark.parametrize("batch", [1, 100])
+@pytest.mark.parametrize("lies", [0.2, 1])
+def test_one_liar_among_few_cannot_pass_for_a_flaky_source(batch, lies):
+    assert work(Bench("abcd").count(), batch, {"a": lies, "b": 0.005, "c": 0.005, "d": 0.005}) == ["a"]
 
 
 def test_a_buggy_version_is_barred_and_its_devices_keep_their_standing(bench):
