@@ -1,33 +1,30 @@
 """The gateway over HTTP: one POST for each of its calls."""
 
+from collections.abc import Callable
 from typing import Any, get_protocol_members
 
-from fastapi import APIRouter, Request
+from fastapi import APIRouter
 
-from jobcache.broker.gateway import GatewayDesk
+from jobcache.broker.gateway import Finder, GatewayDesk
 from jobcache.broker.http_access import GatewayId, MessageRoute, Served
-from jobcache.contract import Refused
-from jobcache.contract.gateway import InviteRequest, Query, SharedSide, signature_of
-
-router = APIRouter(prefix="/v1/gateway", tags=["gateway"], route_class=MessageRoute)
+from jobcache.contract.gateway import InviteRequest, SharedSide, signature_of
 
 
-def _cannot_search(_query: Query) -> list[str]:
-    raise Refused("no_search", "This broker is served without a search index.")
+def gateway_router(find: Finder) -> APIRouter:
+    router = APIRouter(prefix="/v1/gateway", tags=["gateway"], route_class=MessageRoute)
+    for call in sorted(get_protocol_members(SharedSide)):
+        message_type, answer_type = signature_of(call)
+        route = _route(call, find)
+        route.__annotations__["message"] = message_type
+        about = getattr(SharedSide, call).__doc__
+        router.post(f"/{call}", name=call, description=about, response_model=answer_type)(route)
+    return router
 
 
-def _add_route(call: str) -> None:
-    message_type, answer_type = signature_of(call)
-
-    def route(message: message_type, gateway: GatewayId, served: Served, request: Request) -> Any:  # type: ignore[valid-type]
+def _route(call: str, find: Finder) -> Callable[..., Any]:
+    def route(message: Any, gateway: GatewayId, served: Served) -> Any:
         if isinstance(message, InviteRequest) and served.public_url:
             message = InviteRequest(cohort=message.cohort, broker_url=served.public_url)
-        desk = GatewayDesk(served.broker, gateway, getattr(request.app.state, "find_ads", _cannot_search))
-        return getattr(desk, call)(message)
+        return getattr(GatewayDesk(served.broker, gateway, find), call)(message)
 
-    about = getattr(SharedSide, call).__doc__
-    router.post(f"/{call}", name=call, description=about, response_model=answer_type)(route)
-
-
-for _call in sorted(get_protocol_members(SharedSide)):
-    _add_route(_call)
+    return route

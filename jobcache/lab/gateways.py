@@ -20,6 +20,9 @@ from jobcache.store import Store, StoreUnavailable
 if TYPE_CHECKING:
     import polars as pl
 
+    from jobcache.lab.search import SearchIndex
+    from jobcache.lab.snapshot import Snapshots
+
 LOCAL_GATEWAY = "local"
 # A large store takes seconds to read again, and a fleet changes it all the time.
 LARGE_STORE = 5_000
@@ -30,11 +33,20 @@ class AdFinder:
     """RADAR's search on the shared side. It matches words and runs no model."""
 
     def __init__(self, store: Store) -> None:
-        from jobcache.lab.search import SearchIndex  # scipy is slow to import
-        from jobcache.lab.snapshot import Snapshots
-
-        self._snapshots, self._index = Snapshots(store), SearchIndex(store)
+        self._store = store
         self._kept: tuple[float, pl.DataFrame] | None = None
+
+    @cached_property
+    def _snapshots(self) -> Snapshots:
+        from jobcache.lab.snapshot import Snapshots  # only now: a broker may never be asked to search
+
+        return Snapshots(self._store)
+
+    @cached_property
+    def _index(self) -> SearchIndex:
+        from jobcache.lab.search import SearchIndex
+
+        return SearchIndex(self._store)
 
     def __call__(self, query: Query) -> list[str]:
         ads, filters = self._ads(), query.model_dump(include={"country_code", "remote"}, exclude_none=True)
@@ -103,12 +115,12 @@ class LocalGateway(_Gateway):
             raise Unavailable(str(error)) from error
 
     @cached_property
-    def find_ads(self) -> AdFinder:
+    def _find_ads(self) -> AdFinder:
         return AdFinder(self.broker().store)
 
     def _call(self, name: str, message: Model) -> Any:
         try:
-            desk = GatewayDesk(self.broker(), LOCAL_GATEWAY, lambda query: self.find_ads(query))
+            desk = GatewayDesk(self.broker(), LOCAL_GATEWAY, self._find_ads)
             return getattr(desk, name)(message)
         except StoreUnavailable as error:
             raise Unavailable(str(error)) from error

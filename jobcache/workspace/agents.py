@@ -12,7 +12,8 @@ from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import ToolAnnotations
 from pydantic import Field
 
-from jobcache.contract import VERSION
+from jobcache.contract import VERSION, host_of
+from jobcache.contract.client import is_loopback
 from jobcache.contract.gateway import Remote
 from jobcache.workspace.quarry import EntryChanges, Kind
 from jobcache.workspace.records import JobChanges, StatusName
@@ -38,7 +39,13 @@ def mcp_server(url: str, key: str, transport: httpx.AsyncBaseTransport | None = 
         "jobcache", instructions=INSTRUCTIONS, version=VERSION, log_level="WARNING"
     )
     headers = {"authorization": f"Bearer {quote(key)}"}
-    client = httpx.AsyncClient(base_url=url, headers=headers, transport=transport, timeout=300)
+    client = httpx.AsyncClient(
+        base_url=url,
+        headers=headers,
+        transport=transport,
+        timeout=300,
+        trust_env=not is_loopback(host_of(url)),
+    )
 
     async def call(method: str, *path: str, body: Json | None = None, **query: Any) -> Any:
         # Dots are escaped too, or an id of ".." would reach another route.

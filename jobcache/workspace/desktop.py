@@ -9,8 +9,8 @@ from typing import Any, Literal, Protocol
 import httpx
 from pydantic import BaseModel
 
-from jobcache.contract import BadInput, JobcacheError, sha256
-from jobcache.contract.client import require_tls
+from jobcache.contract import BadInput, JobcacheError, host_of, sha256
+from jobcache.contract.client import is_loopback, require_tls
 from jobcache.contract.enrollment import SignedManifest
 from jobcache.workspace import bootstrap
 from jobcache.workspace.bootstrap import BindRequest, SignedBootstrap
@@ -131,7 +131,12 @@ def _redeem(signed: SignedBootstrap) -> str:
     require_tls(api_url)
     request = BindRequest(signed=signed, name=platform.node()[:200] or "A computer")
     try:
-        response = httpx.post(f"{api_url}/desktop/bindings", json=request.model_dump(mode="json"), timeout=30)
+        response = httpx.post(
+            f"{api_url}/desktop/bindings",
+            json=request.model_dump(mode="json"),
+            timeout=30,
+            trust_env=not is_loopback(host_of(api_url)),
+        )
         answer = response.json()
     except (httpx.HTTPError, ValueError) as error:
         raise JobcacheError(f"The workspace at {api_url} can't be reached: {error}") from None

@@ -3,6 +3,7 @@ import shutil
 import pytest
 
 import jobcache
+from jobcache.broker import controls
 from jobcache.lab.workspaces import open_shelf, workspace_app
 from jobcache.workspace.web import serving
 from tests.workspace.world import Served, Web
@@ -44,6 +45,11 @@ def job(workspace, web):
 @pytest.fixture
 def served(workspace, cache, web):
     """The workspace on a server. The server has its own connection to the file, as another process would."""
-    with open_shelf([workspace.path], str(cache.store.path), web.transport) as shelf:
-        with serving(workspace_app(shelf)) as url:
-            yield Served(url, workspace)
+    # A desktop app's device has the real network, so the broker must give it none of these sources.
+    for url in web.ads:
+        cache.broker.change(controls.switch_off, "source", url, "they exist only in the test's transport")
+    with (
+        open_shelf([workspace.path], str(cache.store.path), web.transport) as shelf,
+        serving(workspace_app(shelf)) as url,
+    ):
+        yield Served(url, workspace)

@@ -1,4 +1,5 @@
 import itertools
+import time
 
 import pytest
 
@@ -65,11 +66,13 @@ def test_a_site_that_is_down_is_tried_again_later(workspace, web):
     assert workspace.job(job)["title"] == "Gardener"
 
 
-def test_a_closed_ad_keeps_its_values(workspace, job, web, cache):
-    web.statuses[web.data] = 410
-    cache.collect([web.data], transport=web.transport)
+def test_an_ad_that_we_brought_is_read_again_when_due_and_keeps_its_values_once_closed(workspace, web, cache):
+    job = workspace.add(web.publish(NEW, "Gardener"))
     workspace.sync()
-    assert (workspace.job(job)["ad_status"], workspace.job(job)["title"]) == ("closed", "Data Engineer")
+    web.statuses[NEW] = 410
+    cache.broker.clock = lambda: time.time() + 3 * 86_400
+    workspace.sync()
+    assert (workspace.job(job)["ad_status"], workspace.job(job)["title"]) == ("closed", "Gardener")
 
 
 def test_the_workspace_works_through_an_outage_and_catches_up(workspace, job, web, cache, outage):

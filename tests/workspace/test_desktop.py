@@ -1,0 +1,186 @@
+import io
+import json
+import os
+import shutil
+import subprocess
+import sys
+import time
+import zipfile
+from importlib.util import find_spec
+
+import httpx
+import pytest
+from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
+
+from jobcache.broker import devices
+from jobcache.contract import BadInput, sha256
+from jobcache.contract.enrollment import public_key_of, sign
+from jobcache.device.home import DeviceHome
+from jobcache.workspace import bootstrap, bundle, sockets
+from jobcache.workspace.desktop import Desktop
+from jobcache.workspace.web import serving
+from jobcache.workspace.window import panel_app
+from tests.support import missing
+from tests.workspace.world import eventually
+
+
+@pytest.fixture
+def download(served, tmp_path):
+    def download(name="app.zip", key=None):
+        (path := tmp_path / name).write_bytes(served.call("POST", "desktop/downloads", key=key).content)
+        return path
+
+    return download
+
+
+@pytest.fixture
+def desktop(tmp_path):
+    yield (desktop := Desktop(tmp_path / "home", DeviceHome))
+    desktop.stop()
+
+
+def states(served):
+    return [device["state"] for device in served.call("GET", "devices").json()]
+
+
+def test_the_zip_holds_the_manifest_the_launchers_and_a_wheel_that_installs(served, download, tmp_path):
+    path = download()
+    manifest, archive = bootstrap.read(path).verified(), zipfile.ZipFile(path)
+    assert (manifest.workspace_id, manifest.api_url) == (served.workspace.id, f"{served.url}/api")
+    assert manifest.device.verified().broker_url == f"{served.url}/broker"
+    assert served.workspace.links["edit"].encode() not in path.read_bytes()
+    launchers = {
+        entry.filename.rpartition(".")[2]: entry.external_attr >> 16 & 0o111 for entry in archive.filelist
+    }
+    assert launchers["sh"] and launchers["command"] and "bat" in launchers
+
+    wheel = archive.extract(f"jobcache-desktop/{bundle.WHEEL_NAME}", tmp_path)
+    assert sha256(archive.read(f"jobcache-desktop/{bundle.WHEEL_NAME}")) == manifest.wheel_sha256
+    installer = ["uv", "pip"] if shutil.which("uv") else [sys.executable, "-m", "pip"]
+    own = ["--python", sys.executable] if shutil.which("uv") else ["--no-compile"]
+    target = tmp_path / "site"
+    subprocess.run(
+        [*installer, "install", "-q", "--no-index", "--no-deps", *own, "--target", target, wheel], check=True
+    )
+    for name in ("workspace/page/window.js", "adapters/lever.py", "cli/desktop.py"):
+        assert (target / "jobcache" / name).is_file()
+    assert not [
+        name for name in zipfile.ZipFile(io.BytesIO(bundle.own_wheel())).namelist() if ".ipynb" in name
+    ]
+
+
+def test_a_first_launch_enrolls_and_a_later_one_goes_straight_there(served, download, desktop, tmp_path):
+    path = download()
+    assert states(served) == ["invited"]
+    desktop.bind(path)
+    desktop.start()
+    assert states(served) == ["active"]
+    desktop.stop()
+
+    later = Desktop(tmp_path / "home", DeviceHome)
+    later.bind(path)
+    key = later.bindings.workspaces[served.workspace.id].key
+    assert served.call("GET", "workspace", key=key).json()["access"] == "edit"
+    with pytest.raises(BadInput, match="used already"):
+        Desktop(tmp_path / "another computer", DeviceHome).bind(path)
+
+
+def test_an_altered_or_resigned_manifest_is_refused_and_spends_nothing(download, desktop, tmp_path):
+    signed, key = bootstrap.read(original := download()), Ed25519PrivateKey.generate()
+    altered = signed.model_copy(
+        update={"manifest": signed.manifest.model_copy(update={"workspace_name": "X"})}
+    )
+    resigned = altered.model_copy(
+        update={"public_key": public_key_of(key), "signature": sign(altered.manifest, key)}
+    )
+    for text in (altered.model_dump_json(), resigned.model_dump_json(), signed.model_dump_json()[:-9], "[]"):
+        (path := tmp_path / "workspace.json").write_text(text, encoding="utf-8")
+        with pytest.raises(BadInput, match="altered"):
+            desktop.bind(path)
+    desktop.bind(original)
+
+
+def test_an_expired_or_revoked_download_is_refused(served, download, desktop, cache, tmp_path):
+    revoked = download()
+    served.workspace.replace_link("edit")
+    with pytest.raises(BadInput, match="revoked"):
+        desktop.bind(revoked)
+    cache.broker.clock = lambda: time.time() - 7200
+    (old := tmp_path / "old.zip").write_bytes(bundle.desktop_zip(served.workspace, served.url))
+    with pytest.raises(BadInput, match="expired"):
+        desktop.bind(old)
+
+
+def test_revoking_cuts_off_both_the_link_and_the_device(served, download, desktop, cache):
+    desktop.bind(download())
+    desktop.start()
+    desktop.stop()
+    (device,) = served.workspace.devices.list()
+    served.workspace.devices.revoke(device.handle)
+    served.workspace.sync()
+    assert (
+        served.call("GET", "jobs", key=desktop.bindings.workspaces[served.workspace.id].key).status_code
+        == 401
+    )
+    assert any(row["revoked_at"] for row in cache.broker.look(devices.list_devices))
+    desktop.start()
+    eventually(lambda: "revoked" in (desktop.device.status().reason or ""))
+
+
+def test_a_second_workspace_is_offered_and_inherits_the_local_controls(served, download, desktop):
+    desktop.bind(download())
+    desktop.bind(download("fork.zip", served.call("POST", "forks").json()["key"]))
+    desktop.start()
+    desktop.pause(True)
+    desktop.set_limits({"requests_per_day": 7})
+    with serving(panel_app(desktop, "secret")) as url:
+        assert httpx.put(f"{url}/api/paused", json=False).status_code == 401
+        with httpx.Client(
+            base_url=f"{url}/api", headers={"authorization": "Bearer secret"}, timeout=60
+        ) as api:
+            api.put("current", json=served.workspace.id)
+            panel = api.get("panel").json()
+    assert [*panel["workspaces"].values()] == ["My job search", "My job search (copy)"]
+    assert (panel["current"], panel["status"]["state"]) == (served.workspace.id, "paused")
+    assert panel["limits"]["requests_per_day"] == 7
+
+
+# The real command. Its window is closed once the device is at work and the test says so.
+IN_A_WINDOW = """
+import functools, json, sys, time
+from jobcache.cli import main
+from jobcache.workspace import window
+
+def look_and_close(shown):
+    try:
+        while "ontribut" not in (text := shown.run_js("document.body?.innerText ?? ''") or ""):
+            time.sleep(0.1)
+        print(json.dumps(text), flush=True)
+        sys.stdin.readline()
+    finally:
+        shown.destroy()
+
+window.open_window = functools.partial(window.open_window, once_shown=look_and_close)
+main(sys.argv[1:])
+"""
+
+
+def test_the_command_opens_a_real_window_and_closing_it_stops_all_work(
+    served, download, tmp_path, monkeypatch
+):
+    if not (shutil.which("xvfb-run") and find_spec("webview") and find_spec("gi")):
+        missing("the window needs Xvfb and the desktop extra")
+    pages = []
+    greet = sockets.PageDialect.greet
+    monkeypatch.setattr(sockets.PageDialect, "greet", lambda self: pages.append(self) or greet(self))
+    command = ["xvfb-run", "-a", "timeout", "120", sys.executable, "-c", IN_A_WINDOW, "desktop", download()]
+    environment = os.environ | {"JOBCACHE_DESKTOP_HOME": str(tmp_path / "home")}
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=environment) as app:
+        assert "Pause" in json.loads(app.stdout.readline())
+        eventually(lambda: pages)  # the workspace's page, in the window, has connected with the app's link
+        assert states(served) == ["active"]
+        (home,) = (DeviceHome(path.parent) for path in (tmp_path / "home").glob("*/identity.json"))
+        assert home.status().state != "stopped"
+        app.stdin.close()
+        assert app.wait(60) == 0
+    assert home.status().state == "stopped"

@@ -1,0 +1,183 @@
+"""The page and the desktop panel, in Chromium."""
+
+import re
+import shutil
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from jobcache.device.home import DeviceHome
+from jobcache.workspace.desktop import Desktop
+from jobcache.workspace.web import serving
+from jobcache.workspace.window import panel_app
+from tests.support import missing
+from tests.workspace.world import eventually
+
+MARKUP = "<img src=x onerror=alert(1)><script>alert(2)</script>"
+expect.set_options(timeout=30_000)
+
+
+@pytest.fixture(scope="module")
+def browser():
+    if not (chromium := shutil.which("chromium")):
+        missing("Chromium is not installed")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium)
+
+
+@pytest.fixture
+def visit(browser, served):
+    """Open a page. Any script error, breach of the policy or outside request fails the test."""
+    faults, pages = [], []
+
+    def visit(url, **options):
+        pages.append(page := browser.new_page(**options))
+        page.on("pageerror", lambda error: faults.append(error))
+        page.on("console", lambda line: "Content Security" in line.text and faults.append(line.text))
+        page.on("request", lambda request: "//127.0.0.1:" in request.url or faults.append(request.url))
+        page.on("dialog", lambda box: box.accept() if box.type != "alert" else faults.append(box.message))
+        page.goto(url)
+        return page
+
+    yield visit
+    for page in pages:
+        page.context.close()
+    assert faults == []
+
+
+def card(page, status, title):
+    return page.locator(f"[data-status={status}] .job", has_text=title)
+
+
+def test_a_job_is_tracked_by_keyboard_alone(served, visit, web):
+    page = visit(served.link())
+    expect(page.get_by_text("Nothing tracked yet")).to_be_visible()
+    page.keyboard.press("n")
+    page.keyboard.insert_text(web.data)
+    page.keyboard.press("Enter")
+    expect(card(page, "saved", "Data Engineer")).to_be_visible()
+    for _ in range(5):  # past the button, the filter and the two layouts
+        page.keyboard.press("Tab")
+    page.keyboard.press("Shift+ArrowRight")
+    expect(card(page, "applied", "Data Engineer")).to_be_focused()
+    page.keyboard.press("Enter")
+    expect(page.get_by_role("dialog")).to_contain_text("Build pipelines")
+    page.keyboard.press("Escape")
+    expect(card(page, "applied", "Data Engineer")).to_be_focused()
+    card(page, "applied", "Data Engineer").drag_to(page.locator("[data-status=offer]"))
+    expect(card(page, "offer", "Data Engineer")).to_be_visible()
+
+
+def test_collaborators_see_each_other_and_lose_no_typing(served, visit, job):
+    served.workspace.set(job, application_notes="Middle.")
+    ann, bob = (visit(f"{served.link()}/jobs/{job}") for _ in range(2))
+    notes = [page.get_by_role("textbox", name="Notes") for page in (ann, bob)]
+    for field, place in zip(notes, ("Home", "End"), strict=True):
+        expect(field).to_have_value("Middle.")
+        field.press(place)
+    ann.keyboard.type("Ann. ")
+    bob.keyboard.type(" Bob.")
+    for field in notes:
+        expect(field).to_have_value("Ann. Middle. Bob.")
+
+    ann.get_by_role("button", name="Details").click()
+    title = ann.locator("[data-field=title]")
+    expect(title).to_contain_text("From the ad")
+    title.get_by_role("textbox").fill("Dream job")
+    ann.keyboard.press("Enter")
+    expect(title).to_contain_text("The ad says Data Engineer")
+    expect(bob.locator("#job-title")).to_have_text("Dream job")
+    ann.get_by_role("button", name="Reset Title").click()
+    expect(title.get_by_role("textbox")).to_have_value("Data Engineer")
+    assert served.workspace.job(job)["overridden"] == []
+
+
+def test_from_radar_to_a_tailored_cv_on_a_phone(served, visit, web, tmp_path):
+    page = visit(f"{served.link()}/radar", viewport={"width": 360, "height": 740}, has_touch=True)
+
+    def fits():
+        return page.locator("html").evaluate("root => root.scrollWidth") <= 360
+
+    page.get_by_role("searchbox").fill("croissants")
+    page.keyboard.press("Enter")
+    page.get_by_role("button", name="Track Pastry Chef").tap()
+    expect(page.get_by_text("✓ Tracked")).to_be_visible()
+    page.get_by_text("Add your own").tap()
+    twin = web.publish("https://board.example/acme/2", "Pastry Chef")
+    page.get_by_label("Import a list").set_input_files(
+        {"name": "a.txt", "mimeType": "text/plain", "buffer": twin.encode()}
+    )
+    expect(page.get_by_text("Added 1.")).to_be_visible()
+    assert fits()
+
+    page.get_by_role("link", name="Quarry").tap()
+    page.get_by_role("button", name="+ Experience").tap()
+    page.get_by_role("textbox", name="Text").fill("I baked croissants.")
+    eventually(lambda: [entry for entry in served.workspace.quarry("cv", "en").entries() if entry.text])
+    assert fits()
+
+    page.get_by_role("link", name="Jobs").tap()
+    expect(page.locator(".hint")).to_contain_text("one role in 2 ads")
+    assert fits()
+    page.get_by_role("button", name="Keep them all").tap()
+    expect(page.locator(".hint")).to_have_count(0)
+    page.locator(".job").first.tap()
+    page.get_by_role("button", name="CV & letter").tap()
+    page.get_by_role("button", name="Tailor from the quarry").tap()
+    expect(page.get_by_role("textbox", name="CV")).to_have_value(re.compile("I baked croissants"))
+
+
+def test_markup_in_ads_and_in_peoples_text_stays_text(served, visit, job, web):
+    workspace = served.workspace
+    workspace.configure(name=MARKUP, notes=MARKUP, view="table")
+    workspace.set(
+        job, title=MARKUP, description=f"- {MARKUP}", location=MARKUP, custom_columns={MARKUP: MARKUP}
+    )
+    page = visit(served.link())
+    expect(page.get_by_role("cell", name=MARKUP)).to_have_count(3)
+    page.get_by_role("button", name="Board").click()
+    page.locator(".job").click()
+    expect(page.locator(".prose li")).to_have_text(MARKUP)
+    assert (page.locator("body script").count(), page.locator("img").count(), page.title()) == (0, 1, MARKUP)
+
+
+def test_a_reader_can_only_look_and_is_shut_out_when_the_link_is_replaced(served, visit, job):
+    reader, owner = visit(f"{served.link('read')}/jobs/{job}"), visit(f"{served.link()}/share")
+    expect(reader.get_by_label("Status")).to_be_disabled()
+    expect(reader.locator("nav a")).to_have_count(4)
+    owner.get_by_role("button", name="Replace the Read-only link").click()
+    expect(reader.get_by_text("This link doesn't open a workspace")).to_be_visible()
+    old = served.link()
+    owner.get_by_role("button", name="Replace the Edit link").click()
+    eventually(lambda: served.link() != old)
+    expect(owner.get_by_role("textbox", name="Edit link")).to_have_value(served.link())
+
+
+def test_the_download_opens_in_the_panel_which_steers_the_device(served, visit, job, tmp_path):
+    page = visit(f"{served.link()}/devices")
+    expect(page.locator("main")).to_contain_text(
+        re.compile("contributes nothing.*contributes spare capacity")
+    )
+    with page.expect_download() as download:
+        page.get_by_role("button", name="Download desktop app").click()
+    desktop = Desktop(tmp_path / "app", DeviceHome)
+    desktop.bind(download.value.path())
+    desktop.start()
+    try:
+        with serving(panel_app(desktop, "secret")) as url:
+            window = visit(f"{url}/page/window.html#secret")
+            expect(window.frame_locator("iframe").locator(".job")).to_contain_text("Data Engineer")
+            expect(window.get_by_role("combobox", name="Workspace")).to_be_hidden()
+            window.get_by_role("button", name="Pause").click()
+            expect(window.locator("footer")).to_contain_text("Paused")
+            window.get_by_role("button", name="Activity and limits").click()
+            window.get_by_label("Never read these sites").fill("https://Example.com/jobs, other.example")
+            window.get_by_role("button", name="Save limits").click()
+            expect(window.get_by_label("Never read these sites")).to_have_value("example.com\nother.example")
+            assert desktop.device.limits.deny == ("example.com", "other.example")
+
+            page.get_by_role("button", name="Revoke").click()
+            expect(window.frame_locator("iframe").get_by_text("doesn't open a workspace")).to_be_visible()
+            window.close()
+    finally:
+        desktop.stop()

@@ -1,0 +1,120 @@
+"""Live sync, with the real Yjs client."""
+
+import json
+import shutil
+import subprocess
+from contextlib import ExitStack
+from pathlib import Path
+
+import pytest
+from pycrdt import Doc, Map, create_update_message
+from websockets import ConnectionClosed
+from websockets.sync.client import connect
+
+from tests.support import missing
+from tests.workspace.world import eventually, everything_in
+
+FOLDER = Path(__file__).with_name("yjs")
+
+
+class Peer:
+    def __init__(self, process):
+        self._process = process
+
+    def __call__(self, *command):
+        print(json.dumps(command), file=self._process.stdin, flush=True)
+        return json.loads(self._process.stdout.readline())
+
+    def job(self, job_id):
+        return self("state")["jobs"].get(job_id, {})
+
+
+@pytest.fixture
+def join(served):
+    if not (shutil.which("node") and (FOLDER / "node_modules").is_dir()):
+        missing(f"run: npm install --no-package-lock --prefix {FOLDER}")
+    with ExitStack() as stack:
+
+        def join(key):
+            command = ["node", FOLDER / "peer.js", served.url.replace("http", "ws"), key]
+            process = subprocess.Popen(
+                command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, encoding="utf-8"
+            )
+            peer = Peer(stack.enter_context(process))
+            eventually(lambda: (state := peer("state"))["synced"] or state["closeCode"])
+            return peer
+
+        yield join
+
+
+def test_edits_flow_between_yjs_clients_rest_and_python(served, job, join, web):
+    workspace = served.workspace
+    ann, bob = join(workspace.links["edit"]), join(workspace.links["edit"])
+    ann("set", job, "status", "applied")
+    ann("introduce", "Ann")
+    eventually(lambda: bob.job(job)["status"] == "applied" and "Ann" in bob("state")["names"])
+    assert served.call("GET", f"jobs/{job}").json()["status"] == "applied"
+
+    workspace.set(job, application_notes="Café 😀 at ten")
+    eventually(lambda: bob.job(job)["application_notes"] == "Café 😀 at ten")
+
+    bob("disconnect")
+    bob("type", job, "application_notes", 0, "Meet: ")
+    workspace.set(job, application_notes="Café 😀 at eleven")
+    bob("connect")
+    eventually(lambda: ann.job(job)["application_notes"] == "Meet: Café 😀 at eleven")
+    assert workspace.job(job)["application_notes"] == "Meet: Café 😀 at eleven"
+
+    ann("add", "by-hand", web.chef)
+    eventually(lambda: served.call("GET", "jobs/by-hand").json().get("title") == "Pastry Chef")
+
+
+def test_a_read_only_client_follows_and_changes_nothing(served, job, join):
+    reader = join(served.workspace.links["read"])
+    reader("set", job, "status", "offer")
+    reader("disconnect")
+    reader("connect")  # it offers its edit once more
+    served.workspace.set(job, evaluation=5)
+    eventually(lambda: reader.job(job).get("evaluation") == 5)
+    assert served.workspace.job(job)["status"] == "saved"
+
+
+def test_a_wrong_or_replaced_link_is_cut_off(served, job, join):
+    workspace = served.workspace
+    stranger, former = join(f"{workspace.id}.guess"), join(workspace.links["edit"])
+    workspace.replace_link("edit")
+    former("set", job, "status", "offer")
+    workspace.set(job, application_notes="Not for them")
+    for peer in (stranger, former):
+        eventually(lambda peer=peer: peer("state")["closeCode"] == 4401)
+    assert stranger("state")["jobs"] == {} and former.job(job)["application_notes"] == ""
+    assert workspace.job(job)["status"] == "saved"
+
+
+def socket_of(served, name):
+    return connect(f"{served.url.replace('http', 'ws')}/sync/{served.workspace.links[name]}", proxy=None)
+
+
+def test_a_readers_update_is_answered_with_a_denial(served, job):
+    before, doc = everything_in(served.workspace), Doc()
+    doc.get("settings", type=Map)["name"] = "Taken over"
+    with socket_of(served, "read") as socket:
+        socket.send(create_update_message(doc.get_update()))
+        eventually(lambda: b"read-only" in socket.recv(60))
+    assert everything_in(served.workspace) == before
+
+
+def test_a_broken_message_closes_its_connection_and_changes_nothing(served, job):
+    before = everything_in(served.workspace)
+    for message in (
+        b"\0",
+        b"\0\x09\x01a",
+        b"\0\x02\x05\xff\xff\xff\xff\xff",
+        b"\0\0\x02\xff\xff",
+        b"\0\x02" + b"\xff" * 9999,
+    ):
+        with socket_of(served, "edit") as socket, pytest.raises(ConnectionClosed, match="4400"):
+            socket.send(message)
+            while socket.recv(60):
+                pass
+    assert everything_in(served.workspace) == before
