@@ -126,7 +126,7 @@ class RemoteAdmin(Desk):
         self._client.call("DELETE", f"/v1/admin/credentials/{quote(credential_id, safe='')}")
 
 
-def _checked[M: Model](kind: type[M], **members: Any) -> M:
+def _checked[M: Model](kind: type[M], /, **members: Any) -> M:
     try:
         return kind.model_validate(members)
     except ValidationError as error:

@@ -1,10 +1,12 @@
 """The broker's HTTP face."""
 
+import warnings
 from collections.abc import Iterable
 from typing import Any
 
 from fastapi import APIRouter, FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
+from pydantic.warnings import UnsupportedFieldAttributeWarning
 from starlette.exceptions import HTTPException
 
 from jobcache.broker import http_routes
@@ -39,6 +41,8 @@ def create_app(
 
     `routers` are served behind the same gate. The gateway's comes this way, as it needs a search index.
     """
+    # FastAPI mutes this warning about its own code, but our models are built later, on first use.
+    warnings.filterwarnings("ignore", "The 'alias' attribute", UnsupportedFieldAttributeWarning)
     # No documentation pages: they would load scripts from elsewhere. /openapi.json describes it all.
     app = FastAPI(
         title="jobcache broker", version=VERSION, docs_url=None, redoc_url=None, responses=_REFUSALS

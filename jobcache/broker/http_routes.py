@@ -30,7 +30,7 @@ def enroll(manifest: SignedManifest, served: Served) -> Credential:
     return served.enrollment.enroll(manifest)
 
 
-@device.post("/leases", response_model_exclude_none=True)
+@device.post("/leases")
 def lease(request: LeaseRequest, device_id: DeviceId, served: Served) -> Offer:
     """Ask for work."""
     offer = served.broker.lease(device_id, request)
@@ -74,12 +74,12 @@ def order(instruction: Instruction, admin: Desk) -> Outcome:
 
 @operator.post("/invitations")
 def invite(request: InvitationRequest, admin: Desk) -> Invitation:
-    return admin.invite(request)
+    return admin.invitation(request)
 
 
 @operator.post("/credentials")
 def issue_credential(request: CredentialRequest, admin: Desk) -> Credential:
-    return admin.issue(request)
+    return admin.credential(request)
 
 
 @operator.delete("/credentials/{credential_id}", status_code=204)

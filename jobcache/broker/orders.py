@@ -15,8 +15,9 @@ from jobcache.broker import controls, devices, enrollment, rollback, sources
 from jobcache.broker.actions import log_action
 from jobcache.broker.core import Broker
 from jobcache.broker.replay import queue_replays
+from jobcache.broker.settings import Settings
 from jobcache.broker.turn import Turn
-from jobcache.contract import Model
+from jobcache.contract import BadInput, Model
 from jobcache.contract.base import Line, Name, Url
 from jobcache.store import tables
 from jobcache.store.rows import by_key, read
@@ -121,9 +122,11 @@ class SetPolicy(Model):
 
 class Configure(Model):
     order: Literal["configure"] = "configure"
-    settings: dict[Annotated[str, Field(pattern=r"^[a-z]+(_[a-z]+)+$")], JsonValue]
+    settings: dict[str, JsonValue]
 
     def apply(self, turn: Turn, reason: str) -> Outcome:
+        if unknown := sorted(self.settings.keys() - Settings.model_fields.keys()):
+            raise BadInput(f"{unknown[0]!r} is not a setting. They are: {', '.join(Settings.model_fields)}")
         effect = _changes(turn.settings, turn.settings.but(**self.settings))
         return Outcome(effect=effect, action_id=controls.configure(turn, reason, **self.settings))
 

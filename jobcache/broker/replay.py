@@ -79,7 +79,7 @@ def _replay_of(
         seen = (vote["evidence"] or {}).get("observation", {})
         objects = [o for o in seen.get("object_refs", ()) if o["key"].startswith(key_for(o["hash"], ""))]
         if objects and vote["state"] in SUPPORTING and not vote["left_out_by"]:
-            hashes = frozenset(stored["hash"] for stored in objects)
+            hashes = frozenset(each["hash"] for each in objects)
             cohorts[hashes].add(vote["cohort"])
             stored[vote["vote_id"]] = vote["device_id"], hashes, seen["fetched_at"], objects
     for vote_id, (device_id, hashes, fetched_at, objects) in stored.items():

@@ -297,4 +297,4 @@ def _echo_rows(rows: list[Any]) -> None:
     cells = [["".join(filter(str.isprintable, str(cell))) for cell in row] for row in rows]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
     for row in cells:
-        click.echo("  ".join(map(str.ljust, row, widths)).rstrip())
+        click.echo("  ".join(map(str.ljust, row, widths, strict=True)).rstrip())

@@ -47,9 +47,11 @@ def command(
     import uvicorn
 
     from jobcache.broker import Broker
+    from jobcache.broker.gateway_http import gateway_router
     from jobcache.broker.http import create_app
     from jobcache.contract.client import is_loopback, require_tls
     from jobcache.kit import registry
+    from jobcache.lab.gateways import AdFinder
     from jobcache.store import Store
     from jobcache.store.bucket import Bucket
 
@@ -67,7 +69,7 @@ def command(
         here = f"{'https' if tls_cert else 'http'}://{name}:{listener.getsockname()[1]}"
         broker = Broker(opened, registry.specs())
         config = uvicorn.Config(
-            create_app(broker, public_url or here, evidence),
+            create_app(broker, public_url or here, evidence, routers=[gateway_router(AdFinder(opened))]),
             ssl_certfile=tls_cert,
             ssl_keyfile=tls_key,
             forwarded_allow_ips=behind_proxy or "127.0.0.1",

@@ -2,7 +2,6 @@
 
 import threading
 import time
-from collections.abc import Callable
 from datetime import date, datetime
 
 from pydantic import BaseModel, Field
@@ -31,14 +30,11 @@ class Usage(BaseModel):
 
 
 class Steward:
-    def __init__(
-        self, limits: Limits, usage: Usage | None = None, sense: Callable[[], Conditions] = read_sensors
-    ) -> None:
+    def __init__(self, limits: Limits, usage: Usage | None = None) -> None:
         self.limits = limits
         self.paused = False
         self._usage = usage or Usage()
-        self._sense = sense
-        self._conditions, self._sensed_at = sense(), time.time()
+        self._conditions, self._sensed_at = read_sensors(), time.time()
         self._lock = threading.Lock()
         self._cpu_owed = 0.0
         self._cpu_seen = time.process_time(), time.monotonic()
@@ -53,7 +49,7 @@ class Steward:
     def conditions(self) -> Conditions:
         # By the wall clock, so that a laptop that wakes up unplugged notices at once.
         if abs(time.time() - self._sensed_at) > SENSE_SECONDS:
-            self._conditions, self._sensed_at = self._sense(), time.time()
+            self._conditions, self._sensed_at = read_sensors(), time.time()
         return self._conditions
 
     def obstacle(self) -> str | None:
