@@ -18,6 +18,7 @@ devices = Table(
     optional("offers", Json),  # adapter or enricher → version
     optional("revoked_at", Double),
     optional("revoked_why"),
+    Index(None, "seen_at"),
 )  # fmt: skip
 
 # The trust rules' records of each cohort, and of each adapter's or enricher's versions.

@@ -124,6 +124,7 @@ def upgrade() -> None:
         sa.Column("revoked_why", sa.Text),
         if_not_exists=True,
     )
+    op.create_index("devices_by_seen_at", "devices", ["seen_at"], if_not_exists=True)
     op.create_table(
         "families",
         sa.Column("family", sa.Text, primary_key=True),
