@@ -115,7 +115,7 @@ def main() -> None:
     large = (
         {"ads": 20_000, "devices": 1000, "days": 3}
         if args.quick
-        else {"ads": 10**6, "devices": 10_000, "days": 8}
+        else {"ads": 10**6, "devices": 10_000, "days": 4}
     )
     peers = ["default", "confirm", "boinc"]
     parts = {

@@ -12,7 +12,7 @@ from jobcache.trust.records import Cell, Source
 
 AD_PRIOR = 2.0  # an ad's own record outweighs its source's after this many expected changes
 SOURCE_MEMORY = 200.0  # changes; older ones fade, as a source's habits shift
-SHORTEST = 1 / 16  # of the window
+SHORTEST = 1 / 8  # of the usual interval
 
 
 def change_rate(policy: Policy, cell: Cell, source: Source) -> float:
@@ -38,8 +38,9 @@ def watch(cell: Cell, source: Source, seconds: float, changed: bool) -> None:
 
 
 def refresh_interval(policy: Policy, cell: Cell, source: Source, window: float) -> float:
-    """Seconds from one reading to the next: at most the window, and half of it at the assumed rate."""
+    """Seconds from one reading to the next, never more than the window."""
     if not policy.adaptive_refresh or cell.one_shot:
         return window
-    share = sqrt(policy.change_rate / DAY / change_rate(policy, cell, source)) / 2
-    return window * min(1.0, max(SHORTEST, share))
+    usual = min(window / 2, policy.refresh_seconds)  # at the assumed rate
+    share = sqrt(policy.change_rate / DAY / change_rate(policy, cell, source))
+    return min(window, usual * max(SHORTEST, share))

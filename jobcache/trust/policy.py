@@ -57,6 +57,7 @@ class Policy(Model):
     reserved_classes: tuple[TaskClass, ...] = Field(("match",), description="Kept for trusted devices.")
 
     change_rate: float = Field(0.03, gt=0, strict=True, description="Changes a day assumed of a new source.")
+    refresh_seconds: float = Field(2 * DAY, gt=0, strict=True, description="The interval at that rate.")
     adaptive_refresh: bool = Field(True, strict=True, description="Refresh by the observed rate of change.")
 
     @model_validator(mode="after")

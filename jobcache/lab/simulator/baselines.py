@@ -53,6 +53,8 @@ class Quorum(Striking):
 class Confirm(Quorum):
     """Accept "unchanged", and need a quorum for anything else."""
 
+    strikes: float | None = 6
+
     def choose(self, task: Task) -> str | None:
         first = task.votes[0][1]
         return first if first == task.cell.value else super().choose(task)
@@ -106,7 +108,7 @@ class Sarmenta(Striking):
     strikes: float | None = 4  # the paper's single strike bans every device that ever slips
     spot_rate: float = 0.1
     bad_share: float = 0.1
-    credibility: float = 0.97
+    credibility: float = 0.99
 
     def start(self, seed: int, trace: bool = False) -> None:
         super().start(seed)
