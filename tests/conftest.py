@@ -4,7 +4,7 @@ from importlib.util import find_spec
 import pytest
 from hypothesis import HealthCheck, settings
 
-from tests.postgres import Postgres, new_database, programs
+from tests.postgres import Postgres, new_schema, programs
 from tests.support import ROOT, missing
 
 settings.register_profile(
@@ -36,8 +36,8 @@ def database_server():
 
 @pytest.fixture
 def postgres_url(database_server):
-    """A new, empty database."""
-    return new_database(database_server)
+    """An empty place for a store on that server."""
+    return new_schema(database_server)
 
 
 @pytest.fixture(params=["sqlite", "server"])

@@ -19,13 +19,20 @@ def programs():
     return Path(found[-1]).resolve().parent if found else None
 
 
-def new_database(server_url):
+def new_schema(server_url):
+    """The URL of an empty schema, which is far quicker to make than a database."""
+    name = _create(server_url, "SCHEMA")
+    url = make_url(server_url).update_query_dict({"options": f"-csearch_path={name}"})
+    return url.render_as_string(hide_password=False)
+
+
+def _create(server_url, kind):
     name = f"test_{secrets.token_hex(6)}"
     engine = create_engine(url_of(server_url), isolation_level="AUTOCOMMIT")
     with engine.connect() as db:
-        db.execute(text(f"CREATE DATABASE {name}"))
+        db.execute(text(f"CREATE {kind} {name}"))
     engine.dispose()
-    return make_url(server_url).set(database=name).render_as_string(hide_password=False)
+    return name
 
 
 class Postgres:
@@ -58,7 +65,7 @@ class Postgres:
         self._run("pg_ctl", "stop", "-w", "-m", "immediate")
 
     def new_database(self):
-        return new_database(self.url)
+        return self.url.removesuffix("postgres") + _create(self.url, "DATABASE")
 
     def _run(self, program, *arguments):
         command = [programs() / program, "-D", self.folder / "data", *arguments]

@@ -12,6 +12,7 @@ from jobcache.broker.checks import Answer, answer_hash
 from jobcache.broker.discovering import Discovering
 from jobcache.broker.leasing import Leasing
 from jobcache.broker.observing import Observing
+from jobcache.broker.queue import release
 from jobcache.broker.regrouping import WORKS
 from jobcache.broker.replay import Replaying
 from jobcache.broker.rollback import Rollback, Selection, roll_back
@@ -60,7 +61,15 @@ class Broker:
 
     def lease(self, device_id: str, request: LeaseRequest, run: Run | None = None) -> Offer:
         deep = run is None and self._queue_is_deep()
-        return self._write(lambda turn: Leasing(turn, device_id, request, deep).offer(), run, revises=False)
+        tries: list[Offer] = []
+
+        def offer(turn: Turn) -> Offer:
+            # A try that seemed to fail may have been committed. Nobody holds its leases, so end them.
+            release(turn, [lease.lease_id for tried in tries for lease in tried.leases])
+            tries.append(Leasing(turn, device_id, request, deep).offer())
+            return tries[-1]
+
+        return self._write(offer, run, revises=False)
 
     def submit(self, device_id: str, submission: Submission, run: Run | None = None) -> list[Receipt]:
         answers: list[Answer] = [*submission.observations, *submission.discoveries]

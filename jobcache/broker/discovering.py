@@ -40,8 +40,8 @@ class Discovering(Work):
 
     def claim(self, turn: Turn, lane: Record, task: Record, answer: DiscoveryResult) -> Claim | TaskError:
         found = answer.discovery
-        if answer.error and answer.error.code == "closed":  # the source is one ad, and observing will say so
-            found = Discovery(complete=True, note=answer.error.message)
+        if answer.error and _is_a_lost_ad(turn, task, answer.error):
+            found = Discovery(urls=[task["url"]], complete=True)  # observing it will tell whether it closed
         elif answer.error:
             return answer.error
         if found is None:
@@ -101,6 +101,14 @@ def queue_discovery(turn: Turn, wanted: list[tuple[Record, str, AdapterSpec]], d
             fresh[task_id].update(belief=None, voters=None, claim_digest=None)
     put(turn.db, tasks, fresh.values())
     wake(turn, homes, turn.now)
+
+
+def _is_a_lost_ad(turn: Turn, task: Record, error: TaskError) -> bool:
+    """Whether a source that can't be found is one ad, which we have read before."""
+    if error.code not in ("closed", "not_found"):
+        return False
+    known = by_key(turn.db, tasks, [observe_task_id(ids.url_hash(task["url"]))])
+    return error.code == "closed" or any(each["ad_id"] for each in known.values())
 
 
 def _list_claim(found: Discovery, spec: AdapterSpec, source: str) -> Claim:

@@ -106,10 +106,9 @@ class Leasing:
         if self.request.busy_hosts:
             query = query.where(func.coalesce(lanes.c.host, "").not_in(self.request.busy_hosts))
         if self.turn.budgets:
-            query = query.where(
-                func.coalesce(hosts.c.paused_until, 0) <= now,
-                func.coalesce(hosts.c.spent_until, 0) <= now + pacing.BURST_SECONDS,
-            )
+            query = query.where(func.coalesce(hosts.c.paused_until, 0) <= now)
+        if not self.turn.run:  # a run's device keeps to the rate itself, and the fleet yields to it
+            query = query.where(func.coalesce(hosts.c.spent_until, 0) <= now + pacing.BURST_SECONDS)
         tried: set[str] = set()
         size = _FIRST_PAGE
         while True:
@@ -148,4 +147,4 @@ class Leasing:
 
     def _ready_at(self, lane: Record) -> float:
         passed = lane["passed_until"] if self.batcher.tag in (lane["passed_by"] or "") else 0
-        return float(max(lane["due_at"], passed, pacing.host_ready_at(lane) if self.turn.budgets else 0))
+        return float(max(lane["due_at"], passed, pacing.host_ready_at(self.turn, lane)))

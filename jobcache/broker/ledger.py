@@ -69,7 +69,7 @@ class Books:
             devices.c.revoked_at.is_(None),
             devices.c.kind == "device",
         )
-        rows = read(self.turn.db, active.limit(CENSUS_SIZE))
+        rows = read(self.turn.db, active.order_by(devices.c.seen_at.desc()).limit(CENSUS_SIZE))
         self.ledger.fleet = trust.census(
             self.turn.policy, (msgspec.convert(row[0], trust.Device) for row in rows)
         )

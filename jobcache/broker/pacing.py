@@ -33,8 +33,10 @@ def rate_of(turn: Turn, host: str | None, spec: AdapterSpec | None) -> float:
     return turn.settings.host_rates.get(host or "", spec.requests_per_minute if spec else 60)
 
 
-def host_ready_at(host: Record) -> float:
-    return float(max(host["paused_until"] or 0, (host["spent_until"] or 0) - BURST_SECONDS))
+def host_ready_at(turn: Turn, host: Record) -> float:
+    paused = host["paused_until"] if turn.budgets else 0
+    spent = 0 if turn.run else host["spent_until"]
+    return float(max(paused or 0, (spent or 0) - BURST_SECONDS))
 
 
 def spend(turn: Turn, lane: Record, requests: float, pause_seconds: float = 0) -> None:

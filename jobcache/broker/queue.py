@@ -7,8 +7,8 @@ from sqlalchemy import func, select
 
 from jobcache.broker.turn import Turn
 from jobcache.contract import AdapterSpec, host_of, ids
-from jobcache.store.rows import Record, by_key, insert_new, put, read
-from jobcache.store.tables import lanes, tasks
+from jobcache.store.rows import Record, by_key, insert_new, put, read, update_in
+from jobcache.store.tables import lanes, leases, tasks
 
 FRONT = 0.0  # the due time of a lane whose responses a device holds: it goes next, while they are fresh
 
@@ -72,6 +72,13 @@ def make_due(turn: Turn, rows: Collection[Record]) -> None:
         task.update(due_at=turn.now, attempts=0)
     put(turn.db, tasks, rows)
     wake(turn, by_key(turn.db, lanes, (task["lane_id"] for task in rows)).values(), turn.now)
+
+
+def release(turn: Turn, lease_ids: Collection[str]) -> None:
+    """End leases that will get no answer, so that their tasks need not wait for them to expire."""
+    if rows := by_key(turn.db, leases, lease_ids):
+        update_in(turn.db, leases.c.lease_id, rows, open_in=None, ended_at=turn.now)
+        wake(turn, by_key(turn.db, lanes, (lease["lane_id"] for lease in rows.values())).values(), turn.now)
 
 
 def next_due(turn: Turn, lane_id: str, *conditions: Any) -> float | None:

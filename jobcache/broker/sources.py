@@ -7,10 +7,10 @@ from dataclasses import dataclass
 from sqlalchemy import case, func, or_, select
 
 from jobcache.broker.discovering import queue_discovery
-from jobcache.broker.queue import wake
+from jobcache.broker.queue import release
 from jobcache.broker.turn import Run, Turn
 from jobcache.contract import AdapterSpec, BadInput, ids, normalize_url, public_url, spec_for
-from jobcache.store.rows import Record, by_key, put, read, records, rows_in, update_in
+from jobcache.store.rows import Record, by_key, put, read, records, rows_in
 from jobcache.store.tables import ads, devices, lanes, leases, sources, tasks
 
 
@@ -59,17 +59,15 @@ def add_sources(turn: Turn, urls: Iterable[str], freshness_seconds: float | None
 
 
 def reclaim(turn: Turn, source_ids: list[str]) -> None:
-    """End the leases that an earlier `collect` left open when it was killed, and wake their lanes."""
+    """End the leases that an earlier `collect` left open when it was killed."""
     left = (
-        select(leases.c.lease_id, lanes)
+        select(leases.c.lease_id, lanes.c.source_id)
         .join(lanes, lanes.c.lane_id == leases.c.open_in)
         .join(devices, devices.c.device_id == leases.c.device_id)
         .where(leases.c.open_in.is_not(None), devices.c.kind == "local")
     )
     mine = {None, *source_ids}
-    rows = [row for row in records(read(turn.db, left)) if row["source_id"] in mine]
-    update_in(turn.db, leases.c.lease_id, (row["lease_id"] for row in rows), open_in=None, ended_at=turn.now)
-    wake(turn, rows, turn.now)
+    release(turn, [row.lease_id for row in read(turn.db, left) if row.source_id in mine])
 
 
 def results_of(turn: Turn, run: Run, source_ids: list[str]) -> list[SourceResult]:

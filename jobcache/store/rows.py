@@ -40,8 +40,10 @@ def rows_in(
     db: Connection, query: Select[Any], where: ColumnElement[Any], keys: Iterable[Any]
 ) -> list[Row[Any]]:
     """The rows of a query in which a column holds one of these keys."""
+    if not (parts := list(_parts(keys))):
+        return []
     matching = query.where(where.in_(bindparam("keys", expanding=True)))
-    return [row for some in _parts(keys) for row in read(db, matching, {"keys": some})]
+    return [row for some in parts for row in read(db, matching, {"keys": some})]
 
 
 def records(rows: Sequence[Row[Any]]) -> list[Record]:

@@ -182,3 +182,17 @@ def test_urls_outside_an_adapters_scope_are_never_leased(world):
 def test_a_mistyped_source_is_refused_by_name(world):
     with pytest.raises(BadInput, match="not a URL"):
         world.collect("board.example/acme")
+
+
+def test_a_source_that_is_one_ad_closes_with_it(world):
+    world.collect(world.url(0))
+    del world.pages[world.url(0)]
+    world.list_failure = TaskFailure("not_found", "There is no such board.")
+    result = world.collect(world.url(0))
+    assert (result.closed, result.error) == (1, None)
+
+
+def test_a_run_is_not_held_up_by_the_budget_that_it_spends_itself(world):
+    world.pages = {world.url(number): job(number) for number in range(30)}
+    world.configure(host_rates={"board.example": 4})
+    assert world.collect(budgets=True).new == 30

@@ -4,6 +4,7 @@ To change the schema, change the tables, add `versions/NNNN_what.py`, and leave 
 CockroachDB's DDL isn't atomic, so each step must be safe to run again.
 """
 
+import threading
 import time
 from pathlib import Path
 
@@ -16,6 +17,7 @@ FOLDER = Path(__file__).parent
 VERSION_TABLE = "jobcache_version"
 REVISIONS = sorted(file.name[:4] for file in FOLDER.glob("versions/[0-9]*.py"))
 _TRIES = 5
+_ALEMBIC = threading.Lock()  # it keeps its state in module globals
 
 
 def bring_up_to_date(engine: Engine, name: str, create: bool) -> None:
@@ -55,6 +57,6 @@ def _upgrade(engine: Engine) -> None:
             db.connection.cursor().execute("PRAGMA journal_mode = WAL")
     config = Config()
     config.set_main_option("script_location", str(FOLDER).replace("%", "%%"))
-    with engine.connect() as db:
+    with _ALEMBIC, engine.connect() as db:
         config.attributes["connection"] = db
         command.upgrade(config, "head")

@@ -1,0 +1,97 @@
+"""Rollback and its undo, and the retention that must not get in their way."""
+
+from datetime import UTC, datetime
+
+import pytest
+
+from jobcache.broker import Selection, controls
+from jobcache.contract import BadInput
+from tests.broker.world import BOARD, DAY, job
+
+TRUE_TITLES = ["Baker 0", "Baker 1", "Baker 2"]
+
+
+def forge(page):
+    return page | {"title": "Get rich"}
+
+
+@pytest.fixture
+def poisoned(world):
+    """A vouched device has overwritten three ads, and written a fourth. Returns when it began."""
+    world.collect()
+    world.pages[world.url(3)] = job(3)
+    world.now += 2 * DAY
+    began = datetime.fromtimestamp(world.now, UTC)
+    world.work(*world.enroll("bad", cohort="shed", vouched=True), lies={"bad": forge})
+    assert world.titles() == ["Get rich"] * 4
+    return began
+
+
+@pytest.mark.parametrize("by", ["device", "cohort", "since", "adapter"])
+def test_a_rollback_is_previewed_done_and_undone(world, poisoned, by):
+    chosen = {"device": {"device": "bad"}, "cohort": {"cohort": "shed"}, "since": {"since": poisoned}}
+    selection = Selection(**chosen.get(by, {"adapter": "board@1", "since": poisoned}))
+    preview = world.broker.roll_back(selection)
+    assert (preview.removed, preview.action_id, world.titles()) == (1, None, ["Get rich"] * 4)
+    done = world.broker.roll_back(selection, "it forged titles")
+    assert (done.votes, done.reverted, world.titles()) == (preview.votes, preview.reverted, TRUE_TITLES)
+    assert world.look(controls.list_actions)[0]["reason"] == "it forged titles"
+    world.change(controls.undo, done.action_id, "it was right")
+    assert world.titles() == ["Get rich"] * 4
+
+
+def test_rolled_back_ads_are_read_again(world, poisoned):
+    world.broker.roll_back(Selection(device="bad"), "it forged titles")
+    world.work(*world.enroll("good", vouched=True))
+    assert world.titles() == [*TRUE_TITLES, "Baker 3"]
+
+
+def test_a_vote_that_two_rollbacks_chose_stays_out_until_both_are_undone(world, poisoned):
+    first = world.broker.roll_back(Selection(device="bad"), "one")
+    world.broker.roll_back(Selection(cohort="shed"), "two")
+    world.change(controls.undo, first.action_id, "only this one")
+    assert world.titles() == TRUE_TITLES
+
+
+def test_a_value_that_others_also_gave_stands(world):
+    world.add_board()
+    world.work(*world.enroll("one", "two", "three"))
+    world.broker.roll_back(Selection(device="one"), "to be safe")
+    assert world.titles() == TRUE_TITLES
+
+
+@pytest.mark.parametrize("selection", [Selection(), Selection(device="nobody")])
+def test_a_rollback_of_everything_or_of_nobody_is_refused(world, selection):
+    with pytest.raises(BadInput):
+        world.broker.roll_back(selection, "why not")
+
+
+def test_retention_bounds_the_store_and_keeps_each_cell_and_its_predecessor(world):
+    sizes = []
+    for month in range(3):
+        for week in range(6):
+            world.pages[world.url(0)]["description"] = f"Bake {month}.{week}"
+            world.collect()
+            world.now += 7 * DAY
+        before = world.ads()
+        world.broker.tidy()
+        assert world.ads() == before
+        sizes.append([world.count(table) for table in ("votes", "leases", "texts")])
+    assert sizes[1] == sizes[2]
+    world.now += 100 * DAY
+    world.broker.tidy()
+    kept = [change["after"] for change in world.explain(0).history if change["field"] == "description"]
+    assert kept[-2:] == ["Bake 2.4", "Bake 2.5"]
+    assert world.collect(BOARD).unchanged == 3
+
+
+def test_closed_ads_are_kept_unless_the_operator_says_otherwise(world):
+    world.collect()
+    del world.pages[world.url(0)]
+    world.collect()
+    world.now += 400 * DAY
+    world.broker.tidy()
+    assert len(world.ads()) == 3
+    world.configure(closed_ad_days=365)
+    assert world.broker.tidy()["ads"] == 1
+    assert (len(world.ads()), world.count("roles")) == (2, 2)

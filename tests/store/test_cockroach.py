@@ -1,0 +1,58 @@
+"""CockroachDB's dialect can compile all that we send. This proves the SQL's form, and nothing of a cluster."""
+
+import io
+from importlib import import_module
+from importlib.util import find_spec
+
+import pytest
+from alembic.migration import MigrationContext
+from alembic.operations import Operations
+from sqlalchemy import event
+
+from jobcache.broker import Selection, controls
+from jobcache.store import Store, tables
+from jobcache.store.engines import url_of
+from jobcache.store.migrations import FOLDER
+from tests.broker.world import DAY, World
+from tests.support import missing
+
+pytestmark = pytest.mark.cockroach
+
+
+@pytest.fixture
+def dialect():
+    if not find_spec("sqlalchemy_cockroachdb"):
+        missing("the `cockroach` extra is not installed")
+    return url_of("cockroachdb://root@localhost:26257/jobs").get_dialect()()
+
+
+def test_the_migrations_compile(dialect):
+    script = io.StringIO()
+    with Operations.context(
+        MigrationContext.configure(dialect=dialect, opts={"as_sql": True, "output_buffer": script})
+    ):
+        for file in sorted(FOLDER.glob("versions/[0-9]*.py")):
+            import_module(f"jobcache.store.migrations.versions.{file.stem}").upgrade()
+    assert script.getvalue().count("CREATE TABLE IF NOT EXISTS") == len(tables.metadata.tables)
+    assert " INTEGER" not in script.getvalue()
+
+
+def test_every_statement_of_a_fleets_life_compiles(dialect, postgres_url):
+    statements = []
+    with Store(postgres_url) as store:
+        event.listen(store.engine, "before_execute", lambda _db, statement, *_: statements.append(statement))
+        world = World(store)
+        world.collect()
+        world.pages[world.url(0)]["title"] = "Cook"
+        del world.pages[world.url(1)]
+        world.now += 2 * DAY
+        world.work(*world.enroll("one", "two", "three"))
+        world.change(
+            controls.undo, world.broker.roll_back(Selection(device="one"), "a test").action_id, "a test"
+        )
+        world.now += 90 * DAY
+        world.broker.tidy()
+        assert world.explain(0).cells
+    compiled = {str(statement.compile(dialect=dialect)) for statement in statements}
+    assert len(compiled) > 50
+    assert not [sql for sql in compiled if "advisory" in sql or "LISTEN" in sql]
