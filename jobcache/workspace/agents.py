@@ -30,7 +30,7 @@ _READS = ToolAnnotations(read_only_hint=True)
 _ADDS = ToolAnnotations(destructive_hint=False)
 _CHANGES = ToolAnnotations(destructive_hint=True, idempotent_hint=True)
 
-type Json = dict[str, Any]
+Json = dict[str, Any]  # with `type`, the server would wrap each result in another object
 Limit = Annotated[int, Field(ge=1, le=200)]
 
 

@@ -4,6 +4,7 @@ import math
 import time
 from datetime import UTC, datetime
 from typing import Any
+from urllib.parse import urlsplit
 
 from pycrdt import Map
 
@@ -54,10 +55,13 @@ class Tracker:
         return row
 
     def fetch_url(self, url: str) -> str:
-        """The spelling in which a tracked URL was pasted."""
+        """A tracked URL as it was pasted, less the parts that may tell who pasted it."""
         with self._document.reading():
             record = self._record(job_id_of(url))
-            return public_url(record.url if record else url)
+        pasted = urlsplit(public_url(record.url if record else url))
+        # This spelling goes up with the ad, and an e-mail alert's tracking ids name its reader.
+        kept = [p for p in pasted.query.split("&") if "?" in normalize_url(f"https://{pasted.netloc}/?{p}")]
+        return pasted._replace(query="&".join(kept), fragment=urlsplit(url).fragment).geturl()
 
     def add(self, url: str) -> tuple[str, bool]:
         """The job's id, and whether it is new. Adding a URL that could not be read tries it again."""

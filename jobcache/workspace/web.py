@@ -36,6 +36,10 @@ class Problem(BaseModel):
 def new_app(title: str, framing: str, **options: Any) -> FastAPI:
     """An app that serves the page's files under /page. `framing` ends its content security policy."""
     responses: Any = {status: {"model": Problem} for status in (400, 413, *_STATUSES.values())}
+    options["telemetry"] = {
+        "tracing": False,
+        "logs": False,
+    }  # they would note addresses, which may hold links
     app = FastAPI(title=title, version=VERSION, docs_url=None, redoc_url=None, responses=responses, **options)
     app.add_middleware(_Guard, policy=_POLICY + framing)
     app.add_exception_handler(JobcacheError, _explain)

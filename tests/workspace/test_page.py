@@ -74,6 +74,8 @@ def test_collaborators_see_each_other_and_lose_no_typing(served, visit, job):
     notes = [page.get_by_role("textbox", name="Notes") for page in (ann, bob)]
     for field, place in zip(notes, ("Home", "End"), strict=True):
         expect(field).to_have_value("Middle.")
+        field.click()
+        expect(field).to_be_focused()
         field.press(place)
     ann.keyboard.type("Ann. ")
     bob.keyboard.type(" Bob.")

@@ -25,7 +25,7 @@ export function detailView(id, view) {
     h("header.row", heading, close),
     h("div.sides", h("div.stack", tabs, body), progress.element),
   );
-  dialog.onmousedown = (event) => event.target === dialog && dialog.close();
+  dialog.addEventListener("mousedown", (event) => event.target === dialog && dialog.close()); // the backdrop
   let tab = "ad";
   let job;
 
@@ -56,7 +56,6 @@ export function detailView(id, view) {
   return {
     refresh: (change) => change.jobs.includes(id) && load(),
     dismiss() {
-      dialog.onclose = null;
       dialog.remove();
       document.querySelector(`[data-key="${CSS.escape(id)}"]`)?.focus();
     },

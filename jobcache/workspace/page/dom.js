@@ -9,7 +9,8 @@ export function h(selector, ...rest) {
   fill(element, rest);
   for (const [name, value] of Object.entries(properties)) {
     if (value == null) continue;
-    if (name.includes("-") || name === "list") element.setAttribute(name, value);
+    if (name.startsWith("on")) element.addEventListener(name.slice(2), value);
+    else if (name.includes("-")) element.setAttribute(name, value);
     else element[name] = value;
   }
   return element;
