@@ -106,6 +106,11 @@ class Result:
             "honest_devices": len(honest),
         }
 
+    @property
+    def plain_metrics(self) -> dict[str, float | None]:
+        """With None for NaN, which JSON lacks."""
+        return {name: None if isnan(value) else value for name, value in self.metrics.items()}
+
     @cached_property
     def hours(self) -> pl.DataFrame:
         """Counts for each hour, the warm-up included."""
@@ -195,4 +200,6 @@ def _ratio(part: float, whole: float) -> float:
 def _frame(kind: Any, rows: Sequence[object]) -> pl.DataFrame:
     import polars as pl  # a sweep's processes never need it
 
-    return pl.DataFrame({part.name: [getattr(row, part.name) for row in rows] for part in fields(kind)})
+    types = {int: pl.Int64, float: pl.Float64, bool: pl.Boolean}
+    schema = {part.name: types.get(part.type, pl.String) for part in fields(kind)}  # type: ignore[arg-type]
+    return pl.DataFrame({name: [getattr(row, name) for row in rows] for name in schema}, schema)

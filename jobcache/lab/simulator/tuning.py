@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from os import PathLike
+from pathlib import Path
 
 import polars as pl
 
@@ -38,6 +40,12 @@ class Choice:
     holds: bool  # and on the fresh ones
     check: pl.DataFrame  # the summary on the fresh seeds
 
+    def save(self, path: str | PathLike[str]) -> Path:
+        """Write the policy file. It replaces only a file that tuning wrote, never one that a person did."""
+        if Path(path).exists() and "tuned_on" not in Policy.load(path).provenance:
+            raise BadInput(f"{path} holds a policy that wasn't tuned here. Name another file.")
+        return self.policy.save(path).resolve()
+
     def __repr__(self) -> str:
         if not self.fits:
             return f"No policy fits the budget; the nearest is {self.label}."
@@ -49,9 +57,9 @@ def choose(
     runs: pl.DataFrame,
     policies: Iterable[Policy],
     scenarios: Sequence[str | Scenario],
-    *,
     wrong_ppm: float = 100,
     wrongly_revoked: float = 0.005,
+    *,
     jobs: int | None = None,
     **settings: object,
 ) -> Choice:
