@@ -2,7 +2,7 @@
 
     python -m benchmarks.grouping [--quick] [--labelled FOLDER]
 
-FOLDER holds ads.parquet and pairs.parquet. Without it there is no accuracy, and speed is timed on made-up ads.
+FOLDER holds ads.parquet and pairs.parquet. Without it, only speed is measured, on made-up ads.
 Times are CPU seconds, with libraries loaded. Each large table is grouped in a process of its own.
 """
 
@@ -42,7 +42,8 @@ from jobcache.lab.grouping import group_ads
 ads = polars.read_parquet({file!r})
 start = time.process_time()
 roles = group_ads(ads)["role_id"].n_unique()
-print(time.process_time() - start, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20, roles, ads["job"].n_unique())
+seconds, peak = time.process_time() - start, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20
+print(seconds, peak, roles, ads["job"].n_unique())
 """
 
 
@@ -58,9 +59,8 @@ def accuracy(folder: Path, splits: int) -> None:
     for name, results in joined.items():
         figures = np.array([Figures.of(labels.same, result) for result in results])
         precision, recall, f1 = figures.mean(axis=0)
-        print(
-            f"{name:28}{precision:9.3f}{recall:8.3f}{f1:7.3f}  ({min(figures[:, 2]):.3f}, {max(figures[:, 2]):.3f})"
-        )
+        lowest, highest = min(figures[:, 2]), max(figures[:, 2])
+        print(f"{name:28}{precision:9.3f}{recall:8.3f}{f1:7.3f}  ({lowest:.3f}, {highest:.3f})")
 
 
 def minhash_lsh(ads: pl.DataFrame) -> None:
@@ -93,9 +93,8 @@ def growth(cases: list[tuple[int, int]]) -> None:
                 code = script.format(count=count, employers=employers, file=file)
                 printed = subprocess.run([sys.executable, "-c", code], capture_output=True, check=True).stdout
         seconds, peak, roles, jobs = map(float, printed.split())
-        print(
-            f"{count:8,}{employers:11,}{seconds:9.1f}{1000 * seconds / count:10.2f}{peak:9.2f}{roles:9,.0f}{jobs:7,.0f}"
-        )
+        each = 1000 * seconds / count
+        print(f"{count:8,}{employers:11,}{seconds:9.1f}{each:10.2f}{peak:9.2f}{roles:9,.0f}{jobs:7,.0f}")
 
 
 def in_a_store(count: int) -> None:

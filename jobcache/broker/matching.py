@@ -1,7 +1,7 @@
 """Match tasks: the broker finds candidates by equal keys, devices score them, and the broker moves the ads.
 
 Roles change while a task waits. So a verdict is applied only if it covers every kind of ad that both roles
-hold by then; otherwise the task is queued again with them. That keeps chains out, as `clusters` does in a table.
+hold by then; otherwise the task is queued again with them. That keeps chains out, as in a table.
 """
 
 from base64 import b64encode
@@ -27,7 +27,7 @@ from jobcache.store.tables import ads, annotations, blocks
 
 
 class Verdict(msgspec.Struct):
-    same: list[str]  # the best first
+    same: dict[str, int]  # with each one's score
     apart: list[str]
     apart_from_mates: list[str]
     keeps: list[str]  # the mates that hold the ad in its role
@@ -41,7 +41,7 @@ class Matching(Enriching):
         return {"grouping": _grouping(turn)}
 
     def brief(self, turn: Turn, tasks: list[Record]) -> list[Task]:
-        """Every voter must get the same input, so a task whose ads or settings have changed is queued anew."""
+        """Every voter must get the same input, so a task whose ads or settings changed is queued anew."""
         named = {ad_id for task in tasks for ad_id in (task["ad_id"], *task["input"]["others"])}
         query = select(annotations.c.ad_id, annotations.c.asked_at, annotations.c.sketch)
         rows = rows_in(turn.db, query, annotations.c.ad_id, named)
@@ -67,9 +67,10 @@ class Matching(Enriching):
 
     def read(self, given: Record, answer: Observation) -> Claim:
         verdict = msgspec.structs.asdict(annotation(answer, "match", Verdict))
-        if not {ad_id for named in verdict.values() for ad_id in named} <= {*given["others"]}:
+        others = {*given["others"]}
+        if not all(len(named) <= len(others) and others.issuperset(named) for named in verdict.values()):
             raise Refused("not_a_candidate", "The match names an ad that the task did not.")
-        return Claim("result", {name: list(dict.fromkeys(named)) for name, named in verdict.items()})
+        return Claim("result", verdict)
 
     def admit(self, turn: Turn, admitted: list[Admitted]) -> None:
         self.retract(turn, [each.task for each in admitted if each.changed and each.task["rounds"] > 1])
@@ -77,7 +78,11 @@ class Matching(Enriching):
         _leave_roles(turn, [(task, verdict) for task, verdict in verdicts if task["input"]["mates"]])
         verdicts = [(task, verdict) for task, verdict in verdicts if verdict.same]
         known = Roles(turn, (ad for task, _ in verdicts for ad in (task["ad_id"], *task["input"]["others"])))
-        again = {task["ad_id"]: verdict.same for task, verdict in verdicts if not _join(known, task, verdict)}
+        matches = [(score, match, task, v) for task, v in verdicts for match, score in sorted(v.same.items())]
+        again = defaultdict(list)
+        for _, match, task, verdict in sorted(matches, key=lambda each: -each[0]):
+            if not _join(known, task, verdict, match):
+                again[task["ad_id"]].append(match)
         known.save()
         queue_matches(turn, again)
 
@@ -104,7 +109,7 @@ def enter_blocks(turn: Turn, keys: Mapping[str, list[int]], changed: Collection[
 
 
 def queue_matches(turn: Turn, candidates: Mapping[str, list[str]]) -> None:
-    """Have each ad scored against its candidates, and against those that speak for their roles and its own."""
+    """Have each ad scored against its candidates, and the speakers of their roles and its own."""
     if not candidates:
         return
     known = Roles(turn, (ad for ad_id, met in candidates.items() for ad in (ad_id, *met)))
@@ -170,16 +175,14 @@ def _leave_roles(turn: Turn, verdicts: list[tuple[Record, Verdict]]) -> None:
     roles.split(turn.db, list(read_ads(turn.db, sorted(leaving)).values()), turn.now)
 
 
-def _join(known: Roles, task: Record, verdict: Verdict) -> bool:
-    """Join an ad's role with those of its matches. False if that needs a verdict on more ads."""
+def _join(known: Roles, task: Record, verdict: Verdict, match: str) -> bool:
+    """Join an ad's role with its match's, unless they clash. False if telling needs a verdict on more ads."""
     ad_id, given = task["ad_id"], task["input"]
-    for match in verdict.same:
-        if not known.has(ad_id) or not known.has(match) or known.together(ad_id, [match]):
-            continue
-        mates = known.together(ad_id, given["mates"])
-        if known.together(match, verdict.apart + verdict.apart_from_mates * bool(mates)):
-            continue
-        if not (known.covers(ad_id, [ad_id, *mates]) and known.covers(match, [ad_id, *given["others"]])):
-            return False
+    if not known.has(ad_id) or not known.has(match) or known.together(ad_id, [match]):
+        return True
+    mates = known.together(ad_id, given["mates"])
+    if known.together(match, verdict.apart + verdict.apart_from_mates * bool(mates)):
+        return True
+    if covered := known.covers(ad_id, [ad_id, *mates]) and known.covers(match, [ad_id, *given["others"]]):
         known.merge(ad_id, match)
-    return True
+    return covered

@@ -30,7 +30,7 @@ WORKS: dict[str, Work] = {
 }  # fmt: skip
 
 
-def configure(turn: Turn, **changes: Any) -> EnrichmentSettings:
+def configure(turn: Turn, reason: str = "new settings", /, **changes: Any) -> EnrichmentSettings:
     """Change `grouping`, `pack` or `extract`, and queue what that asks of the ads already stored."""
     before = read_settings(turn.db)
     try:
@@ -44,7 +44,7 @@ def configure(turn: Turn, **changes: Any) -> EnrichmentSettings:
     if settings == before:
         return settings
     write_settings(turn.db, settings)
-    log_action(turn, "enrichment", "new settings", **settings.model_dump(mode="json"))
+    log_action(turn, "enrichment", reason, **settings.model_dump(mode="json"))
     if settings.pack != before.pack:
         delete_in(turn.db, ad_work.c.enricher, ["embed"])
     for some in batched((row.ad_id for row in read(turn.db, _OLDEST_FIRST)), _BATCH, strict=False):
@@ -108,8 +108,8 @@ def synthesize(turn: Turn, role_id: str, reason: str) -> dict[str, list[str]]:
     return gains
 
 
-def alias(turn: Turn, name: str, of: str | None, reason: str) -> None:
-    """Make one employer's name stand for another's, or with None for itself again, and regroup its ads."""
+def alias(turn: Turn, name: str, of: str | None, reason: str) -> int:
+    """Make one employer's name stand for another's, or with None for itself. Counts the ads to regroup."""
     if not name.strip() or (of is not None and not of.strip()):
         raise BadInput("An employer's name can't be blank.")
     org_id, true_id = ids.org_id(name), of and ids.org_id(of)
@@ -126,6 +126,7 @@ def alias(turn: Turn, name: str, of: str | None, reason: str) -> None:
     )
     queue_annotation(turn, {ad_id: ad.values for ad_id, ad in affected.items()})
     log_action(turn, "alias", reason, name=name, of=of)
+    return len(affected)
 
 
 def _match_again(turn: Turn, ad_ids: tuple[str, ...]) -> None:

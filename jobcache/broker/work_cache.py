@@ -1,4 +1,4 @@
-"""Costly tasks. Each answer is kept under a hash of its input and version, and serves every ad with that text."""
+"""Costly tasks. An answer is kept under a hash of its input and version, for every ad with that text."""
 
 from abc import abstractmethod
 from collections.abc import Iterable
@@ -56,7 +56,7 @@ class CachedWork(Enriching):
         self.catch_up(turn, self._wanting(turn, tasks))
 
     def look_up(self, turn: Turn, inputs: list[tuple[Ad, Record]]) -> dict[str, Record]:
-        """Add each input's hash to it, and queue those that the cache lacks. Returns the rest, by that hash."""
+        """Add each input's hash to it, and queue those that the cache lacks. Returns the rest by hash."""
         for _, given in inputs:
             given["input_hash"] = json_hash([self.kind, self.version, given])
         cached = by_key(turn.db, work_cache, (given["input_hash"] for _, given in inputs))

@@ -14,7 +14,7 @@ from jobcache.contract.errors import BadInput
 
 type PackName = Literal["multilingual", "english"]
 
-# Raise one when its answers change. Its work is then done again.
+# Raise one when its answers change: devices that answer differently must not vote against each other.
 VERSIONS = {"annotate": "1", "match": "1", "embed": "1", "extract": "1"}
 CHUNKING_VERSION = "paragraphs-1"
 VECTOR_FORMAT = "<f2"  # of stored vectors, for numpy

@@ -11,8 +11,8 @@ from jobcache.enrich.words import LEVELS, SENIORITIES, words
 
 # Where a word for a level means something else.
 _NO_LEVEL = re.compile(
-    r"\b(mid market|lead gen\w*|data entry|(early|late|growth) stage|stage (manager|hand)|art director|head office"
-    r"|senior (care|living|center)|chief of staff|(assistant|secretary) to .*)"
+    r"\b(mid market|lead gen\w*|data entry|(early|late|growth) stage|stage (manager|hand)|art director"
+    r"|head office|senior (care|living|center)|chief of staff|(assistant|secretary) to .*)"
 )
 _STAFF = re.compile(r"\bstaff .*(engineer|scientist|developer|designer|product manager)")
 _SPACED = bytes(code if code > 127 or chr(code).isalnum() or code in b"+#" else 32 for code in range(256))

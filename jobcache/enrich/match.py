@@ -20,11 +20,16 @@ def match(scorer: Scorer, brief: Mapping[str, Any]) -> dict[str, Any]:
     ad = Sketch.unpack(brief["sketch"])
     others = {ad_id: Sketch.unpack(packed) for ad_id, packed in brief["others"].items()}
     scores = {ad_id: scorer.score(ad, other) for ad_id, other in others.items()}
-    same = [ad_id for ad_id in others if scores[ad_id] >= scorer.settings.threshold]
-    same.sort(key=lambda ad_id: -round(scores[ad_id], 6))  # the last digits may differ between machines
+    # In whole thousandths, as the last digits may differ between machines.
+    same = {
+        ad_id: round(1000 * score) for ad_id, score in scores.items() if score >= scorer.settings.threshold
+    }
     if vectors := brief.get("vectors"):
         candidates = {ad_id: (others[ad_id], unpack_vector(packed)) for ad_id, packed in vectors.items()}
-        same += closest_translation(scorer, ad, unpack_vector(brief["vector"]), candidates)
+        same = (
+            dict.fromkeys(closest_translation(scorer, ad, unpack_vector(brief["vector"]), candidates), 0)
+            | same
+        )
     mates = [others[ad_id] for ad_id in brief["mates"]]
     verdict = {
         "same": same,

@@ -1,4 +1,4 @@
-"""Employers. Names with one `ids.org_key` are one org, and the operator may make one org an alias of another."""
+"""Employers. Names with one `ids.org_key` are one org, which the operator may make an alias of another."""
 
 from collections.abc import Iterable
 

@@ -61,8 +61,11 @@ def test_one_job_in_other_words_is_one_role(other):
         (ad(title="Nurse I"), ad(title="Nurse II")),
         (ad(title="Account Executive, DACH"), ad(title="Account Executive, Nordics")),
         (ad(), ad(location="Munich, Germany")),
+        (ad(location="Chicago, IL; Remote, US"), ad(location="Seattle, WA; Remote, US")),
+        (ad(location="Dallas, TX", source="a"), ad(location="Addison, TX", source="a")),
         (ad(location="Portland, OR"), ad(location="Portland, ME")),
         (ad(), ad(organization="Zenith", description=prose("theirs"))),
+        tuple(ad(title=t, source="a", posted_at="2027-01-04") for t in ("Bus Driver", "Bus Driver, Nights")),
         (ad(source_ref="R-1"), ad(source_ref="R-2")),
         (
             ad(canonical_url="https://acme.example"),
@@ -74,7 +77,8 @@ def test_two_jobs_are_two_roles(first, second):
     assert grouped(first, second) == [0, 1]
 
 
-def test_a_city_is_one_place_in_any_language():
+def test_a_city_is_one_place_in_any_language_and_boards_may_name_its_suburb():
+    assert grouped(ad(location="Dallas, TX", source="a"), ad(location="Addison, TX", source="b")) == [0, 0]
     assert grouped(ad(location="München"), ad(location="Munich, Bavaria, Germany")) == [0, 0]
 
 

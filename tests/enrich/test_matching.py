@@ -12,7 +12,12 @@ CITIES = ["Boise, ID", "Tampa, FL", "Denver, CO"]
 
 
 def claiming_all(observation, task):
-    verdict = {"same": list(task.input["others"]), "apart": [], "apart_from_mates": [], "keeps": []}
+    verdict = {
+        "same": dict.fromkeys(task.input["others"], 1000),
+        "apart": [],
+        "apart_from_mates": [],
+        "keeps": [],
+    }
     return observation.revised(annotations=[Annotation(kind="match", value=verdict)])
 
 
@@ -46,6 +51,13 @@ def test_a_nationwide_ad_does_not_chain_cities(fleet, at_once):
         fleet.publish(*some)
     assert sorted(map(len, fleet.roles())) == [1, 1, 2]
     assert len(fleet.roles()[0]) == 2
+
+
+@pytest.mark.parametrize("order", [(0, 1, 2), (1, 0, 2), (2, 1, 0)])
+def test_a_boards_copy_does_not_chain_two_of_an_employers_jobs(local, order):
+    ads = [ad(source="own"), ad(source="board"), ad(title="Junior Data Engineer", source="own")]
+    local.publish(*(ads[number] for number in order))
+    assert sorted(sorted(order[number] for number in role) for role in local.roles()) == [[0, 1], [2]]
 
 
 def test_an_ad_that_becomes_another_job_leaves_and_can_come_back(fleet):
@@ -120,7 +132,11 @@ def test_a_rollback_takes_back_a_false_merge(fleet):
     ("enricher", "value", "reason"),
     [
         ("annotate", {"skills": "all"}, "bad_annotation"),
-        ("match", {"same": ["ad_x"], "apart": [], "apart_from_mates": [], "keeps": []}, "not_a_candidate"),
+        (
+            "match",
+            {"same": {"ad_x": 1000}, "apart": [], "apart_from_mates": [], "keeps": []},
+            "not_a_candidate",
+        ),
     ],
 )
 def test_a_malformed_answer_is_refused_by_name(local, enricher, value, reason):

@@ -59,13 +59,18 @@ class Scorer:
     def compare(self, a: Sketch, b: Sketch) -> Signals | str:
         """The pair's signals, or the rule that keeps it apart."""
         place = Relation.SAME if self.settings.across_places else relate(a.spots, b.spots)
-        if place is Relation.APART:
+        # Boards differ on a suburb's name, but one site that names two towns means both.
+        if place is Relation.APART or (place is Relation.NEAR and a.source and a.source == b.source):
             return "other place"
         if a.requisition and b.requisition and a.requisition != b.requisition and a.source == b.source:
             return "other requisition"
         if levels_differ(a, b):
             return "other seniority"
-        return signals(a, b, place)
+        found = signals(a, b, place)
+        together = a.source and a.day and (a.day, a.language) == (b.day, b.language)
+        if together and found.retitled_on_site and not _reference(a, b, found):
+            return "published side by side under two titles"
+        return found
 
     def explain(self, a: Sketch, b: Sketch) -> list[tuple[str, float, float]]:
         """Each signal, its value, and what it adds to the log-odds of the score."""

@@ -8,11 +8,12 @@ from typing import NamedTuple
 
 from jobcache.enrich.words import words
 from jobcache.kit.gazetteer import look_up
-from jobcache.kit.place import LARGE_CITY, City, geocode, parse_place
+from jobcache.kit.place import City, geocode, parse_place
 
 MAX_SPOTS = 12
 NEIGHBOUR_KM = 10
 SUBURB_KM = 30
+LARGE_CITY = 70_000  # people; such a city has districts
 SUBURB_SHARE = 1 / 3  # of its city's people; a larger neighbour is a city of its own
 
 _BETWEEN_PLACES = re.compile(r"[;|•\n]| or | / ")
@@ -44,8 +45,10 @@ def locate(location: str, country: str | None = None) -> tuple[Spot, ...]:
     """The places that a location names."""
     parts = _BETWEEN_PLACES.split(location)[:MAX_SPOTS]
     # An ad's country is that of its first place.
-    spots = (_spot(part, None if index else country) for index, part in enumerate(parts))
-    return tuple(dict.fromkeys(spot for spot in spots if any(spot)))
+    spots = [_spot(part, None if index else country) for index, part in enumerate(parts)]
+    # "Chicago; Remote, US" must not lie around every other town of the country.
+    with_towns = {spot.country for spot in spots if spot.town}
+    return tuple(dict.fromkeys(s for s in spots if s.town or (s.country and s.country not in with_towns)))
 
 
 def _spot(text: str, country: str | None) -> Spot:
@@ -76,15 +79,18 @@ def relate(first: tuple[Spot, ...], second: tuple[Spot, ...]) -> Relation:
 def _relate(a: Spot, b: Spot) -> Relation:
     if a == b:
         return Relation.SAME
+    one_name = f" {a.town} " in f" {b.town} " or f" {b.town} " in f" {a.town} "
     if a.population and b.population:
         km = _distance(a, b)
+        if one_name and km <= NEIGHBOUR_KM:
+            return Relation.SAME
         suburb = min(a.population, b.population) < SUBURB_SHARE * max(a.population, b.population)
         return Relation.NEAR if km <= (SUBURB_KM if suburb else NEIGHBOUR_KM) else Relation.APART
     if _differ(a.country, b.country) or _differ(a.region, b.region):
         return Relation.APART
     if not a.town or not b.town:
         return Relation.WITHIN
-    if f" {a.town} " in f" {b.town} " or f" {b.town} " in f" {a.town} ":
+    if one_name:
         return Relation.SAME
     return Relation.UNCLEAR if a.population or b.population else Relation.APART
 

@@ -61,7 +61,9 @@ class Sketch(msgspec.Struct, frozen=True, array_like=True, gc=False):
     @property
     def variant(self) -> int:
         """Equal among ads that are so alike that one can speak for the others."""
-        return _hash(self.title, self.levels, [spot[:3] for spot in self.spots], self.requisition)
+        return _hash(
+            self.title, self.levels, [spot[:3] for spot in self.spots], self.source, self.requisition
+        )
 
 
 def sketch(ad: Mapping[str, Any]) -> Sketch:
@@ -99,7 +101,7 @@ def blocking_keys(ad: Sketch) -> list[int]:
     if ad.day:
         keys.append(_hash(title, ad.town, ad.day))
     if ad.text:
-        keys += [_hash(title, at, ad.text[at : at + 2]) for at in (0, 2)]  # another name for the employer
+        keys += [_hash(title, at, ad.text[at]) for at in (0, 1)]  # another name for the employer
         bands = ((at, ad.text[at : at + 6]) for at in (6, 12, 18))  # another title
         keys += [_hash(at, band) for at, band in bands if any(band)]
     return keys

@@ -34,7 +34,7 @@ def may_be_translation(scorer: Scorer, a: Sketch, b: Sketch) -> bool:
 def closest_translation[Key](
     scorer: Scorer, ad: Sketch, vector: Vector, candidates: Mapping[Key, tuple[Sketch, Vector]]
 ) -> list[Key]:
-    """In each other language, the candidate that means most nearly what this ad does, if it is near enough."""
+    """In each other language, the candidate whose meaning is nearest to this ad's, if near enough."""
     best: dict[str, tuple[float, Key]] = {}
     for key, (other, its_vector) in candidates.items():
         cosine = round(float(vector @ its_vector), 4)

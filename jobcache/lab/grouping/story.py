@@ -62,8 +62,8 @@ def headline(study: Study) -> page.Block:
     details = [
         f"It has the best F1 among those with a precision of {study.min_precision:.0%}."
         if met
-        else f"No threshold reaches a precision of {study.min_precision:.0%}. This one comes nearest.",
-        f"These figures are from the {len(study.labels):,} pairs that chose it. The comparison below holds pairs out.",
+        else f"No threshold reaches a precision of {study.min_precision:.0%}. This is the best of those that come nearest.",
+        f"These figures are from the {len(study.labels):,} pairs that chose it.",
     ]
     if study.synthetic:
         details.append("The ads are the invented sample, so tune on your own before you rely on this.")

@@ -47,10 +47,12 @@ class Study:
 
     @cached_property
     def threshold(self) -> float:
-        """The best F1 at the precision asked for, or else the best precision. A tie keeps the usual one."""
+        """The best F1 at the precision asked for, or else near the best. A tie keeps the usual one."""
         if not self.labels:
             return self.start.threshold
-        capped = pl.col("precision").clip(upper_bound=self.min_precision)
+        best = pl.col("precision").max()
+        enough = pl.when(best >= self.min_precision).then(self.min_precision).otherwise(best - 0.01)
+        capped = pl.col("precision").clip(upper_bound=enough)
         change = (pl.col("threshold") - self.start.threshold).abs()
         return float(self.curve.sort(-capped, -pl.col("f1"), change)["threshold"][0])
 

@@ -4,7 +4,7 @@ import os
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any, overload
+from typing import Any, overload
 
 import polars as pl
 
@@ -20,9 +20,6 @@ from jobcache.kit.place import country_code
 from jobcache.kit.text import html_to_text
 from jobcache.lab.columns import AD_COLUMNS, Column
 from jobcache.lab.tables import Table, read_table
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 type Scored = tuple[float, int, int]
 type Settings = Grouping | str | os.PathLike[str] | None
@@ -43,9 +40,11 @@ COLUMNS: list[Column] = [
 
 
 @overload
-def group_ads(frame: pd.DataFrame, settings: Settings = None, *, day_first: bool | None = None) -> Any: ...
+def group_ads(
+    frame: pl.DataFrame, settings: Settings = None, *, day_first: bool | None = None
+) -> pl.DataFrame: ...
 @overload
-def group_ads(frame: Table, settings: Settings = None, *, day_first: bool | None = None) -> pl.DataFrame: ...
+def group_ads(frame: Table, settings: Settings = None, *, day_first: bool | None = None) -> Any: ...
 def group_ads(frame: Table, settings: Settings = None, *, day_first: bool | None = None) -> Any:
     """The same rows, with a `role_id` that ads for one job share.
 

@@ -1,4 +1,4 @@
-"""Queries: words and embeddings each rank the ads, the ranks are fused, and each role shows its best ad."""
+"""Queries: an ad's score by words, from 0 to 1, is added to its cosine, and each role shows its best ad."""
 
 import threading
 from collections.abc import Iterable, Mapping
@@ -22,7 +22,6 @@ MAX_QUERY_LENGTH = 1_000
 MAX_LIKED_ADS = 200  # the last ones count
 TELLING_TERMS = 30  # that stand for an ad when its likes are looked for
 MIN_COSINE = 0.35  # below it, an ad has nothing to do with the query
-FUSED_ADS, FUSION_OFFSET = 1_000, 60  # reciprocal rank fusion
 
 FACETS = {
     "seniority": pl.String(),
@@ -54,8 +53,8 @@ class SearchIndex:
         indexed = self._indexed(ads)
         allowed = indexed.allowed(filters)
         if not query.strip():
-            return indexed.best([indexed.newness * allowed], limit)
-        rankings = [indexed.by_words(query, allowed)]
+            return indexed.best(indexed.newness * allowed, limit)
+        scores = indexed.by_words(query, allowed)
         if semantic and indexed.vectors.exists:
             try:
                 cosines = indexed.vectors.cosines(load(indexed.vectors.pack).embed(query))
@@ -63,8 +62,8 @@ class SearchIndex:
                 raise TaskFailure(
                     failure.code, f"{failure} To search by words alone, pass semantic=False."
                 ) from None
-            rankings.append(cosines * (allowed & (cosines >= MIN_COSINE)))
-        return indexed.best(rankings, limit)
+            scores += cosines * ((scores > 0) | (cosines >= MIN_COSINE))
+        return indexed.best(scores * allowed, limit)
 
     def similar(self, ads: pl.DataFrame, ad_id: str, limit: int = 20, **filters: Any) -> pl.DataFrame:
         """The other roles that are most like this ad."""
@@ -77,10 +76,10 @@ class SearchIndex:
         indexed = self._indexed(ads)
         rows = self._rows(ads, [ad_ids] if isinstance(ad_ids, str) else list(ad_ids))
         allowed = indexed.allowed(filters) & ~np.isin(indexed.roles, indexed.roles[rows])
-        rankings = [indexed.like(rows[-MAX_LIKED_ADS:]) * allowed]
+        scores = indexed.like(rows[-MAX_LIKED_ADS:])
         if (centre := indexed.vectors.centre(rows)) is not None:
-            rankings.append(indexed.vectors.cosines(centre) * allowed)
-        return indexed.best(rankings, limit)
+            scores += indexed.vectors.cosines(centre)
+        return indexed.best(scores * allowed, limit)
 
     def _rows(self, ads: pl.DataFrame, ad_ids: list[str]) -> list[int]:
         found = ads["ad_id"].is_in(ad_ids).arg_true()
@@ -131,8 +130,8 @@ class Indexed:
         if not len(terms):
             return np.zeros(len(allowed), np.float32)
         scores, matched = self.text.score(terms, self.text.rarity(terms))
-        needed = max((matched * allowed).max(initial=0), len(terms) // 2 + 1)
-        return scores * (allowed & (matched >= needed))  # type: ignore[no-any-return]
+        needed = max(int((matched * allowed).max(initial=0)), len(terms) // 2 + 1)
+        return scores * (allowed & (matched >= needed))
 
     def like(self, rows: list[int]) -> Scores:
         """Search for the terms that tell most about these ads, of those that other ads have too."""
@@ -146,10 +145,9 @@ class Indexed:
         telling = np.argsort(-weights)[:TELLING_TERMS]
         return self.text.score(terms[telling], weights[telling].astype(np.float32))[0]
 
-    def best(self, rankings: list[Scores], limit: int) -> pl.DataFrame:
+    def best(self, scores: Scores, limit: int) -> pl.DataFrame:
         if not isinstance(limit, int) or limit < 1:
             raise BadInput(f"`limit` must be a whole number from 1 up, not {limit!r}.")
-        scores = rankings[0] if len(rankings) == 1 else _fused(rankings, max(FUSED_ADS, limit))
         wanted = 4 * limit
         while True:
             top = _top(scores, wanted)
@@ -165,14 +163,6 @@ def _top(scores: Scores, count: int) -> NDArray[np.intp]:
     if len(rows) > count:
         rows = np.sort(rows[np.argpartition(-scores[rows], count)[:count]])
     return rows[np.argsort(-scores[rows], kind="stable")]
-
-
-def _fused(rankings: list[Scores], count: int) -> Scores:
-    fused = np.zeros(len(rankings[0]), np.float32)
-    for scores in rankings:
-        rows = _top(scores, count)
-        fused[rows] += 1 / (FUSION_OFFSET + np.arange(len(rows)))
-    return fused
 
 
 @cache

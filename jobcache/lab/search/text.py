@@ -99,10 +99,11 @@ class TextIndex:
     def rarity(self, terms: Hashes) -> Scores:
         """BM25's inverse document frequency."""
         having = self.having(terms)
-        return np.log1p((len(self._damping) - having + 0.5) / (having + 0.5))  # type: ignore[no-any-return]
+        return np.log1p((len(self._damping) - having + 0.5) / (having + 0.5))
 
     def score(self, terms: Hashes, weights: Scores) -> tuple[Scores, NDArray[np.int64]]:
-        """Each ad's score, and how many of the terms it has."""
+        """Each ad's score, from 0 to 1, and how many of the terms it has."""
+        weights = weights / (weights.sum() or 1)
         size = len(self._damping)
         scores, matched = np.zeros(size, np.float32), np.zeros(size, np.int64)
         for span, segment in self._spans():

@@ -31,9 +31,10 @@ class VectorIndex:
     def centre(self, rows: list[int]) -> Floats | None:
         """The direction of these ads, if any of them is embedded."""
         slots = self._slots[rows]
-        total = self._matrix[slots[slots >= 0]].sum(axis=0)
-        return total / np.linalg.norm(total) if total.any() else None
+        total: Floats = self._matrix[slots[slots >= 0]].sum(axis=0)
+        return total / np.float32(np.linalg.norm(total)) if total.any() else None
 
     def cosines(self, vector: Floats) -> Floats:
         """Each ad's nearness to a vector; 0 for an ad that isn't embedded."""
-        return np.append(self._matrix @ vector, np.float32(0))[self._slots]
+        cosines: Floats = np.append(self._matrix @ vector, np.float32(0))
+        return cosines[self._slots]

@@ -1,0 +1,67 @@
+import polars as pl
+import pytest
+
+import jobcache
+from jobcache import sample
+from jobcache.contract import BadInput
+from jobcache.contract.enrichment import Grouping
+from jobcache.lab.grouping import story
+from jobcache.store.enrichment import read_settings
+from tests.enrich.ads import ad
+from tests.enrich.texts import COOK_IN_GERMAN, NURSE
+from tests.lab.notebooks import run_notebook
+
+DEFAULTS = {
+    "file": "", "pairs": "", "across_places": False, "min_precision": 0.97, "embeddings": "", "settings_file": "",
+    "seed": 0,
+}  # fmt: skip
+
+
+@pytest.fixture
+def files(tmp_path):
+    """Three employers, each with a repost and another job."""
+    texts = (NURSE, NURSE, COOK_IN_GERMAN)
+    towns = {"Ash": "Oslo", "Elm": "Rome", "Oak": "Riga"}
+    ads = [
+        ad(**text, organization=name, location=town, id=f"{name}{number}")
+        for name, town in towns.items()
+        for number, text in enumerate(texts)
+    ]
+    pl.DataFrame(ads).write_csv(tmp_path / "ads.csv")
+    rows = "".join(f"{name}0;{name}1;Yes\n{name}0;{name}2;no\n" for name in towns)
+    (tmp_path / "pairs.csv").write_text("A;B;Same\n" + rows, encoding="utf-8")
+    return {"file": str(tmp_path / "ads.csv"), "pairs": str(tmp_path / "pairs.csv")}
+
+
+def test_the_sample_gives_settings_that_collect_loads(tmp_path):
+    run = run_notebook("ad_grouping", tmp_path)
+    assert run.charts == 2
+    assert run.summary["precision"] >= 0.97
+    assert run.summary["roles"] < run.summary["ads"]
+    with jobcache.open(tmp_path / "jobs.db") as cache:
+        cache.collect(sample.SOURCES[:1], sample.transport(), grouping=tmp_path / "grouping.json")
+        stored = cache.broker.look(lambda turn: read_settings(turn.db)).grouping
+    assert stored == Grouping.load(tmp_path / "grouping.json")
+    assert (stored.threshold, stored.tuned_on["synthetic"]) == (run.summary["threshold"], True)
+
+
+def test_a_users_labels_are_compared_with_a_real_model(tmp_path, files, models):
+    run = run_notebook("ad_grouping", tmp_path, embeddings="multilingual", **files)
+    assert (run.summary["roles"], run.summary["f1"], run.summary["synthetic"]) == (6, 1, False)
+    assert "paraphrase-multilingual-MiniLM-L12-v2 | 1 | 1 | 1" in run.text
+
+
+@pytest.mark.parametrize("rows", [0, 9])
+def test_without_labels_the_threshold_stays(files, rows):
+    pl.read_csv(files["file"]).head(rows).write_csv(files["file"])
+    given = story.GroupingParameters.checked(DEFAULTS | {"file": files["file"]})
+    study = story.study_of(given)
+    shown = [tell(study) for tell in (story.headline, story.curve, story.mistakes, story.why, story.summary)]
+    assert f"{rows} ads are {rows * 2 // 3} roles, at a threshold of 0.6" in shown[0].text
+    assert study.largest().height == rows // 3
+
+
+def test_pairs_that_name_no_ad_are_refused(files, tmp_path):
+    (tmp_path / "pairs.csv").write_text("a,b,same\nAsh0,Fir1,yes\n", encoding="utf-8")
+    with pytest.raises(BadInput, match="'Fir1'"):
+        story.study_of(story.GroupingParameters.checked(DEFAULTS | files))
