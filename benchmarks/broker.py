@@ -19,7 +19,7 @@ from jobcache.store import Store, tables
 from jobcache.store.rows import insert_new
 from tests.broker.world import BOARD, DAY, SPEC, World, job
 
-WORDS = "We bake bread before dawn and sell it to the town, with flour from the mill next door. " * 29
+WORDS = "We bake bread before dawn and sell it to the town, with flour from the mill next door. " * 33
 
 
 def page(number):
@@ -62,8 +62,10 @@ def request_units(world):
 
 def throughput(folder, ads):
     for name, vouched, grouping in (
-        ("a vouched device", True, False), ("the same, queueing enrichment", True, True), ("three strangers", False, True),
-    ):  # fmt: skip
+        ("a vouched device", True, False),
+        ("the same, queueing enrichment", True, True),
+        ("three strangers", False, True),
+    ):
         with Store(folder / f"{name}.db") as store:
             world = World(store, 0)
             if not grouping:
@@ -83,9 +85,7 @@ def throughput(folder, ads):
                 world.now += 2 * DAY
                 again, units, answers = drain(world, links)
                 assert sum(answer == "unchanged" for answer, _ in answers) == ads
-                print(
-                    f"unchanged refreshes: {again / new:.2f} of a new ad's CPU, {units / ads:.1f} request units each"
-                )
+                print(f"unchanged: {again / new:.2f} of a new ad's CPU, {units / ads:.1f} request units each")
 
 
 def crowded_broker(path, tasks, fleet):
@@ -118,9 +118,7 @@ def lease_times(folder, tasks, fleet):
             times[size].append(time.process_time() - started)
             broker.submit(device, Submission(lease_id=lease.lease_id))
     small, large = (statistics.median(each) * 1000 for each in times.values())
-    print(
-        f"a lease: {small:.1f} ms with 1,000 tasks and 10 devices, {large:.1f} ms with {tasks:,} and {fleet:,}"
-    )
+    print(f"a lease: {small:.1f} ms with 1,000 tasks, 10 devices; {large:.1f} ms with {tasks:,}, {fleet:,}")
 
 
 if __name__ == "__main__":

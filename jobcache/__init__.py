@@ -9,12 +9,14 @@ if TYPE_CHECKING:
     from jobcache.device.scrape import discover, scrape_url
     from jobcache.lab.grouping import group_ads
     from jobcache.lab.simulator import simulate
+    from jobcache.lab.workbench import Workbench
     from jobcache.lab.workspaces import open_workspace
 
 _HOMES = {
     "Cache": "cache",
     "JobcacheError": "contract",
     "Observation": "contract",
+    "Workbench": "lab.workbench",
     "discover": "device.scrape",
     "group_ads": "lab.grouping",
     "normalize_url": "contract",
@@ -28,6 +30,7 @@ __all__ = [
     "Cache",
     "JobcacheError",
     "Observation",
+    "Workbench",
     "discover",
     "group_ads",
     "normalize_url",

@@ -158,5 +158,5 @@ def _why_unread(turn: Turn, source: Record) -> tuple[str, str]:
             return "switched_off", f"It is switched off: {reason}"
     return (
         "waiting",
-        "It was not read in full: the run stopped, or its host asked for a pause. Collect it again.",
+        "It was not read in full: the run stopped, or its host asked for a pause. Try again.",
     )

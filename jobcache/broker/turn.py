@@ -58,7 +58,7 @@ class Turn:
     def _stored(self) -> dict[str, str]:
         name, value = tables.settings.c
         query = select(name, type_coerce(value, Text)).where(name.in_(("broker", "policy")))
-        return {name: value for name, value in read(self.db, query)}
+        return {row[0]: row[1] for row in read(self.db, query)}
 
 
 def random_id(prefix: str) -> str:

@@ -103,8 +103,9 @@ class Count:
         task, claim, weighed = ballot.task, ballot.claim, {vote.ref for vote in decision.votes}
         self.texts |= claim.texts
         history.append({
-            "task_id": task["task_id"], "vote_id": ballot.vote_id, "device_id": self.device.id,
-            "cohort": self.device.cohort, "adapter_id": self.scope.family, "adapter_version": self.scope.version,
+            "task_id": task["task_id"], "vote_id": ballot.vote_id,
+            "device_id": self.device.id, "cohort": self.device.cohort,
+            "adapter_id": self.scope.family, "adapter_version": self.scope.version,
             "cast_at": self.turn.now, "answer": claim.answer, "digest": digest, "claim": claim.body,
             "evidence": claim.evidence, "state": "waiting", "round": None, "left_out_by": None,
         })  # fmt: skip

@@ -1,4 +1,4 @@
-"""The JSON Schemas and test vectors for other languages: `python -m jobcache.contract.publish docs/contract`."""
+"""JSON Schemas and test vectors for other languages: `python -m jobcache.contract.publish docs/contract`."""
 
 import json
 import sys
@@ -92,8 +92,9 @@ def _vectors() -> dict[str, Any]:
     url = "https://example.com/jobs/1"
     observation = Observation.sealed(
         task_id="task_1", ad_id=ids.ad_id(url, "de"), device_id="device_1", session_id="session_1",
-        app_version="1", device_runtime_version="1", adapter_id="example", adapter_version="1", status="success",
-        fetched_at="2027-01-05T08:00:00.000Z", url=url, resolved_url=url, url_hash=ids.url_hash(url),
+        app_version="1", device_runtime_version="1", adapter_id="example", adapter_version="1",
+        status="success", fetched_at="2027-01-05T08:00:00.000Z",
+        url=url, resolved_url=url, url_hash=ids.url_hash(url),
         content_hash=json_hash("page"), timing_ms=12, bytes_read=2048, resource_policy={"on_battery": False},
         fields={
             "title": {"cell": {"kind": "value", "value": "Bäckerin"}, "evidence_ref_ids": ["e1"]},

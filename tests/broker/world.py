@@ -39,7 +39,7 @@ def job(number, **cells):
 
 
 def observation(url, cells, etag=None, **members):
-    """`cells` maps a field to its value, or to a whole ObservedField. It may be a TaskFailure or "unchanged"."""
+    """`cells` maps each field to a value or a whole ObservedField. Or it is a TaskFailure, or "unchanged"."""
     failed, full = isinstance(cells, TaskFailure), isinstance(cells, dict)
     fields = {
         name: value if isinstance(value, dict) and "cell" in value

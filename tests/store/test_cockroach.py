@@ -1,4 +1,4 @@
-"""CockroachDB's dialect can compile all that we send. This proves the SQL's form, and nothing of a cluster."""
+"""CockroachDB's dialect compiles all that we send. That proves the SQL's form, and nothing of a cluster."""
 
 import io
 from importlib import import_module
