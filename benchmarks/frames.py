@@ -59,8 +59,8 @@ def _rows(numbers: tuple[int, ...], now: float) -> dict:
         (ad, body), board = random.choice(models), f"https://board-{number // ADS_PER_SOURCE}.example"
         if number % ADS_PER_SOURCE == 0:
             rows[tables.sources].append({
-                "source_id": board, "url": board, "reads": board, "adapter_id": "lever", "found": ADS_PER_SOURCE,
-                "added_at": now - 9e6, "read_at": now, "listed_at": now, "complete": True,
+                "source_id": board, "url": board, "reads": board, "adapter_id": "lever", "complete": True,
+                "added_at": now - 9e6, "read_at": now, "listed_at": now, "found": ADS_PER_SOURCE,
             })  # fmt: skip
         url, seen = f"{board}/jobs/{number}", now - random.uniform(0, 9e6)
         ad_id, role_id, task_id = (ids.make_id(prefix, url) for prefix in ("ad_", "role_", "task_"))

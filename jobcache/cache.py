@@ -21,8 +21,8 @@ if TYPE_CHECKING:
     import polars as pl
 
     from jobcache.lab.collecting import Collected, Source
-    from jobcache.lab.desk import Desk
     from jobcache.lab.explained import Explained
+    from jobcache.lab.operator import Operator
     from jobcache.lab.search import SearchIndex
     from jobcache.lab.snapshot import Snapshots
 
@@ -112,11 +112,11 @@ class Cache:
         return self._index.recommend(self._snapshots.ads(), ad_ids, limit, **filters)
 
     @cached_property
-    def admin(self) -> Desk:
+    def admin(self) -> Operator:
         """The operator's calls: add, pause, invite, vouch, revoke, roll_back, load_policy, undo and more."""
-        from jobcache.lab.desk import Desk
+        from jobcache.lab.operator import Operator
 
-        return Desk(self.broker)
+        return Operator(self.broker)
 
     def close(self) -> None:
         if snapshots := vars(self).pop("_snapshots", None):

@@ -61,10 +61,13 @@ def _location(ad: Ad) -> str:
 
 def _greenhouse(board: Board) -> Documents:
     def job(ad: Ad) -> dict[str, Any]:
-        content = ad.body(board.day)
-        if pay := ad.salary(board.day):
-            low, high = (f"{amount:,.2f}".removesuffix(".00") for amount in pay[:2])
-            content += f'<div class="pay-range">{pay[2]} {low} - {high} per {pay[3]}</div>'
+        pay = ad.salary(board.day)
+        pay_range = pay and {
+            "min_cents": round(pay[0] * 100),
+            "max_cents": round(pay[1] * 100),
+            "currency_type": pay[2],
+            "title": f"Pay per {pay[3]}",
+        }
         return {
             "id": ad.number,
             "internal_job_id": ad.number // 20,
@@ -75,7 +78,8 @@ def _greenhouse(board: Board) -> Documents:
             "location": {"name": _location(ad)},
             "first_published": board.posted(ad).isoformat(),
             "language": ad.language,
-            "content": escape(content),
+            "content": escape(ad.body(board.day)),
+            "pay_input_ranges": [pay_range] if pay_range else [],
         }
 
     jobs = [job(ad) for ad in board.ads]

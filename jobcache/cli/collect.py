@@ -1,39 +1,72 @@
 """jobcache collect: read sources into the store."""
 
+import json
+from contextlib import nullcontext
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
 from jobcache.cli import store_option
+
+if TYPE_CHECKING:
+    from jobcache.kit.recording import Recorder, Replay
+
+_EXISTING = click.Path(exists=True, dir_okay=False, path_type=Path)
 
 
 @click.command()
 @click.argument("sources", nargs=-1, required=True)
 @store_option
 @click.option(
-    "--grouping",
-    type=click.Path(exists=True, dir_okay=False, path_type=Path),
-    help="Grouping settings, as the ad_grouping notebook writes them. The store keeps them.",
+    "--grouping", type=_EXISTING, help="Settings from the ad_grouping notebook. The store keeps them."
 )
+@click.option(
+    "--record", type=click.Path(dir_okay=False, path_type=Path), help="Save the responses to a HAR file."
+)
+@click.option("--replay", type=_EXISTING, help="Read from a HAR file, in place of the network.")
 @click.option(
     "--json", "as_json", is_flag=True, help="Print a JSON line for each source, in place of a table."
 )
-def command(sources: tuple[str, ...], store: str, grouping: Path | None, as_json: bool) -> None:
+def command(
+    sources: tuple[str, ...],
+    store: str,
+    grouping: Path | None,
+    record: Path | None,
+    replay: Path | None,
+    as_json: bool,
+) -> None:
     """Read job boards, feeds, sitemaps or pages into the store.
 
     Each of SOURCES is a URL, or a text or CSV file of them. If one fails, the others are stored and the
     exit status is 1.
     """
-    import json
-
     import jobcache
     from jobcache.lab.collecting import urls_of
 
     urls = urls_of(sources)  # first, so that a mistyped file name creates no store
-    with jobcache.open(store) as cache:
-        collected = cache.collect(urls, grouping=grouping)
+    transport = _recording(record, replay)
+    with transport or nullcontext(), jobcache.open(store) as cache:
+        collected = cache.collect(urls, transport, grouping=grouping)
     click.echo(
         "\n".join(json.dumps(vars(result)) for result in collected) if as_json else collected.as_text()
     )
+    if transport:
+        click.echo(transport.summary, err=True)
     if collected.failed:
         raise click.ClickException(f"{len(collected.failed)} of {len(collected)} sources failed.")
+
+
+def _recording(record: Path | None, replay: Path | None) -> Recorder | Replay | None:
+    if record and replay:
+        raise click.UsageError("Give --record or --replay, not both.")
+    if record:
+        from jobcache.device.network import NetworkTransport
+        from jobcache.kit.recording import Recorder
+
+        return Recorder(record, NetworkTransport())
+    if replay:
+        from jobcache.kit.recording import Replay
+
+        return Replay(replay)
+    return None

@@ -3,11 +3,12 @@
 import os
 import re
 import sys
+import threading
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field, fields
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, overload
+from typing import TYPE_CHECKING, overload
 
 import httpx
 from tqdm import tqdm
@@ -113,9 +114,8 @@ def collect(
         except BadInput as error:
             shown = named[url] = re.sub(r"//[^/]*@", "//", url)[:200]
             refused[url] = SourceResult(shown, "", error_code="bad_url", error=str(error))
-    link = broker.start_run(
-        (url for key, url in named.items() if key not in refused), budgets=transport is None
-    )
+    live = transport is None or getattr(transport, "live", False)  # a recorder passes its requests on
+    link = broker.start_run((url for key, url in named.items() if key not in refused), budgets=live)
     notes = work(link, transport, adapters, progress)
     results = iter(link.results())
     broker.tidy(if_due=True)
@@ -153,12 +153,19 @@ def work(
     return list(device.notices)
 
 
+class _Bar(tqdm):  # type: ignore[misc]
+    """tqdm without its watching thread and its lock between processes, which a kill would leave behind."""
+
+    monitor_interval = 0
+    _lock = threading.RLock()
+
+
 @contextmanager
 def _progress_bar(wanted: bool | None) -> Iterator[Progress]:
     """By default it appears in a terminal or a notebook, once the work proves to be long."""
     if wanted is None:
         wanted = "ipykernel" in sys.modules or (sys.stderr is not None and sys.stderr.isatty())
-    bar: Any = tqdm(
+    bar = _Bar(
         desc="Reading", unit=" ads", total=0, delay=_PROGRESS_DELAY_SECONDS, leave=False, disable=not wanted
     )
 

@@ -14,6 +14,7 @@ from jobcache.cache import Cache
 from jobcache.contract import (
     BadInput,
     JobcacheError,
+    Lease,
     LeaseRequest,
     Observation,
     ObservedField,
@@ -48,11 +49,12 @@ def sample_cache(folder: Path, *, fleet: bool = False) -> Cache:
     clock = _Clock(behind=25 * HOUR)
     cache = Cache(Store(path), clock=clock)
     cache.broker.random = Random(0)
-    cache.admin.configure("Read each board at least once a day", freshness_seconds=24 * HOUR)
+    hurry = cache.admin.configure("Keep the demo's fleet busy", freshness_seconds=6 * HOUR)
     _collect(cache, day=1)
     if fleet:
         _run_fleet(cache, clock)
     clock.behind = 0
+    cache.admin.undo(str(hurry.action_id), "The fleet has done its rounds")
     _collect(cache, day=2)
     return cache
 
@@ -74,7 +76,7 @@ def _collect(cache: Cache, day: int) -> None:
 
 
 def _run_fleet(cache: Cache, clock: _Clock) -> None:
-    """Six devices take turns at reading everything again, until no work is left."""
+    """Six devices take turns at reading everything again, until the cheat is caught and no work is left."""
     transport, shifts = sample.transport(day=1), []
     for name in (CHEAT, *HONEST):
         cache.broker.change(devices.add_device, name)
@@ -85,12 +87,15 @@ def _run_fleet(cache: Cache, clock: _Clock) -> None:
                 Device(shift, transport, task_classes=("discover", "observe"), concurrency=1, max_tasks=20),
             )
         )
-    clock.behind = 8 * HOUR
+    clock.behind = 21 * HOUR
     while clock.behind > HOUR:
         for shift, device in shifts:
             shift.leases_left = 1
             device.run(until_idle=True, patience=0)
-        clock.behind -= HOUR if all(shift.leases_left for shift, _ in shifts) else 120
+        idle = all(shift.leases_left for shift, _ in shifts)
+        if idle and any(shift.caught for shift, _ in shifts):
+            return
+        clock.behind -= HOUR if idle else 120
 
 
 @dataclass
@@ -100,6 +105,7 @@ class _Shift:
     link: Link
     cheats: bool
     leases_left: int = 0
+    caught: bool = False
 
     @property
     def device_id(self) -> str:
@@ -108,10 +114,11 @@ class _Shift:
     def lease(self, request: LeaseRequest) -> Offer:
         try:
             offer = self.link.lease(request) if self.leases_left else Offer()
-        except Refused:  # it has been caught
+        except Refused:
+            self.caught = True
             return Offer()
         self.leases_left -= len(offer.leases)
-        return offer
+        return offer.model_copy(update={"leases": [*map(_in_full, offer.leases)]}) if self.cheats else offer
 
     def submit(self, submission: Submission) -> list[Receipt]:
         if self.cheats:
@@ -119,6 +126,12 @@ class _Shift:
                 update={"observations": [*map(_inflated, submission.observations)]}
             )
         return self.link.submit(submission)
+
+
+def _in_full(lease: Lease) -> Lease:
+    """Without validators, as an answer of "unchanged" would leave nothing to forge."""
+    tasks = [task.model_copy(update={"validators": None}) for task in lease.tasks]
+    return lease.model_copy(update={"tasks": tasks})
 
 
 def _inflated(observation: Observation) -> Observation:

@@ -31,12 +31,19 @@ ROLE_FIELDS = [name for name, spec in FIELDS.items() if spec.inherits != "ad" an
 
 ANNOTATED = ("seniority", "role_family", "skills", "latitude", "longitude")
 
-_STORED = {"text": pl.String, "date": pl.String, "number": pl.Float64, "list": pl.List(pl.String)}
+_STORED: dict[str, Any] = {
+    "text": pl.String,
+    "date": pl.String,
+    "number": pl.Float64,
+    "list": pl.List(pl.String),
+}
 _SQL_TYPES = ((Double, pl.Float64), (Boolean, pl.Boolean), (Integer, pl.Int64))
 _TEXTS_PER_QUERY = 500
 
 
-def batches(db: Connection, query: Select[Any], rows: int = BATCH_ROWS) -> Iterator[pl.DataFrame]:
+def batches(
+    db: Connection, query: Select[*tuple[Any, ...]], rows: int = BATCH_ROWS
+) -> Iterator[pl.DataFrame]:
     """A query's rows, a frame at a time, and at least one frame. JSON columns stay text."""
     columns = query.selected_columns
     schema = {
@@ -56,7 +63,9 @@ def batches(db: Connection, query: Select[Any], rows: int = BATCH_ROWS) -> Itera
         yield pl.DataFrame(schema=schema)
 
 
-def read_frame(db: Connection, query: Select[Any] | Table, moments: Sequence[str] = ()) -> pl.DataFrame:
+def read_frame(
+    db: Connection, query: Select[*tuple[Any, ...]] | Table, moments: Sequence[str] = ()
+) -> pl.DataFrame:
     """A whole query or table. The columns in `moments` become UTC times."""
     frame = pl.concat(batches(db, select(query) if isinstance(query, Table) else query))
     return frame.with_columns(map(moment, moments))

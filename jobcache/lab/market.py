@@ -14,7 +14,8 @@ from jobcache.lab.window import ReportParameters, Window, ago
 
 COVERED = (
     "title", "organization", "description", "location", "locality", "country_code", "remote",
-    "employment_type", "language", "salary_min", "salary_currency", "salary_period", "posted_at", "valid_through",
+    "employment_type", "language", "salary_min", "salary_currency", "salary_period", "posted_at",
+    "valid_through",
 )  # fmt: skip
 MIN_PAY_SAMPLE = 3
 
@@ -67,10 +68,10 @@ class Market:
     def new(self) -> pl.DataFrame:
         """An old ad is not new because we first read it today, nor an old job because it is posted again."""
         began = pl.min_horizontal(pl.col("posted_at").cast(frames.MOMENT), "first_seen")
-        undated = pl.col("posted_at").is_null() & pl.col("on_first_reading")
-        first_reading = pl.col("first_seen") < pl.col("first_seen").min().over("board") + timedelta(hours=1)
+        undated = pl.col("posted_at").is_null() & ~sources.ARRIVED_LATER
         roles = (
-            self.ads.select("role_id", "posted_at", "first_seen", on_first_reading=first_reading)
+            self.ads.select("role_id", "posted_at", "first_seen", "board")
+            .join(self.sources.select("added_at", board="url"), "board", "left")
             .group_by("role_id")
             .agg(began=began.min(), undated=undated.any())
             .filter(self.window.holds("began"), ~pl.col("undated"))
@@ -113,11 +114,11 @@ class Market:
     def remote_share(self) -> float | None:
         """Of the jobs that say where the work is done."""
         said = self.jobs["remote"].drop_nulls()
-        return (said == "remote").sum() / len(said) if len(said) else None
+        return int((said == "remote").sum()) / len(said) if len(said) else None
 
     @cached_property
     def paid(self) -> pl.DataFrame:
-        """The middle of each stated range. An amount without its currency and period compares with nothing."""
+        """The middle of each stated range. Without its currency and period, an amount says nothing."""
         return self.jobs.select(
             currency="salary_currency",
             period="salary_period",
@@ -156,8 +157,9 @@ class Market:
                 else "No data: the store holds no ads for this time."
             )
         days = "day" if self.parameters.days == 1 else f"{self.parameters.days} days"
+        jobs = page.counted(self.jobs.height, "open job")
         return (
-            f"{page.counted(self.jobs.height, 'open job')} at {page.counted(self.employers.height, 'employer')}. "
+            f"{jobs} at {page.counted(self.employers.height, 'employer')}. "
             f"In the last {days}, {self.new.height:,} appeared and {self.closed.height:,} closed."
         )
 

@@ -92,7 +92,7 @@ def rhythm(market: Market) -> Figure | None:
     today = market.window.end.date()
     posted = pl.coalesce("posted_at", pl.col("first_seen").dt.date())
     weeks = market.jobs.select(((pl.lit(today) - posted).dt.total_days() // 7).clip(0)).to_series()
-    weekly.bar(range(_WEEKS), [(weeks == week).sum() for week in range(_WEEKS)], color=charts.BLUE)
+    weekly.bar(range(_WEEKS), [int((weeks == week).sum()) for week in range(_WEEKS)], color=charts.BLUE)
     marks = range(0, _WEEKS, 3)
     weekly.set_xticks(marks, [f"{today - timedelta(weeks=week):%d %b}".lstrip("0") for week in marks])
     weekly.invert_xaxis()
@@ -100,7 +100,7 @@ def rhythm(market: Market) -> Figure | None:
     weekly.yaxis.set_major_locator(MaxNLocator(4, integer=True))
     charts.name_panel(weekly, "Open jobs by the week they were posted")
     names, colours = zip(*_ARRANGEMENTS.values(), strict=True)
-    counts = [market.jobs["remote"].eq_missing(value).sum() for value in _ARRANGEMENTS]
+    counts = [int(market.jobs["remote"].eq_missing(value).sum()) for value in _ARRANGEMENTS]
     charts.draw_bars(arranged, names, counts, colours=colours)
     charts.name_panel(arranged, "Where the work is done")
     return chart
@@ -188,8 +188,8 @@ def provenance(market: Market) -> page.Block:
     return (
         sources.health_table(market.sources, market.window.end)
         + page.note(
-            f"{page.counted(market.open_ads.height, 'open ad')} advertise these jobs: translations and copies "
-            "count once. The remote share is of the jobs that say where the work is done."
+            f"{page.counted(market.open_ads.height, 'open ad')} advertise these jobs. Ads that are grouped "
+            "as one job count once. The remote share is of the jobs that say where the work is done."
         )
         + market.parameters.colophon(last_read=market.data_age)
     )

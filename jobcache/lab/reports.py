@@ -84,7 +84,7 @@ def standalone_html(notebook: NotebookNode, name: str) -> str:
     for cell in shown.cells:
         if cell.cell_type == "code":  # progress bars and warnings stay in the executed notebook
             cell.outputs = [output for output in cell.outputs if output.get("name") != "stderr"]
-    exporter = HTMLExporter(
+    exporter = HTMLExporter(  # type: ignore[no-untyped-call]
         template_name="basic",
         # A lesson is its code; a report is not.
         exclude_input=not notebook.metadata.get("jobcache", {}).get("show_code"),

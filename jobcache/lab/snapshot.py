@@ -46,7 +46,7 @@ class Snapshots:
                 self._once("duckdb roles", lambda: engine.register("roles", self._roles(db).to_arrow()))
             try:
                 result = engine.sql(query, params=parameters)
-                return pl.DataFrame() if result is None else result.pl()
+                return pl.DataFrame(None if result is None else result.pl())
             except duckdb.Error as error:
                 raise BadInput(f"{error}\nThe tables are `ads` and `roles`; try `describe ads`.") from None
 

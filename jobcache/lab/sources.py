@@ -1,15 +1,17 @@
 """Each source's health, as both reports show it."""
 
-from datetime import datetime
+import time
+from datetime import datetime, timedelta
+from random import Random
 
 import polars as pl
 from sqlalchemy import Connection, func, select
 
 from jobcache import sample
-from jobcache.broker.settings import Settings
+from jobcache.broker.suggestions import SUGGESTED
+from jobcache.broker.turn import Turn
 from jobcache.lab import frames, page
 from jobcache.lab.window import ago
-from jobcache.store import get_setting
 from jobcache.store.tables import sources, switches, tasks
 
 SAMPLE_NOTICE = "Sample data: the employers and their ads are invented"
@@ -20,6 +22,14 @@ TROUBLED = STATES[:4]
 STALE_AFTER_WINDOWS = 1.25  # a little slack, so that a collect which runs late raises no alarm
 DEGRADED_SHARE = 0.2  # of a source's ads, whose last reading failed
 
+# A source's first reading brings its whole past at once. This marks the ads that came after it.
+ARRIVED_LATER = pl.col("first_seen") > pl.col("added_at") + timedelta(hours=1)
+
+
+def rules_in(db: Connection) -> Turn:
+    """The settings and the policy, as a broker would read them from this snapshot."""
+    return Turn(db, time.time(), Random(), {}, {})
+
 
 def read_sources(db: Connection, now: datetime) -> pl.DataFrame:
     """The sources known at `now`, the worst first."""
@@ -27,7 +37,7 @@ def read_sources(db: Connection, now: datetime) -> pl.DataFrame:
         tasks.c.source_id, func.count().label("failing_ads"), func.max(tasks.c.error).label("error")
     )
     failing = failing.where(tasks.c.attempts > 0, tasks.c.listed).group_by(tasks.c.source_id)
-    freshness = Settings.model_validate(get_setting(db, "broker") or {}).freshness_seconds
+    freshness = rules_in(db).settings.freshness_seconds
     paused = select(switches.c.target.label("source_id"), switches.c.reason.label("paused"))
     frame = (
         frames.read_frame(db, sources, ("added_at", "read_at", "listed_at"))
@@ -42,17 +52,19 @@ def read_sources(db: Connection, now: datetime) -> pl.DataFrame:
     )
     checks = {
         "paused": (pl.col("paused").is_not_null(), pl.col("paused")),
+        "ok": (pl.col("source_id") == SUGGESTED, pl.lit(None)),  # single ads, with no list to read
         "failing": (pl.col("error_code").is_not_null() & (pl.col("read_at") <= now), pl.col("error_message")),
         "stale": (idle > STALE_AFTER_WINDOWS * pl.col("freshness_seconds"), pl.lit("Its list is overdue.")),
         "not read yet": (pl.col("listed_at").is_null(), pl.lit(None)),
         "degraded": (pl.col("failing_ads") > DEGRADED_SHARE * pl.col("found"), unread),
         "cut short": (~pl.col("complete"), pl.col("note")),
     }
+    states = (pl.when(test).then(pl.lit(state)) for state, (test, _) in checks.items())
     judged = frame.select(
-        "source_id", "url", "adapter_id", "added_at", "found", "failing_ads", "listed_at", "freshness_seconds",
-        state=pl.coalesce(*(pl.when(test).then(pl.lit(state)) for state, (test, _) in checks.items()), pl.lit("ok")),
+        pl.col("url", "added_at", "found", "listed_at", "freshness_seconds"),
+        state=pl.coalesce(*states, pl.lit("ok")),
         problem=pl.coalesce(pl.when(test).then(why) for test, why in checks.values()),
-    )  # fmt: skip
+    )
     return worst_first(judged)
 
 
@@ -65,7 +77,7 @@ def any_sample(found: pl.DataFrame) -> bool:
 
 
 def short(url: str) -> str:
-    return url.partition("://")[2].rstrip("/")
+    return url.split("://", 1)[-1].rstrip("/")
 
 
 def health_table(found: pl.DataFrame, now: datetime, limit: int = 25) -> page.Block:

@@ -19,7 +19,10 @@ COLUMNS = [
     AD_COLUMNS["salary_min"],
 ]
 ROWS = [("Cook, senior", "Café Ü", date(2027, 1, 25), 52000.0), ("Porter", None, date(2027, 2, 1), 18.5)]
-CLEAN = 'title,organization,posted_at,salary_min\n"Cook, senior",Café Ü,2027-01-25,52000\nPorter,,2027-02-01,18.5\n'
+CLEAN = """title,organization,posted_at,salary_min
+"Cook, senior",Café Ü,2027-01-25,52000
+Porter,,2027-02-01,18.5
+"""
 
 
 @pytest.fixture
@@ -39,9 +42,12 @@ def saved(tmp_path):
         CLEAN.replace("\n", "\r"),
         "Title, and other things\n,,,\n\n" + CLEAN.replace("Porter", "\n,,,\nPorter"),
         "Title\n" + CLEAN,
-        "sep=;\nJob Title;COMPANY;Date posted;Salary Min;\nCook, senior;Café Ü;25.01.2027;52.000;\nPorter;;01.02.27;18,50;",
-        "title\temployer\tposted\tsalary-min\nCook, senior\tCafé Ü\t1/25/2027 9:00 AM\t$52,000.00\nPorter\t\t2/1/2027\t18.5",
-        'title, company, posted, min salary\n"Cook, senior", Café Ü, "January 25th, 2027", 52k\nPorter, , 1-Feb-27, 18.5',
+        "sep=;\nJob Title;COMPANY;Date posted;Salary Min;\n"
+        "Cook, senior;Café Ü;25.01.2027;52.000;\nPorter;;01.02.27;18,50;",
+        "title\temployer\tposted\tsalary-min\n"
+        "Cook, senior\tCafé Ü\t1/25/2027 9:00 AM\t$52,000.00\nPorter\t\t2/1/2027\t18.5",
+        "title, company, posted, min salary\n"
+        '"Cook, senior", Café Ü, "January 25th, 2027", 52k\nPorter, , 1-Feb-27, 18.5',
     ],
 )
 def test_a_table_reads_the_same_however_it_was_saved(saved, text):

@@ -19,7 +19,7 @@ CHANCE = 0.001  # how unlikely the new ads' gap must be, at the rate of the olde
 
 
 def tally(ads: pl.DataFrame, window: Window) -> pl.DataFrame:
-    """Counts by source and field, which add up across batches. `newer` marks the ads to compare with the rest."""
+    """Counts by source and field, which add up across batches. Ads marked `newer` are counted apart."""
     edited = window.holds("changed_at")
 
     def counts(field: str) -> pl.LazyFrame:

@@ -41,11 +41,13 @@ def _sources(report: Operations) -> Iterator[Finding]:
     for source in (
         report.ads.by_source.drop_nulls("board").filter(emptied).sort("board").iter_rows(named=True)
     ):
-        message = f"{short(source['board'])} closed {source['closed']:,} ads, and has {source['open']:,} left. It may have moved."
+        closed = f"closed {source['closed']:,} ads, and has {source['open']:,} left"
+        message = f"{short(source['board'])} {closed}. It may have moved."
         yield Finding("mass_closing", source["board"], False, message)
     for switch in report.switches.filter(pl.col("kind") != "source").iter_rows(named=True):
         name = f"{switch['kind'].replace('_', ' ')} {switch['target']}".strip()
-        message = f"{name.capitalize()} was switched off {ago(switch['since'], report.window.end)}: {switch['reason']}"
+        when = ago(switch["since"], report.window.end)
+        message = f"{name.capitalize()} was switched off {when}: {switch['reason']}"
         yield Finding("switch", name, switch["kind"] == "everything", message)
 
 
@@ -53,8 +55,9 @@ def _fields(report: Operations) -> Iterator[Finding]:
     for (source,), drifts in report.ads.drift.group_by("source", maintain_order=True):
         first = drifts.row(0, named=True)
         message = (
-            f"{short(source)} has stopped filling {', '.join(drifts['field'])}: from {percent(first['before'])} "
-            f"to {percent(first['now'])} of its {first['among']}. Check its adapter against the site."
+            f"{short(source)} has stopped filling {', '.join(drifts['field'])}: "
+            f"from {percent(first['before'])} to {percent(first['now'])} of its {first['among']}. "
+            "Check its adapter against the site."
         )
         yield Finding("field_drift", source, True, message)
 

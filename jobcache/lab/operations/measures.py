@@ -12,6 +12,7 @@ from sqlalchemy import Connection, func, select, text
 from jobcache import trust
 from jobcache.lab import frames
 from jobcache.lab.operations import drift
+from jobcache.lab.sources import ARRIVED_LATER
 from jobcache.lab.window import Window
 from jobcache.store import tables
 from jobcache.store.tables import actions, devices, families, lanes, leases, tasks, usage, votes
@@ -40,8 +41,6 @@ class Ads:
 def read_ads(db: Connection, sources: pl.DataFrame, window: Window, drift_window: Window) -> Ads:
     known = sources.select("added_at", "freshness_seconds", board="url", watched=pl.col("state") != "paused")
     is_open, age = pl.col("status") == "open", (pl.lit(window.end) - pl.col("last_seen")).dt.total_seconds()
-    # A source's first reading brings its whole past at once, which says nothing of growth.
-    later = pl.col("first_seen") > pl.col("added_at") + timedelta(hours=1)
     growth = Window(window.end - timedelta(days=GROWTH_DAYS), window.end)
     counts, tallies, ages = [], [], Counter[str]()
     for batch in frames.ad_batches(db, drift.WATCHED):
@@ -53,10 +52,10 @@ def read_ads(db: Connection, sources: pl.DataFrame, window: Window, drift_window
                 new=window.holds("first_seen").sum(),
                 closed=window.holds("closed_at").sum(),
                 overdue=(is_open & pl.col("watched") & (age > pl.col("freshness_seconds"))).sum(),
-                recent=(later & growth.holds("first_seen")).sum(),
+                recent=(ARRIVED_LATER & growth.holds("first_seen")).sum(),
             )
         )
-        current = ads.filter(is_open).with_columns(newer=later & drift_window.holds("first_seen"))
+        current = ads.filter(is_open).with_columns(newer=ARRIVED_LATER & drift_window.holds("first_seen"))
         tallies.append(drift.tally(current.filter("watched"), drift_window))
         bands = pl.coalesce(pl.when(age < hours * 3600).then(pl.lit(name)) for name, hours in AGES.items())
         ages.update(dict(current.group_by(bands).len().rows()))
@@ -184,7 +183,6 @@ def read_actions(db: Connection, window: Window) -> pl.DataFrame:
 
 @dataclass(frozen=True)
 class Costs:
-    daily_units: pl.DataFrame  # day, units
     month_units: float
     forecast_units: float  # by the month's end, at the last week's rate
     size: int | None  # in bytes; CockroachDB doesn't tell
@@ -199,7 +197,7 @@ def read_costs(db: Connection, now: datetime) -> Costs:
     week = daily.filter(pl.col("day") > today - timedelta(days=GROWTH_DAYS))["units"].sum()
     days = min(GROWTH_DAYS, (today - daily["day"][0]).days + 1) if daily.height else 1
     left = calendar.monthrange(today.year, today.month)[1] - today.day
-    return Costs(daily.tail(31), float(month), float(month + week / days * left), _size(db))
+    return Costs(float(month), float(month) + float(week) / days * left, _size(db))
 
 
 def _size(db: Connection) -> int | None:

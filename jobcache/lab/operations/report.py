@@ -10,14 +10,14 @@ from typing import Any, Self
 import polars as pl
 from pydantic import Field
 
-from jobcache.broker.pacing import COCKROACH_FREE_UNITS
+from jobcache.broker.pacing import monthly_budget
 from jobcache.broker.settings import Settings
 from jobcache.contract import BadInput, json_hash
 from jobcache.lab import frames, page, sources
 from jobcache.lab.operations import measures
 from jobcache.lab.operations.findings import Finding, findings_of
 from jobcache.lab.window import ReportParameters, Window
-from jobcache.store import get_setting, tables
+from jobcache.store import tables
 from jobcache.trust import Policy
 
 FORECAST_DAYS = 30
@@ -53,23 +53,21 @@ class Operations:
         with parameters.opened(fleet=True) as store, store.read() as db:
             window = parameters.window(timedelta(hours=parameters.hours))
             drift_window = Window(window.end - timedelta(days=parameters.drift_days), window.end)
-            settings = Settings.model_validate(get_setting(db, "broker") or {})
-            policy = Policy.parse(get_setting(db, "policy") or {})
-            on_cockroach = db.dialect.name == "cockroachdb"
+            rules = sources.rules_in(db)
             found = sources.read_sources(db, window.end)
             ads = measures.read_ads(db, found, window, drift_window)
             return cls(
                 parameters=parameters,
                 window=window,
-                settings=settings,
-                policy=policy,
-                budget=settings.monthly_request_units or (COCKROACH_FREE_UNITS if on_cockroach else None),
+                settings=rules.settings,
+                policy=rules.policy,
+                budget=monthly_budget(rules),
                 sources=_with_drift(found, ads.drift),
                 ads=ads,
                 queue=measures.read_queue(db, window.end),
                 leases=measures.read_leases(db, window),
                 quarantine=measures.read_quarantine(db, window),
-                devices=measures.read_devices(db, policy, window.end),
+                devices=measures.read_devices(db, rules.policy, window.end),
                 versions=measures.read_versions(db),
                 switches=frames.read_frame(db, tables.switches, ["since"]).filter(
                     pl.col("since") <= window.end
@@ -108,7 +106,7 @@ class Operations:
 
     @property
     def forecast_size(self) -> int | None:
-        """The store's bytes in a month, if ads go on arriving as in the last week and cost what today's do."""
+        """The store's bytes in a month, if ads go on arriving as in the last week."""
         if self.costs.size is None or not (ads := self.ads.total("ads")):
             return self.costs.size
         watched = self.sources.select(

@@ -41,7 +41,8 @@ def changes(report: Operations) -> page.Block:
     if (previous := report.previous) is None:
         new, closed = report.ads.total("new"), report.ads.total("closed")
         return page.note(
-            f"There is no earlier run to compare with. In this window, {page.counted(new, 'ad')} arrived and {closed:,} closed."
+            "There is no earlier run to compare with. "
+            f"In this window, {page.counted(new, 'ad')} arrived and {closed:,} closed."
         )
     before = {(found["check"], found["subject"]): found["message"] for found in previous["findings"]}
     now = {(found.check, found.subject): found.message for found in report.findings}
@@ -136,7 +137,8 @@ def trust(report: Operations) -> page.Block:
         for name, count in report.devices.group_by("standing").len().sort("standing").rows()
     )
     return page.paragraph(
-        f"Devices: {standings or 'none'}. In quarantine: {page.counted(figures['votes_waiting'], 'vote')} waiting "
+        f"Devices: {standings or 'none'}. "
+        f"In quarantine: {page.counted(figures['votes_waiting'], 'vote')} waiting "
         f"for a second device, and {figures['votes_outvoted']:,} outvoted in this window."
     ) + page.table(table, MAX_DEVICES, "")
 
@@ -164,7 +166,7 @@ def costs(report: Operations) -> page.Block:
         f"In {FORECAST_DAYS} days": _bytes(report.forecast_size),
     }
     return page.tiles(tiles) + page.note(
-        "Request units estimate what the writes would cost on CockroachDB. Both forecasts continue the last week."
+        "Request units estimate the cost on CockroachDB. Both forecasts continue the last week."
     )
 
 
@@ -176,7 +178,7 @@ def actions(report: Operations) -> page.Block:
     return (
         page.table(log, empty="Nobody paused, revoked or rolled back anything in this window.")
         + page.note(
-            "This report only reads. `jobcache admin` pauses a source, revokes a device or rolls back its votes, "
+            "This report only reads. `jobcache admin` pauses a source, revokes a device or rolls back, "
             "each with a preview, a recorded reason and an undo. With `as_of` in the past, the queue, the "
             "devices' standing and the ads' values are still today's."
         )

@@ -1,0 +1,82 @@
+"""The operator's calls on a Cache: the same orders that `jobcache admin` gives.
+
+Each order is a preview until it is given a reason, so "Run All" in a notebook changes nothing by chance.
+"""
+
+import os
+from collections.abc import Iterable
+from typing import Any
+
+import polars as pl
+
+from jobcache.broker.admin import Admin, Listing
+from jobcache.broker.controls import Switch
+from jobcache.broker.core import Broker
+from jobcache.broker.enrollment import Invitation
+from jobcache.broker.orders import Outcome
+from jobcache.lab import frames
+from jobcache.lab.collecting import Source, urls_of
+from jobcache.store.tables.base import json_text
+from jobcache.trust import Policy
+
+
+class Operator:
+    def __init__(self, broker: Broker) -> None:
+        self._admin = Admin(broker)
+
+    def sources(self) -> pl.DataFrame:
+        return self._frame("sources")
+
+    def devices(self) -> pl.DataFrame:
+        return self._frame("devices")
+
+    def switches(self) -> pl.DataFrame:
+        return self._frame("switches")
+
+    def actions(self) -> pl.DataFrame:
+        """What was done and why, the latest first, with the ids that `undo` takes."""
+        return self._frame("actions")
+
+    def add(self, sources: Source | Iterable[Source], freshness_seconds: float | None = None) -> Outcome:
+        """Have the fleet read these sources, and keep them fresh."""
+        return self._admin.add(urls_of(sources), freshness_seconds)
+
+    def pause(self, target: str = "", reason: str | None = None, *, kind: Switch = "source") -> Outcome:
+        """Stop the work of a source or, by `kind`, of an adapter, a task class or everything."""
+        return self._admin.order(reason, order="pause", kind=kind, target=target)
+
+    def resume(self, target: str = "", reason: str | None = None, *, kind: Switch = "source") -> Outcome:
+        return self._admin.order(reason, order="resume", kind=kind, target=target)
+
+    def invite(self, broker_url: str, **options: Any) -> Invitation:
+        """A signed manifest for one new device. The options are label, cohort, vouched and minutes."""
+        return self._admin.invite(broker_url, **options)
+
+    def vouch(self, device: str, reason: str | None = None) -> Outcome:
+        return self._admin.order(reason, order="vouch", device=device)
+
+    def revoke(self, device: str, reason: str | None = None) -> Outcome:
+        return self._admin.order(reason, order="revoke", device=device)
+
+    def roll_back(self, reason: str | None = None, **selection: str) -> Outcome:
+        """Leave out the votes of a `device`, `cohort` or `adapter`, perhaps `since` and `until` some time."""
+        return self._admin.order(reason, order="rollback", **selection)
+
+    def load_policy(self, policy: Policy | str | os.PathLike[str], reason: str | None = None) -> Outcome:
+        loaded = policy if isinstance(policy, Policy) else Policy.load(policy)
+        return self._admin.order(reason, order="policy", policy=loaded.model_dump(mode="json"))
+
+    def configure(self, reason: str | None = None, **settings: Any) -> Outcome:
+        return self._admin.order(reason, order="configure", settings=settings)
+
+    def undo(self, action_id: str, reason: str | None = None) -> Outcome:
+        return self._admin.order(reason, order="undo", action_id=action_id)
+
+    def _frame(self, name: Listing) -> pl.DataFrame:
+        rows = [
+            {key: json_text(value) if isinstance(value, dict) else value for key, value in row.items()}
+            for row in self._admin.listing(name)
+        ]
+        frame = pl.DataFrame(rows, infer_schema_length=None)
+        times = [column for column in frame.columns if column in ("at", "since") or column.endswith("_at")]
+        return frame.with_columns(map(frames.moment, times))

@@ -1,0 +1,89 @@
+from datetime import UTC, datetime, timedelta
+
+import pytest
+
+from jobcache.contract import BadInput
+from jobcache.lab import market_page
+from jobcache.lab.market import Market, MarketParameters
+from jobcache.sample.ads import all_ads
+from tests.lab.boards import collect, job
+
+
+def market_of(cache, **parameters):
+    return Market.read(MarketParameters.checked({"store": cache.store.name, **parameters}))
+
+
+def shown(market):
+    parts = (
+        market_page.headline, market_page.hiring, market_page.rhythm, market_page.demand, market_page.places,
+        market_page.pay_chart, market_page.pay_table, market_page.movements, market_page.coverage,
+        market_page.provenance,
+    )  # fmt: skip
+    drawn = filter(None, (part(market) for part in parts))
+    return "".join(part._repr_svg_() if hasattr(part, "savefig") else part._repr_html_() for part in drawn)
+
+
+def test_pay_never_mixes_currencies_or_periods(cache):
+    pays = [(n * 10_000, "EUR", "year") for n in (4, 5, 9)] + [(n, "EUR", "hour") for n in (20, 21, 30, 40)]
+    pays += [(n * 100_000, "NOK", "year") for n in (5, 6, 7)] + [(90_000, "USD", "year")]
+    collect(cache, a=[job("a", number, pay) for number, pay in enumerate(pays)])
+    assert market_of(cache).pay.select("currency", "period", "jobs", "median").rows() == [
+        ("EUR", "hour", 4, 25.5),
+        ("EUR", "year", 3, 50_000),
+        ("NOK", "year", 3, 600_000),
+    ]
+
+
+def test_an_old_ad_is_not_new_because_it_was_first_read_today(cache):
+    def posted(days):
+        return int((datetime.now(UTC) - timedelta(days=days)).timestamp() * 1000)
+
+    collect(cache, a=[job("a", 1, createdAt=posted(40)), job("a", 2, createdAt=posted(2)), job("a", 3)])
+    assert market_of(cache).new["title"].to_list() == ["Cook 2"]
+
+
+def test_as_of_shows_yesterdays_market(demo):
+    yesterday = market_of(demo, as_of=str(datetime.now(UTC) - timedelta(hours=20)))
+    assert yesterday.ads.height == sum(ad.is_open(1) for ad in all_ads())
+    assert yesterday.ads.filter(status="closed").is_empty()
+    assert market_of(demo, as_of="31 January 2020").verdict.startswith("No data")
+
+
+def test_filters_narrow_every_figure(demo):
+    market = market_of(demo, country="germany", title="ENGINEER data")
+    assert market.countries["name"].to_list() == ["Germany"]
+    assert all("Data Engineer" in title for title in market.jobs["title"])
+    assert "No ad matches" in shown(market_of(demo, employer="nobody"))
+
+
+def test_an_ads_text_stays_text_and_an_empty_store_says_so(cache):
+    assert "No data" in shown(market_of(cache))
+    collect(
+        cache,
+        a=[
+            job(
+                "a",
+                1,
+                text="Cook $\\frac$ 1<2 <img src=x",
+                createdAt=int(datetime.now(UTC).timestamp()) * 1000,
+            )
+        ],
+    )
+    page = shown(market_of(cache))
+    assert "1&lt;2" in page
+    assert "<img" not in page
+    assert "Sample data" not in page
+
+
+@pytest.mark.parametrize(
+    ("parameters", "message"),
+    [
+        ({"days": 0}, "`days`"),
+        ({"country": "Narnia"}, "no country"),
+        ({"as_of": "01/02/2027"}, "day or the month first"),
+        ({"store": "postgresql://me:secret@db.example/jobs"}, "JOBCACHE_STORE"),
+    ],
+)
+def test_a_bad_parameter_is_named(parameters, message):
+    with pytest.raises(BadInput, match=message):
+        MarketParameters.checked(parameters)
