@@ -42,7 +42,7 @@ def decide(policy: Policy, ledger: Ledger, cell: Cell, source: Source, vote: Vot
     value, risk = weigh(policy, before, heard, rate)
     if latest.device.vouched:
         code, value, risk = "vouched", vote.value, min(risk, threshold) if value == vote.value else threshold
-    elif risk <= threshold and (len(heard) > 1 or not latest.device.gateway):
+    elif risk <= threshold and _is_backed(heard, value):
         code = "confident"
     else:
         code = _without_confidence(policy, ledger, cell, heard, value, risk, repeated)
@@ -128,6 +128,11 @@ def _join(policy: Policy, ledger: Ledger, open_round: Round, vote: Vote) -> tupl
         elif may_vote(ledger, ledger.devices[other.device], other.scope):
             votes.append(other)
     return [*votes, vote], repeated
+
+
+def _is_backed(heard: list[Witness], value: str) -> bool:
+    """Whether a device saw this value. Neither a prior nor a gateway is enough."""
+    return any(voter.vote.value == value and not voter.device.gateway for voter in heard)
 
 
 def _without_confidence(

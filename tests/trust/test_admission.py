@@ -29,6 +29,12 @@ def test_a_change_is_quarantined_until_a_second_cohort_agrees():
     assert "2 of 2 votes" in admitted.reason
 
 
+def test_a_contrary_vote_never_confirms_the_current_value_however_loose_the_threshold():
+    bench = Bench(threshold=0.9)
+    bench["a"].overall.noise = 5
+    assert not bench.vote(bench.known(hours=1), "a", "junk").admitted
+
+
 def test_strangers_need_more_agreement_than_vetted_devices():
     bench = Bench()
     cell = bench.known()
@@ -163,15 +169,17 @@ def test_agreement_among_few_choices_is_weaker_evidence():
         max_size=40,
     ),
     st.booleans(),
+    st.sampled_from([1e-9, 0.0017, 0.9]),
 )
-def test_any_votes_leave_sound_records_that_survive_json(votes, one_shot):
-    bench, cell = Bench("abcde").count(), Cell(one_shot)
+def test_any_votes_leave_sound_records_that_survive_json(votes, one_shot, threshold):
+    bench, cell = Bench("abcde", threshold=threshold).count(), Cell(one_shot)
     for name, value, after, draw in votes:
         served = cell.value
         decision = bench.vote(cell, name, value, draw=draw, after=after)
         assert 0 <= decision.risk <= 1
         assert decision.changed == (cell.value != served)
-        if decision.changed and not one_shot:
+        assert not decision.admitted or decision.value in {vote.value for vote in decision.votes}
+        if decision.changed and not one_shot and threshold < 0.005:
             assert len({vote.device for vote in decision.votes if vote.value == cell.value}) > 1
     for record in (cell, bench.source, bench.ledger):
         assert msgspec.json.decode(msgspec.json.encode(record), type=type(record)) == record

@@ -1,0 +1,149 @@
+import json
+from dataclasses import dataclass
+
+import polars as pl
+import pytest
+from click.testing import CliRunner
+
+import jobcache
+from jobcache.cli import main
+from jobcache.contract import BadInput
+from jobcache.lab.simulator import SCENARIOS, Behaviour, Scenario, Scheme, simulate
+from jobcache.lab.simulator.baselines import BASELINES
+from jobcache.lab.simulator.behaviours import Buggy
+from jobcache.trust import Policy
+
+TINY = {"ads": 80, "ads_per_source": 8, "devices": 20, "days": 12}
+SMALL = {"ads": 500, "ads_per_source": 10, "devices": 60, "days": 36}
+PERFECT = {"error_rate": 0, "offline_hours": 0, "shared_cohorts": 0}
+
+
+@pytest.mark.parametrize("scenario", SCENARIOS)
+def test_every_scenario_runs(scenario):
+    result = jobcache.simulate(scenario, **TINY)
+    assert result.metrics["leases"] > 0
+    assert 0 <= result.metrics["wrong_ppm"] / 1e6 <= result.metrics["mismatch"] <= 1
+    assert result.days.height == 12
+    assert "wrong_ppm" in repr(result)
+
+
+def test_a_seed_repeats_and_another_differs():
+    first, again, other = (simulate("clean", seed=seed, **TINY).hours for seed in (1, 1, 2))
+    assert first.equals(again)
+    assert not first.equals(other)
+
+
+def test_policies_meet_the_same_devices():
+    ours, theirs = (simulate("clean", policy, **TINY) for policy in ("default", "quorum"))
+    assert ours.devices.select("device", "cohort", "joined").equals(
+        theirs.devices.select("device", "cohort", "joined")
+    )
+    assert ours.hours["online"].equals(theirs.hours["online"])
+
+
+@pytest.mark.parametrize(
+    ("policy", "overhead"), [("none", 0), ("quorum", 1), ("iterative", 1), ("confirm", 0.12)]
+)
+def test_without_errors_overhead_and_staleness_are_what_arithmetic_says(policy, overhead):
+    metrics = simulate("clean", policy, **SMALL, **PERFECT).metrics
+    assert metrics["overhead"] == pytest.approx(overhead, abs=0.015)
+    assert metrics["wrong_ppm"] == 0
+    assert metrics["mismatch"] == pytest.approx(0.033, abs=0.006)  # 0.03 changes a day × half of two days
+
+
+def test_with_no_checks_every_slip_is_served():
+    metrics = simulate("clean", "none", **SMALL, error_rate=0.02).metrics
+    assert metrics["wrong_ppm"] == pytest.approx(1e6 * 0.02 * 1.38, rel=0.4)  # the lognormal's mean
+
+
+def test_endless_quarantine_loses():
+    class Never(Scheme):
+        def choose(self, task):
+            return None
+
+    assert simulate("clean", Never, **TINY).metrics["wrong_ppm"] > 900_000
+
+
+@pytest.mark.parametrize("scenario", ["lazy", "collude", "sybil"])
+def test_the_default_is_ten_times_less_wrong_than_its_rivals(scenario):
+    ours, *rivals = (
+        simulate(scenario, policy, **SMALL).metrics for policy in ("default", "confirm", "boinc")
+    )
+    assert all(10 * ours["wrong_ppm"] < rival["wrong_ppm"] for rival in rivals)
+    assert ours["overhead"] < 0.3
+    assert ours["wrongly_revoked"] == 0
+    assert ours["caught"] > 0.3
+
+
+def test_a_buggy_release_gets_nobody_revoked():
+    metrics = simulate(Scenario(mix=[(0.4, Buggy(since=10, until=30))]), **SMALL).metrics
+    assert metrics["wrongly_revoked"] == 0
+    assert metrics["wrong_ppm"] < 100
+
+
+@pytest.mark.parametrize("policy", [name for name in BASELINES if name != "none"])
+def test_each_baseline_serves_less_junk_than_no_checks(policy):
+    checked, unchecked = (simulate("junk", each, **TINY | {"days": 24}).metrics for each in (policy, "none"))
+    assert checked["wrong_ppm"] < unchecked["wrong_ppm"] / 2
+
+
+def test_canaries_cost_their_rate():
+    plain, canaries = (simulate("clean", Policy(canary_rate=rate), **SMALL).metrics for rate in (0.0, 0.2))
+    assert 0.08 < canaries["overhead"] - plain["overhead"] < 0.3
+
+
+def test_too_little_capacity_shows_as_a_backlog():
+    starved, ample = (simulate("clean", **TINY, leases_per_hour=rate).metrics for rate in (0.02, 5))
+    assert starved["waiting"] > 40 > 5 > ample["waiting"]
+    assert starved["wrong_ppm"] > 100_000
+
+
+def test_adaptive_refresh_is_fresher_for_fewer_fetches():
+    adaptive = simulate("varied", **SMALL).metrics
+    fixed = simulate("varied", **SMALL, adaptive=False, window_hours=48).metrics
+    assert adaptive["leases"] < fixed["leases"]
+    assert adaptive["mismatch"] < fixed["mismatch"]
+
+
+def test_a_behaviour_of_your_own_is_caught_and_traced():
+    @dataclass
+    class Vandal(Behaviour):
+        joins: float = 2
+
+        def answer(self, visit):
+            return "<b>spam</b>"
+
+    result = simulate(Scenario(name="<i>", mix=[(0.1, Vandal())]), trace=True, **TINY)
+    vandals = result.devices.filter(behaviour="Vandal").drop_nulls("revoked")
+    last = result.scores.join(vandals, on="device").filter(pl.col("hour") == pl.col("revoked"))
+    assert last["overall"].max() > Policy().revoke
+    assert result.votes["reason"].str.contains("the risk of").any()
+    assert "<i>" not in result._repr_html_()
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ({"scenario": "sibyl"}, "Try sybil"),
+        ({"policy": "bionc"}, "no policy 'bionc'"),
+        ({"policy": "missing.json"}, "Can't read missing.json"),
+        ({"seed": -1}, "seed"),
+        ({"device": 3}, "device: Extra inputs"),
+        ({"ads": 10**9}, "ads: Input should be less"),
+    ],
+)
+def test_bad_arguments_are_named(arguments, message):
+    with pytest.raises(BadInput, match=message):
+        simulate(**arguments)
+
+
+def test_the_command_takes_a_policy_file_and_agrees_with_the_function(tmp_path):
+    path = Policy(threshold=0.01).save(tmp_path / "thrifty.json")
+    size = [f"--set={name}={value}" for name, value in TINY.items()]
+    ran = CliRunner().invoke(
+        main, ["simulate", "-s", "lazy", "-p", str(path), "--seed", "4", "--json", *size]
+    )
+    assert json.loads(ran.output)["overhead"] == simulate("lazy", path, 4, **TINY).metrics["overhead"]
+    assert "boinc" in CliRunner().invoke(main, ["simulate", "-p", "boinc", *size]).output
+    refused = CliRunner().invoke(main, ["simulate", "--set", "days=soon"])
+    assert (refused.exit_code, "days" in refused.output) == (1, True)

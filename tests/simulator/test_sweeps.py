@@ -1,0 +1,93 @@
+import joblib
+import polars as pl
+import pytest
+
+from jobcache.contract import BadInput
+from jobcache.lab.simulator import Scheme, sweeps
+from jobcache.lab.simulator.sweeps import fingerprint, grid, summarize, sweep
+from jobcache.lab.simulator.tuning import choose, fleet_sizes, worst_case
+from jobcache.trust import Policy
+
+TINY = {"ads": 80, "ads_per_source": 8, "devices": 20, "days": 14}
+POLICIES = grid(threshold=[0.0001, 0.0017, 0.5])
+
+
+def run(**how):
+    return sweep([*POLICIES, "boinc"], ["junk"], range(2), **TINY, **how)
+
+
+@pytest.fixture(scope="module")
+def runs():
+    return run()
+
+
+def test_a_sweep_is_tidy(runs):
+    assert runs.select("policy", "scenario", "seed").n_unique() == runs.height == 8
+    assert runs.filter(seed=0)["threshold"].to_list() == [0.0001, 0.0017, 0.5, None]
+
+
+def test_two_processes_give_the_same_frame(runs):
+    assert run(jobs=2).equals(runs)
+
+
+def test_a_local_dask_cluster_gives_the_same_frame(runs):
+    from distributed import Client, LocalCluster
+
+    cluster = LocalCluster(n_workers=1, threads_per_worker=2, host="127.0.0.1", dashboard_address=None)
+    with cluster, Client(cluster) as client, joblib.parallel_config(backend="dask"):
+        assert run().equals(runs)
+        assert client.run(lambda: "jobcache.lab.simulator.engine" in __import__("sys").modules).popitem()[1]
+
+
+def test_a_killed_sweep_runs_only_what_is_missing(runs, tmp_path, monkeypatch):
+    run(resume=(path := tmp_path / "runs.jsonl"))
+    path.write_bytes(path.read_bytes()[:-20])
+    ran, real = [], sweeps.simulate
+    monkeypatch.setattr(sweeps, "simulate", lambda *given: ran.append(given) or real(*given))
+    assert run(resume=path).equals(runs)
+    assert run(resume=path).equals(runs)
+    assert len(ran) == 1
+
+
+def test_a_sweep_never_appends_to_another_file(tmp_path):
+    (path := tmp_path / "notes.txt").write_text("mine", encoding="utf-8")
+    with pytest.raises(BadInput, match="not a sweep's own file"):
+        run(resume=path)
+
+
+def test_a_redefined_class_is_not_resumed_from_its_old_runs():
+    def define(needed):
+        class Mine(Scheme):
+            def choose(self, task):
+                return task.votes[-1][1] if len(task.votes) >= needed else None
+
+        return Mine()
+
+    assert fingerprint(define(1)) == fingerprint(define(1)) != fingerprint(define(2))
+
+
+def test_no_failure_is_reported_with_an_upper_bound(runs):
+    row = summarize(runs).row(1, named=True)
+    assert row["wrong_ppm"] == row["wrongly_revoked"] == 0
+    assert row["wrong_ppm_high"] == pytest.approx(3e6 * 48 / runs.filter(policy="default")["ad_hours"].sum())
+    assert row["wrongly_revoked_high"] > 0
+    assert row["overhead_low"] < row["overhead"] < row["overhead_high"]
+
+
+def test_the_cheapest_policy_within_the_budget_is_chosen_checked_and_saved(runs, tmp_path):
+    assert not worst_case(runs).filter(policy="threshold=0.0001")["pareto"].item()
+    choice = choose(runs, POLICIES, ["junk"], 100, **TINY)
+    assert (choice.label, choice.fits, choice.holds) == ("default", True, True)
+    assert choose(runs, POLICIES, ["junk"], 1e6, 1, **TINY).label == "threshold=0.5"
+    assert not choose(runs, POLICIES[2:], ["junk"], 100, **TINY).fits
+    provenance = Policy.load(choice.save(tmp_path / "policy.json")).provenance
+    assert (provenance["seeds"], provenance["fresh_seeds"]) == ([0, 1], [2, 3])
+    with pytest.raises(BadInput, match="wasn't tuned here"):
+        choice.save(Policy().save(tmp_path / "by-hand.json"))
+
+
+def test_a_larger_fleet_keeps_up():
+    sizes = fleet_sizes([40, 2], ads=200, days=8, leases_per_hour=0.5)
+    assert sizes.select("devices", "keeps_up").equals(
+        pl.DataFrame({"devices": [2, 40], "keeps_up": [False, True]})
+    )
