@@ -1,58 +1,55 @@
-"""The peers of benchmarks.http: two PostgreSQL queues, running jobs that do nothing."""
+"""The peers of benchmarks.http: two PostgreSQL queues, running jobs that do nothing.
 
-import asyncio
-import time
+Each is timed until its last job starts, so that its shutdown costs it nothing.
+"""
+
+from collections.abc import Callable
 from datetime import timedelta
 
+import asyncpg
 import procrastinate
-import psycopg
-from pgqueuer import Job, PsycopgDriver, Queries, QueueManager
+import uvloop
+from pgqueuer import AsyncpgDriver, Job, Queries, QueueManager
 from pgqueuer.types import QueueExecutionMode
 
+type Tick = Callable[[], None]  # called once before the first job, and then by each job
 
-def procrastinate_rate(url: str, jobs: int, concurrency: int) -> float:
-    """Jobs a second, queued beforehand."""
+
+def run_procrastinate(url: str, jobs: int, concurrency: int, tick: Tick) -> None:
     app = procrastinate.App(
         connector=procrastinate.PsycopgConnector(conninfo=url, max_size=max(concurrency, 4))
     )
 
     @app.task(name="nothing")
     async def nothing() -> None:
-        pass
+        tick()
 
-    async def drain() -> float:
+    async def drain() -> None:
         async with app.open_async():
-            if not await app.check_connection_async():
-                await app.schema_manager.apply_schema_async()
+            await app.schema_manager.apply_schema_async()
             await nothing.batch_defer_async(*[{}] * jobs)
             await app.connector.execute_query_async("ANALYZE")
-            started = time.perf_counter()
+            tick()
             await app.run_worker_async(wait=False, concurrency=concurrency, listen_notify=False)
-            seconds = time.perf_counter() - started
-            assert not await app.job_manager.list_jobs_async(status="todo")
-            return jobs / seconds
 
-    return asyncio.run(drain())
+    uvloop.run(drain())
 
 
-def pgqueuer_rate(url: str, jobs: int, batch: int) -> float:
-    async def drain() -> float:
-        async with await psycopg.AsyncConnection.connect(url, autocommit=True) as connection:
-            queries = Queries(PsycopgDriver(connection))
-            await queries.install()
-            await queries.enqueue(["nothing"] * jobs, [None] * jobs, [0] * jobs)
-            await connection.execute("ANALYZE")
-            manager, done = QueueManager(queries), []
+def run_pgqueuer(url: str, jobs: int, batch: int, tick: Tick) -> None:
+    async def drain() -> None:
+        connection = await asyncpg.connect(url)
+        queries = Queries(AsyncpgDriver(connection))
+        await queries.install()
+        await queries.enqueue(["nothing"] * jobs, [None] * jobs, [0] * jobs)
+        await connection.execute("ANALYZE")
+        manager = QueueManager(queries)
 
-            @manager.entrypoint("nothing")
-            async def nothing(job: Job) -> None:
-                done.append(job.id)
+        @manager.entrypoint("nothing")
+        async def nothing(job: Job) -> None:
+            tick()
 
-            started = time.perf_counter()
-            await manager.run(timedelta(seconds=0.05), batch, QueueExecutionMode.drain)
-            seconds = time.perf_counter() - started
-            assert len(done) == jobs
-            await queries.uninstall()
-            return jobs / seconds
+        tick()
+        await manager.run(timedelta(seconds=0.05), batch, QueueExecutionMode.drain)
+        await connection.close()
 
-    return asyncio.run(drain())
+    uvloop.run(drain())

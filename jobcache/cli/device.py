@@ -111,7 +111,7 @@ def _names(context: click.Context, option: click.Parameter, given: tuple[str, ..
 @click.option("--on-metered/--not-on-metered", default=None, help="Work on a metered network too.")
 @click.option("--max-celsius", type=int, help="Stop at this temperature.")
 @click.pass_obj
-def limits(home: DeviceHome, **options: Any) -> None:
+def limits(home: DeviceHome, /, **options: Any) -> None:
     """Show the limits, or change them. A running device obeys at once."""
     changes = {name: value for name, value in options.items() if value is not None}
     current = home.set_limits(**changes) if changes else home.limits

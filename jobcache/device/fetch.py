@@ -83,8 +83,9 @@ class Fetcher:
                 for name in ("set-cookie", SAVED_PAGE):
                     received.pop(name, None)
                 method = "GET" if json is None else "POST"
+                fetched_at = answer.extensions.get("fetched_at") or datetime.now(UTC)  # a replay's is past
                 yield (
-                    Response(str(target), url, answer.status_code, received, b"", datetime.now(UTC), method),
+                    Response(str(target), url, answer.status_code, received, b"", fetched_at, method),
                     read_body(answer, target.host, MAX_STREAM_BYTES if large else MAX_BYTES, errand.count),
                 )
                 return

@@ -1,4 +1,4 @@
-"""One device process of the fault test: the real device, impatient, and writing down what was acknowledged."""
+"""One device of the fault test: the real one, but impatient, and noting what was acknowledged."""
 
 import json
 import os
