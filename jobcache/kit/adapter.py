@@ -1,10 +1,13 @@
 """The base of an adapter: its author writes the URL patterns and the parse."""
 
+import re
 import time
 from collections.abc import Callable, Hashable, Iterator, Mapping
 from contextlib import AbstractContextManager
 from functools import cached_property
 from typing import Any
+
+from pydantic import ValidationError
 
 from jobcache.contract import (
     AdapterSpec,
@@ -71,6 +74,24 @@ class CitingEnv:
         self.responses += [new for new in responses if (new.method, new.requested_url) not in known]
 
 
+def checked_spec(members: Mapping[str, Any], owner: str) -> AdapterSpec:
+    """An author's description of an adapter, or an error that names what is wrong with it."""
+    try:
+        spec = AdapterSpec(**{**members, "label": members.get("label") or members.get("id")})
+        for pattern in (*spec.patterns, *spec.scope):
+            re.compile(pattern)
+    except ValidationError as error:
+        raise BadInput(f"{owner}: {first_problem(error)}") from None
+    except re.PatternError as error:
+        raise BadInput(f"{owner}: the pattern {error.pattern!r} is broken: {error}") from None
+    return spec
+
+
+def first_problem(error: ValidationError) -> str:
+    problem = error.errors()[0]
+    return f"{'.'.join(map(str, problem['loc']))[:200]}: {problem['msg']}".removeprefix(": ")
+
+
 class BaseAdapter:
     """Set `id` and `patterns`, and write `parse`. The other attributes are AdapterSpec's."""
 
@@ -92,7 +113,9 @@ class BaseAdapter:
         if not hasattr(self, "id"):
             raise BadInput(f'{type(self).__name__} needs an id, such as `id = "acme"`.')
         members = {name: getattr(self, name) for name in AdapterSpec.model_fields}
-        return AdapterSpec(**members | {"label": self.label or self.id})
+        if isinstance(self.patterns, str):
+            raise BadInput(f"{type(self).__name__}.patterns is a tuple. Put a comma after its one pattern.")
+        return checked_spec(members, type(self).__name__)
 
     def parse(self, url: str, env: CitingEnv) -> ParsedAd | None:
         """Read one ad, or raise TaskFailure. None means that the URL is not this adapter's."""
@@ -112,4 +135,6 @@ class BaseAdapter:
             return envelope.failed(self.spec, url, failure, reading.responses, options)
         if ad is None:
             return None
+        if not isinstance(ad, ParsedAd):
+            raise BadInput(f"{type(self).__name__}.parse must return a ParsedAd, not {type(ad).__name__}.")
         return envelope.observation(self.spec, url, ad, reading.responses, options, started=started)

@@ -1,12 +1,15 @@
 """What a source's answer means: its status, and whether it holds what was asked for."""
 
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 import msgspec
 
 from jobcache.contract import Env, Response, TaskFailure, host_of
 from jobcache.kit.nodes import Node
 from jobcache.kit.parsed import ParsedAd
+
+if TYPE_CHECKING:
+    from jobcache.kit.page import Document
 
 type Missing = Literal["not_found", "closed"]
 
@@ -51,6 +54,13 @@ def rows_of(node: Node) -> list[Node]:
     if not isinstance(node.value, list):
         raise TaskFailure("bad_response", f"The source's answer has no list of ads at {node.path}.")
     return list(node)
+
+
+def fetch_document(env: Env, url: str, missing: Missing = "not_found") -> Document:
+    """A web page to run selectors on."""
+    from jobcache.kit.page import Document  # slow to load, and listing adapters doesn't need it
+
+    return Document.of(checked(env.fetch(url), missing))
 
 
 def fetch_page(env: Env, url: str) -> ParsedAd:

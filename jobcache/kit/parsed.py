@@ -1,9 +1,13 @@
 """ParsedAd: what an adapter has read so far, each value with its evidence."""
 
-from typing import Any, Literal, NamedTuple
+from datetime import datetime
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from jobcache.contract import Method, TaskError, TaskFailure, field_spec
 from jobcache.kit.nodes import Node
+
+if TYPE_CHECKING:
+    from jobcache.kit.page import Document
 
 PAY_FIGURES = ("salary_min", "salary_max")
 PAY = (*PAY_FIGURES, "salary_currency", "salary_period", "salary")
@@ -80,18 +84,39 @@ class ParsedAd:
 
     def take(self, node: Node, **paths: str) -> None:
         """Fill fields from the source's keys, reading its spelling of dates, numbers and terms."""
-        from jobcache.kit.spellings import (
-            read,  # its tables are slow to load, and listing adapters needs none
-        )
-
         for name, path in paths.items():
-            field_spec(name)
             found = node[path]
-            if name not in self.claims and not _is_blank(found.plain):
-                try:
-                    self.set(name, read(name, found.plain), found)
-                except (ValueError, TypeError, OverflowError) as error:
-                    self.reject(name, str(error))
+            self.read(name, found.plain, found)
+
+    def select(self, page: Document, **selectors: str) -> None:
+        """Like `take`, from a page's first match of each CSS selector. `time @datetime` is an attribute."""
+        for name, locator in selectors.items():
+            selector, _, attribute = locator.partition(" @")
+            self.read(
+                name, _selected(page, selector, attribute, name), Evidence("html", locator), page.fetched_at
+            )
+
+    def read(
+        self,
+        name: str,
+        value: Any,
+        evidence: Evidence | Node | str | None = None,
+        fetched_at: datetime | None = None,
+    ) -> None:
+        """Like `fill`, from a source's own spelling. Given `fetched_at`, a date may be "3 days ago"."""
+        # Their tables are slow to load, and listing adapters needs none.
+        from jobcache.kit import dates, spellings
+
+        is_date = field_spec(name).type == "date"
+        if name in self.claims or _is_blank(value):
+            return
+        try:
+            self.set(name, spellings.read(name, value), evidence)
+        except (ValueError, TypeError, OverflowError) as error:
+            if is_date and fetched_at and (day := dates.relative_date(str(value), fetched_at)):
+                self.set(name, day, evidence, relative=True)
+            else:
+                self.reject(name, str(error))
 
     def merge(self, other: ParsedAd) -> None:
         """Fill gaps from another reading of the ad. Two different statements of pay are never mixed."""
@@ -138,6 +163,18 @@ class ParsedAd:
     def _claim(self, name: str, claim: Claim) -> None:
         field_spec(name)
         self.claims[name] = claim
+
+
+def _selected(page: Document, selector: str, attribute: str, field: str) -> str | None:
+    from jobcache.kit.text import html_to_text
+
+    if not (node := page.css_first(selector)):
+        return None
+    if attribute:
+        value = node.attributes.get(attribute)
+        return page.absolute(value) if value and attribute == "href" else value
+    markup = node.inner_html or ""
+    return markup if field == "description_html" else html_to_text(markup)
 
 
 def _is_blank(value: Any) -> bool:

@@ -1,0 +1,144 @@
+"""Workbench: a recording, a folder of fixtures, and the calls between them. Each can be run again."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import httpx
+
+from jobcache.contract import Adapter, BadInput, Env, TaskFailure, public_url
+from jobcache.contract.display import html_table
+from jobcache.device.env import open_env
+from jobcache.device.network import NetworkTransport
+from jobcache.kit import comparison, conformance, registry
+from jobcache.kit.fixtures import Fixture, changes, find_fixtures
+from jobcache.kit.recording import Recorder, Recording, Replay
+from jobcache.kit.registry import Named
+from jobcache.kit.saving import save_fixture
+from jobcache.lab.workbench.fetched import Fetched
+from jobcache.lab.workbench.results import Discovered, Observed, Origin, Saved
+
+
+class Workbench:
+    """Answers come from the HAR file `recording`. Only if `live` is what it lacks fetched, once, and added.
+
+    An adapter is a class, an instance, an installed id or a file. `transport` replaces the network.
+    """
+
+    def __init__(
+        self,
+        recording: str | os.PathLike[str] | None = None,
+        *,
+        live: bool = False,
+        fixtures: str | os.PathLike[str] = "tests/fixtures",
+        transport: httpx.BaseTransport | None = None,
+    ) -> None:
+        if not (live or recording):
+            raise BadInput('Name a recording to replay, or record one: Workbench("acme.har", live=True).')
+        self.recording = Recording(recording) if live or not recording else Replay(recording).recording
+        self.live, self.fixtures = live, Path(fixtures).expanduser().absolute()
+        self._network = transport or NetworkTransport()
+
+    def fetch(self, url: str, *, json: Any = None, headers: dict[str, str] | None = None) -> Fetched:
+        """GET a URL, or POST `json` to it, as an adapter would."""
+        with self._reading(None) as (env, transport):
+            return Fetched(env.fetch(public_url(url), json=json, headers=headers), Origin.of(transport))
+
+    def forget(self, url: str) -> None:
+        """Drop a URL from the recording, so that it is fetched again."""
+        if not self.live:
+            raise BadInput("Only a live Workbench changes its recording.")
+        self.recording.forget(url)
+        self.recording.save()
+
+    def discover(self, adapter: Named | None, source: str) -> Discovered:
+        """A source's ads. None stands for the installed adapter that takes the address."""
+        source = public_url(source)
+        chosen = _chosen(adapter, source)
+        with self._reading(source) as (env, transport):
+            return Discovered(chosen.spec, source, chosen.discover(source, env), Origin.of(transport))
+
+    def observe(self, adapter: Named | None, url: str, *, source: str | None = None) -> Observed:
+        """Read one ad; with `source`, as a part of that list. The adapter's own exceptions are raised."""
+        url = public_url(url)
+        chosen = _chosen(adapter, source or url)
+        with self._reading(source) as (env, transport):
+            try:
+                return Observed(chosen.spec, url, chosen.observe(url, env), Origin.of(transport))
+            except TaskFailure as failure:
+                return Observed(chosen.spec, url, failure, Origin.of(transport))
+
+    def save(
+        self,
+        adapter: Named,
+        case: str,
+        url: str | None = None,
+        *,
+        source: str | None = None,
+        accept: bool = False,
+        synthetic: bool | None = None,
+    ) -> Saved:
+        """Save a fixture. If the case expects something else already, show how, and change that only if `accept`."""
+        chosen = registry.load(adapter)
+        invented = self.recording.synthetic if synthetic is None else synthetic
+        with self._reading(source) as (env, transport):
+            fixture = save_fixture(
+                self.fixtures, case, chosen, env, public_url(url) if url else None, synthetic=invented
+            )
+        result = fixture.run(chosen)
+        differing = changes(fixture.expected, result)
+        if accept:
+            fixture.accept(chosen)
+        return Saved(fixture, result, differing, accept, Origin.of(transport))
+
+    def check(self, adapter: Named) -> conformance.Conformance:
+        """Try the contract's acceptance list on the adapter's fixtures. The result is true if all of it holds."""
+        chosen = registry.load(adapter)
+        return conformance.check(chosen, self._fixtures_of(chosen))
+
+    def compare(self, new: Named, old: Named | None = None) -> comparison.Comparison:
+        """What changes across all fixtures. Without `old`, what they expect stands for the old version."""
+        chosen = registry.load(new)
+        return comparison.compare(chosen, registry.load(old) if old else None, self._fixtures_of(chosen))
+
+    def __repr__(self) -> str:
+        place = self.recording.path.name if self.recording.path else "memory"
+        if self.live:
+            return f"Workbench: LIVE. What {place} lacks is fetched once, and recorded there."
+        return f"Workbench: offline. It replays {place}{' (invented data)' * self.recording.synthetic}."
+
+    def _repr_html_(self) -> str:
+        return html_table(repr(self), ("call", "gives"), _CALLS)
+
+    def _fixtures_of(self, adapter: Adapter) -> list[Fixture]:
+        if found := find_fixtures(self.fixtures, adapter.spec.id):
+            return found
+        raise BadInput(
+            f'{self.fixtures / adapter.spec.id} holds no fixture. Save one: save(adapter, "open", url).'
+        )
+
+    @contextmanager
+    def _reading(self, source: str | None) -> Iterator[tuple[Env, Replay]]:
+        """A new Env for each call, so that nothing which older code computed is still cached."""
+        with (
+            Recorder(self.recording, self._network, once=True)
+            if self.live
+            else Replay(self.recording) as transport
+        ):
+            yield open_env(public_url(source) if source else None, transport), transport
+
+
+def _chosen(adapter: Named | None, url: str) -> Adapter:
+    return registry.load(adapter) if adapter else registry.chain(url)[0]
+
+
+_CALLS = (
+    ("fetch(url)", "what a page or an API offers, with select(css) and find(text)"),
+    ("discover(adapter, source)", "the URLs of a source's ads"),
+    ("observe(adapter, url)", "one ad's fields, each beside its evidence"),
+    ("save(adapter, case, url)", "a fixture that pytest finds"),
+    ("check(adapter)", "the conformance check, on its fixtures"),
+    ("compare(new, old)", "what changed, and each field's fill rate"),
+)

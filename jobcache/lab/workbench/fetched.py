@@ -1,0 +1,179 @@
+"""A fetched answer, and the ways to look into it: what it offers, selectors, and where a text stands."""
+
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import islice
+from typing import Any
+
+from selectolax.lexbor import LexborNode, SelectolaxError
+
+from jobcache.contract import BadInput, Response, TaskFailure
+from jobcache.contract.display import html_table
+from jobcache.kit import Node, json_of
+from jobcache.kit.page import Document
+from jobcache.lab.workbench.results import BAD, Origin, banner
+
+MAX_ROWS = 40
+_PLAIN_NAME = re.compile(r"[A-Za-z_][\w-]*")
+_TELLING_ATTRIBUTES = ("itemprop", "property", "name", "data-testid", "data-field")
+
+
+@dataclass(frozen=True, repr=False)
+class Table:
+    caption: str
+    header: tuple[str, ...]
+    rows: Sequence[tuple[object, ...]]
+
+    def __repr__(self) -> str:
+        lines = (" | ".join(f"{cell!s:.120}" for cell in row) for row in self.rows[:MAX_ROWS])
+        return "\n".join([self.caption, *lines])
+
+    def _repr_html_(self) -> str:
+        return html_table(self.caption, self.header if self.rows else (), self.rows[:MAX_ROWS])
+
+
+class Fetched:
+    """It also has all that a Document has: `css`, `text_of`, `json_ld`, `app_state`, `links`, `text` and more."""
+
+    def __init__(self, response: Response, origin: Origin) -> None:
+        self.response, self.origin = response, origin
+        self._offer = self._offered()
+
+    @cached_property
+    def document(self) -> Document:
+        return Document.of(self.response)
+
+    @cached_property
+    def json(self) -> Node:
+        """The body as an adapter gets it from `fetch_json`, whatever the status."""
+        return json_of(replace(self.response, status=200))
+
+    def select(self, selector: str) -> Table:
+        """What a CSS selector matches."""
+        try:
+            nodes = self.document.css(selector)
+        except SelectolaxError:
+            raise BadInput(f"{selector!r} is not a CSS selector.") from None
+        rows = [(node.tag, _attributes(node), " ".join(node.text().split())) for node in nodes[:MAX_ROWS]]
+        return Table(f"{selector} matches {len(nodes):,}", ("tag", "attributes", "text"), rows)
+
+    def find(self, text: str) -> Table:
+        """Where a text stands, as code that reads it: in the page, its JSON-LD, its app state or its JSON."""
+        wanted = " ".join(text.split()).casefold()
+        rows = list(islice((row for row in self._places(wanted) if wanted in row[1].casefold()), MAX_ROWS))
+        return Table(
+            f"“{text}” is in:" if rows else f"“{text}” is nowhere in this answer.", ("code", "gives"), rows
+        )
+
+    def __getattr__(self, name: str) -> Any:
+        if name.startswith("_") or name not in dir(self):
+            raise AttributeError(f"A fetched page has no {name!r}. Display it to see what it has.")
+        return getattr(self.document, name)
+
+    def __dir__(self) -> list[str]:
+        return sorted({*super().__dir__(), *dir(Document), "html", "url", "fetched_at", "tree"})
+
+    def __repr__(self) -> str:
+        return f"{self.origin.text}\n{self._offer!r}"
+
+    def _repr_html_(self) -> str:
+        status = self.response.status
+        refusal = banner(f"The source answered {status}.", BAD) if status != 200 else ""
+        return self.origin.html + refusal + self._offer._repr_html_()
+
+    @cached_property
+    def _is_json(self) -> bool:
+        with suppress(TaskFailure):
+            return isinstance(self.json.value, dict | list)
+        return False
+
+    def _offered(self) -> Table:
+        response = self.response
+        kind = response.headers.get("content-type", "").partition(";")[0] or "no content type"
+        caption = f"{response.url} ({response.status}, {kind}, {len(response.body):,} bytes)"
+        if self._is_json:
+            leaves = islice(_leaves(self.json.value, "", first_only=True), MAX_ROWS)
+            return Table(caption, ("code", "gives"), [(f'.json["{path}"]', value) for path, value in leaves])
+        try:
+            page = self.document
+        except TaskFailure as failure:
+            return Table(caption, ("code", "gives"), [(".response.body", str(failure))])
+        rows = [
+            (".title", page.title),
+            (".job_postings", _listed([found.data.get("title") for found in page.job_postings])),
+            (".json_ld", _listed([item.get("@type") for item in page.json_ld])),
+            (".app_state", _listed(list(page.app_state))),
+            (".meta", _listed(list(page.meta))),
+            (".feed_links", _listed(page.feed_links)),
+            (".links", _listed(page.links)),
+            (".text", page.text),
+        ]
+        return Table(caption, ("code", "gives"), rows)
+
+    def _places(self, wanted: str) -> Iterator[tuple[str, str]]:
+        if self._is_json:
+            yield from ((f'.json["{path}"]', value) for path, value in _leaves(self.json.value, ""))
+            return
+        page = self.document
+        for name, data in (("json_ld", page.json_ld), ("app_state", page.app_state)):
+            yield from ((f'Node(page.{name})["{path}"]', value) for path, value in _leaves(data, ""))
+        for node in page.css(":not(script, style)"):
+            own = " ".join(node.text(deep=False).split())
+            if wanted in own.casefold():
+                yield f"page.text_of({self._selector(node)!r})", " ".join(node.text().split())
+            for name, value in node.attributes.items():
+                if value and name != "class" and wanted in value.casefold():
+                    yield f"page.css_first({self._selector(node)!r}).attributes[{name!r}]", value
+
+    def _selector(self, node: LexborNode) -> str:
+        """A short selector whose first match is this node."""
+        selector, step = "", node
+        while True:
+            own = _step(step)
+            if step.parent and step.parent.tag != "-document":
+                siblings = [other for other in step.parent.iter() if other.tag == step.tag]
+                ids = [other.mem_id for other in siblings]
+                if any(
+                    _step(other) == own or own == step.tag for other in siblings[: ids.index(step.mem_id)]
+                ):
+                    own += f":nth-of-type({ids.index(step.mem_id) + 1})"
+            selector = f"{own} > {selector}" if selector else own
+            first = self.document.css_first(selector)
+            if (first and first.mem_id == node.mem_id) or not step.parent or step.parent.tag == "-document":
+                return selector
+            step = step.parent
+
+
+def _step(node: LexborNode) -> str:
+    tag, attributes = (node.tag or "*").replace(":", r"\:"), node.attributes
+    if _PLAIN_NAME.fullmatch(attributes.get("id") or ""):
+        return f"{tag}#{attributes['id']}"
+    for name in _TELLING_ATTRIBUTES:
+        if re.fullmatch(r"[\w:. -]+", attributes.get(name) or ""):
+            return f'{tag}[{name}="{attributes[name]}"]'
+    classes = filter(_PLAIN_NAME.fullmatch, (attributes.get("class") or "").split())
+    return ".".join([tag, *islice(classes, 2)])
+
+
+def _leaves(value: Any, path: str, *, first_only: bool = False) -> Iterator[tuple[str, str]]:
+    """Each plain value with its path, as a Node takes it. `first_only` lets a list's first item stand for all."""
+    if isinstance(value, list) and first_only and len(value) > 1:
+        yield path, f"a list of {len(value):,}"
+        value = value[:1]
+    if isinstance(value, dict | list):
+        for key, item in value.items() if isinstance(value, dict) else enumerate(value):
+            yield from _leaves(item, f"{path}.{key}" if path else str(key), first_only=first_only)
+    else:
+        yield path, str(value)
+
+
+def _attributes(node: LexborNode) -> str:
+    return " ".join(f'{name}="{value or ""}"' for name, value in node.attributes.items())
+
+
+def _listed(items: Sequence[object]) -> str:
+    shown = ", ".join(map(str, items[:3])) or "none"
+    return f"{shown} and {len(items) - 3:,} more" if len(items) > 3 else shown
