@@ -3,7 +3,7 @@
 import time
 from collections.abc import Callable, Iterable
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from random import Random, SystemRandom
 from typing import Concatenate
 
@@ -15,7 +15,6 @@ from jobcache.broker.observing import Observing
 from jobcache.broker.queue import release
 from jobcache.broker.regrouping import WORKS
 from jobcache.broker.replay import Replaying
-from jobcache.broker.rollback import Rollback, Selection, roll_back
 from jobcache.broker.settings import DAY
 from jobcache.broker.submission import Intake
 from jobcache.broker.suggestions import suggest
@@ -59,6 +58,20 @@ class Broker:
         """Run a function that writes, in one transaction."""
         return self._write(lambda turn: call(turn, *args, **kwargs))
 
+    def rehearse[**P, T](
+        self, call: Callable[Concatenate[Turn, P], T], *args: P.args, **kwargs: P.kwargs
+    ) -> T:
+        """Run a function that writes, and keep none of it: a preview that can't be wrong."""
+        results: list[T] = []
+
+        def attempt(turn: Turn) -> None:
+            results.append(call(turn, *args, **kwargs))
+            raise _Rehearsed
+
+        with suppress(_Rehearsed):
+            self._write(attempt)
+        return results[-1]
+
     def lease(self, device_id: str, request: LeaseRequest, run: Run | None = None) -> Offer:
         deep = run is None and self._queue_is_deep()
         tries: list[Offer] = []
@@ -99,20 +112,6 @@ class Broker:
             return source_ids
 
         return Link(self, devices.LOCAL, run, tuple(self._write(start, run)))
-
-    def roll_back(self, selection: Selection, reason: str | None = None) -> Rollback:
-        """Leave these votes out. Without a reason it is a preview, and changes nothing."""
-        if reason is not None:
-            return self.change(roll_back, selection, reason)
-        tried: list[Rollback] = []
-
-        def rehearse(turn: Turn) -> None:
-            tried.append(roll_back(turn, selection, "a preview"))
-            raise _Rehearsed
-
-        with suppress(_Rehearsed):
-            self.change(rehearse)
-        return replace(tried[-1], action_id=None)
 
     def tidy(self, *, if_due: bool = False) -> dict[str, int]:
         """Apply retention, and count what was deleted. `if_due` does so at most once a day."""

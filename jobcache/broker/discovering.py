@@ -124,9 +124,9 @@ def _list_claim(found: Discovery, spec: AdapterSpec, source: str) -> Claim:
         refused += 1
     note = f"{refused} URLs were invalid or outside {spec.id}'s scope" if refused else found.note
     text = "\n".join(urls.values())
-    body = {"urls": text_id(text), "complete": found.complete and not refused, "note": note}
-    same = digest_of([sha256("\n".join(sorted(urls))), body["complete"]])
-    return Claim("list", body, {body["urls"]: text}, repeat_key=same)
+    key, complete = text_id(text), found.complete and not refused
+    same = digest_of([sha256("\n".join(sorted(urls))), complete])
+    return Claim("list", {"urls": key, "complete": complete, "note": note}, {key: text}, repeat_key=same)
 
 
 def _stop_delegates(turn: Turn, task: Record) -> None:

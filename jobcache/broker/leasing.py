@@ -72,7 +72,7 @@ class Leasing:
         self.notices += filter(None, problems.values())
         return [name for name, problem in problems.items() if not problem]
 
-    def _candidates(self, families: list[str]) -> Select[Any]:
+    def _candidates(self, families: list[str]) -> Select[*tuple[Any, ...]]:
         """Every lane that the device could work in, due or not."""
         classes = set(self.request.supported_task_classes) & set(self.request.allowed_task_classes)
         if self.queue_is_deep:
@@ -96,7 +96,7 @@ class Leasing:
             )
         return query
 
-    def _due(self, candidates: Select[Any]) -> Iterator[Record]:
+    def _due(self, candidates: Select[*tuple[Any, ...]]) -> Iterator[Record]:
         now = self.turn.now
         not_passed = or_(
             func.coalesce(lanes.c.passed_until, 0) <= now,
@@ -137,7 +137,7 @@ class Leasing:
         )
         return lane["task_class"] in allowed
 
-    def _wait(self, candidates: Select[Any]) -> float | None:
+    def _wait(self, candidates: Select[*tuple[Any, ...]]) -> float | None:
         """Seconds until one of the soonest lanes may have work for this device."""
         soonest = records(read(self.turn.db, candidates.limit(_FIRST_PAGE * (64 if self.turn.run else 1))))
         times = [self._ready_at(lane) for lane in soonest if self._suits(lane)]

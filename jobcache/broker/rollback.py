@@ -31,7 +31,7 @@ class Selection(Model):
 
 @dataclass(frozen=True)
 class Rollback:
-    """What a rollback did. A preview has no `action_id`, and did nothing."""
+    """What a rollback did."""
 
     votes: int = 0
     reread: int = 0  # tasks that are leased again

@@ -104,8 +104,8 @@ def results_of(turn: Turn, run: Run, source_ids: list[str]) -> list[SourceResult
 
 def list_sources(turn: Turn) -> list[Record]:
     shown = (
-        "source_id", "url", "reads", "adapter_id", "added_at", "freshness_seconds", "read_at", "listed_at", "found",
-        "complete", "note", "error_code", "error_message",
+        "source_id", "url", "reads", "adapter_id", "added_at", "freshness_seconds", "read_at", "listed_at",
+        "found", "complete", "note", "error_code", "error_message",
     )  # fmt: skip
     rows = records(read(turn.db, select(*(sources.c[name] for name in shown)).order_by(sources.c.url)))
     return [row | {"paused": turn.switches.get(("source", row["source_id"]))} for row in rows]

@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
+import msgspec
 from sqlalchemy import Connection, Table
 
 _KIB = 1024
@@ -38,5 +39,10 @@ def meter_of(db: Connection) -> Meter:
 def _size(rows: Sequence[Sequence[Any]]) -> float:
     """Bytes in these rows, from an evenly spread sample."""
     sample = rows[:: max(1, len(rows) // _SAMPLE)]
-    size = sum(len(v) if isinstance(v, str | bytes) else len(str(v)) // 2 for row in sample for v in row if v)
-    return size * len(rows) / (len(sample) or 1)
+    return sum(_bytes_of(value) for row in sample for value in row) * len(rows) / (len(sample) or 1)
+
+
+def _bytes_of(value: Any) -> int:
+    if isinstance(value, dict | list):
+        return len(msgspec.json.encode(value))
+    return len(value) if isinstance(value, str | bytes) else 0 if value is None else 8

@@ -30,15 +30,17 @@ _KEYS_PER_STATEMENT = 5_000
 _ROWS_PER_STATEMENT = 2_000
 
 
-def read(db: Connection, query: Select[Any], parameters: Record | None = None) -> Sequence[Row[Any]]:
+def read(
+    db: Connection, query: Select[*tuple[Any, ...]], parameters: Record | None = None
+) -> Sequence[Row[*tuple[Any, ...]]]:
     rows = db.execute(query, parameters).all()
     meter_of(db).read(rows)
     return rows
 
 
 def rows_in(
-    db: Connection, query: Select[Any], where: ColumnElement[Any], keys: Iterable[Any]
-) -> list[Row[Any]]:
+    db: Connection, query: Select[*tuple[Any, ...]], where: ColumnElement[Any], keys: Iterable[Any]
+) -> list[Row[*tuple[Any, ...]]]:
     """The rows of a query in which a column holds one of these keys."""
     if not (parts := list(_parts(keys))):
         return []
@@ -46,7 +48,7 @@ def rows_in(
     return [row for some in parts for row in read(db, matching, {"keys": some})]
 
 
-def records(rows: Sequence[Row[Any]]) -> list[Record]:
+def records(rows: Sequence[Row[*tuple[Any, ...]]]) -> list[Record]:
     names = rows[0]._fields if rows else ()
     return [dict(zip(names, row, strict=True)) for row in rows]
 

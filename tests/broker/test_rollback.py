@@ -5,6 +5,7 @@ from datetime import UTC, datetime
 import pytest
 
 from jobcache.broker import Selection, controls
+from jobcache.broker.rollback import roll_back
 from jobcache.contract import BadInput
 from tests.broker.world import BOARD, DAY, job
 
@@ -31,9 +32,9 @@ def poisoned(world):
 def test_a_rollback_is_previewed_done_and_undone(world, poisoned, by):
     chosen = {"device": {"device": "bad"}, "cohort": {"cohort": "shed"}, "since": {"since": poisoned}}
     selection = Selection(**chosen.get(by, {"adapter": "board@1", "since": poisoned}))
-    preview = world.broker.roll_back(selection)
-    assert (preview.removed, preview.action_id, world.titles()) == (1, None, ["Get rich"] * 4)
-    done = world.broker.roll_back(selection, "it forged titles")
+    preview = world.broker.rehearse(roll_back, selection, "a preview")
+    assert (preview.removed, world.count("actions"), world.titles()) == (1, 0, ["Get rich"] * 4)
+    done = world.change(roll_back, selection, "it forged titles")
     assert (done.votes, done.reverted, world.titles()) == (preview.votes, preview.reverted, TRUE_TITLES)
     assert world.look(controls.list_actions)[0]["reason"] == "it forged titles"
     world.change(controls.undo, done.action_id, "it was right")
@@ -41,14 +42,14 @@ def test_a_rollback_is_previewed_done_and_undone(world, poisoned, by):
 
 
 def test_rolled_back_ads_are_read_again(world, poisoned):
-    world.broker.roll_back(Selection(device="bad"), "it forged titles")
+    world.change(roll_back, Selection(device="bad"), "it forged titles")
     world.work(*world.enroll("good", vouched=True))
     assert world.titles() == [*TRUE_TITLES, "Baker 3"]
 
 
 def test_a_vote_that_two_rollbacks_chose_stays_out_until_both_are_undone(world, poisoned):
-    first = world.broker.roll_back(Selection(device="bad"), "one")
-    world.broker.roll_back(Selection(cohort="shed"), "two")
+    first = world.change(roll_back, Selection(device="bad"), "one")
+    world.change(roll_back, Selection(cohort="shed"), "two")
     world.change(controls.undo, first.action_id, "only this one")
     assert world.titles() == TRUE_TITLES
 
@@ -56,14 +57,14 @@ def test_a_vote_that_two_rollbacks_chose_stays_out_until_both_are_undone(world, 
 def test_a_value_that_others_also_gave_stands(world):
     world.add_board()
     world.work(*world.enroll("one", "two", "three"))
-    world.broker.roll_back(Selection(device="one"), "to be safe")
+    world.change(roll_back, Selection(device="one"), "to be safe")
     assert world.titles() == TRUE_TITLES
 
 
 @pytest.mark.parametrize("selection", [Selection(), Selection(device="nobody")])
 def test_a_rollback_of_everything_or_of_nobody_is_refused(world, selection):
     with pytest.raises(BadInput):
-        world.broker.roll_back(selection, "why not")
+        world.change(roll_back, selection, "why not")
 
 
 def test_retention_bounds_the_store_and_keeps_each_cell_and_its_predecessor(world):

@@ -10,6 +10,7 @@ from alembic.operations import Operations
 from sqlalchemy import event
 
 from jobcache.broker import Selection, controls
+from jobcache.broker.rollback import roll_back
 from jobcache.store import Store, tables
 from jobcache.store.engines import url_of
 from jobcache.store.migrations import FOLDER
@@ -48,7 +49,7 @@ def test_every_statement_of_a_fleets_life_compiles(dialect, postgres_url):
         world.now += 2 * DAY
         world.work(*world.enroll("one", "two", "three"))
         world.change(
-            controls.undo, world.broker.roll_back(Selection(device="one"), "a test").action_id, "a test"
+            controls.undo, world.change(roll_back, Selection(device="one"), "a test").action_id, "a test"
         )
         world.now += 90 * DAY
         world.broker.tidy()
