@@ -166,15 +166,21 @@ def _progress_bar(wanted: bool | None) -> Iterator[Progress]:
     if wanted is None:
         wanted = "ipykernel" in sys.modules or (sys.stderr is not None and sys.stderr.isatty())
     bar = _Bar(
-        desc="Reading", unit=" ads", total=0, delay=_PROGRESS_DELAY_SECONDS, leave=False, disable=not wanted
+        desc="Discover",
+        unit=" tasks",
+        total=0,
+        delay=_PROGRESS_DELAY_SECONDS,
+        leave=False,
+        disable=not wanted,
     )
 
     def report(lease: Lease, submission: Submission, receipts: list[Receipt]) -> None:
-        read = len(submission.observations) if lease.task_class == "observe" else 0
         found = sum(len(result.discovery.urls) for result in submission.discoveries if result.discovery)
-        bar.total = max(bar.total + found, bar.n + read)
-        bar.set_description("Reading" if lease.source else "Grouping", refresh=False)
-        bar.update(read)
+        done = len(submission.observations)
+        # Ads are announced by their lists. Enrichment is not, so it adds to the total as it goes.
+        bar.total = max(bar.total + (found if lease.source else done), bar.n + done)
+        bar.set_description(lease.task_class.capitalize(), refresh=False)
+        bar.update(done)
 
     with bar:
         yield report

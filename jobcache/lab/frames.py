@@ -22,7 +22,7 @@ from sqlalchemy import (
 
 from jobcache.contract import FIELDS, field_spec
 from jobcache.store.ads import LONG_FIELDS
-from jobcache.store.tables import ads, annotations, roles, sources, tasks, texts
+from jobcache.store.tables import ads, annotations, orgs, roles, sources, tasks, texts
 from jobcache.store.tables.base import Json
 
 BATCH_ROWS = 20_000
@@ -94,9 +94,15 @@ def ad_batches(
         .outerjoin(annotations, annotations.c.ad_id == ads.c.ad_id)
     )
     boards = {row.source_id: row.url for row in db.execute(select(sources.c.source_id, sources.c.url))}
+    aliased = select(orgs.c.org_id, orgs.c.alias_of).where(orgs.c.alias_of.is_not(None))
+    aliases = dict(db.execute(aliased).all())
     today = datetime.now(UTC).date()
     for batch in batches(db, query, rows):
-        yield _projected(batch, list(dict.fromkeys(fields)), boards, today)
+        named = batch.with_columns(
+            pl.col("board").replace_strict(boards, default=None, return_dtype=pl.String),
+            pl.col("org_id").replace(aliases),
+        )
+        yield _projected(named, list(dict.fromkeys(fields)), today)
 
 
 def read_ads(db: Connection, fields: Sequence[str] = (*FIELDS,)) -> pl.DataFrame:
@@ -160,7 +166,7 @@ def _decoded(column: str, fields: Sequence[str]) -> pl.Expr:
     return pl.col(column).str.json_decode(pl.Struct({name: _STORED[FIELDS[name].type] for name in fields}))
 
 
-def _projected(batch: pl.DataFrame, fields: list[str], boards: dict[str, str], today: date) -> pl.DataFrame:
+def _projected(batch: pl.DataFrame, fields: list[str], today: date) -> pl.DataFrame:
     plain = [name for name in dict.fromkeys([*fields, "title", "valid_through"]) if name != "raw"]
     decoded = batch.lazy().with_columns(
         pl.col("changed", "skills").str.json_decode(pl.List(pl.String)),
@@ -175,7 +181,7 @@ def _projected(batch: pl.DataFrame, fields: list[str], boards: dict[str, str], t
         *(_value(name).alias(name) for name in fields),
         *map(moment, ("first_seen", "last_seen", "changed_at", "closed_at")),
         "changed",
-        pl.col("board").replace_strict(boards, default=None, return_dtype=pl.String),
+        "board",
         "org_id",
         *ANNOTATED,
     ).collect()
