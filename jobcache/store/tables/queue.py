@@ -54,14 +54,15 @@ tasks = Table(
     optional("ad_id"),
     optional("input", Json),  # what an enrichment works on
     optional("due_at", Double),  # none while nothing more is wanted
-    required("listed", Boolean),  # its source's last complete list held it
+    required("listed", Boolean),  # its source still names it
     required("attempts", BigInteger),  # failures in a row
     optional("error", Json),  # the last of them: code and message
+    optional("failed_by"),  # the cohort that had it
     optional("answered_at", Double),
     optional("seen_at", Double),  # when its current value was last admitted or confirmed
     optional("seen_by"),
     optional("claim_digest"),  # of the Observation that gave it, to tell a repeat without reading cells
-    optional("validators", Json),  # [adapter version, app version, URL, ETag, Last-Modified]
+    optional("validators", Json),  # [adapter version, app version, vouched, URL, ETag, Last-Modified]
     optional("belief", Json),  # the trust rules' record of the current value, and of the votes that wait
     optional("voters"),  # the cohorts that cast those; none unless a round is open
     optional("rounds", BigInteger),  # how many were decided
@@ -92,4 +93,5 @@ hosts = Table(
     key("host"),
     required("spent_until", Double),  # when the requests leased so far will have fitted its rate
     required("paused_until", Double),  # by a Retry-After
+    optional("paused_by"),  # the cohort that reported it
 )  # fmt: skip

@@ -136,6 +136,7 @@ def upgrade() -> None:
         sa.Column("host", sa.Text, primary_key=True),
         sa.Column("spent_until", sa.Double, nullable=False),
         sa.Column("paused_until", sa.Double, nullable=False),
+        sa.Column("paused_by", sa.Text),
         if_not_exists=True,
     )
     op.create_table(
@@ -269,6 +270,7 @@ def upgrade() -> None:
         sa.Column("listed", sa.Boolean, nullable=False),
         sa.Column("attempts", sa.BigInteger, nullable=False),
         sa.Column("error", sa.Text),
+        sa.Column("failed_by", sa.Text),
         sa.Column("answered_at", sa.Double),
         sa.Column("seen_at", sa.Double),
         sa.Column("seen_by", sa.Text),
