@@ -17,6 +17,7 @@ from jobcache.store.tables import leases, sources, tasks
 MAX_OPEN_LEASES = 4  # in one lane
 READING_SECONDS = HOUR / 2  # how long a device may go on answering from responses that it holds
 PASS_SECONDS = 60.0
+HEAD_START_SECONDS = 120.0  # longer than an idle device waits
 _DEEP_LOOK = 5_000  # tasks, when the first in a lane are all kept for other devices
 
 
@@ -102,6 +103,8 @@ class Batcher:
         turn, ledger, scope = self.turn, self.books.ledger, self._scope(lane)
         if not trust.may_vote(ledger, self.device, scope):
             return []
+        if any(map(self._just_failed, rows)) and self.books.has_company():
+            rows = [task for task in rows if not self._just_failed(task)]
         waiting = {task["task_id"]: cell_of(task, False) for task in rows if task["voters"]}
         if waiting and not self.device.vouched:
             self.books.load_voters(waiting.values())
@@ -112,6 +115,11 @@ class Batcher:
             if not task["voters"]
             or trust.may_take(turn.policy, ledger, waiting[task["task_id"]], self.device, scope, turn.now)
         ]
+
+    def _just_failed(self, task: Record) -> bool:
+        """Others get the first chance at a retry, so that no stranger can keep a task by failing."""
+        mine = task["failed_by"] == self.device.cohort and not self.device.vouched
+        return bool(mine and task["due_at"] > self.turn.now - HEAD_START_SECONDS)
 
     def _scope(self, lane: Record) -> trust.Scope:
         family = lane["adapter_id"]
@@ -156,7 +164,10 @@ class Batcher:
         versions = [self.request.versions[lane["adapter_id"]], self.request.app_version]
         able = {t["task_id"]: t for t in chosen if t["validators"] and t["validators"][:2] == versions}
         if self.device.vouched:
-            return {task_id: task for task_id, task in able.items() if task["voters"] is None}
+            # A stranger's validators may be made to match for ever, and a vouched device is never checked.
+            return {
+                key: task for key, task in able.items() if task["voters"] is None and task["validators"][2]
+            }
         draw = self.turn.random.random()
         ordinary = not canaries and all(
             trust.may_carry_validators(self.turn.policy, cell_of(task, False), draw) for task in chosen
@@ -250,5 +261,5 @@ def freshness_of(turn: Turn, source: Record | None) -> float:
 def _with_validators(task: Task, row: Record | None) -> Task:
     if row is None:
         return task
-    url, etag, last_modified = row["validators"][2:]
+    url, etag, last_modified = row["validators"][3:]
     return task.model_copy(update={"validators": Validators(url=url, etag=etag, last_modified=last_modified)})

@@ -1,12 +1,9 @@
 """Discover tasks: an admitted list makes observe tasks. It never writes a cell, and never closes an ad."""
 
-from functools import cache
 from typing import Any
 
-from sqlalchemy import select
-
-from jobcache.broker.history import NO_AD
-from jobcache.broker.queue import FRONT, host_for, new_lane, new_task, observe_task_id, wake
+from jobcache.broker.listing import Listing
+from jobcache.broker.queue import host_for, new_lane, new_task, observe_task_id, wake
 from jobcache.broker.turn import Turn
 from jobcache.broker.work import Admitted, Claim, Work, digest_of
 from jobcache.contract import (
@@ -17,15 +14,13 @@ from jobcache.contract import (
     Refused,
     Task,
     TaskError,
-    host_of,
     ids,
     normalize_url,
     public_url,
     sha256,
-    spec_for,
 )
 from jobcache.store.ads import read_texts, text_id
-from jobcache.store.rows import Record, by_key, insert_new, put, read, records, update_in
+from jobcache.store.rows import Record, by_key, put, update_in
 from jobcache.store.tables import lanes, sources, tasks
 
 MAX_DELEGATES = 3  # in a row: a careers page may lead to a jobs page, and that to a board
@@ -36,7 +31,7 @@ class Discovering(Work):
     one_shot = False
 
     def brief(self, turn: Turn, tasks: list[Record]) -> list[Task]:
-        return [Task(task_id=task["task_id"], url=task["url"]) for task in tasks]
+        return [Task(task_id=task["task_id"], url=task["url"]) for task in tasks if task["listed"]]
 
     def claim(self, turn: Turn, lane: Record, task: Record, answer: DiscoveryResult) -> Claim | TaskError:
         found = answer.discovery
@@ -72,14 +67,17 @@ class Discovering(Work):
     def admit(self, turn: Turn, admitted: list[Admitted]) -> None:
         for each in admitted:
             task = each.task
+            if not task["listed"]:  # a delegate that was dropped while it was leased, or before a rollback
+                continue
             source = by_key(turn.db, sources, [task["source_id"]])[task["source_id"]]
             # An unchanged list's own text was not kept, so take that of the vote it confirms.
-            body = each.claim if each.changed else task["input"]["standing"]
+            former = task["input"].get("standing", {})
+            body = each.claim if each.changed else former
             task["input"] = task["input"] | {"standing": body}
             if each.changed:
                 _stop_delegates(turn, task)
             if "delegate" not in body:
-                _take_list(turn, source, task, body, each.changed)
+                _take_list(turn, source, task, body, former.get("urls"))
             elif each.changed or turn.run:
                 spec = turn.specs[body["adapter_id"]]
                 queue_discovery(turn, [(source, body["delegate"], spec)], task["input"]["depth"] + 1)
@@ -95,7 +93,7 @@ def queue_discovery(turn: Turn, wanted: list[tuple[Record, str, AdapterSpec]], d
         fresh[task_id] = new_task(turn, task_id, lane, url, input={"depth": depth})
     for task_id, known in by_key(turn.db, tasks, fresh).items():
         fresh[task_id] = known | {
-            name: fresh[task_id][name] for name in ("lane_id", "url", "due_at", "attempts")
+            name: fresh[task_id][name] for name in ("lane_id", "url", "due_at", "attempts", "listed")
         }
         if known["lane_id"] != fresh[task_id]["lane_id"]:
             fresh[task_id].update(belief=None, voters=None, claim_digest=None)
@@ -132,105 +130,18 @@ def _list_claim(found: Discovery, spec: AdapterSpec, source: str) -> Claim:
 def _stop_delegates(turn: Turn, task: Record) -> None:
     deeper = range(task["input"]["depth"] + 1, MAX_DELEGATES + 1)
     task_ids = [ids.make_id("task_", f"discover\n{task['source_id']}\n{depth}") for depth in deeper]
-    update_in(turn.db, tasks.c.task_id, task_ids, due_at=None, voters=None, belief=None, claim_digest=None)
+    forgotten = dict.fromkeys(("due_at", "voters", "belief", "claim_digest"))
+    update_in(turn.db, tasks.c.task_id, task_ids, listed=False, **forgotten)
 
 
-def _take_list(turn: Turn, source: Record, task: Record, body: dict[str, Any], changed: bool) -> None:
+def _take_list(turn: Turn, source: Record, task: Record, body: dict[str, Any], former: str | None) -> None:
+    """`former` is the text id of the list before. An unchanged one counts too: lists may share ads."""
     spec = turn.specs[by_key(turn.db, lanes, [task["lane_id"]])[task["lane_id"]]["adapter_id"]]
-    source.update(reads=task["url"], adapter_id=spec.id, read_at=turn.now, listed_at=turn.now)
+    lists = {key: text.split() for key, text in read_texts(turn.db, {body["urls"], former or ""}).items()}
+    urls = lists[body["urls"]]
+    source.update(
+        reads=task["url"], adapter_id=spec.id, read_at=turn.now, listed_at=turn.now, found=len(urls)
+    )
     source.update(complete=body["complete"], note=body["note"], error_code=None, error_message=None)
-    if changed or turn.run:
-        urls = read_texts(turn.db, [body["urls"]])[body["urls"]].split()
-        source["found"] = len(urls)
-        _Listing(turn, source, spec).apply(urls, body["complete"])
+    Listing(turn, source, spec).apply(urls, set(lists.get(former or "", ())) - set(urls))
     put(turn.db, sources, [source])
-
-
-class _Listing:
-    """Lines a source's tasks up with its list."""
-
-    def __init__(self, turn: Turn, source: Record, spec: AdapterSpec) -> None:
-        self.turn, self.source, self.spec = turn, source, spec
-        self.specific = [each for each in turn.specs.values() if not each.generic]
-        self.woken: dict[str, Record] = {}
-        self.lane = cache(self._lane)
-
-    def apply(self, urls: list[str], complete: bool) -> None:
-        turn, db = self.turn, self.turn.db
-        listed = {observe_task_id(ids.url_hash(url)): url for url in urls}
-        own = select(tasks).join(lanes, lanes.c.lane_id == tasks.c.lane_id)
-        own = own.where(lanes.c.source_id == self.source["source_id"], lanes.c.kind == "observe")
-        known = {task["task_id"]: task for task in records(read(db, own))}
-        known |= by_key(db, tasks, listed.keys() - known.keys())
-        homes = by_key(db, lanes, (task["lane_id"] for task in known.values()))
-        changed = [
-            task
-            for task_id, task in known.items()
-            if (
-                self._relist(task, listed[task_id], homes[task["lane_id"]])
-                if task_id in listed
-                else complete and self._delist(task, homes[task["lane_id"]])
-            )
-        ]
-        put(db, tasks, changed)
-        fresh = [(task_id, url) for task_id, url in listed.items() if task_id not in known]
-        insert_new(
-            db, tasks, [new_task(turn, task_id, self._wake(self._home(url)), url) for task_id, url in fresh]
-        )
-        wake(turn, self.woken.values(), FRONT)
-
-    def _relist(self, task: Record, url: str, present: Record) -> bool:
-        run, home = self.turn.run, self._home(url)
-        if run and (task["answered_at"] or 0) >= run.started:
-            return False  # another source of this run has just read it
-        moves = home["lane_id"] != task["lane_id"]
-        if moves and task["listed"] and not self._outranks(home, present, url):
-            return False
-        returns = not task["listed"]
-        if moves or returns or run:
-            task.update(lane_id=home["lane_id"], source_id=home["source_id"], url=url, listed=True)
-            self._wake(home)
-        if home["adapter_id"] != present["adapter_id"]:
-            task["validators"] = None
-        if returns or run:
-            task.update(due_at=self.turn.now, attempts=0)
-        return bool(moves or returns or run)
-
-    def _delist(self, task: Record, home: Record) -> bool:
-        """An ad that left a complete list is read once more: only that can say that it closed."""
-        gone = bool(task["belief"]) and task["belief"]["value"] in NO_AD
-        if not task["listed"] and (gone or not self.turn.run):
-            return False
-        task.update(listed=False, due_at=None if gone else self.turn.now, attempts=0, validators=None)
-        self._wake(home)
-        return True
-
-    def _outranks(self, home: Record, present: Record, url: str) -> bool:
-        """Whether this source takes a URL from another. An adapter made for the URL beats a general one."""
-
-        def fit(lane: Record) -> tuple[bool, bool]:
-            spec = self.turn.specs.get(lane["adapter_id"])
-            return (
-                bool(spec and not spec.generic and spec.takes(normalize_url(url))),
-                bool(spec and not spec.generic),
-            )
-
-        same_reader = home["adapter_id"] == present["adapter_id"] or home["source_id"] == present["source_id"]
-        return same_reader or fit(home) > fit(present) or (fit(home) == fit(present) and bool(self.turn.run))
-
-    def _home(self, url: str) -> Record:
-        spec = self.spec
-        if spec.list_carries_ads:
-            return self.lane(spec.id, None)
-        if spec.generic:
-            spec = spec_for(normalize_url(url), self.specific) or spec
-        return self.lane(spec.id, host_for(spec, url) if spec.hosts else host_of(url))
-
-    def _lane(self, adapter_id: str, host: str | None) -> Record:
-        reads = self.source["reads"]
-        host = host or host_for(self.spec, reads)
-        return new_lane("observe", "observe", adapter_id, self.source["source_id"], reads, host)
-
-    def _wake(self, lane: Record) -> Record:
-        self.woken[lane["lane_id"]] = lane
-        return lane

@@ -64,6 +64,8 @@ class Books:
                 trust.version_of(self.ledger, name, version)
 
     def take_census(self) -> None:
+        if self.ledger.fleet.cohorts:
+            return
         active = select(devices.c.standing).where(
             devices.c.seen_at > self.turn.now - DAY,
             devices.c.revoked_at.is_(None),
@@ -73,6 +75,11 @@ class Books:
         self.ledger.fleet = trust.census(
             self.turn.policy, (msgspec.convert(row[0], trust.Device) for row in rows)
         )
+
+    def has_company(self) -> bool:
+        """Whether several cohorts were active lately."""
+        self.take_census()
+        return self.ledger.fleet.cohorts > 1
 
     def outdated(self, family: str, version: str) -> str | None:
         """Why devices with this version get no work, if they don't."""

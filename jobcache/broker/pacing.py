@@ -39,19 +39,33 @@ def host_ready_at(turn: Turn, host: Record) -> float:
     return float(max(paused or 0, (spent or 0) - BURST_SECONDS))
 
 
-def spend(turn: Turn, lane: Record, requests: float, pause_seconds: float = 0) -> None:
-    """Charge requests to a lane's host, or give unused ones back. A pause holds for every device."""
-    if not (turn.budgets and lane["host"] and (requests or pause_seconds)):
-        return
-    name = lane["host"]
-    host = by_key(turn.db, hosts, [name]).get(name, {"host": name, "spent_until": 0, "paused_until": 0})
-    seconds = requests * 60 / rate_of(turn, name, turn.specs.get(lane["adapter_id"]))
-    host["spent_until"] = (
-        max(host["spent_until"], turn.now) if requests > 0 else host["spent_until"]
-    ) + seconds
-    if pause_seconds:
-        host["paused_until"] = max(host["paused_until"], turn.now + pause_seconds)
-    put(turn.db, hosts, [host])
+def spend(turn: Turn, lane: Record, requests: float) -> None:
+    """Charge requests to a lane's host, or give unused ones back."""
+    if turn.budgets and lane["host"] and requests:
+        host = _host(turn, lane)
+        since = max(host["spent_until"], turn.now) if requests > 0 else host["spent_until"]
+        rate = rate_of(turn, lane["host"], turn.specs.get(lane["adapter_id"]))
+        put(turn.db, hosts, [host | {"spent_until": since + requests * 60 / rate}])
+
+
+def pause(turn: Turn, lane: Record, seconds: float, cohort: str) -> None:
+    """Keep every device away from a lane's host."""
+    if turn.budgets and lane["host"]:
+        host = _host(turn, lane)
+        until = max(host["paused_until"], turn.now + seconds)
+        put(turn.db, hosts, [host | {"paused_until": until, "paused_by": cohort}])
+
+
+def last_paused_by(turn: Turn, lane: Record) -> str | None:
+    """The cohort on whose word the host was paused within the last day."""
+    host = _host(turn, lane)
+    return host["paused_by"] if host["paused_until"] > turn.now - DAY else None
+
+
+def _host(turn: Turn, lane: Record) -> Record:
+    name = lane["host"] or ""
+    new = {"host": name, "spent_until": 0, "paused_until": 0, "paused_by": None}
+    return by_key(turn.db, hosts, [name]).get(name, new)
 
 
 def queue_is_deep(turn: Turn) -> bool:

@@ -8,16 +8,15 @@ from jobcache.broker.batching import freshness_of
 from jobcache.broker.checks import Answer, check_fits_lease
 from jobcache.broker.ledger import Books
 from jobcache.broker.queue import FRONT, next_due, save_lane
-from jobcache.broker.settings import DAY, HOUR
+from jobcache.broker.retrying import asked_pause, back_off, is_fault
+from jobcache.broker.settings import HOUR
 from jobcache.broker.turn import Turn
 from jobcache.broker.voting import Ballot, Count
 from jobcache.contract import Observation, Receipt, Refused, TaskError
 from jobcache.store.rows import Record, by_key, put
 from jobcache.store.tables import lanes, leases, sources, tasks
 
-FIRST_RETRY_SECONDS = 1.0  # and six times longer each time
 FAILING = 0.5  # above this error rate, a lane rests between leases
-_DEFAULT_PAUSE_SECONDS = 60.0
 
 
 class Intake:
@@ -65,14 +64,17 @@ class Intake:
             self._accept(answer, name, rows.get(answer.task_id))
         except Refused as refusal:
             self.counts[refusal.reason] += 1
-            if not self.barrier and answer.task_id in rows and answer.task_id not in self.accepted:
-                # Without a wait, a device that always errs the same way would take the task for ever.
-                error = TaskError(code=refusal.reason, message=refusal.message[:500], retryable=True)
-                self.failures.append((rows.pop(answer.task_id), error))
             message = refusal.message[:500]
+            if answer.task_id not in self.accepted and (task := rows.pop(answer.task_id, None)):
+                self._fail_once(task, TaskError(code=refusal.reason, message=message, retryable=True))
             return Receipt(task_id=answer.task_id, outcome="refused", reason=refusal.reason, message=message)
         self.accepted[answer.task_id] = name
         return Receipt(task_id=answer.task_id, outcome="accepted")
+
+    def _fail_once(self, task: Record, error: TaskError) -> None:
+        """A refused answer is a failure, or a device that always errs would be leased the task for ever."""
+        if task["failed_by"] != self.device.cohort or (task["answered_at"] or 0) <= self.lease["leased_at"]:
+            self.failures.append((task, error))
 
     def _accept(self, answer: Answer, name: str, task: Record | None) -> None:
         if answer.task_id in self.accepted:
@@ -100,7 +102,7 @@ class Intake:
             lane["task_class"], lane["adapter_id"], lease["adapter_version"], lease["runtime"]
         )
         for task, error in self.failures:
-            self._back_off(task, error, window)
+            back_off(task, error, self.device, turn.now, window)
         put(turn.db, tasks, [task for task, _ in self.failures])
         self.work.failed(turn, self.failures)
         count = Count(turn, self.books, lane, self.device, scope, window, lease["app_version"])
@@ -111,44 +113,29 @@ class Intake:
         put(turn.db, leases, [lease])
         self._settle_lane(count.habits_record(), ends)
 
-    def _back_off(self, task: Record, error: TaskError, window: float) -> None:
-        if error.code == "declined":  # the device's own limits: not the task's failure
-            task["due_at"] = self.turn.now + min(
-                error.retry_after_seconds or _DEFAULT_PAUSE_SECONDS, HOUR / 4
-            )
-            return
-        first, longest = (FIRST_RETRY_SECONDS, window) if error.retryable else (HOUR, max(window, 30 * DAY))
-        wait = max(min(first * 6 ** min(task["attempts"], 12), longest), self._pause(error))
-        task.update(
-            due_at=self.turn.now + wait,
-            attempts=task["attempts"] + 1,
-            answered_at=self.turn.now,
-            error={"code": error.code, "message": error.message},
-        )
-
-    def _pause(self, error: TaskError) -> float:
-        """How long a source asked everyone to stay away. A stranger's word is good for an hour."""
-        if error.code == "declined":
+    def _pause_host(self, errors: list[TaskError]) -> float:
+        """Spread a Retry-After to the fleet. Twice in a row from one stranger, another must see it too."""
+        turn, device = self.turn, self.device
+        seconds = max((asked_pause(error, device) for error in errors), default=0)
+        if not seconds:
             return 0
-        asked = error.retry_after_seconds
-        if asked is None:
-            asked = _DEFAULT_PAUSE_SECONDS if error.code == "rate_limited" else 0
-        return min(asked, DAY if self.device.vouched else HOUR)
+        again = not device.vouched and pacing.last_paused_by(turn, self.lane) == device.cohort
+        if again and self.books.has_company():
+            return 0
+        pacing.pause(turn, self.lane, seconds, device.cohort)
+        return seconds
 
     def _settle_lane(self, habits: object, ends: bool) -> None:
-        turn, spec = self.turn, self.turn.specs.get(self.lane["adapter_id"])
-        lane = by_key(turn.db, lanes, [self.lane["lane_id"]])[
-            self.lane["lane_id"]
-        ]  # admitting may have woken it
-        errors = [error for _, error in self.failures if error.code != "declined"]
+        turn, lane_id, spec = self.turn, self.lane["lane_id"], self.turn.specs.get(self.lane["adapter_id"])
+        lane = by_key(turn.db, lanes, [lane_id])[lane_id]  # admitting may have woken it
+        errors = [error for _, error in self.failures if is_fault(error)]
         rate = lane["error_rate"] or 0.0
         if answered := len(errors) + len(self.ballots):
             rate += 0.3 * (sum(error.retryable for error in errors) / answered - rate)
-        pause = max(map(self._pause, errors), default=0)
-        unused = len(self.lease["tasks"]) - answered if ends and spec and not spec.list_carries_ads else 0
-        pacing.spend(turn, lane, -unused, pause)
-        due = next_due(turn, lane["lane_id"])
-        rest = max(pause, rate * HOUR / 6 if rate > FAILING and not turn.run else 0)
+        if ends and spec and not spec.list_carries_ads:
+            pacing.spend(turn, lane, answered - len(self.lease["tasks"]))
+        due = next_due(turn, lane_id)
+        rest = max(self._pause_host(errors), rate * HOUR / 6 if rate > FAILING and not turn.run else 0)
         if due is not None and rest:
             due = max(due, turn.now + rest)
         elif due is not None and due <= turn.now and lane["due_at"] == FRONT:

@@ -92,7 +92,7 @@ class Count:
         alone_confirms = decision.admitted and not decision.changed and task["voters"] is None
         if not alone_confirms:
             self._keep(ballot, digest, decision, history)
-        task.update(answered_at=turn.now, attempts=0, error=None)
+        task.update(answered_at=turn.now, attempts=0, error=None, failed_by=None)
         if decision.admitted:
             self._admit(ballot, digest == decision.value, decision, history)
         task["due_at"] = turn.now if cell.round else self._next_reading(cell)
@@ -132,10 +132,9 @@ class Count:
         if not won:
             task.update(claim_digest=None, validators=None)
         elif claim.answer != "unchanged":
-            versions = [self.scope.version, self.app_version]
-            task.update(
-                claim_digest=claim.repeat_key, validators=claim.validators and versions + claim.validators
-            )
+            origin = [self.scope.version, self.app_version, self.device.vouched]
+            validators = claim.validators and origin + claim.validators
+            task.update(claim_digest=claim.repeat_key, validators=validators)
         supporting = (vote["claim"] for vote in reversed(history) if vote["digest"] == decision.value)
         self.admitted.append(
             Admitted(task, decision.changed, claim.body if won else next(supporting, None), history)
@@ -174,7 +173,7 @@ class Count:
         """Lease again what rests on this device's word alone."""
         written = select(votes.c.task_id).where(votes.c.device_id == device_id, votes.c.state == "admitted")
         rows = by_key(self.turn.db, tasks, (row.task_id for row in read(self.turn.db, written))).values()
-        alone = [task for task in rows if task["belief"]["alone"] == device_id and task["voters"] is None]
+        alone = [task for task in rows if cell_of(task, False).alone == device_id and task["voters"] is None]
         doubt(self.turn, self.books, alone)
 
 

@@ -15,6 +15,7 @@ RETRYABLE = {
     "closed": False,  # the source says that the ad is gone
     "not_ad": False,  # a list, an article or another page that is no ad
     "not_found": False,  # no such board
+    "unlisted": False,  # only a list carries the ad, and this one, which is not whole, lacks it
     "bad_url": False,
     "robots": False,  # robots.txt bars us
     "blocked_address": False,  # not a public address

@@ -2,7 +2,9 @@
 
 import pytest
 
+from jobcache.broker import Selection, controls
 from jobcache.broker.explaining import explain
+from jobcache.broker.rollback import roll_back
 from jobcache.contract import BadInput, Delegate, Discovery, DiscoveryResult, Submission, TaskFailure, ids
 from tests.broker.world import BOARD, DAY, job
 
@@ -196,3 +198,63 @@ def test_a_run_is_not_held_up_by_the_budget_that_it_spends_itself(world):
     world.pages = {world.url(number): job(number) for number in range(30)}
     world.configure(host_rates={"board.example": 4})
     assert world.collect(budgets=True).new == 30
+
+
+def test_an_ad_closes_with_its_board_though_it_was_last_collected_alone(world):
+    world.collect()
+    world.collect(world.url(1))
+    del world.pages[world.url(1)]
+    assert world.collect().closed == 1
+
+
+def test_an_ad_that_one_source_drops_is_kept_fresh_by_another(world):
+    (device,) = world.enroll("dev", vouched=True)
+    world.collect(world.url(1))
+    world.collect()
+    page = world.pages[world.url(1)]
+    world.pages[world.url(1)] = TaskFailure("closed", "It is not in this list.")
+    world.list_of = {BOARD: [world.url(0), world.url(2)]}
+    world.collect()
+    world.pages[world.url(1)] = page
+    world.now += 3 * DAY
+    world.work(device)
+    assert not world.ads()[world.url(1)]["closed"]
+
+
+def test_an_ad_that_an_incomplete_list_leaves_out_is_read_when_it_is_due(world):
+    world.complete = False
+    world.collect()
+    del world.pages[world.url(2)]
+    world.now += 3 * DAY
+    assert world.collect().closed == 1
+
+
+def test_an_ad_that_has_aged_out_of_its_list_waits_for_a_list_that_says_more(world):
+    world.complete = False
+    world.collect()
+    world.unlisted.add(world.url(2))
+    world.pages[world.url(2)] = TaskFailure("unlisted", "The list holds only recent ads.")
+    world.now += 3 * DAY
+    result = world.collect()
+    assert (result.unchanged, result.closed, result.error, world.explain(2).due_at) == (2, 0, None, None)
+    del world.pages[world.url(2)]
+    world.complete = True
+    world.now += 3 * DAY
+    world.work(*world.enroll("dev", vouched=True))
+    assert world.ads()[world.url(2)]["closed"]
+
+
+def test_a_rollback_does_not_revive_a_board_that_a_careers_page_has_left(world):
+    careers = "https://careers.board.example/jobs"
+    for target in (BOARD, None):
+        link = world.broker.start_run([careers])
+        delegate = target and Delegate(url=target, adapter_id="board")
+        discover_as(world, link, Discovery(complete=True, delegate=delegate))
+        world.work(link)
+    action = world.change(roll_back, Selection(device="local"), "a doubt").action_id
+    world.change(controls.undo, action, "no doubt")
+    world.leases.clear()
+    world.work(*world.enroll("dev", vouched=True))
+    assert {task.url for lease in world.leases if lease.task_class == "discover" for task in lease.tasks} == {
+        careers
+    }

@@ -67,6 +67,7 @@ class World:
         self.change, self.look = self.broker.change, self.broker.look
         self.pages = {self.url(number): job(number) for number in range(ads)}
         self.list_failure, self.complete, self.unlisted = None, True, set()
+        self.list_of = {}  # a source → its URLs, in place of those under its address
         self.leases = []
 
     def _tick(self):
@@ -154,4 +155,5 @@ class World:
         if self.list_failure:
             return DiscoveryResult(task_id=task.task_id, error=self.list_failure.error)
         urls = [url for url in self.pages if url.startswith(task.url) and url not in self.unlisted]
+        urls = self.list_of.get(task.url, urls)
         return DiscoveryResult(task_id=task.task_id, discovery=Discovery(urls=urls, complete=self.complete))

@@ -1,0 +1,41 @@
+"""When a task that failed is tried again. A stranger's word alone never holds work up for long."""
+
+from jobcache import trust
+from jobcache.broker.settings import DAY, HOUR
+from jobcache.contract import TaskError
+from jobcache.store.rows import Record
+
+FIRST_RETRY_SECONDS = 1.0  # and six times longer each time
+_DEFAULT_PAUSE_SECONDS = 60.0
+_NO_FAULT = ("declined", "unlisted")  # these say nothing against the source
+
+
+def is_fault(error: TaskError) -> bool:
+    return error.code not in _NO_FAULT
+
+
+def back_off(task: Record, error: TaskError, device: trust.Device, now: float, window: float) -> None:
+    seconded = device.vouched or task["failed_by"] not in (None, device.cohort)
+    task["failed_by"] = device.cohort
+    if error.code == "declined":
+        task["due_at"] = now + min(error.retry_after_seconds or _DEFAULT_PAUSE_SECONDS, HOUR / 4)
+    elif error.code == "unlisted" and task["voters"] is None:
+        task.update(listed=False, due_at=None, attempts=0, error=None)  # until a list says more
+    else:
+        first = FIRST_RETRY_SECONDS if error.retryable else HOUR
+        longest = max(window, 30 * DAY) if seconded and not error.retryable else window
+        wait = min(first * 6 ** min(task["attempts"], 12), longest)
+        task.update(
+            due_at=now + max(wait, asked_pause(error, device)),
+            attempts=task["attempts"] + 1,
+            answered_at=now,
+            error={"code": error.code, "message": error.message},
+        )
+
+
+def asked_pause(error: TaskError, device: trust.Device) -> float:
+    """How long a source asked everyone to stay away. A stranger's word is good for an hour."""
+    asked = error.retry_after_seconds
+    if asked is None:
+        asked = _DEFAULT_PAUSE_SECONDS if error.code == "rate_limited" else 0
+    return min(asked, DAY if device.vouched else HOUR)
