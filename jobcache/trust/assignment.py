@@ -4,7 +4,7 @@ from jobcache.contract import TaskClass
 from jobcache.contract.leases import TASK_CLASSES
 from jobcache.trust.policy import DAY, Policy
 from jobcache.trust.records import Cell, Device, Ledger, Scope
-from jobcache.trust.standing import is_trusted, is_vetted, may_vote, same_voice, scores_in
+from jobcache.trust.standing import is_proven, is_trusted, is_vetted, may_vote, same_voice, scores_in
 
 FEW = 3  # with fewer vetted cohorts than this, no work is kept for them
 LONGEST_BACKOFF = 8  # times the patience
@@ -43,9 +43,16 @@ def may_take(policy: Policy, ledger: Ledger, cell: Cell, device: Device, scope: 
     if waited >= policy.prefer_seconds:
         return True
     fleet, scores = ledger.fleet, scores_in(policy, device, scope)
-    if cell.round.test and len(votes) == 1 and waited <= policy.prefer_seconds / 3:
-        return scores.laziness >= policy.start
-    if cell.value is None or cell.one_shot:
+    new = cell.value is None or cell.one_shot
+    if waited <= policy.prefer_seconds / 3:
+        if cell.round.test and len(votes) == 1:
+            return scores.laziness >= policy.start
+        # Two colluders in a row are what gets a lie admitted. A change that a proven device has voted on
+        # stays open to the rest, since verifying changes is their only test for laziness.
+        wants_proven = new or not any(is_proven(policy, ledger.devices[vote.device]) for vote in votes)
+        if wants_proven and fleet.proven >= FEW + len(votes) and not is_proven(policy, device):
+            return False
+    if new:
         return scores.forgery <= policy.vetted or fleet.trusted < FEW + len(votes)
     return is_vetted(policy, scores) or fleet.vetted < FEW + len(votes)
 

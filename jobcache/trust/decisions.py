@@ -1,8 +1,9 @@
 """What the rules say about a vote, in numbers and in words."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Literal
+
+from msgspec import Struct
 
 from jobcache.trust.records import Trait, Vote
 
@@ -17,8 +18,7 @@ REASONS = {
 }
 
 
-@dataclass(slots=True)
-class ScoreChange:
+class ScoreChange(Struct, gc=False):
     """One step of a device's trace."""
 
     device: str
@@ -32,8 +32,7 @@ class ScoreChange:
     ref: str  # of the vote that earned it
 
 
-@dataclass(slots=True)
-class Consequence:
+class Consequence(Struct, gc=False):
     """Something that the records already show, and that the caller may have to act on.
 
     revoke        refuse the device from now on
@@ -49,8 +48,7 @@ class Consequence:
     detail: str = ""
 
 
-@dataclass(slots=True)
-class Decision:
+class Decision(Struct, gc=False):
     code: str  # a key of REASONS
     admitted: bool
     value: str | None  # the admitted value, or else the one that leads

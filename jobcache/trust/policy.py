@@ -44,6 +44,7 @@ class Policy(Model):
     start: LogOdds = Field(-3.0, description="A newcomer's scores.")
     floor: LogOdds = Field(-6.0, description="The best score, so that trust can't be banked.")
     vetted: LogOdds = Field(-4.0, description="At or below this, a device is a preferred verifier.")
+    proven_after: Number = Field(40, description="New values right in a row that make the best verifier.")
     suspect: LogOdds = Field(2.0, description="Above this, cells that rest on it alone are leased again.")
     revoke: LogOdds = Field(7.0, description="Above this, it loses the task class or, overall, its place.")
     discount: Share = Field(0.5, description="Share of earned trust that carries over to a new scope.")

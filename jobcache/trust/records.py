@@ -1,27 +1,29 @@
-"""What the rules remember. Plain data: a broker loads it, calls the rules, and writes it back."""
+"""What the rules remember. Plain data: a broker loads it, calls the rules, and writes it back.
 
-from dataclasses import dataclass, field
+No record refers back to another, so the garbage collector need not track a million of them.
+"""
+
 from typing import Literal
+
+from msgspec import Struct, field
 
 type Trait = Literal["noise", "forgery", "laziness"]
 
 
-@dataclass(slots=True)
-class Scope:
+class Scope(Struct, gc=False):
     """What trust is earned for. The family is an adapter's or enricher's id."""
 
     task_class: str
     family: str
     version: str
     runtime: str = "python"
-    key: str = field(init=False, default="", repr=False)
+    key: str = ""  # all four in one
 
     def __post_init__(self) -> None:
         self.key = f"{self.task_class} {self.family} {self.version} {self.runtime}"
 
 
-@dataclass(slots=True)
-class Scores:
+class Scores(Struct, gc=False):
     """Log odds that a device invents changes, forges new values, or says "unchanged" without looking."""
 
     noise: float
@@ -33,29 +35,27 @@ class Scores:
         return max(self.noise, self.forgery, self.laziness)
 
 
-@dataclass(slots=True)
-class Device:
+class Device(Struct, gc=False):
     id: str
     cohort: str
     overall: Scores
-    scopes: dict[str, Scores] = field(default_factory=dict)  # by Scope.key
+    scopes: dict[str, Scores] = {}  # by Scope.key
     vouched: bool = False  # its lone vote is admitted
     gateway: bool = False  # the identity that all workspaces share: never scored, never enough alone
     revoked: bool = False
-    lost_classes: list[str] = field(default_factory=list)
+    streak: int = 0  # new values that it has had right since it last had one wrong, up to `proven_after`
+    lost_classes: list[str] = []
     breached_at: float | None = None  # when it last worked against its own resource policy
-    bad_readings: list[float] = field(default_factory=list)  # when one alone would have had it revoked
+    bad_readings: list[float] = []  # when one alone would have had it revoked
 
 
-@dataclass(slots=True)
-class Cohort:
+class Cohort(Struct, gc=False):
     """Devices of one owner. They share one vote and one past."""
 
     revocations: int = 0
 
 
-@dataclass(slots=True)
-class Version:
+class Version(Struct, gc=False):
     """An adapter's or model's version, in one source family."""
 
     status: Literal["probation", "promoted", "barred"] = "probation"
@@ -63,43 +63,37 @@ class Version:
     lost: int = 0
 
 
-@dataclass(slots=True)
-class Calibration:
+class Calibration(Struct, gc=False):
     """How often devices in good standing were wrong lately."""
 
     votes: float = 0.0
     errors: float = 0.0
-    erring: list[str] = field(default_factory=list)  # the cohorts of a family's latest mishaps
+    erring: dict[str, float] = {}  # the part of those errors that each of the worst few cohorts made
 
 
-@dataclass(slots=True)
-class Family:
-    versions: dict[str, Version] = field(default_factory=dict)
-    calibrations: dict[str, Calibration] = field(default_factory=dict)  # by task class
+class Family(Struct, gc=False):
+    versions: dict[str, Version] = {}
+    calibrations: dict[str, Calibration] = {}  # by task class
 
 
-@dataclass(slots=True)
-class Mishap:
+class Mishap(Struct, gc=False):
     """A device's lost votes from one reading of one source."""
 
     device: str
     at: float
     uncapped: float  # the score that they would have led to, had each counted in full
-    novelty: float = 1.0  # how far they say something about the source, and not just about this device
 
 
-@dataclass(slots=True)
-class Source:
+class Source(Struct, gc=False):
     """One source's habits, for one task class."""
 
     changes: float = 0.0
     watched: float = 0.0  # seconds, summed over its ads
     calibration: Calibration = field(default_factory=Calibration)
-    mishaps: list[Mishap] = field(default_factory=list)  # the latest few
+    mishaps: list[Mishap] = []  # the latest few
 
 
-@dataclass(slots=True)
-class Vote:
+class Vote(Struct, gc=False):
     device: str
     scope: Scope
     value: str  # a digest; "unchanged" is a vote for the current one
@@ -109,8 +103,7 @@ class Vote:
     ref: str = ""  # the caller's name for this vote, passed on to score changes
 
 
-@dataclass(slots=True)
-class Round:
+class Round(Struct, gc=False):
     """The votes on one question that is still open."""
 
     votes: list[Vote]
@@ -119,8 +112,7 @@ class Round:
     test: bool = False  # kept at first for a device that is untested for laziness
 
 
-@dataclass(slots=True)
-class Cell:
+class Cell(Struct, gc=False):
     """The trust in one task's current answer."""
 
     one_shot: bool = False  # the right answer never changes
@@ -135,21 +127,20 @@ class Cell:
     choices: int | None = None  # how many answers are possible, if so few that wrong ones match by chance
 
 
-@dataclass(slots=True)
-class Fleet:
+class Fleet(Struct, gc=False):
     """Who was active lately. With no cohorts, it is unknown."""
 
     cohorts: int = 0
     trusted: int = 0  # cohorts with a device that has a good record for new values
     vetted: int = 0  # cohorts with one that has passed tests of all three traits
+    proven: int = 0  # cohorts with a vetted device that has a full streak
     untested: int = 0  # devices that have yet to show that they notice a change
 
 
-@dataclass(slots=True)
-class Ledger:
+class Ledger(Struct, gc=False):
     """The records that a batch needs: its device, those of its open rounds, their cohorts and families."""
 
-    devices: dict[str, Device] = field(default_factory=dict)
-    cohorts: dict[str, Cohort] = field(default_factory=dict)  # a missing one is new
-    families: dict[str, Family] = field(default_factory=dict)  # likewise
+    devices: dict[str, Device] = {}
+    cohorts: dict[str, Cohort] = {}  # a missing one is new
+    families: dict[str, Family] = {}  # likewise
     fleet: Fleet = field(default_factory=Fleet)

@@ -8,13 +8,14 @@ of a round, or a proxy serves an old copy. So after the first, they lift a score
 reading that would have had the device revoked is noted as bad, and only several of those revoke it.
 """
 
-from dataclasses import dataclass
 from math import expm1, log
+
+from msgspec import Struct
 
 from jobcache.trust.decisions import Consequence, ScoreChange
 from jobcache.trust.policy import DAY, HOUR, Policy
 from jobcache.trust.records import Cell, Cohort, Device, Ledger, Mishap, Source, Trait
-from jobcache.trust.witnesses import Witness, calibrate, novelty
+from jobcache.trust.witnesses import Witness, calibrate, usual_error
 
 LAZY_ECHO = 0.8  # how often a lazy device says "unchanged" of a changed ad
 LIMIT = 30.0  # of any score
@@ -23,8 +24,7 @@ READING_SECONDS = HOUR / 2
 MISHAPS_KEPT = 16
 
 
-@dataclass(slots=True)
-class Scorer:
+class Scorer(Struct, gc=False):
     """Applies one vote's effects to the ledger, and lists them."""
 
     policy: Policy
@@ -35,6 +35,7 @@ class Scorer:
 
     def settle(self, cell: Cell, source: Source, heard: list[Witness], winner: str, rate: float) -> None:
         """Score a round that `winner` won, before the cell takes it."""
+        policy = self.policy
         times = [witness.vote.at for witness in heard if witness.vote.value == winner]
         changed = cell.value is not None and winner != cell.value and not cell.one_shot
         trait: Trait = "noise" if winner == cell.value and not cell.one_shot else "forgery"
@@ -49,18 +50,21 @@ class Scorer:
                 self._charge_version(witness, right)
                 if not right:
                     continue
-            honest = self.policy.leniency * witness.error
-            bad = honest + (1 - honest) * self.policy.bad_error
+            if trait == "forgery":
+                device.streak = min(device.streak + 1, policy.proven_after) if right else 0
             if right:
-                calibrate(witness, source, 0)
+                calibrate(witness, source, False)
                 cause = "matched a canary" if vote.canary else "agreed with the consensus"
-                self.step(witness, trait, log((1 - bad) / (1 - honest)), cause)
+                self.step(witness, trait, log(1 - policy.bad_error), cause)
                 if changed:
                     self.step(witness, "laziness", log(1 - LAZY_ECHO), "saw a real change")
-            elif echoed:
+                continue
+            honest = policy.leniency * usual_error(policy, witness.family, source.calibration, device.cohort)
+            if echoed:
                 step = log(max(1.0, LAZY_ECHO / honest))
                 self._fail(witness, source, "laziness", step, "said unchanged after others had seen a change")
             else:
+                bad = honest + (1 - honest) * policy.bad_error
                 moved = -expm1(-rate * max(0.0, times[0] - vote.at, vote.at - times[-1]))
                 cause = "failed a canary" if vote.canary else "gave a value that independent devices did not"
                 self._fail(witness, source, trait, log((bad + moved) / (honest + moved)), cause)
@@ -68,11 +72,8 @@ class Scorer:
     def learn(self, source: Source, heard: list[Witness], winner: str) -> None:
         """A round too doubtful to blame anyone still shows how often devices disagree here."""
         for witness in heard if len(heard) > 1 else ():
-            if witness.vote.value == winner:
-                calibrate(witness, source, 0)
-            elif witness.version.status == "promoted":
-                mishap = _mishap(witness, source) or _new_mishap(witness, source, self.policy.floor)
-                calibrate(witness, source, mishap.novelty)
+            if witness.version.status == "promoted":
+                calibrate(witness, source, witness.vote.value != winner)
 
     def breach(self, witness: Witness) -> None:
         """Working on battery, hot or metered costs earned trust, but no more: the device told us itself."""
@@ -86,12 +87,13 @@ class Scorer:
         floor, before, overall = self.policy.floor, getattr(scores, trait), getattr(device.overall, trait)
         if step <= 0 and before <= floor >= overall:
             return
-        after, overall = min(LIMIT, max(floor, before + step)), min(LIMIT, max(floor, overall + step))
+        after, overall = _bounded(before + step, floor), _bounded(overall + step, floor)
+        start, kindred_step = self.policy.start, self.policy.discount * step
         for key, other in device.scopes.items():
             # Kindred scopes follow at a discount, but a bad record is mended only where it was earned.
             score = getattr(other, trait)
-            if (step > 0 or floor < score <= self.policy.start) and key.startswith(scope.task_class):
-                setattr(other, trait, min(LIMIT, max(floor, score + self.policy.discount * step)))
+            if (step > 0 or floor < score <= start) and key.startswith(scope.task_class):
+                setattr(other, trait, _bounded(score + kindred_step, floor))
         device.scopes[scope.key] = scores
         setattr(scores, trait, after)
         setattr(device.overall, trait, overall)
@@ -106,14 +108,14 @@ class Scorer:
         score = max(getattr(witness.scores, trait), getattr(device.overall, trait))
         mishap = _mishap(witness, source)
         if mishap is None:
-            mishap = _new_mishap(witness, source, score + step)
-            calibrate(witness, source, mishap.novelty)
+            source.mishaps = [*source.mishaps[1 - MISHAPS_KEPT :], Mishap(device.id, at, score + step)]
+            calibrate(witness, source, True)
             self.step(witness, trait, step, cause)
             return
         if score < 0:
             self.step(witness, trait, min(step, -score), f"{cause}, again in one reading")
         if mishap.uncapped <= policy.revoke:
-            calibrate(witness, source, mishap.novelty)
+            calibrate(witness, source, True)
             mishap.uncapped += step
             if mishap.uncapped > policy.revoke and not device.vouched:
                 self._note_bad_reading(device, at)
@@ -157,12 +159,10 @@ class Scorer:
             self.consequences.append(Consequence("bar_version", scope.family, why, scope.version))
 
 
+def _bounded(score: float, floor: float) -> float:
+    return floor if score < floor else LIMIT if score > LIMIT else score
+
+
 def _mishap(witness: Witness, source: Source) -> Mishap | None:
     own = (each for each in source.mishaps if each.device == witness.device.id)
     return next((each for each in own if abs(each.at - witness.vote.at) < READING_SECONDS), None)
-
-
-def _new_mishap(witness: Witness, source: Source, score: float) -> Mishap:
-    mishap = Mishap(witness.device.id, witness.vote.at, score, novelty(witness))
-    source.mishaps = [*source.mishaps[1 - MISHAPS_KEPT :], mishap]
-    return mishap

@@ -30,7 +30,8 @@ def reinstate(policy: Policy, device: Device, cohort: Cohort | None = None) -> N
     if cohort and device.revoked:
         cohort.revocations = max(0, cohort.revocations - 1)
     device.overall = new_device(policy, device.id, device.cohort, gateway=device.gateway).overall
-    device.scopes, device.lost_classes, device.bad_readings, device.revoked = {}, [], [], False
+    device.scopes, device.lost_classes, device.bad_readings = {}, [], []
+    device.revoked, device.streak = False, 0
 
 
 def scores_in(policy: Policy, device: Device, scope: Scope) -> Scores:
@@ -54,6 +55,11 @@ def is_vetted(policy: Policy, scores: Scores) -> bool:
     return scores.noise <= policy.vetted >= scores.forgery and scores.laziness < policy.start
 
 
+def is_proven(policy: Policy, device: Device) -> bool:
+    """Whether its record is too long and clean for even a rare liar. That picks verifiers, and no more."""
+    return device.streak >= policy.proven_after
+
+
 def is_trusted(policy: Policy, device: Device) -> bool:
     scores = device.overall
     return device.vouched or (scores.forgery <= policy.vetted and scores.worst <= policy.start)
@@ -62,10 +68,12 @@ def is_trusted(policy: Policy, device: Device) -> bool:
 def census(policy: Policy, active: Iterable[Device]) -> Fleet:
     """Count the devices that asked for work lately, so that no round waits for one that isn't there."""
     devices = [device for device in active if not (device.revoked or device.gateway)]
+    vetted = [device for device in devices if is_vetted(policy, device.overall)]
     return Fleet(
         cohorts=len({device.cohort for device in devices}),
         trusted=len({device.cohort for device in devices if is_trusted(policy, device)}),
-        vetted=len({device.cohort for device in devices if is_vetted(policy, device.overall)}),
+        vetted=len({device.cohort for device in vetted}),
+        proven=len({device.cohort for device in vetted if is_proven(policy, device)}),
         untested=sum(device.overall.laziness >= policy.start and not device.vouched for device in devices),
     )
 

@@ -1,7 +1,8 @@
 """A vote beside all that is known of its device, and how often honest devices err where it was cast."""
 
-from dataclasses import dataclass
 from math import exp
+
+from msgspec import Struct
 
 from jobcache.trust.policy import Policy
 from jobcache.trust.records import Calibration, Device, Ledger, Scores, Source, Version, Vote
@@ -13,14 +14,13 @@ MOST_ERROR = 0.3
 ERRING_KEPT = 8
 
 
-@dataclass(slots=True)
-class Witness:
+class Witness(Struct, gc=False):
     vote: Vote
     device: Device
     scores: Scores  # in the vote's scope
     version: Version
     family: Calibration
-    error: float  # of an honest device here: the source's own record, starting from its family's
+    error: float  # of an honest device here
 
 
 def witness(policy: Policy, ledger: Ledger, source: Source, vote: Vote) -> Witness:
@@ -28,29 +28,36 @@ def witness(policy: Policy, ledger: Ledger, source: Source, vote: Vote) -> Witne
     version = version_of(ledger, scope.family, scope.version)
     calibrations = ledger.families[scope.family].calibrations
     family = calibrations.get(scope.task_class) or calibrations.setdefault(scope.task_class, Calibration())
-    least, own = policy.honest_error, source.calibration
-    error = (family.errors + PRIOR_VOTES * least) / (family.votes + PRIOR_VOTES)
-    error = (own.errors + PRIOR_VOTES * error) / (own.votes + PRIOR_VOTES)
-    error = least if error < least else min(error, MOST_ERROR)
+    error = usual_error(policy, family, source.calibration)
     return Witness(vote, device, scores_in(policy, device, scope), version, family, error)
 
 
-def novelty(witness: Witness) -> float:
-    """Note a mishap. Errors that keep coming from one cohort are no sign of a flaky source."""
-    erring, cohort = witness.family.erring, witness.device.cohort
-    witness.family.erring = [*erring[1 - ERRING_KEPT :], cohort]
-    return 1 - erring.count(cohort) / max(1, len(erring))
+def usual_error(policy: Policy, family: Calibration, source: Calibration, but: str | None = None) -> float:
+    """How often an honest device errs here: the source's own record, starting from its family's.
+
+    To judge a device, leave its cohort's errors out with `but`. Or a liar would be its own excuse.
+    """
+    least = error = policy.honest_error
+    for record in (family, source):
+        errors = record.errors if but is None else record.errors - record.erring.get(but, 0.0)
+        error = (errors + PRIOR_VOTES * error) / (record.votes + PRIOR_VOTES)
+    return least if error < least else min(error, MOST_ERROR)
 
 
-def calibrate(witness: Witness, source: Source, error: float) -> None:
+def calibrate(witness: Witness, source: Source, erred: bool) -> None:
     """Count a decided vote, as far as its device seems honest: liars can't make lying look normal."""
-    weight = sigmoid(-witness.device.overall.worst)
+    weight, cohort = sigmoid(-witness.device.overall.worst), witness.device.cohort
     for record in (witness.family, source.calibration):
         record.votes += weight
-        record.errors += weight * error
+        if erred:
+            if cohort not in record.erring and len(record.erring) >= ERRING_KEPT:
+                del record.erring[min(record.erring, key=lambda name: (record.erring[name], name))]
+            record.errors += weight
+            record.erring[cohort] = record.erring.get(cohort, 0.0) + weight
         if record.votes > MEMORY:
             record.votes /= 2
             record.errors /= 2
+            record.erring = {name: errors / 2 for name, errors in record.erring.items()}
 
 
 def sigmoid(log_odds: float) -> float:

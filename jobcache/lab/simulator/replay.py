@@ -4,7 +4,8 @@ A replay can only leave votes out. Where a policy wants one more than was record
 """
 
 from collections import Counter
-from dataclasses import dataclass, replace
+from copy import copy
+from dataclasses import dataclass
 
 import polars as pl
 
@@ -66,7 +67,7 @@ def replay(
     decided: set[str] = set()
     revoked: set[str] = set()
     for vote in votes:
-        task = tasks.get(vote.task or "") or Task(len(tasks), 0, replace(vote.cell))
+        task = tasks.get(vote.task or "") or Task(len(tasks), 0, copy(vote.cell))
         if vote.task:
             tasks[vote.task] = task
         repeats = any(voter.cohort == vote.member.cohort for voter, _ in task.votes)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, fields
 from functools import cached_property
 from math import isnan, nan
 from statistics import median
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, get_type_hints
 
 from jobcache.contract import BadInput
 from jobcache.contract.display import html_table
@@ -197,9 +197,9 @@ def _ratio(part: float, whole: float) -> float:
     return part / whole if whole else nan
 
 
-def _frame(kind: Any, rows: Sequence[object]) -> pl.DataFrame:
+def _frame(kind: type, rows: Sequence[object]) -> pl.DataFrame:
     import polars as pl  # a sweep's processes never need it
 
     types = {int: pl.Int64, float: pl.Float64, bool: pl.Boolean}
-    schema = {part.name: types.get(part.type, pl.String) for part in fields(kind)}  # type: ignore[arg-type]
+    schema = {name: types.get(hint, pl.String) for name, hint in get_type_hints(kind).items()}
     return pl.DataFrame({name: [getattr(row, name) for row in rows] for name in schema}, schema)

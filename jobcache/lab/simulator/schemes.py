@@ -141,8 +141,8 @@ class Trust(Scheme):
         task.open, task.ahead = cell.round is not None, decision.value
         if cell.alone:
             self._resting[cell.alone][task.id] = task
-        if decision.score_changes and len(self._seen) <= SMALL_FLEET:
-            self._recount(decision.score_changes)
+        if len(self._seen) <= SMALL_FLEET and (decision.score_changes or len(decision.votes) > 1):
+            self._recount(decision.votes)
         for consequence in decision.consequences:
             if consequence.kind == "revoke":
                 self.revoked.append(consequence.subject)
@@ -171,12 +171,12 @@ class Trust(Scheme):
     def _count(self) -> None:
         self.ledger.fleet = trust.census(self.policy, map(self.ledger.devices.__getitem__, self._seen))
 
-    def _recount(self, changes: Iterable[ScoreChange]) -> None:
+    def _recount(self, votes: Iterable[Vote]) -> None:
         """A broker counts afresh for each vote. Counting when a device's place moves comes to the same."""
-        for change in changes:
-            place = trust.census(self.policy, [self.ledger.devices[change.device]])
-            if place != self._counted_as.get(change.device):
-                self._counted_as[change.device] = place
+        for vote in votes:
+            place = trust.census(self.policy, [self.ledger.devices[vote.device]])
+            if place != self._counted_as.get(vote.device):
+                self._counted_as[vote.device] = place
                 self._count()
 
     def _recheck(self, device: str) -> None:
