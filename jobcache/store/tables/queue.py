@@ -18,6 +18,7 @@ sources = Table(
     optional("found", BigInteger),
     optional("complete", Boolean),
     optional("note"),
+    optional("ttl_seconds", Double),  # it asks not to be read again sooner
     optional("error_code"),
     optional("error_message"),
     optional("reading"),

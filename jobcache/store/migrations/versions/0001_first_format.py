@@ -243,6 +243,7 @@ def upgrade() -> None:
         sa.Column("found", sa.BigInteger),
         sa.Column("complete", sa.Boolean),
         sa.Column("note", sa.Text),
+        sa.Column("ttl_seconds", sa.Double),
         sa.Column("error_code", sa.Text),
         sa.Column("error_message", sa.Text),
         sa.Column("reading", sa.Text),
