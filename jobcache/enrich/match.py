@@ -39,7 +39,11 @@ def match(scorer: Scorer, brief: Mapping[str, Any]) -> dict[str, Any]:
             for ad_id, other in others.items()
             if any(scorer.apart(mate, other, scorer.score(mate, other)) for mate in mates)
         ],
-        # Where words can't tell, only being `apart` takes an ad from its role.
-        "keeps": [ad_id for ad_id in brief["mates"] if ad_id in same or scorer.wordless(ad, others[ad_id])],
+        # A translation may wait for its new vector, so only being `apart` takes it from its role.
+        "keeps": [
+            ad_id
+            for ad_id in brief["mates"]
+            if ad_id in same or (scorer.settings.translations and ad.language_differs(others[ad_id]))
+        ],
     }
     return {"annotations": [{"kind": "match", "value": verdict}]}

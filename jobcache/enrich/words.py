@@ -28,7 +28,7 @@ _WORD = re.compile(r"[^\W_]+[+#]*")
 _TITLE_NOISE = re.compile(
     r"""\b[mfwhvdx](\s?[/|]\s?[mfwhvdx]){1,3}\b | \ball\ genders?\b | [*:/_]-?in\b | \bfull[-\ ]time\b
     | \b\d[-–\d.,\ ]{0,12}(%|(fte|h|hrs|hours|uur|u|std)\b)  # the workload
-    | (\b(job|req)\ ?id|\#)\W{0,3}\w*\d\w*""",
+    | (\b(job|req)\ ?id|(\b(jo|job|req)\ ?)?\#)\W{0,3}\w*\d\w*""",
     re.VERBOSE | re.IGNORECASE,
 )
 

@@ -36,6 +36,9 @@ def grouped(*ads, **settings):
         {"organization": "Parent Holding"},
         {"organization": None},
         {"title": "DATA ENGINEER (m/w/d) - Berlin, 80-100%"},
+        {"title": "Data Engineer at Acme (Job #4711)"},
+        {"title": "Data Engineer, Berlin", "location": "Germany"},
+        {"title": "Data Engineer, Forecasts", "source": "board"},
         {"location": "Berlin-Mitte"},
         {"location": "Germany"},
         {"location": "Hamburg; Berlin"},
@@ -65,7 +68,10 @@ def test_one_job_in_other_words_is_one_role(other):
         (ad(location="Dallas, TX", source="a"), ad(location="Addison, TX", source="a")),
         (ad(location="Portland, OR"), ad(location="Portland, ME")),
         (ad(), ad(organization="Zenith", description=prose("theirs"))),
-        tuple(ad(title=t, source="a", posted_at="2027-01-04") for t in ("Bus Driver", "Bus Driver, Nights")),
+        (ad(title="Bus Driver"), ad(title="Bus Driver, Nights")),
+        (ad(title="Product Manager"), ad(title="Production Manager")),
+        (ad(title="Urologist"), ad(title="Neurologist")),
+        (ad(title="Packer"), ad(title="Picker")),
         (ad(source_ref="R-1"), ad(source_ref="R-2")),
         (
             ad(canonical_url="https://acme.example"),
@@ -85,6 +91,11 @@ def test_a_city_is_one_place_in_any_language_and_boards_may_name_its_suburb():
 @pytest.mark.parametrize("reference", [{"source_ref": "R-17"}, {"canonical_url": "https://acme.example/17"}])
 def test_a_shared_reference_joins_rewritten_ads(reference):
     assert grouped(ad(**reference), ad(description=prose("rewritten"), **reference)) == [0, 0]
+
+
+def test_one_requisition_in_two_languages_is_one_role_with_its_copies():
+    german = ad(title="Dateningenieur", description=prose("deutsch"), language="de", source_ref="R-17")
+    assert grouped(ad(source_ref="R-17"), german, ad(source="board")) == [0, 0, 0]
 
 
 def test_several_cities_are_one_role_only_by_setting_and_never_by_a_chain():
@@ -179,7 +190,7 @@ def test_bad_settings_are_named(tmp_path, content, cause):
 def test_real_ads_group_well_also_at_unseen_employers(shared):
     table, labels = read_labelled(shared / "data" / "groups")
     ads = sketches(table)
-    assert Figures.of(labels.same, labels.joined(group_ads(table)["role_id"].to_list())).f1 >= 0.90
+    assert Figures.of(labels.same, labels.joined(group_ads(table)["role_id"].to_list())).f1 >= 0.92
     figures = Figures.of(labels.same, cross_validate(ads, labels, Grouping()))
-    assert figures.precision >= 0.96
-    assert figures.f1 >= 0.90
+    assert figures.precision >= 0.97
+    assert figures.f1 >= 0.92

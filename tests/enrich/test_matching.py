@@ -3,7 +3,7 @@
 import pytest
 from sqlalchemy import event
 
-from jobcache.broker import Selection, regrouping
+from jobcache.broker import Selection, regrouping, rollback
 from jobcache.contract import Annotation, BadInput
 from jobcache.contract.enrichment import MAX_CANDIDATES, MAX_SPEAKERS, Grouping
 from tests.enrich.ads import ad, prose
@@ -124,7 +124,7 @@ def test_a_rollback_takes_back_a_false_merge(fleet):
     fleet.tamper["local", "match"] = claiming_all
     fleet.publish(ad(), ad(location="Paris, France"))
     assert fleet.roles() == [[0, 1]]
-    fleet.broker.roll_back(Selection(adapter="match"), "it lied")
+    fleet.broker.change(rollback.roll_back, Selection(adapter="match"), "it lied")
     assert fleet.roles() == [[0], [1]]
 
 

@@ -12,8 +12,8 @@ from tests.enrich.texts import COOK_IN_GERMAN, NURSE
 from tests.lab.notebooks import run_notebook
 
 DEFAULTS = {
-    "file": "", "pairs": "", "across_places": False, "min_precision": 0.97, "embeddings": "", "settings_file": "",
-    "seed": 0,
+    "file": "", "pairs": "", "across_places": False, "min_precision": 0.97, "embeddings": "",
+    "settings_file": "", "seed": 0,
 }  # fmt: skip
 
 
@@ -57,7 +57,8 @@ def test_without_labels_the_threshold_stays(files, rows):
     given = story.GroupingParameters.checked(DEFAULTS | {"file": files["file"]})
     study = story.study_of(given)
     shown = [tell(study) for tell in (story.headline, story.curve, story.mistakes, story.why, story.summary)]
-    assert f"{rows} ads are {rows * 2 // 3} roles, at a threshold of 0.6" in shown[0].text
+    assert f"{rows} ads are {rows * 2 // 3} roles" in shown[0].text
+    assert study.threshold == Grouping().threshold
     assert study.largest().height == rows // 3
 
 

@@ -3,14 +3,15 @@
 NURSE = {
     "title": "Intensive Care Nurse",
     "language": "en",
-    "description": "You care for critically ill patients on our twelve-bed ward, monitor their ventilation and "
-    "support their families. You have a nursing degree and enjoy working shifts in a team.",
+    "description": "You care for critically ill patients on our twelve-bed ward, monitor their "
+    "ventilation and support their families. You have a nursing degree and enjoy working shifts in a team.",
 }
 NURSE_IN_GERMAN = {
     "title": "Pflegefachkraft Intensivstation (m/w/d)",
     "language": "de",
     "description": "Sie pflegen schwer kranke Patienten auf unserer Station mit zwölf Betten, überwachen die "
-    "Beatmung und begleiten die Angehörigen. Sie haben ein Pflegeexamen und arbeiten gern im Schichtdienst im Team.",
+    "Beatmung und begleiten die Angehörigen. Sie haben ein Pflegeexamen und arbeiten gern im "
+    "Schichtdienst im Team.",
 }
 COOK_IN_GERMAN = {
     "title": "Koch (m/w/d)",

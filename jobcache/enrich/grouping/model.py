@@ -14,6 +14,7 @@ from jobcache.enrich.grouping.sketch import Sketch
 
 # The labels were made from URLs and requisition ids, so the weight of sharing one is set, not fitted.
 SAME_REFERENCE = 6.0
+TRANSLATED_REQUISITION = 14.0  # it must outweigh another title and another text
 # Ads that score under this share of the threshold are never put in one role, whatever links them.
 APART_SHARE = 0.7
 
@@ -48,13 +49,9 @@ class Scorer:
 
     def apart(self, a: Sketch, b: Sketch, score: float) -> bool:
         """Whether two ads with this score can't be in one role."""
-        if self.wordless(a, b):
+        if a.language_differs(b):  # their words say nothing
             return isinstance(self.compare(a, b), str)
         return score < self.settings.threshold * APART_SHARE
-
-    def wordless(self, a: Sketch, b: Sketch) -> bool:
-        """Whether two ads may be translations, of which the score says nothing."""
-        return self.settings.translations and a.language != b.language
 
     def compare(self, a: Sketch, b: Sketch) -> Signals | str:
         """The pair's signals, or the rule that keeps it apart."""
@@ -67,9 +64,10 @@ class Scorer:
         if levels_differ(a, b):
             return "other seniority"
         found = signals(a, b, place)
-        together = a.source and a.day and (a.day, a.language) == (b.day, b.language)
-        if together and found.retitled_on_site and not _reference(a, b, found):
-            return "published side by side under two titles"
+        # Boards reword a title, but an employer uses one text for several jobs and tells them apart by it.
+        retitled = not (found.same_title and a.levels == b.levels) and not a.language_differs(b)
+        if retitled and a.source == b.source and not _reference(a, b, found):
+            return "other title on the same site"
         return found
 
     def explain(self, a: Sketch, b: Sketch) -> list[tuple[str, float, float]]:
@@ -87,9 +85,11 @@ class Scorer:
 
 def _reference(a: Sketch, b: Sketch, found: Signals) -> float:
     """A shared URL or requisition id counts only under like titles: many sites give all their ads one."""
+    requisition = a.requisition and a.requisition == b.requisition and found.same_employer == 1
+    if requisition and a.language_differs(b):
+        return TRANSLATED_REQUISITION
     if not found.same_title and not found.title_extends:
         return 0.0
     if not found.same_title and a.source == b.source and not a.requisition:
         return 0.0
-    requisition = a.requisition and a.requisition == b.requisition and found.same_employer
     return SAME_REFERENCE if requisition or any(link in b.links for link in a.links) else 0.0

@@ -7,14 +7,13 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from jobcache.enrich.words import words
-from jobcache.kit.gazetteer import look_up
+from jobcache.kit.gazetteer import LARGE_CITY, look_up
 from jobcache.kit.place import City, geocode, parse_place
 
 MAX_SPOTS = 12
 NEIGHBOUR_KM = 10
 SUBURB_KM = 30
-LARGE_CITY = 70_000  # people; such a city has districts
-SUBURB_SHARE = 1 / 3  # of its city's people; a larger neighbour is a city of its own
+SUBURB_SHARE = 1 / 3  # of its city's people; a large neighbour with more is a city of its own
 
 _BETWEEN_PLACES = re.compile(r"[;|•\n]| or | / ")
 
@@ -84,7 +83,8 @@ def _relate(a: Spot, b: Spot) -> Relation:
         km = _distance(a, b)
         if one_name and km <= NEIGHBOUR_KM:
             return Relation.SAME
-        suburb = min(a.population, b.population) < SUBURB_SHARE * max(a.population, b.population)
+        smaller, larger = sorted((a.population, b.population))
+        suburb = smaller < max(LARGE_CITY, SUBURB_SHARE * larger)
         return Relation.NEAR if km <= (SUBURB_KM if suburb else NEIGHBOUR_KM) else Relation.APART
     if _differ(a.country, b.country) or _differ(a.region, b.region):
         return Relation.APART

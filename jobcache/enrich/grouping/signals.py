@@ -5,6 +5,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from rapidfuzz import fuzz
+from rapidfuzz.distance import Levenshtein
 
 from jobcache.enrich.grouping.places import Relation
 from jobcache.enrich.grouping.sketch import Sketch
@@ -12,7 +13,6 @@ from jobcache.enrich.grouping.text import resemblance
 
 SUMMARY_LENGTH = 800  # letters; below this, a description is likely a board's summary of the ad
 MAX_DAYS, USUAL_DAYS = 180, 4  # between two ads; the second is assumed where a date is missing
-SAME_WORD = 80  # percent alike, as "analist" and "analyst" are
 
 
 class Signals(NamedTuple):
@@ -21,39 +21,32 @@ class Signals(NamedTuple):
     same_employer: float
     same_title: float
     title_extends: float  # one title is the other with more words
-    title_overlap: float
     level_added: float  # only one names a seniority or grade
-    retitled_on_site: float  # boards reword titles, but two titles on one site are usually two jobs
-    place_near: float
     place_vague: float
     place_unclear: float
     text_shared: float  # how much of the shorter text is in the longer
     text_copied: float  # the same, counted from 80% up, where boilerplate rarely reaches
-    rewritten_on_site: float  # likewise for two texts on one site
+    rewritten_on_site: float  # boards reword ads, but two texts on one site are usually two jobs
     text_incomparable: float  # one is a summary, or in another language
     days_apart: float
 
 
 def signals(a: Sketch, b: Sketch, place: Relation) -> Signals:
-    same, extends, overlap = _titles(a.title, b.title)
+    same, extends = _titles(a.title, b.title, f"{a.town} {b.town}")
     shorter = min(a.length, b.length)
-    translated = bool(a.language and b.language and a.language != b.language)
     shared = text_shared(a, b)
     days = min(abs(a.day - b.day), MAX_DAYS) if a.day and b.day else USUAL_DAYS
     return Signals(
         same_employer=_employers(a.employer, b.employer),
         same_title=same,
         title_extends=extends,
-        title_overlap=overlap,
         level_added=bool(a.levels) != bool(b.levels),
-        retitled_on_site=a.source == b.source and not (same and a.levels == b.levels),
-        place_near=place is Relation.NEAR,
         place_vague=place is Relation.WITHIN,
         place_unclear=place is Relation.UNCLEAR,
         text_shared=shared,
         text_copied=max(0.0, shared - 0.8) / 0.2,
         rewritten_on_site=(a.source == b.source) * (1 - shared),
-        text_incomparable=(shorter < SUMMARY_LENGTH or translated) * (1 - shared),
+        text_incomparable=(shorter < SUMMARY_LENGTH or a.language_differs(b)) * (1 - shared),
         days_apart=math.log1p(days) / math.log1p(MAX_DAYS),
     )
 
@@ -81,19 +74,21 @@ def _employers(first: str, second: str) -> float:
 
 
 @lru_cache(maxsize=20_000)
-def _titles(first: str, second: str) -> tuple[bool, bool, float]:
-    a, b = set(first.split()), set(second.split())
+def _titles(first: str, second: str, towns: str) -> tuple[bool, bool]:
+    """Whether two titles are the same, and whether one extends the other, leaving out their towns."""
+    a, b = (set(title.split()) - set(towns.split()) or set(title.split()) for title in (first, second))
     if not a or not b:
-        return False, False, 0.0
+        return False, False
     if first.replace(" ", "") == second.replace(" ", ""):
-        return True, False, 1.0
-    only_a, only_b = _unmatched(a - b, b - a), _unmatched(b - a, a - b)
-    overlap = 1 - (only_a + only_b) / (len(a) + len(b))
-    return not only_a and not only_b, bool(only_a) != bool(only_b), overlap
+        return True, False
+    a_in_b, b_in_a = _among(a - b, b - a), _among(b - a, a - b)
+    return a_in_b and b_in_a, a_in_b != b_in_a
 
 
-def _unmatched(these: set[str], others: set[str]) -> int:
-    return sum(
-        not (word.isalpha() and any(fuzz.ratio(word, other) > SAME_WORD for other in others))
-        for word in these
-    )
+def _among(these: set[str], others: set[str]) -> bool:
+    return all(any(_one_word(word, other) for other in others) for word in these)
+
+
+def _one_word(a: str, b: str) -> bool:
+    """True of "analyst" and "analist", but not of "packer" and "picker", or "product" and "production"."""
+    return a[:4] == b[:4] and (a + b).isalpha() and Levenshtein.distance(a, b) <= 1

@@ -30,7 +30,7 @@ _GRADES = {"i": "1", "ii": "2", "iii": "3", "iv": "4", "v": "5"}
 
 class Sketch(msgspec.Struct, frozen=True, array_like=True, gc=False):
     employer: str  # blank where the ad doesn't say
-    title: str  # its words, less seniority, the ad's own place and noise such as "m/f/d"
+    title: str  # its words, less seniority, the ad's own place and employer, and noise such as "m/f/d"
     levels: tuple[str, ...]
     spots: tuple[Spot, ...]
     text: Annotated[bytes, msgspec.Meta(max_length=BINS)]
@@ -40,6 +40,9 @@ class Sketch(msgspec.Struct, frozen=True, array_like=True, gc=False):
     source: str
     requisition: str
     links: tuple[int, ...]
+
+    def language_differs(self, other: Sketch) -> bool:
+        return bool(self.language and other.language and self.language != other.language)
 
     def packed(self) -> str:
         """As text. The broker keeps it, and hands it to whoever scores the ad, without reading it."""
@@ -70,12 +73,13 @@ def sketch(ad: Mapping[str, Any]) -> Sketch:
     """Sketch an ad, given its fields' values. Any may be missing."""
     place = ad.get("location") or ", ".join(filter(None, (ad.get("locality"), ad.get("region"))))
     spots = locate(place, ad.get("country_code"))
-    title, levels = _title(ad.get("title") or "")
+    employer = _employer(ad.get("organization") or "")
+    title, levels = _title(ad.get("title") or "", employer)
     own_place = {word for spot in spots for word in spot.town.split()}
     text, length = fingerprint(ad.get("description") or "")
     posted, requisition = ad.get("posted_at"), "".join(words(ad.get("source_ref") or ""))
     return Sketch(
-        employer=_employer(ad.get("organization") or ""),
+        employer=employer,
         title=" ".join([word for word in title if word not in own_place] or title),
         levels=levels,
         spots=spots,
@@ -101,7 +105,7 @@ def blocking_keys(ad: Sketch) -> list[int]:
     if ad.day:
         keys.append(_hash(title, ad.town, ad.day))
     if ad.text:
-        keys += [_hash(title, at, ad.text[at]) for at in (0, 1)]  # another name for the employer
+        keys += [_hash(title, at, ad.text[at]) for at in (0, 1, 2)]  # another name for the employer
         bands = ((at, ad.text[at : at + 6]) for at in (6, 12, 18))  # another title
         keys += [_hash(at, band) for at, band in bands if any(band)]
     return keys
@@ -121,10 +125,10 @@ def _employer(name: str) -> str:
 
 
 @lru_cache(maxsize=20_000)
-def _title(title: str) -> tuple[tuple[str, ...], tuple[str, ...]]:
+def _title(title: str, employer: str) -> tuple[tuple[str, ...], tuple[str, ...]]:
     """A title's own words, and the seniorities and grades that it names."""
     kept, levels = [], set()
-    for word in words(bare_title(title)):
+    for word in f" {' '.join(words(bare_title(title)))} ".replace(f" {employer} ", " ").split():
         if level := LEVELS.get(word) or _GRADES.get(word) or (word in _GRADES.values() and word):
             levels.add(level)
         elif word not in _TITLE_FILLER:

@@ -23,7 +23,7 @@ def unpack_vector(text: str) -> Vector:
 
 def may_be_translation(scorer: Scorer, a: Sketch, b: Sketch) -> bool:
     return bool(
-        a.language and b.language and a.language != b.language
+        a.language_differs(b)
         and a.employer and a.site == b.site
         and a.levels == b.levels
         and (not a.day or not b.day or abs(a.day - b.day) <= MAX_DAYS_APART)

@@ -62,7 +62,7 @@ def headline(study: Study) -> page.Block:
     details = [
         f"It has the best F1 among those with a precision of {study.min_precision:.0%}."
         if met
-        else f"No threshold reaches a precision of {study.min_precision:.0%}. This is the best of those that come nearest.",
+        else f"No threshold reaches a precision of {study.min_precision:.0%}. This one comes near.",
         f"These figures are from the {len(study.labels):,} pairs that chose it.",
     ]
     if study.synthetic:

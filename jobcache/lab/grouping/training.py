@@ -21,7 +21,7 @@ from jobcache.lab.grouping.labels import FOLDS, Flags, Labels
 from jobcache.lab.grouping.table import COLUMNS, roles, scored_pairs, sketches
 from jobcache.lab.tables import read_table
 
-PENALTY = 0.03
+PENALTY = 0.1
 
 
 def fit(ads: Sequence[Sketch], labels: Labels) -> Weights:
