@@ -12,6 +12,10 @@ settings.register_profile(
 )
 settings.load_profile("seeded")
 
+# Tests talk only to their own servers: not to the machine's message bus, nor to a cloud's metadata service.
+os.environ["DBUS_SYSTEM_BUS_ADDRESS"] = f"unix:path={ROOT / 'tests' / 'no-such-bus'}"
+os.environ["AWS_EC2_METADATA_DISABLED"] = "true"
+
 
 @pytest.fixture(scope="session")
 def shared():

@@ -96,7 +96,7 @@ class Batcher:
         now, spec = self.turn.now, self._spec(lane)
         if self.turn.run or not (spec and spec.list_carries_ads):
             return tasks.c.due_at <= now
-        soon = tasks.c.due_at <= now + freshness_of(self.turn, source) / 4
+        soon = tasks.c.due_at <= now + pacing.longest_wait(self.turn, source) / 4
         return soon & or_(tasks.c.due_at <= now, tasks.c.attempts == 0)
 
     def _permitted(self, lane: Record, rows: list[Record]) -> list[Record]:
@@ -127,12 +127,10 @@ class Batcher:
 
     def _too_soon(self, lane: Record, source: Record | None, chosen: list[Record]) -> bool:
         """Whether a new reading would break a source's own limit of a few reads a day."""
-        spec = self._spec(lane)
-        if self.turn.run or not (
-            spec and source and spec.list_carries_ads and spec.min_refresh_seconds > HOUR
-        ):
+        spec, shortest = self._spec(lane), pacing.shortest_wait(self.turn, lane, source)
+        if self.turn.run or not (spec and source and spec.list_carries_ads and shortest > HOUR):
             return False
-        recent = self.turn.now - (source["reading_at"] or 0) < spec.min_refresh_seconds
+        recent = self.turn.now - (source["reading_at"] or 0) < shortest
         return recent and not self._continues(lane, source, chosen)
 
     def _canaries(self, lane: Record, chosen: list[Record], held: set[str]) -> list[Record]:
@@ -214,7 +212,7 @@ class Batcher:
             reading=source["reading"] if source else random_id("reading_"),
             tasks=[_with_validators(task, invited.get(task.task_id)) for task in briefed],
             seconds=self._seconds(lane),
-            freshness_seconds=freshness_of(turn, source) if source else None,
+            freshness_seconds=pacing.longest_wait(turn, source) if source else None,
             accept_language=turn.settings.accept_language,
             requests_per_minute=pacing.rate_of(turn, lane["host"], spec),
             keep_evidence=work.keeps_evidence,
@@ -252,10 +250,6 @@ class Batcher:
         earlier = lane["passed_by"].split()[-31:] if (lane["passed_until"] or 0) > turn.now else []
         passed_until = lane["passed_until"] if earlier else until
         save_lane(turn, lane, passed_by=" ".join([*earlier, self.tag]), passed_until=min(passed_until, until))
-
-
-def freshness_of(turn: Turn, source: Record | None) -> float:
-    return float((source and source["freshness_seconds"]) or turn.settings.freshness_seconds)
 
 
 def _with_validators(task: Task, row: Record | None) -> Task:

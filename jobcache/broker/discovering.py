@@ -1,9 +1,7 @@
 """Discover tasks: an admitted list makes observe tasks. It never writes a cell, and never closes an ad."""
 
-from typing import Any
-
 from jobcache.broker.listing import Listing
-from jobcache.broker.queue import host_for, new_lane, new_task, observe_task_id, wake
+from jobcache.broker.queue import host_for, keyed_task_id, new_lane, new_task, observe_task_id, wake
 from jobcache.broker.turn import Turn
 from jobcache.broker.work import Admitted, Claim, Work, digest_of
 from jobcache.contract import (
@@ -77,7 +75,7 @@ class Discovering(Work):
             if each.changed:
                 _stop_delegates(turn, task)
             if "delegate" not in body:
-                _take_list(turn, source, task, body, former.get("urls"))
+                _take_list(turn, source, task, body, former)
             elif each.changed or turn.run:
                 spec = turn.specs[body["adapter_id"]]
                 queue_discovery(turn, [(source, body["delegate"], spec)], task["input"]["depth"] + 1)
@@ -88,7 +86,7 @@ def queue_discovery(turn: Turn, wanted: list[tuple[Record, str, AdapterSpec]], d
     homes, fresh = [], {}
     for source, url, spec in wanted:
         lane = new_lane("discover", "discover", spec.id, source["source_id"], url, host_for(spec, url))
-        task_id = ids.make_id("task_", f"discover\n{source['source_id']}\n{depth}")
+        task_id = _task_id(source["source_id"], depth)
         homes.append(lane)
         fresh[task_id] = new_task(turn, task_id, lane, url, input={"depth": depth})
     for task_id, known in by_key(turn.db, tasks, fresh).items():
@@ -99,6 +97,10 @@ def queue_discovery(turn: Turn, wanted: list[tuple[Record, str, AdapterSpec]], d
             fresh[task_id].update(belief=None, voters=None, claim_digest=None)
     put(turn.db, tasks, fresh.values())
     wake(turn, homes, turn.now)
+
+
+def _task_id(source_id: str, depth: int) -> str:
+    return keyed_task_id("discover", f"{source_id}\n{depth}")
 
 
 def _is_a_lost_ad(turn: Turn, task: Record, error: TaskError) -> bool:
@@ -123,25 +125,28 @@ def _list_claim(found: Discovery, spec: AdapterSpec, source: str) -> Claim:
     note = f"{refused} URLs were invalid or outside {spec.id}'s scope" if refused else found.note
     text = "\n".join(urls.values())
     key, complete = text_id(text), found.complete and not refused
-    same = digest_of([sha256("\n".join(sorted(urls))), complete])
-    return Claim("list", {"urls": key, "complete": complete, "note": note}, {key: text}, repeat_key=same)
+    same = digest_of([sha256("\n".join(sorted(urls))), complete, found.ttl_seconds])
+    body = {"urls": key, "complete": complete, "note": note, "ttl_seconds": found.ttl_seconds}
+    return Claim("list", body, {key: text}, repeat_key=same)
 
 
 def _stop_delegates(turn: Turn, task: Record) -> None:
     deeper = range(task["input"]["depth"] + 1, MAX_DELEGATES + 1)
-    task_ids = [ids.make_id("task_", f"discover\n{task['source_id']}\n{depth}") for depth in deeper]
+    task_ids = [_task_id(task["source_id"], depth) for depth in deeper]
     forgotten = dict.fromkeys(("due_at", "voters", "belief", "claim_digest"))
     update_in(turn.db, tasks.c.task_id, task_ids, listed=False, **forgotten)
 
 
-def _take_list(turn: Turn, source: Record, task: Record, body: dict[str, Any], former: str | None) -> None:
-    """`former` is the text id of the list before. An unchanged one counts too: lists may share ads."""
+def _take_list(turn: Turn, source: Record, task: Record, body: Record, former: Record) -> None:
     spec = turn.specs[by_key(turn.db, lanes, [task["lane_id"]])[task["lane_id"]]["adapter_id"]]
-    lists = {key: text.split() for key, text in read_texts(turn.db, {body["urls"], former or ""}).items()}
-    urls = lists[body["urls"]]
-    source.update(
-        reads=task["url"], adapter_id=spec.id, read_at=turn.now, listed_at=turn.now, found=len(urls)
-    )
-    source.update(complete=body["complete"], note=body["note"], error_code=None, error_message=None)
-    Listing(turn, source, spec).apply(urls, set(lists.get(former or "", ())) - set(urls))
+    source.update(reads=task["url"], adapter_id=spec.id, read_at=turn.now, listed_at=turn.now)
+    source.update({name: body[name] for name in ("complete", "note", "ttl_seconds")})
+    source.update(error_code=None, error_message=None)
+    listing = Listing(turn, source, spec)
+    if turn.run or body != former or not listing.is_in_line():
+        before = former.get("urls", "")
+        lists = read_texts(turn.db, {body["urls"], before})
+        urls = lists[body["urls"]].split()
+        source["found"] = len(urls)
+        listing.apply(urls, dropped=set(lists.get(before, "").split()) - set(urls))
     put(turn.db, sources, [source])

@@ -6,7 +6,7 @@ A URL has one task, however many sources list it. The task lives in a lane of th
 from collections.abc import Iterable
 from functools import cache
 
-from sqlalchemy import select
+from sqlalchemy import func, select
 
 from jobcache.broker.history import NO_AD
 from jobcache.broker.queue import FRONT, host_for, new_lane, new_task, observe_task_id, wake
@@ -22,13 +22,18 @@ class Listing:
         self.specific = [each for each in turn.specs.values() if not each.generic]
         self.woken: dict[str, Record] = {}
         self.lane = cache(self._lane)
+        in_lanes = select(tasks).join(lanes, lanes.c.lane_id == tasks.c.lane_id)
+        self.own = in_lanes.where(lanes.c.source_id == source["source_id"], lanes.c.kind == "observe")
+
+    def is_in_line(self) -> bool:
+        """Whether an unchanged list calls for nothing. It does where another source has let an ad go."""
+        listed = self.own.with_only_columns(func.count()).where(tasks.c.listed)
+        return bool(self.source["complete"] and read(self.turn.db, listed)[0][0] == self.source["found"])
 
     def apply(self, urls: list[str], dropped: set[str]) -> None:
         """`dropped` were in the list before. Another source may hold their tasks."""
         turn, db = self.turn, self.turn.db
-        own = select(tasks).join(lanes, lanes.c.lane_id == tasks.c.lane_id)
-        own = own.where(lanes.c.source_id == self.source["source_id"], lanes.c.kind == "observe")
-        known = {task["task_id"]: task for task in records(read(db, own))}
+        known = {task["task_id"]: task for task in records(read(db, self.own))}
         listed = _by_task_id(urls, known.values())
         known |= by_key(db, tasks, (listed | _by_task_id(dropped, ())).keys() - known.keys())
         homes = by_key(db, lanes, (task["lane_id"] for task in known.values()))

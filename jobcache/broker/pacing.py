@@ -33,6 +33,17 @@ def rate_of(turn: Turn, host: str | None, spec: AdapterSpec | None) -> float:
     return turn.settings.host_rates.get(host or "", spec.requests_per_minute if spec else 60)
 
 
+def longest_wait(turn: Turn, source: Record | None) -> float:
+    """A source's freshness window."""
+    return float((source and source["freshness_seconds"]) or turn.settings.freshness_seconds)
+
+
+def shortest_wait(turn: Turn, lane: Record, source: Record | None) -> float:
+    """How long a source asks to be left alone after a reading, in its terms or in its feed."""
+    spec = turn.specs.get(lane["adapter_id"])
+    return float(max(spec.min_refresh_seconds if spec else 0, (source and source["ttl_seconds"]) or 0))
+
+
 def host_ready_at(turn: Turn, host: Record) -> float:
     paused = host["paused_until"] if turn.budgets else 0
     spent = 0 if turn.run else host["spent_until"]

@@ -20,6 +20,10 @@ def observe_task_id(url_hash: str) -> str:
     return "task_" + url_hash[:24]
 
 
+def keyed_task_id(kind: str, key: str) -> str:
+    return ids.make_id("task_", f"{kind}\n{key}")
+
+
 def new_lane(
     kind: str,
     task_class: str,
@@ -51,7 +55,7 @@ def enqueue(turn: Turn, kind: str, wanted: Iterable[tuple[str, str, str | None, 
     """Queue enrichment tasks, each given as (key, url, ad id, input). A key is only ever queued once."""
     lane = new_lane(kind, turn.works[kind].task_class, kind)
     rows = [
-        new_task(turn, ids.make_id("task_", f"{kind}\n{key}"), lane, url, ad_id=ad_id, input=given)
+        new_task(turn, keyed_task_id(kind, key), lane, url, ad_id=ad_id, input=given)
         for key, url, ad_id, given in wanted
     ]
     if rows:

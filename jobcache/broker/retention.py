@@ -7,9 +7,10 @@ from functools import partial
 from itertools import batched
 from typing import Any
 
-from sqlalchemy import Connection, Text, delete, func, select, tuple_, type_coerce
+from sqlalchemy import Connection, Text, delete, exists, func, select, tuple_, type_coerce
 
 from jobcache.broker.history import state_of, steps_of
+from jobcache.broker.queue import keyed_task_id
 from jobcache.broker.rungs import write_ads
 from jobcache.broker.settings import DAY, HOUR
 from jobcache.broker.turn import Turn
@@ -17,7 +18,19 @@ from jobcache.broker.voting import votes_of
 from jobcache.broker.work import winners
 from jobcache.store import Store, set_setting
 from jobcache.store.rows import Record, by_key, delete_in, read
-from jobcache.store.tables import ad_aliases, ads, lanes, leases, roles, score_events, tasks, texts, votes
+from jobcache.store.tables import (
+    ad_aliases,
+    ad_work,
+    ads,
+    lanes,
+    leases,
+    roles,
+    score_events,
+    tasks,
+    texts,
+    votes,
+    work_cache,
+)
 
 type Write = Callable[[Callable[[Turn], Any]], Any]
 
@@ -45,6 +58,14 @@ def tidy(store: Store, look: Write, write: Write) -> dict[str, int]:
     if settings.closed_ad_days:
         long_closed = ads.c.closed_at < now - settings.closed_ad_days * DAY
         each_batch("ads", select(ads.c.task_id).where(long_closed), _forget_ads)
+    each_batch(
+        "tasks", select(tasks.c.task_id).where(*_finished(cutoff)), partial(_forget_tasks, cutoff=cutoff)
+    )
+    each_batch(
+        "work_cache",
+        select(work_cache.c.work_key).where(*_unwanted(cutoff)),
+        partial(_forget_work, cutoff=cutoff),
+    )
     old = select(votes.c.task_id).where(votes.c.cast_at < cutoff).group_by(votes.c.task_id)
     each_batch("votes", old.having(func.count() > 1), partial(_prune_votes, cutoff=cutoff))
     each_batch(
@@ -54,7 +75,7 @@ def tidy(store: Store, look: Write, write: Write) -> dict[str, int]:
     )
     stale_events = select(score_events.c.event_id).where(score_events.c.at < cutoff)
     each_batch("score_events", stale_events, partial(_drop, score_events.c.event_id))
-    if deleted["votes"] or deleted["ads"]:
+    if deleted["votes"] or deleted["ads"] or deleted["tasks"]:
         with store.read() as db:
             unused = set(db.scalars(select(texts.c.text_id))) - _texts_in_use(db, 0)
         deleted["texts"] = write(partial(_drop_texts, unused=unused, since=now - HOUR))
@@ -70,9 +91,38 @@ def _drop(column: Any, turn: Turn, keys: tuple[str, ...]) -> int:
 def _forget_ads(turn: Turn, keys: tuple[str, ...]) -> int:
     rows = [task for task in by_key(turn.db, tasks, keys).values() if task["belief"]["value"] == "closed"]
     write_ads(turn, [(task, []) for task in rows])
+    return _drop_tasks(turn, [task["task_id"] for task in rows])
+
+
+def _finished(cutoff: float) -> list[Any]:
+    """Enrichment tasks, long done. Their results are kept apart, so only a rollback had use for them."""
+    enriching = tasks.c.lane_id.in_(select(lanes.c.lane_id).where(lanes.c.source_id.is_(None)))
+    done = tasks.c.due_at.is_(None) & tasks.c.voters.is_(None)
+    return [enriching, done, func.coalesce(tasks.c.answered_at, 0) < cutoff]
+
+
+def _forget_tasks(turn: Turn, keys: tuple[str, ...], cutoff: float) -> int:
+    still = select(tasks.c.task_id).where(tasks.c.task_id.in_(keys), *_finished(cutoff))
+    return _drop_tasks(turn, [row.task_id for row in read(turn.db, still)])
+
+
+def _unwanted(cutoff: float) -> list[Any]:
+    """Cached answers for texts that no ad has any more."""
+    return [work_cache.c.done_at < cutoff, ~exists().where(ad_work.c.work_key == work_cache.c.work_key)]
+
+
+def _forget_work(turn: Turn, keys: tuple[str, ...], cutoff: float) -> int:
+    still = select(work_cache.c.work_key).where(work_cache.c.work_key.in_(keys), *_unwanted(cutoff))
+    keys = tuple(row.work_key for row in read(turn.db, still))
+    # A key is queued only once, so its task must go too.
+    _drop_tasks(turn, [keyed_task_id(kind, key) for kind in turn.works for key in keys])
+    return _drop(work_cache.c.work_key, turn, keys)
+
+
+def _drop_tasks(turn: Turn, task_ids: list[str]) -> int:
     for table in (votes, ad_aliases, tasks):
-        delete_in(turn.db, table.c.task_id, (task["task_id"] for task in rows))
-    return len(rows)
+        delete_in(turn.db, table.c.task_id, task_ids)
+    return len(task_ids)
 
 
 def _prune_votes(turn: Turn, keys: tuple[str, ...], cutoff: float) -> int:

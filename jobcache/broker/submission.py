@@ -4,7 +4,6 @@ from collections import Counter
 
 from jobcache import trust
 from jobcache.broker import pacing
-from jobcache.broker.batching import freshness_of
 from jobcache.broker.checks import Answer, check_fits_lease
 from jobcache.broker.ledger import Books
 from jobcache.broker.queue import FRONT, next_due, save_lane
@@ -97,15 +96,15 @@ class Intake:
     def _write(self, ends: bool) -> None:
         turn, lane, lease = self.turn, self.lane, self.lease
         source_id = lane["source_id"]
-        window = freshness_of(turn, by_key(turn.db, sources, [source_id] if source_id else []).get(source_id))
+        source = by_key(turn.db, sources, [source_id] if source_id else []).get(source_id)
         scope = trust.Scope(
             lane["task_class"], lane["adapter_id"], lease["adapter_version"], lease["runtime"]
         )
         for task, error in self.failures:
-            back_off(task, error, self.device, turn.now, window)
+            back_off(task, error, self.device, turn.now, pacing.longest_wait(turn, source))
         put(turn.db, tasks, [task for task, _ in self.failures])
         self.work.failed(turn, self.failures)
-        count = Count(turn, self.books, lane, self.device, scope, window, lease["app_version"])
+        count = Count(turn, self.books, lane, self.device, scope, source, lease["app_version"])
         count.cast(self.ballots)
         lease.update(receipts=self.accepted, counts=self.counts)
         if ends:

@@ -36,6 +36,6 @@ def suggest(turn: Turn, observation: Observation, name: str) -> bool:
         add_device(turn, GATEWAY, kind="gateway")
         books = Books(turn)
         scope = trust.Scope("observe", observation.adapter_id, observation.adapter_version)
-        count = Count(turn, books, lane, books.caller(GATEWAY), scope, turn.settings.freshness_seconds, "")
+        count = Count(turn, books, lane, books.caller(GATEWAY), scope, None, "")
         count.cast([Ballot(task, claim_of(observation), name)])
     return True

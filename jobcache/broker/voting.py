@@ -9,6 +9,7 @@ import msgspec
 from sqlalchemy import select
 
 from jobcache import trust
+from jobcache.broker import pacing
 from jobcache.broker.actions import log_action
 from jobcache.broker.ledger import Books, cell_of, keep_cell
 from jobcache.broker.queue import make_due
@@ -37,14 +38,13 @@ class Count:
         lane: Record,
         device: trust.Device,
         scope: trust.Scope,
-        window: float,
+        source: Record | None,
         app_version: str,
     ) -> None:
         self.turn, self.books, self.device, self.scope = turn, books, device, scope
-        self.window, self.app_version = window, app_version
+        self.window, self.app_version = pacing.longest_wait(turn, source), app_version
         self.work = turn.works[lane["kind"]]
-        spec = turn.specs.get(lane["adapter_id"])
-        self.shortest = min(spec.min_refresh_seconds, window) if spec else 0
+        self.shortest = min(pacing.shortest_wait(turn, lane, source), self.window)
         self.habits = msgspec.convert(lane["habits"] or {}, trust.Source)
         self.votes_to_save: list[Record] = []
         self.texts: dict[str, str] = {}

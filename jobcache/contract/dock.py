@@ -95,6 +95,7 @@ class Discovery(Model):
     complete: bool
     note: Line | None = None  # why the list is cut short
     delegate: Delegate | None = None
+    ttl_seconds: float | None = Field(default=None, ge=0, le=86_400)  # it asks not to be read again sooner
 
 
 class AdapterSpec(Model):

@@ -132,3 +132,12 @@ def test_a_wrong_setting_is_refused_by_name(world):
         world.configure(lease_secs=3)
     with pytest.raises(BadInput, match="must outlast"):
         world.configure(retention_days=1)
+
+
+def test_a_feeds_ttl_holds_though_its_ads_change_often(world, device):
+    world.ttl = DAY
+    for number in range(8):
+        world.pages[world.url(0)]["title"] = f"Cook {number}"
+        world.work(device)
+        world.now = world.explain(0).due_at
+    assert world.now - world.explain(0).seen_at == pytest.approx(DAY, abs=1)

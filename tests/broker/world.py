@@ -68,7 +68,7 @@ class World:
         self.pages = {self.url(number): job(number) for number in range(ads)}
         self.list_failure, self.complete, self.unlisted = None, True, set()
         self.list_of = {}  # a source → its URLs, in place of those under its address
-        self.leases = []
+        self.leases, self.ttl = [], None
 
     def _tick(self):
         self.now += 0.001
@@ -156,4 +156,6 @@ class World:
             return DiscoveryResult(task_id=task.task_id, error=self.list_failure.error)
         urls = [url for url in self.pages if url.startswith(task.url) and url not in self.unlisted]
         urls = self.list_of.get(task.url, urls)
-        return DiscoveryResult(task_id=task.task_id, discovery=Discovery(urls=urls, complete=self.complete))
+        return DiscoveryResult(
+            task_id=task.task_id, discovery=Discovery(urls=urls, complete=self.complete, ttl_seconds=self.ttl)
+        )
