@@ -1,6 +1,6 @@
 """What devices have computed from the ads. All of it can be computed again."""
 
-from sqlalchemy import BigInteger, Column, Double, Index, LargeBinary, Table
+from sqlalchemy import BigInteger, Column, Double, Index, Integer, LargeBinary, Table
 
 from jobcache.store.tables.base import Json, key, metadata, optional, required
 
@@ -17,6 +17,8 @@ annotations = Table(
     required("search_text"),
     required("sketch"),  # only devices read it
     required("blocks", Json),
+    required("loose_blocks", Json),  # keys that count only between two sources
+    required("source", BigInteger),
     required("variant", BigInteger),  # equal among ads of a role that can speak for each other
     required("site", BigInteger),  # an employer in a town
     Index(None, "site"),
@@ -24,8 +26,11 @@ annotations = Table(
 
 # The latest few ads under each blocking key, between spaces.
 blocks = Table(
-    "blocks", metadata, Column("block", BigInteger, primary_key=True, autoincrement=False), required("ad_ids")
-)
+    "blocks", metadata,
+    # SQLite needs no second tree for a key that is declared INTEGER.
+    Column("block", BigInteger().with_variant(Integer, "sqlite"), primary_key=True, autoincrement=False),
+    required("ad_ids"),
+)  # fmt: skip
 
 # Ads that the operator placed. Matching never takes one from its role, or joins two roles that have one.
 pins = Table("pins", metadata, key("ad_id"))

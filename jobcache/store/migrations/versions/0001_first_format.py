@@ -75,6 +75,8 @@ def upgrade() -> None:
         sa.Column("search_text", sa.Text, nullable=False),
         sa.Column("sketch", sa.Text, nullable=False),
         sa.Column("blocks", sa.Text, nullable=False),
+        sa.Column("loose_blocks", sa.Text, nullable=False),
+        sa.Column("source", sa.BigInteger, nullable=False),
         sa.Column("variant", sa.BigInteger, nullable=False),
         sa.Column("site", sa.BigInteger, nullable=False),
         if_not_exists=True,
