@@ -1,6 +1,6 @@
 """What devices have computed from the ads. All of it can be computed again."""
 
-from sqlalchemy import BigInteger, Column, Double, Index, Integer, LargeBinary, Table
+from sqlalchemy import BigInteger, Column, Double, Index, LargeBinary, Table
 
 from jobcache.store.tables.base import Json, key, metadata, optional, required
 
@@ -26,11 +26,8 @@ annotations = Table(
 
 # The latest few ads under each blocking key, between spaces.
 blocks = Table(
-    "blocks", metadata,
-    # SQLite needs no second tree for a key that is declared INTEGER.
-    Column("block", BigInteger().with_variant(Integer, "sqlite"), primary_key=True, autoincrement=False),
-    required("ad_ids"),
-)  # fmt: skip
+    "blocks", metadata, Column("block", BigInteger, primary_key=True, autoincrement=False), required("ad_ids")
+)
 
 # Ads that the operator placed. Matching never takes one from its role, or joins two roles that have one.
 pins = Table("pins", metadata, key("ad_id"))
