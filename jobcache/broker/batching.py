@@ -7,7 +7,7 @@ from sqlalchemy import or_, select
 from jobcache import trust
 from jobcache.broker import pacing
 from jobcache.broker.ledger import Books, cell_of
-from jobcache.broker.queue import next_due, save_lane
+from jobcache.broker.queue import names, next_due, save_lane
 from jobcache.broker.settings import HOUR
 from jobcache.broker.turn import Turn, random_id
 from jobcache.contract import AdapterSpec, Lease, LeaseRequest, Task, Validators
@@ -88,7 +88,7 @@ class Batcher:
             return []
         # This spares reading the rounds that `may_take` would refuse anyway.
         patience_is_over = tasks.c.answered_at <= turn.now - turn.policy.patience_seconds
-        mine = tasks.c.voters.contains(self.device.cohort, autoescape=True)
+        mine = names(tasks.c.voters, self.device.cohort)
         return [or_(tasks.c.voters.is_(None), ~mine, patience_is_over)]
 
     def _due_soon(self, lane: Record, source: Record | None) -> Any:

@@ -9,6 +9,7 @@ from jobcache import trust
 from jobcache.broker import pacing
 from jobcache.broker.batching import Batcher
 from jobcache.broker.ledger import Books, shipped_version
+from jobcache.broker.queue import names
 from jobcache.broker.settings import HOUR
 from jobcache.broker.turn import Turn
 from jobcache.contract import Lease, LeaseRequest, Offer, host_of
@@ -100,7 +101,7 @@ class Leasing:
         now = self.turn.now
         not_passed = or_(
             func.coalesce(lanes.c.passed_until, 0) <= now,
-            ~lanes.c.passed_by.contains(self.batcher.tag, autoescape=True),
+            ~names(lanes.c.passed_by, self.batcher.tag),
         )
         query = candidates.where(lanes.c.due_at <= now, not_passed)
         if self.request.busy_hosts:
@@ -146,5 +147,5 @@ class Leasing:
         return min(IDLE_SECONDS, max(0.05, min(times) - self.turn.now))
 
     def _ready_at(self, lane: Record) -> float:
-        passed = lane["passed_until"] if self.batcher.tag in (lane["passed_by"] or "") else 0
+        passed = lane["passed_until"] if self.batcher.tag in (lane["passed_by"] or "").split() else 0
         return float(max(lane["due_at"], passed, pacing.host_ready_at(self.turn, lane)))

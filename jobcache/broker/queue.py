@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterable
 from typing import Any
 
-from sqlalchemy import func, select
+from sqlalchemy import ColumnElement, func, select
 
 from jobcache.broker.turn import Turn
 from jobcache.contract import AdapterSpec, host_of, ids
@@ -67,7 +67,9 @@ def wake(turn: Turn, wanted: Collection[Record], due_at: float) -> None:
     """See that these lanes exist and are due by this time."""
     stored = by_key(turn.db, lanes, (lane["lane_id"] for lane in wanted))
     rows = {lane["lane_id"]: stored.get(lane["lane_id"], lane) for lane in wanted}
-    put(turn.db, lanes, [_woken(lane, due_at) for lane in rows.values()])
+    woken = [_woken(lane, due_at) for lane in rows.values()]
+    # A needless write would make any two brokers' transactions conflict.
+    put(turn.db, lanes, [lane for lane in woken if lane != stored.get(lane["lane_id"])])
 
 
 def make_due(turn: Turn, rows: Collection[Record]) -> None:
@@ -89,6 +91,11 @@ def next_due(turn: Turn, lane_id: str, *conditions: Any) -> float | None:
     query = select(func.min(tasks.c.due_at)).where(tasks.c.lane_id == lane_id, *conditions)
     earliest: float | None = read(turn.db, query)[0][0]
     return earliest
+
+
+def names(column: ColumnElement[str], name: str) -> ColumnElement[bool]:
+    """Whether a column of names between spaces holds this one."""
+    return (" " + column + " ").contains(f" {name} ", autoescape=True)
 
 
 def save_lane(turn: Turn, lane: Record, **changes: Any) -> None:

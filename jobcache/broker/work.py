@@ -5,7 +5,8 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from jobcache.broker.turn import Turn
-from jobcache.contract import Observation, Task, TaskClass, TaskError, json_hash
+from jobcache.contract import Observation, Task, TaskClass, TaskError, sha256
+from jobcache.contract.hashes import sorted_json
 from jobcache.store.ads import Cells
 from jobcache.store.rows import Record
 
@@ -13,7 +14,8 @@ SUPPORTING = ("admitted", "confirmed")  # the states of a vote that won its roun
 
 
 def digest_of(value: Any) -> str:
-    return json_hash(value)[:32]
+    """Only brokers compare these, so they need not be the same in every language."""
+    return sha256(sorted_json(value))[:32]
 
 
 @dataclass(slots=True)

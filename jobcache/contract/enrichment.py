@@ -61,7 +61,7 @@ class Grouping(Model):
     """How ads are joined into roles. Saved as JSON, it is the file that `collect` and `group` load."""
 
     format: Literal[1] = 1
-    threshold: float = Field(default=0.6, gt=0, le=1)  # the score at which two ads are one role
+    threshold: float = Field(default=0.5, gt=0, le=1)  # the score at which two ads are one role
     across_places: bool = False  # whether one text in several cities is one role
     translations: bool = False  # join them by multilingual embeddings, which needs the `models` extra
     tuned_on: dict[str, JsonValue] = Field(default_factory=dict)  # where the threshold came from

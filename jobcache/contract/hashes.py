@@ -6,7 +6,8 @@ from typing import Any
 import msgspec
 import rfc8785
 
-_encode = msgspec.json.Encoder(order="sorted").encode
+# This is RFC 8785 only for what `prepared` has been through, or would leave as it is.
+sorted_json = msgspec.json.Encoder(order="sorted").encode
 _SAFE_INTEGER = 2**53 - 1
 
 
@@ -16,22 +17,22 @@ def sha256(content: bytes | str) -> str:
 
 def canonical_json(value: Any) -> bytes:
     """RFC 8785 JSON. Raises ValueError for what it can't hold, such as NaN or 2**53."""
-    return _encode(_prepared(value))
+    return sorted_json(prepared(value))
 
 
 def json_hash(value: Any) -> str:
     return sha256(canonical_json(value))
 
 
-def _prepared(value: Any) -> Any:
+def prepared(value: Any) -> Any:
     """msgspec writes RFC 8785, except for floats and the order of non-ASCII keys. Hand those over."""
     kind = type(value)
     if kind is dict:
         if not "".join(value).isascii():
             return msgspec.Raw(rfc8785.dumps(value))
-        return {key: item if type(item) is str else _prepared(item) for key, item in value.items()}
+        return {key: item if type(item) is str else prepared(item) for key, item in value.items()}
     if kind is list or kind is tuple:
-        return [item if type(item) is str else _prepared(item) for item in value]
+        return [item if type(item) is str else prepared(item) for item in value]
     if kind is float or (kind is int and abs(value) > _SAFE_INTEGER):
         return msgspec.Raw(rfc8785.dumps(value))
     return value

@@ -10,13 +10,14 @@ from jobcache.contract.base import Count, Model, Name, Sha256, Timestamp, Url
 from jobcache.contract.cells import ObservedField, ValueCell
 from jobcache.contract.errors import TaskError
 from jobcache.contract.fields import FIELDS, field_spec
-from jobcache.contract.hashes import canonical_json, json_hash, sha256
+from jobcache.contract.hashes import json_hash, prepared, sha256, sorted_json
 from jobcache.contract.version import SCHEMA_ID, SCHEMA_VERSION
 
 type Answer = Literal["ad", "unchanged", "closed", "not_ad", "failed"]
 
 UNCHANGED = "unchanged"  # the annotation that stands for a 304
 _OPTIONAL_LISTS = ("object_refs", "chunk_refs", "annotations", "search_chunks", "embeddings")
+_FREE_FORM = ("annotations", "embeddings", "errors")
 
 
 class ResourcePolicy(Model):
@@ -87,7 +88,13 @@ class Observation(Model):
         for name in _OPTIONAL_LISTS:
             if not document.get(name):
                 document.pop(name, None)
-        return canonical_json(document)
+        # Only these parts can hold a float or a key of the sender's choosing.
+        for field in document["fields"].values():
+            if type(value := field["cell"].get("value", "")) is not str:
+                field["cell"]["value"] = prepared(value)
+        for name in document.keys() & _FREE_FORM:
+            document[name] = prepared(document[name])
+        return sorted_json(document)
 
     @property
     def values(self) -> dict[str, Any]:

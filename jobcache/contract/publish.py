@@ -37,6 +37,7 @@ URLS = (
     "https://example.com/job?b=2&a=3&a=1&empty=&flag",
     "https://example.com/job?utm_source=mail&gclid=1&gh_src=x&lever-source=y&refId=z&trackingId=w",
     "https://example.com/job?ref=A7&source=2&id=9&gh_jid=44&jk=ab12",
+    "https://example.com/job?refid=A7",
     "https://example.com/job#apply",
     "https://example.com/#/job/12?utm_medium=x",
     "https://example.com/careers#!job=12",

@@ -21,7 +21,7 @@ _TRACKING = re.compile(
     | li_fat_id | igshid | srsltid | irclickid | mc_[ce]id | mkt_tok
     | _ga | _gl | _hs(enc|mi) | __hs(tc|sc|fp)
     | gh_src | lever-(source|origin|via)(\[\])? | ashby_src
-    | refid | trackingid | trk(email|info)? | lipi | ebp""",
+    | (?-i:refId) | trackingid | trk(email|info)? | lipi | ebp""",
     re.VERBOSE | re.IGNORECASE,
 )
 _PERSONAL = re.compile(

@@ -17,6 +17,10 @@ _SERVERS = {
     "postgresql": ("postgresql+psycopg", "postgres"),
     "cockroachdb": ("cockroachdb+psycopg", "cockroach"),
 }
+_QUICK_COMPRESSION = """
+    SELECT set_config(name, 'lz4', false) FROM pg_settings
+    WHERE name = 'default_toast_compression' AND 'lz4' = ANY(enumvals)
+"""
 _SQLITE_PRAGMAS = ("synchronous = FULL", "cache_size = -32000", "wal_autocheckpoint = 4000")
 _SQLITE_LOCK_SECONDS = 60
 
@@ -46,7 +50,7 @@ def engine_for(url: URL) -> Engine:
 
 def _server_engine(url: URL) -> Engine:
     try:
-        return create_engine(
+        engine = create_engine(
             url,
             isolation_level="SERIALIZABLE",
             pool_pre_ping=True,
@@ -56,6 +60,14 @@ def _server_engine(url: URL) -> Engine:
     except ImportError, NoSuchModuleError:
         extra = _SERVERS[url.get_backend_name()][1]
         raise BadInput(f"This store needs jobcache's `{extra}` extra: pip install '.[{extra}]'") from None
+
+    @event.listens_for(engine, "connect")
+    def set_up(connection: Any, _: Any) -> None:
+        if engine.dialect.name == "postgresql":
+            connection.execute(_QUICK_COMPRESSION)
+            connection.commit()
+
+    return engine
 
 
 def _sqlite_engine(url: URL) -> Engine:

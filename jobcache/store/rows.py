@@ -1,6 +1,6 @@
 """Reading and writing many rows in a fixed number of statements, on every database."""
 
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from functools import cache
 from itertools import batched
 from typing import Any
@@ -8,16 +8,15 @@ from typing import Any
 from sqlalchemy import (
     ColumnElement,
     Connection,
-    Executable,
-    LargeBinary,
+    Dialect,
+    Double,
     Row,
     Select,
     Table,
-    Text,
+    any_,
     bindparam,
-    column,
-    func,
     select,
+    text,
 )
 from sqlalchemy.dialects import postgresql, sqlite
 
@@ -25,39 +24,35 @@ from jobcache.store.costs import meter_of
 from jobcache.store.tables.base import Json, json_text
 
 type Record = dict[str, Any]
+type Query = Select[*tuple[Any, ...]]
+type AnyRow = Row[*tuple[Any, ...]]
 
 _KEYS_PER_STATEMENT = 5_000
 _ROWS_PER_STATEMENT = 2_000
+_ENCODERS: dict[type, Callable[[Any], Any]] = {Json: json_text, Double: float}
 
 
-def read(
-    db: Connection, query: Select[*tuple[Any, ...]], parameters: Record | None = None
-) -> Sequence[Row[*tuple[Any, ...]]]:
+def read(db: Connection, query: Query, parameters: Record | None = None) -> Sequence[AnyRow]:
     rows = db.execute(query, parameters).all()
     meter_of(db).read(rows)
     return rows
 
 
-def rows_in(
-    db: Connection, query: Select[*tuple[Any, ...]], where: ColumnElement[Any], keys: Iterable[Any]
-) -> list[Row[*tuple[Any, ...]]]:
+def rows_in(db: Connection, query: Query, where: ColumnElement[Any], keys: Iterable[Any]) -> list[AnyRow]:
     """The rows of a query in which a column holds one of these keys."""
-    if not (parts := list(_parts(keys))):
-        return []
-    matching = query.where(where.in_(bindparam("keys", expanding=True)))
-    return [row for some in parts for row in read(db, matching, {"keys": some})]
+    parts = list(_parts(keys))
+    return _read_parts(db, _matching(db.dialect.name, query, where), parts) if parts else []
 
 
-def records(rows: Sequence[Row[*tuple[Any, ...]]]) -> list[Record]:
+def records(rows: Sequence[AnyRow]) -> list[Record]:
     names = rows[0]._fields if rows else ()
     return [dict(zip(names, row, strict=True)) for row in rows]
 
 
 def by_key(db: Connection, table: Table, keys: Iterable[str]) -> dict[str, Record]:
     """Whole rows of a table with a one-column key."""
-    (key,) = table.primary_key
-    name = key.name
-    return {record[name]: record for record in records(rows_in(db, select(table), key, keys))}
+    name, query = _whole_rows(db.dialect.name, table)
+    return {record[name]: record for record in records(_read_parts(db, query, _parts(keys)))}
 
 
 def update_in(db: Connection, where: Any, keys: Iterable[Any], **values: Any) -> None:
@@ -88,28 +83,46 @@ def dialect_insert(dialect: str, table: Table) -> sqlite.Insert | postgresql.Ins
     return sqlite.insert(table) if dialect == "sqlite" else postgresql.insert(table)
 
 
-def _parts(keys: Iterable[Any]) -> Iterator[tuple[Any, ...]]:
-    return batched(dict.fromkeys(keys), _KEYS_PER_STATEMENT, strict=False)
+def _parts(keys: Iterable[Any]) -> Iterator[list[Any]]:
+    return map(list, batched(dict.fromkeys(keys), _KEYS_PER_STATEMENT, strict=False))
 
 
-def _write(db: Connection, table: Table, rows: Collection[Mapping[str, Any]], replace: bool) -> None:
-    names, documents = _layout(table)
-    for some in batched(rows, _ROWS_PER_STATEMENT, strict=False):
-        values = [[*map(row.get, names)] for row in some]
-        for row in values:
-            for index in documents:
-                row[index] = json_text(row[index])
-        meter_of(db).wrote(table, values, replace)
-        if db.dialect.name == "sqlite":
-            db.exec_driver_sql(_sqlite_insert(table, replace), [*map(tuple, values)])
-        else:
-            packed = json_text([dict(zip(names, row, strict=True)) for row in values])
-            db.execute(packed_insert(table, replace), {"rows": packed})
+def _matching(dialect: str, query: Query, where: ColumnElement[Any]) -> Query:
+    """A server gets the keys as one array, so that the statement is the same however many they are."""
+    if dialect == "sqlite":
+        return query.where(where.in_(bindparam("keys", expanding=True)))
+    return query.where(where == any_(bindparam("keys", type_=postgresql.ARRAY(where.type))))
 
 
 @cache
-def _layout(table: Table) -> tuple[list[str], list[int]]:
-    return table.c.keys(), [index for index, each in enumerate(table.c) if isinstance(each.type, Json)]
+def _whole_rows(dialect: str, table: Table) -> tuple[str, Query]:
+    (key,) = table.primary_key
+    return key.name, _matching(dialect, select(table), key)
+
+
+def _read_parts(db: Connection, query: Query, parts: Iterable[list[Any]]) -> list[AnyRow]:
+    return [row for keys in parts for row in read(db, query, {"keys": keys})]
+
+
+def _write(db: Connection, table: Table, rows: Collection[Mapping[str, Any]], replace: bool) -> None:
+    names, encoders = _layout(table)
+    for some in batched(rows, _ROWS_PER_STATEMENT, strict=False):
+        columns = [[row.get(name) for row in some] for name in names]
+        for index, encode in encoders:
+            columns[index] = [None if value is None else encode(value) for value in columns[index]]
+        values = list(zip(*columns, strict=True))
+        meter_of(db).wrote(table, values, replace)
+        if db.dialect.name == "sqlite":
+            db.exec_driver_sql(_sqlite_insert(table, replace), values)
+        else:
+            db.exec_driver_sql(array_insert(table, replace, type(db.dialect)), tuple(columns))
+
+
+@cache
+def _layout(table: Table) -> tuple[list[str], list[tuple[int, Callable[[Any], Any]]]]:
+    """The columns' names, and how to encode some. An array can't mix whole numbers with others."""
+    kinds = [_ENCODERS.get(type(each.type)) for each in table.c]
+    return table.c.keys(), [(index, encode) for index, encode in enumerate(kinds) if encode]
 
 
 def _on_conflict(insert: sqlite.Insert | postgresql.Insert, table: Table, replace: bool) -> Any:
@@ -125,14 +138,10 @@ def _sqlite_insert(table: Table, replace: bool) -> str:
 
 
 @cache
-def packed_insert(table: Table, replace: bool) -> Executable:
-    """One statement for all rows, which travel as one JSON parameter, with bytes in base64."""
-    binary = {each.name for each in table.c if isinstance(each.type, LargeBinary)}
-    columns = [column(each.name, Text if each.name in binary else each.type) for each in table.c]
-    packed = func.json_to_recordset(bindparam("rows", type_=Text).cast(postgresql.JSON))
-    unpacked = packed.table_valued(*columns).render_derived(with_types=True)
-    values = select(*(func.decode(each, "base64") if each.name in binary else each for each in unpacked.c))
-    statement: Executable = _on_conflict(
-        postgresql.insert(table).from_select(table.c.keys(), values), table, replace
-    )
-    return statement
+def array_insert(table: Table, replace: bool, server: Callable[..., Dialect]) -> str:
+    """One statement for all rows. Each column travels as one array, in psycopg's binary format."""
+    dialect = server(paramstyle="named")  # so that the placeholders below are left as they are
+    arrays = ", ".join(f"CAST(%b AS {each.type.compile(dialect)}[])" for each in table.c)
+    unnested = select(text("*")).select_from(text(f"unnest({arrays})"))
+    insert = postgresql.insert(table).from_select(table.c.keys(), unnested)
+    return str(_on_conflict(insert, table, replace).compile(dialect=dialect))

@@ -92,6 +92,20 @@ def test_the_fast_encoder_writes_rfc_8785(document):
     assert canonical_json(document) == rfc8785.dumps(document)
 
 
+@given(JSON, st.floats(0, 1e22), st.floats(0.01, 1e12))
+def test_an_observation_is_hashed_as_rfc_8785_wherever_its_floats_are(content, number, pay):
+    seen = observation(
+        URL,
+        job(1, salary_min=pay, raw={"\U0001f600": number, "\ufb33": 2.0}),
+        annotations=[{"kind": "note", "value": content}],
+        embeddings=[EMBEDDING | {"vector": [number, 1.0]}],
+        errors=[TaskFailure("timeout", "Slow.", number).error],
+    )
+    assert seen.hashed_json() == rfc8785.dumps(
+        seen.model_dump(exclude_none=True, exclude={"observation_hash"})
+    )
+
+
 @given(st.text())
 def test_an_id_is_base32_of_ten_bytes_of_sha256(text):
     digest = hashlib.sha256(text.encode()).digest()[:10]

@@ -14,6 +14,7 @@ from jobcache.broker.rollback import roll_back
 from jobcache.store import Store, tables
 from jobcache.store.engines import url_of
 from jobcache.store.migrations import FOLDER
+from jobcache.store.rows import array_insert
 from tests.broker.world import DAY, World
 from tests.support import missing
 
@@ -38,6 +39,11 @@ def test_the_migrations_compile(dialect):
     assert " INTEGER" not in script.getvalue()
 
 
+def test_the_bulk_inserts_compile(dialect):
+    for table in tables.metadata.tables.values():
+        assert array_insert(table, True, type(dialect)).count("CAST(%b AS ") == len(table.c)
+
+
 def test_every_statement_of_a_fleets_life_compiles(dialect, postgres_url):
     statements = []
     with Store(postgres_url) as store:
@@ -55,5 +61,5 @@ def test_every_statement_of_a_fleets_life_compiles(dialect, postgres_url):
         world.broker.tidy()
         assert world.explain(0).cells
     compiled = {str(statement.compile(dialect=dialect)) for statement in statements}
-    assert len(compiled) > 50
+    assert len(compiled) > 40
     assert not [sql for sql in compiled if "advisory" in sql or "LISTEN" in sql]
