@@ -1,6 +1,8 @@
 """jobcache device: lend this machine to a fleet."""
 
+import logging
 import signal
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -43,13 +45,16 @@ def enroll(home: DeviceHome, manifest: Path, key: str | None) -> None:
 @click.pass_obj
 def run(home: DeviceHome, until_idle: bool) -> None:
     """Work at low priority until Ctrl-C. Nothing runs afterwards."""
-    from jobcache.device.home import describe
-
-    signal.signal(signal.SIGTERM, lambda *_: home.stop())
-    try:
-        home.run(until_idle, lambda *finished: click.echo(describe(*finished)))
-    except KeyboardInterrupt:
-        click.echo("Stopped.")
+    logging.basicConfig(format="%(asctime)s %(message)s", datefmt="%Y-%m-%d %H:%M:%S")
+    logging.getLogger("jobcache").setLevel(logging.INFO)
+    for number in signal.Signals:
+        if number.name in ("SIGTERM", "SIGBREAK"):  # the second is Windows' own
+            signal.signal(number, lambda *_: home.stop())
+    if broker_url := home.status().broker_url:
+        click.echo(f"Working for {broker_url}. Ctrl-C stops it.")
+    with suppress(KeyboardInterrupt):
+        home.run(until_idle)
+    click.echo("Stopped.")
 
 
 @command.command()

@@ -32,7 +32,9 @@ class Batch:
     def __init__(self, lease: Lease, options: ObservationOptions) -> None:
         self.lease = lease
         self.options = options.model_copy(update={"lease_id": lease.lease_id})
-        self.deadline = time.monotonic() + lease.seconds - min(lease.seconds * _SUBMIT_SHARE, _SUBMIT_SECONDS)
+        seconds = lease.seconds - min(lease.seconds * _SUBMIT_SHARE, _SUBMIT_SECONDS)
+        self.deadline = time.monotonic() + seconds
+        self._wall_deadline = time.time() + seconds  # the monotonic clock stands still while a laptop sleeps
         self.cancelled = threading.Event()
         terms = Terms(60 / lease.requests_per_minute, not_after=self.deadline, cancelled=self.cancelled)
         self.errand = Errand(terms, lease.accept_language)
@@ -54,7 +56,7 @@ class Batch:
 
     @property
     def due(self) -> bool:
-        return self.finished or time.monotonic() >= self.deadline
+        return self.finished or time.monotonic() >= self.deadline or time.time() >= self._wall_deadline
 
     def close(self) -> Submission:
         """End the work, and give what has been answered."""

@@ -44,6 +44,8 @@ def _inflate(chunks: Iterable[bytes], host: str) -> Iterator[bytes]:
     try:
         for chunk in chunks:
             while chunk:
+                if member and member.eof and not chunk.startswith(b"\x1f"):
+                    return  # padding, or a line end that a script let slip
                 if member is None or member.eof:
                     member = zlib.decompressobj(16 + zlib.MAX_WBITS)
                 yield member.decompress(chunk, _PIECE)

@@ -11,8 +11,8 @@ from datetime import datetime
 
 import httpx
 
-from jobcache.contract import JobcacheError, ObjectRef, Response, TaskFailure, sha256
-from jobcache.contract.client import BrokerClient, require_tls
+from jobcache.contract import BadInput, JobcacheError, ObjectRef, Response, TaskFailure, sha256
+from jobcache.contract.client import BrokerClient, own_tls, require_tls
 from jobcache.contract.evidence import MAX_EVIDENCE_BYTES, Replay, Upload, UploadRequest
 from jobcache.device.body import read_body
 from jobcache.device.fetch import Errand
@@ -25,7 +25,7 @@ _REST_SECONDS = 60.0  # after the bucket has failed
 class EvidenceLink:
     def __init__(self, broker: BrokerClient) -> None:
         self._broker = broker
-        self._http = httpx.Client(timeout=httpx.Timeout(15, connect=3), trust_env=False)
+        self._http = httpx.Client(timeout=httpx.Timeout(15, connect=3), trust_env=False, verify=own_tls())
         self._down_until = 0.0
 
     def upload(self, response: Response, lease_id: str, errand: Errand) -> ObjectRef | None:
@@ -36,9 +36,11 @@ class EvidenceLink:
         request = UploadRequest(lease_id=lease_id, hash=response.content_hash, md5=md5, size=len(body))
         try:
             errand.spend(len(body))
-            upload = Upload.model_validate(self._broker.call("POST", "/v1/uploads", request), extra="ignore")
-            require_tls(upload.url)
-            self._http.put(upload.url, content=body, headers=upload.headers).raise_for_status()
+            upload = self._broker.ask(Upload, "POST", "/v1/uploads", request)
+            with self._http.stream(
+                "PUT", self._checked(upload.url), content=body, headers=upload.headers
+            ) as answer:
+                answer.raise_for_status()
         except (JobcacheError, httpx.HTTPError) as error:
             logger.warning("No evidence is kept for a minute: %s", str(error).partition("?")[0])
             self._down_until = time.monotonic() + _REST_SECONDS
@@ -65,8 +67,7 @@ class EvidenceLink:
         if stored.url is None or stored.key not in replay.downloads or time.monotonic() < self._down_until:
             raise missing
         try:
-            require_tls(address := replay.downloads[stored.key])
-            with self._http.stream("GET", address) as answer:
+            with self._http.stream("GET", self._checked(replay.downloads[stored.key])) as answer:
                 body = b"".join(read_body(answer, "The bucket", MAX_EVIDENCE_BYTES, errand.count))
         except JobcacheError, httpx.HTTPError:
             self._down_until = time.monotonic() + _REST_SECONDS
@@ -78,3 +79,10 @@ class EvidenceLink:
 
     def close(self) -> None:
         self._http.close()
+
+    def _checked(self, url: str) -> str:
+        """A broker elsewhere must not steer requests into this machine's own services."""
+        require_tls(url)
+        if self._broker.far and not url.startswith("https://"):
+            raise BadInput("The broker names a bucket on this machine.")
+        return url

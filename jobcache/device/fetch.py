@@ -125,7 +125,7 @@ class Fetcher:
         self, url: httpx.URL, errand: Errand, terms: Terms, headers: Mapping[str, str], json: Any
     ) -> Iterator[httpx.Response]:
         errand.check_wanted()
-        errand.permit(url.host)
+        errand.permit(url.raw_host.decode())
         request = httpx.Request(
             "GET" if json is None else "POST",
             url,

@@ -3,6 +3,9 @@
 import json
 import os
 import tempfile
+import time
+from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 
 from pydantic import BaseModel, ValidationError
@@ -10,14 +13,21 @@ from pydantic import BaseModel, ValidationError
 from jobcache.contract import BadInput
 from jobcache.contract.client import first_problem
 
+MAX_FILE_BYTES = 2**20
+UNFINISHED = ".part"
+
 
 def write_whole(path: Path, content: bytes) -> None:
     path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-    with tempfile.NamedTemporaryFile(dir=path.parent, suffix=".part", delete=False) as file:
-        file.write(content)
-        file.flush()
-        os.fsync(file.fileno())
-    Path(file.name).replace(path)
+    descriptor, name = tempfile.mkstemp(UNFINISHED, dir=path.parent)
+    try:
+        with os.fdopen(descriptor, "wb") as file:
+            file.write(content)
+            file.flush()
+            os.fsync(descriptor)
+        _patiently(lambda: Path(name).replace(path))
+    finally:
+        Path(name).unlink(missing_ok=True)
 
 
 def save(path: Path, model: BaseModel) -> None:
@@ -25,14 +35,20 @@ def save(path: Path, model: BaseModel) -> None:
 
 
 def load[M: BaseModel](path: Path, kind: type[M]) -> M:
-    return parse(path.read_bytes(), kind, str(path))
-
-
-def parse[M: BaseModel](content: bytes | str, kind: type[M], what: str) -> M:
-    """Read JSON in any Unicode encoding that an editor or a shell may have saved it in."""
+    if path.stat().st_size > MAX_FILE_BYTES:
+        raise BadInput(f"{path} can't be used. It is larger than {MAX_FILE_BYTES:,} bytes.")
     try:
-        return kind.model_validate(json.loads(content))
+        return kind.model_validate(json.loads(_patiently(path.read_bytes)))
     except ValidationError as error:
-        raise BadInput(f"{what} can't be used. {first_problem(error)}") from None
+        raise BadInput(f"{path} can't be used. {first_problem(error)}") from None
     except (ValueError, RecursionError) as error:
-        raise BadInput(f"{what} is not JSON: {error}") from None
+        raise BadInput(f"{path} is not JSON: {error}") from None
+
+
+def _patiently[T](call: Callable[[], T]) -> T:
+    """Windows refuses to replace a file while another process reads it, and the other way round."""
+    for _ in range(20):
+        with suppress(PermissionError):
+            return call()
+        time.sleep(0.05)
+    return call()

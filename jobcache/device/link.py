@@ -10,13 +10,16 @@ import random
 import time
 from pathlib import Path
 
+from pydantic import RootModel
+
 from jobcache.contract import LeaseRequest, Offer, Receipt, Refused, Submission
 from jobcache.contract.client import PASSING, BrokerClient
-from jobcache.device.files import write_whole
+from jobcache.device.files import UNFINISHED, write_whole
 
 logger = logging.getLogger(__name__)
 
-MAX_BACKOFF_SECONDS = 60.0
+FIRST_BACKOFF_SECONDS, MAX_BACKOFF_SECONDS = 1.0, 60.0
+MAX_QUEUED_SECONDS = 86_400  # far past its lease; one that a broker fails on must not hold up the rest
 _PATTERN = "*.v1.json"
 
 
@@ -27,14 +30,16 @@ def queued(folder: Path) -> list[Path]:
 class HttpLink:
     def __init__(self, client: BrokerClient, device_id: str, queue: Path) -> None:
         self.device_id = device_id
-        self.trouble: str | None = None  # why the broker is out of reach
+        self.trouble: Refused | None = None  # why the broker is out of reach
         self._client, self._queue = client, queue
         self._backoff = self._retry_at = 0.0
+        for path in queue.glob(f"*{UNFINISHED}"):
+            path.unlink()
 
     def lease(self, request: LeaseRequest) -> Offer:
         try:
             self._flush()
-            offer = Offer.model_validate(self._client.call("POST", "/v1/leases", request), extra="ignore")
+            offer = self._client.ask(Offer, "POST", "/v1/leases", request)
         except Refused as refusal:
             if refusal.reason not in PASSING:
                 raise
@@ -58,6 +63,9 @@ class HttpLink:
 
     def _flush(self) -> None:
         for path in queued(self._queue):
+            if time.time() - path.stat().st_mtime > MAX_QUEUED_SECONDS:
+                path.unlink()
+                continue
             try:
                 self._send(path)
             except Refused as refusal:
@@ -67,20 +75,20 @@ class HttpLink:
 
     def _send(self, path: Path) -> list[Receipt]:
         try:
-            receipts = self._client.call("POST", "/v1/submissions", path.read_bytes())
+            receipts = self._client.ask(
+                RootModel[list[Receipt]], "POST", "/v1/submissions", path.read_bytes()
+            )
         except Refused as refusal:
             if refusal.reason not in PASSING:
                 path.unlink()
             raise
         path.unlink()
-        return [Receipt.model_validate(receipt, extra="ignore") for receipt in receipts]
+        return receipts.root
 
     def _back_off(self, refusal: Refused) -> float:
         """With jitter, so that a fleet doesn't return to a restarted broker all at once."""
-        if self.trouble is None:
-            logger.warning("%s Trying again until it answers.", refusal.message)
-        self.trouble = refusal.message
-        self._backoff = min(max(self._backoff * 2, 1.0), MAX_BACKOFF_SECONDS)
+        self.trouble = refusal
+        self._backoff = min(max(self._backoff * 2, FIRST_BACKOFF_SECONDS), MAX_BACKOFF_SECONDS)
         wait = self._backoff * random.uniform(0.5, 1)
         self._retry_at = time.monotonic() + wait
         return wait

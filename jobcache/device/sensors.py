@@ -31,8 +31,9 @@ class Conditions(NamedTuple):
     metered: bool | None = None
 
 
-def read_sensors() -> Conditions:
-    return Conditions(_on_battery(), _celsius(), _metered())
+def read_sensors(network: bool = True) -> Conditions:
+    """Asking about the network starts a program, so leave that out where it decides nothing."""
+    return Conditions(_on_battery(), _celsius(), _metered() if network else None)
 
 
 def _on_battery() -> bool | None:

@@ -34,7 +34,7 @@ class Steward:
         self.limits = limits
         self.paused = False
         self._usage = usage or Usage()
-        self._conditions, self._sensed_at = read_sensors(), time.time()
+        self._conditions, self._sensed_at, self._network_sensed = Conditions(), 0.0, False
         self._lock = threading.Lock()
         self._cpu_owed = 0.0
         self._cpu_seen = time.process_time(), time.monotonic()
@@ -47,10 +47,22 @@ class Steward:
 
     @property
     def conditions(self) -> Conditions:
+        network = not self.limits.on_metered
         # By the wall clock, so that a laptop that wakes up unplugged notices at once.
-        if abs(time.time() - self._sensed_at) > SENSE_SECONDS:
-            self._conditions, self._sensed_at = read_sensors(), time.time()
+        if abs(time.time() - self._sensed_at) > SENSE_SECONDS or network != self._network_sensed:
+            self._conditions = read_sensors(network)
+            self._sensed_at, self._network_sensed = time.time(), network
         return self._conditions
+
+    def missing_sensors(self) -> list[str]:
+        """Those that a limit depends on. Without its sensor, a limit stops nothing."""
+        on_battery, celsius, metered = self.conditions
+        missing = {
+            "battery": on_battery is None and not self.limits.on_battery,
+            "temperature": celsius is None,
+            "metered network": metered is None and not self.limits.on_metered,
+        }
+        return [name for name, is_missing in missing.items() if is_missing]
 
     def obstacle(self) -> str | None:
         """Why the device must not work now."""

@@ -30,7 +30,7 @@ class Site:
                     if page := page(self) if callable(page) else page:
                         self.answer(*(page if isinstance(page, tuple) else (200, {}, page)))
 
-            do_POST = do_GET
+            do_POST = do_PUT = do_GET
 
             def answer(self, status, headers, body):
                 body = body.encode() if isinstance(body, str) else body

@@ -124,8 +124,9 @@ def test_gzip_is_inflated_however_it_is_cut(members, repeats, step):
         ("gzip", gzip.compress(b"a list")[:-4], "bad_response"),
         ("gzip", b"plain text", "bad_response"),
         ("br", b"?", "bad_response"),
+        ("gzip", gzip.compress(b"a list") + b"\r\n", 200),
     ],
-    ids=range(5),
+    ids=range(6),
 )
 def test_a_large_or_broken_body_fails_by_name(monkeypatch, encoding, body, outcome):
     monkeypatch.setattr(fetch, "MAX_BYTES", 2**20)

@@ -1,10 +1,13 @@
 import _thread
 import threading
+import time
+from types import SimpleNamespace
 
 import httpx
 import pytest
 
 from jobcache.contract import Lease, Offer, Receipt, Task, Validators
+from jobcache.device import batch
 from jobcache.device.loop import Device
 from tests.device.sites import Board, titled
 
@@ -133,6 +136,18 @@ def test_a_lease_that_brings_nothing_is_submitted_in_time_as_a_timeout(stuck):
     link = Script([lease(["/1", "/2"], seconds=0.3)])
     run(link, lambda request: (stuck.wait(), listing(request))[1])
     assert link.answers == ["timeout"]
+
+
+def test_a_lease_that_was_slept_through_is_given_up(stuck, monkeypatch):
+    def answer(request):
+        if request.url.path == "/2":
+            monkeypatch.setattr(batch, "time", SimpleNamespace(monotonic=time.monotonic, time=lambda: 1e12))
+            stuck.wait()
+        return httpx.Response(200, text="Baker")
+
+    link = Script([lease(["/1", "/2", "/3"], seconds=10_000)])
+    run(link, answer, Pages())
+    assert link.answers == ["ad"]
 
 
 def test_ctrl_c_submits_what_is_done_without_waiting_for_the_site(stuck):

@@ -4,18 +4,20 @@ import time
 from datetime import date
 from types import SimpleNamespace
 
+import httpx
 import psutil
 import pytest
 
-from jobcache.contract import LeaseRequest
+from jobcache.contract import LeaseRequest, TaskFailure
 from jobcache.device import sensors, steward
+from jobcache.device.env import open_env
 from jobcache.device.limits import Limits
 from jobcache.device.steward import Steward, Usage
 
 
 @pytest.fixture
 def no_sensors(monkeypatch):
-    monkeypatch.setattr(steward, "read_sensors", sensors.Conditions)
+    monkeypatch.setattr(steward, "read_sensors", lambda network: sensors.Conditions())
 
 
 def test_a_missing_sensor_stops_nothing_and_yesterday_does_not_count(no_sensors):
@@ -32,6 +34,19 @@ def test_it_rests_in_proportion_to_the_cpu_it_used(no_sensors, monkeypatch):
     assert (waits, controls.narrow(request)) == ([4], None)
     clock.monotonic = lambda: 8
     assert controls.narrow(request).max_concurrency == 2
+
+
+def test_a_denied_host_is_known_in_any_spelling(no_sensors):
+    env = open_env(transport=httpx.MockTransport(lambda request: httpx.Response(200)))
+    env.errand.permit = Steward(Limits(deny=["Bücher.test"])).permit
+    for host in ("bücher.test", "jobs.xn--bcher-kva.test", "BÜCHER.test."):
+        with pytest.raises(TaskFailure, match="lists exclude"):
+            env.fetch(f"https://{host}/")
+
+
+def test_only_the_sensors_that_a_limit_needs_are_missed(no_sensors):
+    assert Steward(Limits()).missing_sensors() == ["battery", "temperature", "metered network"]
+    assert Steward(Limits(on_battery=True, on_metered=True)).missing_sensors() == ["temperature"]
 
 
 @pytest.mark.parametrize(

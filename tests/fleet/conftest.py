@@ -1,10 +1,17 @@
 import pytest
 
+from jobcache.device import steward
+from jobcache.device.sensors import Conditions
 from jobcache.store import Store
 from tests.broker.world import World
 from tests.device.conftest import site  # noqa: F401
 from tests.fleet.ceph import Ceph, use_test_keys
 from tests.fleet.serving import Served
+
+
+@pytest.fixture(autouse=True)
+def _no_sensors(monkeypatch):
+    monkeypatch.setattr(steward, "read_sensors", lambda network: Conditions())
 
 
 @pytest.fixture

@@ -4,7 +4,7 @@ import json
 import os
 
 from jobcache.contract.client import BrokerClient
-from jobcache.device import link, loop  # noqa: F401 (loaded once, before the processes fork)
+from jobcache.device import link, shift  # noqa: F401 (loaded once, before the processes fork)
 from jobcache.device.home import DeviceHome
 from jobcache.device.scrape import scrape_url
 from jobcache.kit import registry

@@ -23,7 +23,7 @@ def until(condition, what, seconds=120):
     deadline = time.monotonic() + seconds
     while not (result := condition()):
         assert time.monotonic() < deadline, f"gave up waiting for {what}"
-        time.sleep(0.05)
+        time.sleep(0.1)
     return result
 
 
@@ -39,7 +39,7 @@ class Served:
         self.port = listener.getsockname()[1]
         self.url = f"http://127.0.0.1:{self.port}"
         gateway = gateway_router(AdFinder(self.broker.store))
-        self.app = create_app(self.broker, self.url, routers=[gateway], **self.options)
+        self.app = create_app(self.broker, routers=[gateway], **{"public_url": self.url} | self.options)
         self._server = uvicorn.Server(uvicorn.Config(self.app, log_config=None, ws="none", lifespan="off"))
         self._thread = threading.Thread(target=self._server.run, args=([listener],), daemon=True)
         self._thread.start()

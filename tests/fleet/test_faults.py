@@ -94,6 +94,10 @@ def rows(store, query):
         return db.execute(query).all()
 
 
+def lies_in(store):
+    return [vote for vote in rows(store, select(tables.votes)) if "Send money" in str(vote.claim)]
+
+
 def test_nothing_is_lost_doubled_stuck_or_false_after_every_part_has_failed(postgres, ceph, tmp_path):
     with ExitStack() as stack:
         sites = [stack.enter_context(closing(Site())) for _ in range(3)]
@@ -125,7 +129,8 @@ def test_nothing_is_lost_doubled_stuck_or_false_after_every_part_has_failed(post
         until(lambda: not is_healthy(fleet.url(1)), "the broker to notice")
         postgres.start()
         fleet.goes_on()
-        assert s3.list_objects_v2(Bucket=bucket)["KeyCount"] > 0
+        until(lambda: s3.list_objects_v2(Bucket=bucket)["KeyCount"], "evidence")
+        until(lambda: lies_in(store), "a lie")
         ceph.stop_gateway()
         stack.callback(ceph.start_gateway)
         truth = {}
@@ -153,9 +158,7 @@ def test_nothing_is_lost_doubled_stuck_or_false_after_every_part_has_failed(post
             assert counted <= len(lease.receipts or {})
         votes = rows(store, select(tables.votes))
         assert max(Counter((vote.task_id, vote.vote_id[:12]) for vote in votes).values()) == 1
-        lies = [vote for vote in votes if "Send money" in str(vote.claim)]
-        assert lies
-        assert not [vote for vote in lies if vote.state == "admitted"]
+        assert "admitted" not in {vote.state for vote in lies_in(store)}
         revoked = {int(device["label"]) for device in admin.listing("devices") if device["revoked_at"]}
         assert revoked <= set(range(LIARS))
         assert "Traceback" not in (tmp_path / "brokers.log").read_text(encoding="utf-8")

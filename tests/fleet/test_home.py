@@ -3,15 +3,21 @@
 import json
 import signal
 import threading
+from datetime import UTC, datetime
+from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from click.testing import CliRunner
 
 from jobcache.broker import Broker
 from jobcache.cli import main
-from jobcache.contract import BadInput
+from jobcache.contract import BadInput, Refused, Response
 from jobcache.contract.client import BrokerClient
-from jobcache.device import link, steward
+from jobcache.contract.evidence import Upload
+from jobcache.device import files, link, steward
+from jobcache.device.evidence import EvidenceLink
+from jobcache.device.fetch import Errand
 from jobcache.device.home import DeviceHome
 from jobcache.device.sensors import Conditions
 from jobcache.kit import registry
@@ -113,7 +119,7 @@ def test_a_pause_hands_the_lease_back_at_once(served, store, site, ads):
 def test_it_waits_for_its_limits_and_goes_on_when_they_are_lifted(
     served, store, site, ads, monkeypatch, conditions, limits, reason
 ):
-    monkeypatch.setattr(steward, "read_sensors", lambda: conditions)
+    monkeypatch.setattr(steward, "read_sensors", lambda network: conditions)
     home = served.home(vouched=True)
     unhindered = home.limits.model_dump()
     home.set_limits(**limits)
@@ -149,6 +155,43 @@ def test_a_revoked_device_stops_and_says_why(served):
     home.start()
     assert "revoked" in until(lambda: home.status().reason, "the refusal")
     assert home.status().state == "stopped"
+
+
+def test_a_run_until_idle_fails_when_the_broker_stays_away(served, monkeypatch):
+    monkeypatch.setattr(link, "FIRST_BACKOFF_SECONDS", 60.0)
+    home = served.home()
+    served.stop()
+    with pytest.raises(Refused, match="unreachable"):
+        home.run(until_idle=True)
+
+
+def test_a_broken_submission_and_a_crashs_leftovers_are_dropped(served, store, ads):
+    home = served.home(vouched=True)
+    for name in ("1.v1.json", "2.part"):
+        files.write_whole(home.folder / "queue" / name, b"{")
+    home.run(until_idle=True)
+    assert (list((home.folder / "queue").iterdir()), titles_in(store)) == ([], ads)
+
+
+def test_a_broker_elsewhere_cannot_steer_requests_into_this_machine(site):
+    page = Response("https://jobs.test/1", "https://jobs.test/1", 200, {}, b"page", datetime.now(UTC))
+    upload = Upload(store="s3", key="key", url=f"{site.url}/printer", headers={})
+    broker = SimpleNamespace(far=True, ask=lambda *_: upload)
+    assert EvidenceLink(broker).upload(page, "lease_1", Errand()) is None
+    assert site.requests == []
+
+
+def test_a_file_that_windows_holds_for_a_moment_is_still_replaced(tmp_path, monkeypatch):
+    refusals, replace = [PermissionError] * 2, Path.replace
+
+    def reluctantly(path, target):
+        if refusals:
+            raise refusals.pop()
+        return replace(path, target)
+
+    monkeypatch.setattr(Path, "replace", reluctantly)
+    assert DeviceHome(tmp_path).set_limits(batch=7) == DeviceHome(tmp_path).limits
+    assert [path.name for path in tmp_path.iterdir()] == ["limits.json"]
 
 
 def test_a_plain_http_broker_is_refused():
