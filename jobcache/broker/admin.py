@@ -7,6 +7,7 @@ from typing import Any, Literal
 from urllib.parse import quote
 
 from pydantic import Field, ValidationError
+from sqlalchemy import func, select
 
 from jobcache.broker import controls, devices, sources
 from jobcache.broker.core import Broker
@@ -18,8 +19,47 @@ from jobcache.contract import BadInput, Model, public_url
 from jobcache.contract.base import Line, Name, Url
 from jobcache.contract.client import BrokerClient, first_problem
 from jobcache.contract.enrollment import Credential
+from jobcache.store.enrichment import read_settings
+from jobcache.store.rows import Record, read, records
+from jobcache.store.tables import lanes, tasks
 
-type Listing = Literal["sources", "devices", "switches", "versions", "actions", "settings", "credentials"]
+type Listing = Literal[
+    "sources", "devices", "queue", "switches", "versions", "actions", "settings", "credentials"
+]
+
+
+def _settings(turn: Turn) -> list[Record]:
+    enrichment = read_settings(turn.db)
+    parts = {
+        "broker": turn.settings.model_dump(mode="json"),
+        "policy": turn.policy.model_dump(mode="json"),
+        "grouping": enrichment.grouping.model_dump(mode="json"),
+        "enrich": enrichment.model_dump(mode="json", exclude={"grouping"}),
+    }
+    return [
+        {"of": part, "setting": name, "value": value}
+        for part, values in parts.items()
+        for name, value in values.items()
+        if name != "format"
+    ]
+
+
+def _queue(turn: Turn) -> list[Record]:
+    query = (
+        select(
+            lanes.c.kind,
+            func.count().label("scheduled"),
+            func.count().filter(tasks.c.due_at <= turn.now).label("due"),
+            func.count(tasks.c.voters).label("awaiting_a_check"),
+            func.count(tasks.c.error).label("failing"),
+        )
+        .join(tasks, tasks.c.lane_id == lanes.c.lane_id)
+        .where(tasks.c.due_at.is_not(None))
+        .group_by(lanes.c.kind)
+        .order_by(lanes.c.kind)
+    )
+    return records(read(turn.db, query))
+
 
 _LISTINGS: dict[Listing, Callable[[Turn], list[dict[str, Any]]]] = {
     "sources": sources.list_sources,
@@ -27,7 +67,8 @@ _LISTINGS: dict[Listing, Callable[[Turn], list[dict[str, Any]]]] = {
     "switches": controls.list_switches,
     "versions": controls.list_versions,
     "actions": controls.list_actions,
-    "settings": lambda turn: [{"setting": name, "value": value} for name, value in turn.settings],
+    "settings": _settings,
+    "queue": _queue,
 }
 
 
@@ -92,7 +133,9 @@ class Admin(Desk):
 
     def invitation(self, request: InvitationRequest) -> Invitation:
         if (url := request.broker_url or self._public_url) is None:
-            raise BadInput("Give the URL at which devices reach the broker, such as http://127.0.0.1:8400")
+            raise BadInput(
+                "Give the URL at which devices reach the broker, such as --url https://broker.example.com"
+            )
         return Enrollment(self._broker).invite(url, **request.model_dump(exclude={"broker_url"}))
 
     def credential(self, request: CredentialRequest) -> Credential:
@@ -113,14 +156,13 @@ class RemoteAdmin(Desk):
 
     def carry_out(self, instruction: Instruction) -> Outcome:
         # With its nulls, which may clear a setting.
-        return Outcome(**self._client.call("POST", "/v1/admin/orders", instruction.model_dump(mode="json")))
+        return self._client.ask(Outcome, "POST", "/v1/admin/orders", instruction.model_dump(mode="json"))
 
     def invitation(self, request: InvitationRequest) -> Invitation:
-        request = request.model_copy(update={"broker_url": request.broker_url or self._client.url})
-        return Invitation(**self._client.call("POST", "/v1/admin/invitations", request))
+        return self._client.ask(Invitation, "POST", "/v1/admin/invitations", request)
 
     def credential(self, request: CredentialRequest) -> Credential:
-        return Credential(**self._client.call("POST", "/v1/admin/credentials", request))
+        return self._client.ask(Credential, "POST", "/v1/admin/credentials", request)
 
     def withdraw(self, credential_id: str) -> None:
         self._client.call("DELETE", f"/v1/admin/credentials/{quote(credential_id, safe='')}")

@@ -11,7 +11,7 @@ from pydantic import AfterValidator, Field, JsonValue
 from sqlalchemy import Select, func, select
 
 from jobcache import trust
-from jobcache.broker import controls, devices, enrollment, rollback, sources
+from jobcache.broker import controls, devices, enrollment, regrouping, rollback, sources
 from jobcache.broker.actions import log_action
 from jobcache.broker.core import Broker
 from jobcache.broker.replay import queue_replays
@@ -19,7 +19,9 @@ from jobcache.broker.settings import Settings
 from jobcache.broker.turn import Turn
 from jobcache.contract import BadInput, Model
 from jobcache.contract.base import Line, Name, Url
+from jobcache.contract.enrichment import Grouping, PackName
 from jobcache.store import tables
+from jobcache.store.enrichment import read_settings
 from jobcache.store.rows import by_key, read
 from jobcache.store.tables import lanes, leases, tasks, votes
 
@@ -131,6 +133,57 @@ class Configure(Model):
         return Outcome(effect=effect, action_id=controls.configure(turn, reason, **self.settings))
 
 
+class Enrich(Model):
+    """What is left out stays as it is."""
+
+    order: Literal["enrich"] = "enrich"
+    grouping: Grouping | None = None
+    pack: PackName | Literal["none"] | None = None
+    extract: bool | None = None
+
+    def apply(self, turn: Turn, reason: str) -> Outcome:
+        wanted = {name: value for name, value in self if name != "order" and value is not None}
+        before = read_settings(turn.db)
+        action_id = regrouping.configure(
+            turn, reason, **(wanted | {"pack": None} if self.pack == "none" else wanted)
+        )
+        after = read_settings(turn.db)
+        effect = _changes(before.grouping, after.grouping) | _changes(before, after)
+        effect |= {f"{kind} tasks": left["tasks"] for kind, left in regrouping.waiting(turn).items()}
+        return Outcome(effect=effect, action_id=action_id)
+
+
+class Regroup(Model):
+    """Put an ad in a role or, with no role named, in a new one of its own."""
+
+    order: Literal["regroup"] = "regroup"
+    ad_id: Name
+    role_id: Name | None = None
+
+    def apply(self, turn: Turn, reason: str) -> Outcome:
+        if self.role_id:
+            regrouping.move(turn, self.ad_id, self.role_id, reason)
+        return Outcome(effect={"its role": self.role_id or regrouping.split(turn, self.ad_id, reason)})
+
+
+class Synthesize(Model):
+    order: Literal["synthesize"] = "synthesize"
+    role_id: Name
+
+    def apply(self, turn: Turn, reason: str) -> Outcome:
+        gains = regrouping.synthesize(turn, self.role_id, reason)
+        return Outcome(effect={f"{ad_id} gains": ", ".join(fields) for ad_id, fields in gains.items()})
+
+
+class Alias(Model):
+    order: Literal["alias"] = "alias"
+    name: Line
+    of: Line | None = None
+
+    def apply(self, turn: Turn, reason: str) -> Outcome:
+        return Outcome(effect={"ads to group again": regrouping.alias(turn, self.name, self.of, reason)})
+
+
 class SetVersion(Model):
     order: Literal["version"] = "version"
     adapter: Name
@@ -174,6 +227,10 @@ class Instruction(Model):
         | RollBack
         | SetPolicy
         | Configure
+        | Enrich
+        | Regroup
+        | Synthesize
+        | Alias
         | SetVersion
         | ReplayEvidence
         | Undo,
@@ -182,20 +239,9 @@ class Instruction(Model):
     reason: Line | None = None
 
     def carry_out(self, broker: Broker) -> Outcome:
-        if self.reason is not None:
-            return broker.change(self.do.apply, self.reason)
-
-        def rehearse(turn: Turn) -> Outcome:
-            raise _Rehearsed(self.do.apply(turn, "a preview").effect)
-
-        try:
-            return broker.change(rehearse)
-        except _Rehearsed as rehearsal:
-            return Outcome(effect=rehearsal.args[0])
-
-
-class _Rehearsed(Exception):
-    """Carries a preview's effect out of its transaction, which is thereby rolled back."""
+        if self.reason is None:
+            return Outcome(effect=broker.rehearse(self.do.apply, "a preview").effect)
+        return broker.change(self.do.apply, self.reason)
 
 
 def _count(turn: Turn, query: Select[Any]) -> int:
@@ -203,4 +249,8 @@ def _count(turn: Turn, query: Select[Any]) -> int:
 
 
 def _changes(before: Model, after: Model) -> dict[str, JsonValue]:
-    return {name: f"{old} → {new}" for (name, old), (_, new) in zip(before, after, strict=True) if old != new}
+    return {
+        name: f"{old} → {new}"
+        for (name, old), (_, new) in zip(before, after, strict=True)
+        if old != new and name not in ("provenance", "tuned_on", "grouping")
+    }

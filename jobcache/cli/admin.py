@@ -7,6 +7,7 @@ from contextlib import closing, contextmanager
 from datetime import UTC, datetime
 from functools import wraps
 from pathlib import Path
+from textwrap import shorten
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -25,13 +26,14 @@ LISTINGS = {
         "url adapter_id found read_at paused error_code",
     ),
     "devices": ("List the devices.", "device_id label cohort vouched app_version seen_at revoked_why"),
+    "queue": ("Count the tasks of each kind.", "kind scheduled due awaiting_a_check failing"),
     "switches": ("List what is paused.", "kind target since reason"),
     "versions": ("List the adapters' versions.", "family version status won lost"),
     "actions": (
         "List the latest actions, with the ids to undo them by.",
         "action_id at kind reason undone_at",
     ),
-    "settings": ("List the broker's settings.", "setting value"),
+    "settings": ("List the settings, trust policy and grouping in force.", "of setting value"),
     "credentials": (
         "List the credentials that aren't devices'.",
         "credential_id kind label issued_at revoked_at",
@@ -156,14 +158,9 @@ _add_standing("reinstate", "Let a revoked device work again, with a clean record
 @_target_options
 def add(sources: tuple[str, ...], freshness_hours: float | None, store: str, broker: str | None) -> None:
     """Have the fleet read these sources: URLs, or text or CSV files of them."""
-    urls = []
-    for source in sources:
-        if "://" not in source and Path(source).is_file():
-            from jobcache.lab.tables import read_urls
+    from jobcache.lab.collecting import urls_of
 
-            urls += read_urls(source)
-        else:
-            urls.append(source)
+    urls = urls_of(sources)
     with _desk(store, broker, create=True) as desk:
         outcome = desk.add(urls, None if freshness_hours is None else freshness_hours * 3600)
     _echo_rows(list(outcome.effect.items()))
@@ -189,6 +186,57 @@ def policy(file: Path) -> dict[str, Any]:
     from jobcache.trust import Policy
 
     return {"order": "policy", "policy": Policy.load(file).model_dump(mode="json")}
+
+
+@_order()
+@click.argument("file", type=_FILE)
+def grouping(file: Path) -> dict[str, Any]:
+    """Load grouping settings, such as the grouping notebook writes, and regroup the stored ads."""
+    from jobcache.contract.enrichment import Grouping
+
+    return {"order": "enrich", "grouping": Grouping.load(file)}
+
+
+@_order()
+@click.option(
+    "--pack", type=click.Choice(["multilingual", "english", "none"]), help="Embed every ad with it."
+)
+@click.option(
+    "--extract/--no-extract", default=None, help="Ask language models for what parsers left unknown."
+)
+def enrich(**wanted: Any) -> dict[str, Any]:
+    """Choose the optional work that devices do on stored ads."""
+    return {"order": "enrich", **wanted}
+
+
+@_order()
+@click.argument("ad_id")
+@click.argument("role_id")
+def move(ad_id: str, role_id: str) -> dict[str, Any]:
+    """Put an ad in a role, and keep it there."""
+    return {"order": "regroup", "ad_id": ad_id, "role_id": role_id}
+
+
+@_order()
+@click.argument("ad_id")
+def split(ad_id: str) -> dict[str, Any]:
+    """Give an ad a role of its own."""
+    return {"order": "regroup", "ad_id": ad_id}
+
+
+@_order()
+@click.argument("role_id")
+def synthesize(role_id: str) -> dict[str, Any]:
+    """Fill the blanks of a role's ads with the values that most of them hold."""
+    return {"order": "synthesize", "role_id": role_id}
+
+
+@_order()
+@click.argument("name")
+@click.argument("of", required=False)
+def alias(name: str, of: str | None) -> dict[str, Any]:
+    """Make the employer NAME stand for OF or, without OF, for itself again."""
+    return {"order": "alias", "name": name, "of": of}
 
 
 @_order("set")
@@ -290,6 +338,8 @@ def _value(text: str) -> Any:
 def _shown(column: str, value: Any) -> Any:
     if value is not None and (column in ("at", "since") or column.endswith("_at")):
         return f"{datetime.fromtimestamp(value, UTC):%Y-%m-%d %H:%MZ}"
+    if isinstance(value, dict | list):
+        return shorten(json.dumps(value), 100, placeholder=" ...")
     return "" if value is None else value
 
 

@@ -1,5 +1,6 @@
 """jobcache serve: the broker over HTTP."""
 
+import gc
 import logging
 import threading
 from pathlib import Path
@@ -43,6 +44,7 @@ def command(
 ) -> None:
     """Serve a store's broker to devices, gateways and the operator."""
     import socket
+    import ssl
 
     import uvicorn
 
@@ -59,6 +61,12 @@ def command(
         raise click.UsageError(
             "Off loopback, secrets need TLS: give --tls-cert and --tls-key, or --behind-proxy."
         )
+    if tls_key and not tls_cert:
+        raise click.UsageError("--tls-key needs --tls-cert.")
+    if bucket_endpoint and not bucket:
+        raise click.UsageError("--bucket-endpoint needs --bucket.")
+    if (behind_proxy or host in ("0.0.0.0", "::", "")) and not public_url:
+        raise click.UsageError("Give --public-url: it goes into each device's manifest.")
     for url in filter(None, (public_url, bucket_endpoint)):
         require_tls(url)
     evidence = Bucket(bucket, bucket_endpoint) if bucket else None
@@ -78,7 +86,15 @@ def command(
             timeout_graceful_shutdown=10,
             ws="none",
         )
-        config.load()  # a bad certificate fails here, before we say that we serve
+        try:
+            config.load()
+        except ssl.SSLError:
+            raise click.ClickException(
+                "--tls-cert and --tls-key must be a PEM certificate and its key."
+            ) from None
+        # A submission is some 100,000 objects that die together. Looking for cycles in them is wasted.
+        gc.freeze()
+        gc.set_threshold(200_000)
         stopped = threading.Event()
         threading.Thread(target=_keep_tidy, args=(broker, stopped), daemon=True).start()
         click.echo(f"Serving {opened.name} at {here}")

@@ -14,6 +14,7 @@ from jobcache.broker.controls import Switch
 from jobcache.broker.core import Broker
 from jobcache.broker.enrollment import Invitation
 from jobcache.broker.orders import Outcome
+from jobcache.contract.enrichment import Grouping
 from jobcache.lab import frames
 from jobcache.lab.collecting import Source, urls_of
 from jobcache.store.tables.base import json_text
@@ -29,6 +30,9 @@ class Operator:
 
     def devices(self) -> pl.DataFrame:
         return self._frame("devices")
+
+    def queue(self) -> pl.DataFrame:
+        return self._frame("queue")
 
     def switches(self) -> pl.DataFrame:
         return self._frame("switches")
@@ -65,6 +69,25 @@ class Operator:
     def load_policy(self, policy: Policy | str | os.PathLike[str], reason: str | None = None) -> Outcome:
         loaded = policy if isinstance(policy, Policy) else Policy.load(policy)
         return self._admin.order(reason, order="policy", policy=loaded.model_dump(mode="json"))
+
+    def load_grouping(
+        self, grouping: Grouping | str | os.PathLike[str], reason: str | None = None
+    ) -> Outcome:
+        """Have the fleet regroup by these settings. `Cache.enrich` does that work on this machine."""
+        return self._admin.order(reason, order="enrich", grouping=Grouping.load(grouping))
+
+    def move(self, ad_id: str, role_id: str, reason: str | None = None) -> Outcome:
+        return self._admin.order(reason, order="regroup", ad_id=ad_id, role_id=role_id)
+
+    def split(self, ad_id: str, reason: str | None = None) -> Outcome:
+        return self._admin.order(reason, order="regroup", ad_id=ad_id)
+
+    def synthesize(self, role_id: str, reason: str | None = None) -> Outcome:
+        return self._admin.order(reason, order="synthesize", role_id=role_id)
+
+    def alias(self, name: str, of: str | None, reason: str | None = None) -> Outcome:
+        """Make one employer's name stand for another's or, with None, for itself again."""
+        return self._admin.order(reason, order="alias", name=name, of=of)
 
     def configure(self, reason: str | None = None, **settings: Any) -> Outcome:
         return self._admin.order(reason, order="configure", settings=settings)

@@ -6,12 +6,17 @@ import time
 
 import pytest
 from click.testing import CliRunner
+from sqlalchemy import select
 
+from jobcache.broker.admin import RemoteAdmin
 from jobcache.cli import main
+from jobcache.contract.enrichment import Grouping
 from jobcache.kit import registry
 from jobcache.store import Store
+from jobcache.store.tables import metadata
 from jobcache.trust import Policy
 from tests.broker.world import BOARD, SPEC, World
+from tests.fleet.serving import Served
 
 
 @pytest.fixture(params=["store", "broker"])
@@ -75,7 +80,42 @@ def test_policies_and_settings_show_what_they_change(admin, world, tmp_path):
     assert "→ 0.5" in admin("policy", "policy.json", "--reason", "tuned")
     assert world.look(lambda turn: turn.policy.audit_rate) == 0.5
     undo(admin, admin("set", "lease-seconds=60", 'host_rates={"a.test": 6}', "--reason", "slow"))
-    assert {"setting": "lease_seconds", "value": 300} in admin("settings", "--json")
+    assert {"of": "broker", "setting": "lease_seconds", "value": 300} in admin("settings", "--json")
+
+
+def test_grouping_settings_are_loaded_shown_and_undone(admin, world, tmp_path):
+    def threshold():
+        rows = admin("settings", "--json")
+        return next(row["value"] for row in rows if (row["of"], row["setting"]) == ("grouping", "threshold"))
+
+    world.collect()
+    Grouping(threshold=0.85).save(tmp_path / "grouping.json")
+    assert "→ 0.85" in admin("grouping", "grouping.json", "--preview")
+    assert threshold() == Grouping().threshold
+    done = admin("grouping", "grouping.json", "--reason", "tuned")
+    assert re.search(r"embed tasks +3", admin("enrich", "--pack", "english", "--reason", "for search"))
+    assert re.search(r"embed +3 +3", admin("queue"))
+    assert "english → None" in admin("enrich", "--pack", "none", "--reason", "too slow")
+    assert threshold() == 0.85
+    undo(admin, done)
+    assert threshold() == Grouping().threshold
+
+
+def test_an_ad_is_moved_and_split_off_again(admin, world):
+    world.collect()
+    first, second, _ = world.rows("ads")
+    admin("move", first["ad_id"], second["role_id"], "--reason", "one opening")
+    assert world.count("roles") == 2
+    admin("synthesize", second["role_id"], "--reason", "tidy")
+    admin("split", first["ad_id"], "--reason", "two after all")
+    assert world.count("roles") == 3
+    assert "ads to group again" in admin("alias", "Acme Ltd", "Zenith", "--reason", "renamed")
+
+
+def test_an_invitation_names_the_brokers_public_url(world, tmp_path):
+    with Served(world.broker, tmp_path, public_url="https://broker.test") as served:
+        remote = RemoteAdmin(served.client(served.admin.issue("operator").secret))
+        assert remote.invite().manifest.verified().broker_url == "https://broker.test"
 
 
 def test_a_credential_is_issued_and_withdrawn(admin):
@@ -91,7 +131,7 @@ def test_mistakes_are_named(admin):
     assert "not a setting" in admin("set", "lease_second=1", "--reason", "x", status=1)
     assert "not a setting" in admin("set", "reason=1", "--reason", "x", status=1)
     assert "reason" in admin("pause", "--everything", "--reason", " ", status=1)
-    assert "not a URL" in admin("add", "board.example", status=1)
+    assert "not a URL" in admin("add", "the bakery", status=1)
 
 
 def test_a_listing_never_creates_a_store(tmp_path):
@@ -106,3 +146,13 @@ def test_a_store_is_copied_into_postgresql(world, store, postgres_url):
     )
     with Store(postgres_url) as copy:
         assert World(copy).ads() == world.ads() != {}
+        assert contents(copy) == contents(store)
+
+
+def contents(store):
+    with store.read() as db:
+        return {
+            table.name: sorted(map(repr, db.execute(select(table))))
+            for table in metadata.sorted_tables
+            if table.name not in ("settings", "usage")
+        }
