@@ -12,14 +12,14 @@ from jobcache.trust.decisions import Decision
 from jobcache.trust.freshness import change_rate, watch
 from jobcache.trust.policy import Policy
 from jobcache.trust.records import Cell, Ledger, Round, Source, Vote
-from jobcache.trust.scoring import Scorer
+from jobcache.trust.scoring import Scorer, note_reading
 from jobcache.trust.standing import is_trusted, is_vetted, may_vote, same_voice
 from jobcache.trust.witnesses import Witness, sigmoid, witness
 
 BAD_LIES = 0.3  # how often a bad device gives a wrong value
 PROBATION_ERROR = 0.1
 RIVAL_RETURNS = 0.1  # a value that lost here before is a habit of some devices: a ring, a bug or a region
-SURE_ENOUGH = 0.01  # to score a round that ran out of devices, or a small fleet would never catch a liar
+SURE_ENOUGH = 0.1  # to score a round that ran out of devices, or a small fleet would never catch a liar
 LEAST_CHANGE, MOST_CHANGE = 0.005, 0.9
 
 
@@ -29,6 +29,8 @@ def decide(policy: Policy, ledger: Ledger, cell: Cell, source: Source, vote: Vot
     if not may_vote(ledger, ledger.devices[vote.device], vote.scope):
         return Decision("ignored", False, cell.value, cell.risk, threshold, (vote,))
     latest, scorer = witness(policy, ledger, source, vote), Scorer(policy, ledger, vote.at, [], [])
+    if not latest.device.vouched:
+        note_reading(source, vote)
     if vote.breach:
         scorer.breach(latest)
 
@@ -132,7 +134,10 @@ def _join(policy: Policy, ledger: Ledger, open_round: Round, vote: Vote) -> tupl
 
 def _is_backed(heard: list[Witness], value: str) -> bool:
     """Whether a device saw this value. Neither a prior nor a gateway is enough."""
-    return any(voter.vote.value == value and not voter.device.gateway for voter in heard)
+    for voter in heard:  # noqa: SIM110 - `any` takes three times as long, and this runs for every vote
+        if voter.vote.value == value and not voter.device.gateway:
+            return True
+    return False
 
 
 def _without_confidence(

@@ -3,7 +3,7 @@
 from jobcache.contract import TaskClass
 from jobcache.contract.leases import TASK_CLASSES
 from jobcache.trust.policy import DAY, Policy
-from jobcache.trust.records import Cell, Device, Ledger, Scope
+from jobcache.trust.records import Cell, Device, Ledger, Round, Scope
 from jobcache.trust.standing import is_proven, is_trusted, is_vetted, may_vote, same_voice, scores_in
 
 FEW = 3  # with fewer vetted cohorts than this, no work is kept for them
@@ -29,32 +29,40 @@ def task_classes(
 
 def may_take(policy: Policy, ledger: Ledger, cell: Cell, device: Device, scope: Scope, now: float) -> bool:
     """Whether a device may vote on this cell now. The longer a round waits, the more devices may."""
-    if not may_vote(ledger, device, scope):
-        return False
     if cell.round is None or not cell.round.votes or device.vouched:
-        return True
+        return may_vote(ledger, device, scope)
     votes = cell.round.votes
     waited = now - votes[-1].at
+    if waited < policy.prefer_seconds and not _suits(policy, ledger, cell, cell.round, device, scope, waited):
+        return False
+    if not may_vote(ledger, device, scope):
+        return False
     for vote in votes:
         if same_voice(ledger, device, scope, vote):
             # Nobody else came. A second look can mend a slip, though it never adds a voice.
             backoff = min(votes[-1].at - cell.round.opened, LONGEST_BACKOFF * policy.patience_seconds)
             return waited >= max(policy.patience_seconds, backoff)
-    if waited >= policy.prefer_seconds:
-        return True
-    fleet, scores = ledger.fleet, scores_in(policy, device, scope)
-    new = cell.value is None or cell.one_shot
-    if waited <= policy.prefer_seconds / 3:
-        if cell.round.test and len(votes) == 1:
-            return scores.laziness >= policy.start
-        # Two colluders in a row are what gets a lie admitted. A change that a proven device has voted on
-        # stays open to the rest, since verifying changes is their only test for laziness.
-        wants_proven = new or not any(is_proven(policy, ledger.devices[vote.device]) for vote in votes)
-        if wants_proven and fleet.proven >= FEW + len(votes) and not is_proven(policy, device):
-            return False
+    return True
+
+
+def _suits(
+    policy: Policy, ledger: Ledger, cell: Cell, open_round: Round, device: Device, scope: Scope, waited: float
+) -> bool:
+    """Whether it is the verifier that a round waits for: at first a proven one, then any that is vetted."""
+    fleet, votes = ledger.fleet, open_round.votes
+    enough, new = FEW + len(votes), cell.value is None or cell.one_shot
+    if 3 * waited <= policy.prefer_seconds:
+        if open_round.test and len(votes) == 1:
+            return scores_in(policy, device, scope).laziness >= policy.start
+        # A lie gets in when two colluders meet. A change that a proven device has voted on stays open to
+        # the rest, though, since verifying changes is their only test for laziness.
+        if fleet.proven >= enough and not is_proven(policy, device):
+            voters = (ledger.devices[vote.device] for vote in votes)
+            if new or not any(is_proven(policy, voter) for voter in voters):
+                return False
     if new:
-        return scores.forgery <= policy.vetted or fleet.trusted < FEW + len(votes)
-    return is_vetted(policy, scores) or fleet.vetted < FEW + len(votes)
+        return fleet.trusted < enough or scores_in(policy, device, scope).forgery <= policy.vetted
+    return fleet.vetted < enough or is_vetted(policy, scores_in(policy, device, scope))
 
 
 def may_carry_validators(policy: Policy, cell: Cell, draw: float) -> bool:

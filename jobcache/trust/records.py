@@ -76,12 +76,13 @@ class Family(Struct, gc=False):
     calibrations: dict[str, Calibration] = {}  # by task class
 
 
-class Mishap(Struct, gc=False):
-    """A device's lost votes from one reading of one source."""
+class Reading(Struct, gc=False):
+    """The votes that one device cast at one source within half an hour, which are judged together."""
 
     device: str
     at: float
-    uncapped: float  # the score that they would have led to, had each counted in full
+    others: int = 0  # votes after the first
+    uncapped: float | None = None  # once one is lost: the score, had each of them counted in full
 
 
 class Source(Struct, gc=False):
@@ -90,7 +91,8 @@ class Source(Struct, gc=False):
     changes: float = 0.0
     watched: float = 0.0  # seconds, summed over its ads
     calibration: Calibration = field(default_factory=Calibration)
-    mishaps: list[Mishap] = []  # the latest few
+    reader: str = ""  # the device that voted last
+    readings: list[Reading] = []  # the latest few that had several votes, or a lost one
 
 
 class Vote(Struct, gc=False):

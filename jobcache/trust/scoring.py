@@ -5,7 +5,8 @@ one. Only a decided round can fail a device. Disagreeing with the current cell n
 
 Lost votes from one reading of one source are not independent: an employer edits a whole board in the middle
 of a round, or a proxy serves an old copy. So after the first, they lift a score no higher than even odds. A
-reading that would have had the device revoked is noted as bad, and only several of those revoke it.
+reading that would have had the device revoked, counting the votes that it won too, is noted as bad, and only
+several of those revoke it.
 """
 
 from math import expm1, log
@@ -14,14 +15,14 @@ from msgspec import Struct
 
 from jobcache.trust.decisions import Consequence, ScoreChange
 from jobcache.trust.policy import DAY, HOUR, Policy
-from jobcache.trust.records import Cell, Cohort, Device, Ledger, Mishap, Source, Trait
-from jobcache.trust.witnesses import Witness, calibrate, usual_error
+from jobcache.trust.records import Cell, Cohort, Device, Ledger, Reading, Source, Trait, Vote
+from jobcache.trust.witnesses import Witness, calibrate, error_of_others
 
 LAZY_ECHO = 0.8  # how often a lazy device says "unchanged" of a changed ad
 LIMIT = 30.0  # of any score
 BREACH = 1.0
 READING_SECONDS = HOUR / 2
-MISHAPS_KEPT = 16
+READINGS_KEPT = 16
 
 
 class Scorer(Struct, gc=False):
@@ -36,12 +37,12 @@ class Scorer(Struct, gc=False):
     def settle(self, cell: Cell, source: Source, heard: list[Witness], winner: str, rate: float) -> None:
         """Score a round that `winner` won, before the cell takes it."""
         policy = self.policy
-        times = [witness.vote.at for witness in heard if witness.vote.value == winner]
         changed = cell.value is not None and winner != cell.value and not cell.one_shot
         trait: Trait = "noise" if winner == cell.value and not cell.one_shot else "forgery"
         for witness in heard:
             vote, device = witness.vote, witness.device
             right, echoed = vote.value == winner, changed and vote.value == cell.value
+            times = () if right else [other.vote.at for other in heard if other.vote.value == winner]
             if echoed and vote.at <= times[0]:
                 continue  # the page may have changed after this device read it
             if device.gateway or (device.vouched and len(heard) == 1):
@@ -59,7 +60,7 @@ class Scorer(Struct, gc=False):
                 if changed:
                     self.step(witness, "laziness", log(1 - LAZY_ECHO), "saw a real change")
                 continue
-            honest = policy.leniency * usual_error(policy, witness.family, source.calibration, device.cohort)
+            honest = policy.leniency * error_of_others(policy, self.ledger, source, witness)
             if echoed:
                 step = log(max(1.0, LAZY_ECHO / honest))
                 self._fail(witness, source, "laziness", step, "said unchanged after others had seen a change")
@@ -106,18 +107,18 @@ class Scorer(Struct, gc=False):
     def _fail(self, witness: Witness, source: Source, trait: Trait, step: float, cause: str) -> None:
         policy, device, at = self.policy, witness.device, witness.vote.at
         score = max(getattr(witness.scores, trait), getattr(device.overall, trait))
-        mishap = _mishap(witness, source)
-        if mishap is None:
-            source.mishaps = [*source.mishaps[1 - MISHAPS_KEPT :], Mishap(device.id, at, score + step)]
+        reading, passed = _reading_of(source, witness.vote), log(1 - policy.bad_error)
+        if reading.uncapped is None:
+            reading.uncapped = score + step + reading.others * passed  # the others count as won until lost
             calibrate(witness, source, True)
             self.step(witness, trait, step, cause)
             return
         if score < 0:
             self.step(witness, trait, min(step, -score), f"{cause}, again in one reading")
-        if mishap.uncapped <= policy.revoke:
+        if reading.uncapped <= policy.revoke:
             calibrate(witness, source, True)
-            mishap.uncapped += step
-            if mishap.uncapped > policy.revoke and not device.vouched:
+            reading.uncapped += step - passed
+            if reading.uncapped > policy.revoke and not device.vouched:
                 self._note_bad_reading(device, at)
 
     def _note_bad_reading(self, device: Device, at: float) -> None:
@@ -163,6 +164,16 @@ def _bounded(score: float, floor: float) -> float:
     return floor if score < floor else LIMIT if score > LIMIT else score
 
 
-def _mishap(witness: Witness, source: Source) -> Mishap | None:
-    own = (each for each in source.mishaps if each.device == witness.device.id)
-    return next((each for each in own if abs(each.at - witness.vote.at) < READING_SECONDS), None)
+def note_reading(source: Source, vote: Vote) -> None:
+    """Count a vote towards its reading. A lone vote needs no record."""
+    if source.reader == vote.device:
+        _reading_of(source, vote).others += 1
+    source.reader = vote.device
+
+
+def _reading_of(source: Source, vote: Vote) -> Reading:
+    for reading in reversed(source.readings):
+        if reading.device == vote.device and abs(reading.at - vote.at) < READING_SECONDS:
+            return reading
+    source.readings = [*source.readings[1 - READINGS_KEPT :], Reading(vote.device, vote.at)]
+    return source.readings[-1]

@@ -28,25 +28,31 @@ def witness(policy: Policy, ledger: Ledger, source: Source, vote: Vote) -> Witne
     version = version_of(ledger, scope.family, scope.version)
     calibrations = ledger.families[scope.family].calibrations
     family = calibrations.get(scope.task_class) or calibrations.setdefault(scope.task_class, Calibration())
-    error = usual_error(policy, family, source.calibration)
+    own = source.calibration
+    error = _error(policy, family.errors, family.votes, own.errors, own.votes)
     return Witness(vote, device, scores_in(policy, device, scope), version, family, error)
 
 
-def usual_error(policy: Policy, family: Calibration, source: Calibration, but: str | None = None) -> float:
-    """How often an honest device errs here: the source's own record, starting from its family's.
+def error_of_others(policy: Policy, ledger: Ledger, source: Source, witness: Witness) -> float:
+    """How often it would err here if it were like the other cohorts. A liar can't be its own excuse."""
+    cohort, cohorts = witness.device.cohort, ledger.fleet.cohorts
+    scale = cohorts / (cohorts - 1) if cohorts > 1 else 1
+    family, own = witness.family, source.calibration
+    in_family, here = (scale * (each.errors - each.erring.get(cohort, 0.0)) for each in (family, own))
+    return _error(policy, in_family, family.votes, here, own.votes)
 
-    To judge a device, leave its cohort's errors out with `but`. Or a liar would be its own excuse.
-    """
-    least = error = policy.honest_error
-    for record in (family, source):
-        errors = record.errors if but is None else record.errors - record.erring.get(but, 0.0)
-        error = (errors + PRIOR_VOTES * error) / (record.votes + PRIOR_VOTES)
+
+def _error(policy: Policy, family_errors: float, family_votes: float, errors: float, votes: float) -> float:
+    """A source's own record, starting from its family's."""
+    least = policy.honest_error
+    error = (family_errors + PRIOR_VOTES * least) / (family_votes + PRIOR_VOTES)
+    error = (errors + PRIOR_VOTES * error) / (votes + PRIOR_VOTES)
     return least if error < least else min(error, MOST_ERROR)
 
 
 def calibrate(witness: Witness, source: Source, erred: bool) -> None:
     """Count a decided vote, as far as its device seems honest: liars can't make lying look normal."""
-    weight, cohort = sigmoid(-witness.device.overall.worst), witness.device.cohort
+    weight, cohort = 1 / (1 + exp(witness.device.overall.worst)), witness.device.cohort
     for record in (witness.family, source.calibration):
         record.votes += weight
         if erred:

@@ -33,6 +33,15 @@ def test_a_seed_repeats_and_another_differs():
     assert not first.equals(other)
 
 
+def test_a_policy_cannot_tell_truth_or_a_cheat_by_its_looks():
+    result = simulate("mixed", "quorum", trace=True, **TINY | {"devices": 40})
+    assert not result.votes["true"].all()
+    assert result.votes["value"].str.contains("^[0-9a-f]{16}$").all()
+    assert result.devices["cohort"].str.contains(r"^cohort-\d+$").all()
+    sleepers = simulate("sleeper", **TINY | {"days": 1, "devices": 100}).devices["honest"].not_().arg_true()
+    assert sleepers.min() < 50 < sleepers.max()
+
+
 def test_policies_meet_the_same_devices():
     ours, theirs = (simulate("clean", policy, **TINY) for policy in ("default", "quorum"))
     assert ours.devices.select("device", "cohort", "joined").equals(

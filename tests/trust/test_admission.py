@@ -119,9 +119,17 @@ def test_one_device_is_believed_on_a_second_look_if_the_policy_says_so():
     assert cell.alone == "a"
 
 
-def test_three_devices_settle_for_two_against_one_and_blame_nobody():
+def test_three_devices_settle_for_two_against_one():
     bench = Bench("abc").count()
     decision = bench.round(Cell(), "a:x", "b:slip", "c:x")
+    assert (decision.code, decision.value) == ("best", "x")
+    assert bench["a"].overall.forgery < bench.policy.start < bench["b"].overall.forgery
+
+
+def test_a_doubtful_majority_blames_nobody():
+    bench = Bench("abc").count()
+    bench["c"].overall.forgery = bench["a"].overall.forgery = -2.2
+    decision = bench.round(Cell(), "a:x", "b:y", "c:x")
     assert (decision.code, decision.value, decision.score_changes) == ("best", "x", [])
 
 

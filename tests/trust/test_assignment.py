@@ -15,6 +15,20 @@ def test_a_round_is_kept_for_vetted_devices_then_opens_to_others_and_last_to_its
     assert takers == {0: ["b"], 3: ["b", "h"], 6: ["a", "b", "h"]}
 
 
+def test_a_new_value_first_waits_for_one_proven_voice():
+    bench = Bench().vet("abcdefgh")
+    for name in "abcde":
+        bench[name].streak = bench.policy.proven_after
+    bench.count()
+
+    def takers(cell, first, hours=0):
+        bench.vote(cell, first, "new")
+        return [name for name in "bh" if bench.may_take(cell, name, hours)]
+
+    assert takers(bench.known(), "g") == takers(Cell(), "a") == ["b"]
+    assert takers(bench.known(), "a") == takers(bench.known(), "g", hours=2) == ["b", "h"]
+
+
 def test_nothing_is_kept_for_vetted_devices_that_are_not_there():
     bench = Bench().vet("a").count()
     cell = bench.known()

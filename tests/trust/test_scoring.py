@@ -104,16 +104,26 @@ def work(bench, batch, wrong, seed=0):
 
 
 @pytest.mark.parametrize("names", ["abc", "abcdefgh"])
-@pytest.mark.parametrize("batch", [1, 100])
+@pytest.mark.parametrize("batch", [1, 100, 300])
 @pytest.mark.parametrize("flakiness", [0.05, 0.2])
 def test_a_flaky_source_gets_no_device_revoked(names, batch, flakiness):
     assert work(Bench(names).count(), batch, dict.fromkeys(names, flakiness)) == []
 
 
-@pytest.mark.parametrize("batch", [1, 100])
+@pytest.mark.parametrize("names", ["abc", "abcd"])
+@pytest.mark.parametrize("batch", [1, 12, 100])
 @pytest.mark.parametrize("lies", [0.2, 1])
-def test_one_liar_among_few_cannot_pass_for_a_flaky_source(batch, lies):
-    assert work(Bench("abcd").count(), batch, {"a": lies, "b": 0.005, "c": 0.005, "d": 0.005}) == ["a"]
+def test_one_liar_among_few_cannot_pass_for_a_flaky_source(names, batch, lies):
+    assert work(Bench(names).count(), batch, dict.fromkeys(names, 0.005) | {"a": lies}) == ["a"]
+
+
+def test_a_streak_is_earned_on_new_values_and_one_wrong_value_ends_it(bench):
+    for _ in range(50):
+        bench.round(Cell(), "a:x", "f:x")
+        bench.round(bench.known(), "b:old", "f:old")
+    assert (bench["a"].streak, bench["b"].streak) == (bench.policy.proven_after, 0)
+    bench.lose("a")
+    assert bench["a"].streak == 0
 
 
 def test_a_buggy_version_is_barred_and_its_devices_keep_their_standing(bench):

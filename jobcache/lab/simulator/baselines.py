@@ -18,7 +18,7 @@ def _matched(task: Task, needed: int) -> str | None:
 class Striking(Scheme):
     """Optional revocation: a lost vote is a strike, and each other vote takes a little of one back."""
 
-    strikes: float | None = 4
+    strikes: float | None = 3
     forgiveness: float = 0.05
 
     def start(self, seed: int, trace: bool = False) -> None:
@@ -53,8 +53,6 @@ class Quorum(Striking):
 class Confirm(Quorum):
     """Accept "unchanged", and need a quorum for anything else."""
 
-    strikes: float | None = 6
-
     def choose(self, task: Task) -> str | None:
         first = task.votes[0][1]
         return first if first == task.cell.value else super().choose(task)
@@ -87,6 +85,9 @@ class Boinc(Striking):
         self._running[member.id] = scope.version
         super().vote(task, member, scope, value, now, canary)
 
+    def expire(self, member: Member, scope: Scope) -> None:
+        self._valid[member.id, scope.version] = 0
+
     def choose(self, task: Task) -> str | None:
         member, value = task.votes[0]
         valid = self._valid[member.id, self._running[member.id]]
@@ -105,7 +106,7 @@ class Boinc(Striking):
 class Sarmenta(Striking):
     """Credibility from spot checks. With no central truth, a spot check is a quorum of two."""
 
-    strikes: float | None = 4  # the paper's single strike bans every device that ever slips
+    strikes: float | None = 3  # the paper's single strike bans every device that ever slips
     spot_rate: float = 0.1
     bad_share: float = 0.1
     credibility: float = 0.99

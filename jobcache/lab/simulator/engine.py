@@ -13,7 +13,7 @@ from jobcache.lab.simulator.fleet import Fleet, Machine
 from jobcache.lab.simulator.results import Hour, Result, VoteRow
 from jobcache.lab.simulator.scenarios import Scenario
 from jobcache.lab.simulator.schemes import Scheme, Task
-from jobcache.lab.simulator.world import World
+from jobcache.lab.simulator.world import World, digest
 from jobcache.trust import Cell, Scope
 from jobcache.trust.policy import HOUR
 
@@ -32,6 +32,9 @@ class Run:
         self.votes: list[VoteRow] | None = [] if trace else None
         task_class = "annotate" if scenario.one_shot else "observe"
         self.scope = cache(lambda family, version: Scope(task_class, f"family-{family}", version))
+        # Each lease asks for these, and a Scenario is slow to answer.
+        self.families, self.window = scenario.families, scenario.window_hours
+        self.refreshed, self.adaptive = not scenario.one_shot, scenario.adaptive
 
         self.tasks: dict[int, Task] = {}  # by slot
         self.due: dict[int, list[int]] = defaultdict(list)  # slots, by hour
@@ -63,9 +66,9 @@ class Run:
         if not self.now.online:
             return
         askers, tries = self.fleet.askers(), range(min(MOST_ASKERS, 2 * self.now.online))
-        checks, self.checks, passed_over = self.checks, deque(), []
+        checks, self.checks, passed_over, now = self.checks, deque(), [], self.now
         for queue, again in ((checks, self.checks), (self.refreshes, passed_over)):
-            while queue and self.now.leases < budget:
+            while queue and now.leases < budget:
                 slot = queue.popleft()
                 if not self._offer(slot, askers, tries, hour):
                     again.append(slot)
@@ -98,13 +101,13 @@ class Run:
 
     def _offer(self, slot: int, askers: Iterator[Machine], tries: range, hour: int) -> bool:
         task, scheme = self.tasks[slot], self.scheme
-        family = task.source % self.scenario.families
+        family, seconds = task.source % self.families, hour * HOUR
         for _ in tries:
             machine = next(askers)
             scope = self.scope(family, machine.behaviour.version(family, self.visit.day))
-            if machine.revoked is None and scheme.may_take(task, machine.member, scope, hour * HOUR):
+            if machine.revoked is None and scheme.may_take(task, machine.member, scope, seconds):
                 self._lease(slot, machine, scope, hour, False)
-                if (chance := scheme.canary_chance(machine.member)) and scheme.random() < chance:
+                if scheme.canaries and scheme.random() < scheme.canary_chance(machine.member):
                     self._canary(machine, hour)
                 return True
         return False
@@ -114,7 +117,7 @@ class Run:
             slot = int(self.scheme.random() * self.scenario.ads)
             task = self.tasks.get(slot)
             if task and slot not in self.queued and self.scheme.is_known(task, hour * HOUR):
-                family = task.source % self.scenario.families
+                family = task.source % self.families
                 scope = self.scope(family, machine.behaviour.version(family, self.visit.day))
                 if self.scheme.may_take(task, machine.member, scope, hour * HOUR):
                     self.queued[slot] = hour
@@ -128,18 +131,21 @@ class Run:
         if type(machine.behaviour) is not Honest:
             task = self.tasks[slot]
             visit.ad, visit.luck, visit.live = task.id, world.luck[slot], world.live[slot]
-            visit.family, visit.served = task.source % self.scenario.families, task.cell.value
+            visit.family, visit.served = task.source % self.families, task.cell.value
             visit.validators = self.scheme.carries_validators(task, visit.random()) and not canary
             value = machine.behaviour.answer(visit)
             if value != visit.live:
-                if value is not None and machine.first_lie is None:
+                if value is None:
+                    return None
+                if machine.first_lie is None:
                     machine.first_lie = hour
-                return value
-        return visit.junk() if visit.random() < machine.error_rate else value
+                return digest(str(value))
+        return digest(visit.junk()) if visit.random() < machine.error_rate else value
 
     def _lease(self, slot: int, machine: Machine, scope: Scope, hour: int, canary: bool) -> None:
         value = self.answer(slot, machine, hour, canary)
         if value is None:
+            self.scheme.expire(machine.member, scope)
             self.checks.append(slot)
             return
         task, scheme, now = self.tasks[slot], self.scheme, self.now
@@ -155,10 +161,8 @@ class Run:
             self.checks.append(slot)
         else:
             del self.queued[slot]
-            if not self.scenario.one_shot:
-                window = self.scenario.window_hours
-                wait = scheme.interval(task, window * HOUR) / HOUR if self.scenario.adaptive else window
-                self._plan(slot, hour + max(1, ceil(wait - 1e-6)))
+            if self.refreshed:
+                self._plan(slot, hour + (self._wait(task) if self.adaptive else self.window))
         if self.votes is not None:
             reason, true = getattr(scheme, "reason", ""), value == self.world.live[slot]
             self.votes.append(
@@ -166,6 +170,10 @@ class Run:
             )
         if scheme.revoked or scheme.reopened:
             self._follow_up(hour)
+
+    def _wait(self, task: Task) -> int:
+        """The hours until the policy wants this ad read again."""
+        return max(1, ceil(self.scheme.interval(task, self.window * HOUR) / HOUR - 1e-6))
 
     def _follow_up(self, hour: int) -> None:
         for device in self.scheme.revoked:

@@ -1,8 +1,10 @@
 """The devices as they really are: who is online, how much each can do, and who means harm."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from copy import deepcopy
 from dataclasses import dataclass
+from itertools import count
 
 import numpy as np
 
@@ -33,7 +35,15 @@ class Fleet:
         # Who is picked depends on the policy, so it must not disturb the stream of who is there.
         self._rng, self._picking = rng.spawn(2)
         kinds = [kind for share, kind in scenario.mix for _ in range(round(share * size))][:size]
-        self._kinds: list[Behaviour] = [Honest()] * (size - len(kinds)) + kinds
+        kinds += [Honest()] * (size - len(kinds))
+        # Shuffled, and with cohorts that are only numbered, so that no name or order gives a cheat away.
+        self._kinds = [kinds[index] for index in self._rng.permutation(size)]
+        self._vouched = set(
+            [seat for seat, kind in enumerate(self._kinds) if kind.honest][: scenario.vouched]
+        )
+        self._rings: dict[tuple[int, int], str] = {}
+        self._turns: dict[int, Iterator[int]] = defaultdict(count)  # in each ring, through its cohorts
+        self._last_honest: str | None = None  # the cohort
         self._capacity = np.minimum(1 + self._rng.pareto(1.2, size), MAX_CAPACITY)
         self._errors = (scenario.error_rate * self._rng.lognormal(0, 0.8, size)).tolist()
         self._shares_cohort = (self._rng.random(size) < scenario.shared_cohorts).tolist()
@@ -43,7 +53,6 @@ class Fleet:
         self._renewal = np.array([kind.joins * 24 for kind in self._kinds], float)
         self._seats: dict[int, Machine] = {}
         self._placed: dict[str, tuple[int, Machine]] = {}
-        self._generation = [0] * size
         self._credit = 0.0
         self.machines: list[Machine] = []
 
@@ -86,15 +95,13 @@ class Fleet:
             yield from map(self._seats.__getitem__, seats[picks].tolist())
 
     def _enroll(self, seat: int, hour: int) -> None:
-        kind, neighbour = self._kinds[seat], self._seats.get(seat - 1)
-        self._generation[seat] += 1
-        cohort = f"cohort-{seat}-{self._generation[seat]}"
+        kind, number = self._kinds[seat], len(self.machines)
+        cohort = f"cohort-{number:04}"
         if kind.cohorts:
-            cohort = f"ring-{self._kinds.index(kind)}-{seat % kind.cohorts}"
-        elif kind.honest and self._shares_cohort[seat] and neighbour and neighbour.behaviour.honest:
-            cohort = neighbour.member.cohort
-        vouched = kind.honest and seat < self.scenario.vouched
-        member = Member(f"device-{len(self.machines)}", cohort, vouched)
+            cohort = self._rings.setdefault((id(kind), next(self._turns[id(kind)]) % kind.cohorts), cohort)
+        elif kind.honest:
+            cohort = self._last_honest = (self._shares_cohort[seat] and self._last_honest) or cohort
+        member = Member(f"device-{number:04}", cohort, seat in self._vouched)
         machine = self._seats[seat] = Machine(member, deepcopy(kind), self._errors[seat], hour)
         self._placed[member.id] = seat, machine
         self.machines.append(machine)

@@ -14,8 +14,8 @@ from sqlalchemy import select
 
 from jobcache import trust
 from jobcache.broker import Broker
-from jobcache.broker.batching import freshness_of
 from jobcache.broker.ledger import cell_of
+from jobcache.broker.pacing import longest_wait
 from jobcache.broker.turn import Turn
 from jobcache.lab.simulator.replay import Recorded, Replay, replay
 from jobcache.lab.simulator.running import AnyPolicy
@@ -69,7 +69,7 @@ def _habits(turn: Turn, task_ids: set[str]) -> dict[str, tuple[str, bool, float]
         lane, cell = homes[task["lane_id"]], cell_of(task, False)
         source = msgspec.convert(lane["habits"] or {}, trust.Source)
         wait = trust.refresh_interval(
-            turn.policy, cell, source, freshness_of(turn, boards.get(lane["source_id"]))
+            turn.policy, cell, source, longest_wait(turn, boards.get(lane["source_id"]))
         )
         found[task_id] = (
             lane["task_class"],

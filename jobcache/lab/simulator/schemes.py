@@ -40,6 +40,7 @@ class Scheme:
     random: Callable[[], float]
     revoked: list[str]  # the simulator empties these two after each vote
     reopened: list[Task]
+    canaries = False  # whether to ask `canary_chance` and `is_known`
 
     def start(self, seed: int, trace: bool = False) -> None:
         self.random, self.revoked, self.reopened = Random(seed).random, [], []
@@ -74,6 +75,9 @@ class Scheme:
     def attend(self, online: list[Member], now: float) -> None:
         """Hear which devices ask for work this hour."""
 
+    def expire(self, member: Member, scope: Scope) -> None:
+        """Hear that a device let a lease expire."""
+
     def may_take(self, task: Task, member: Member, scope: Scope, now: float) -> bool:
         return not task.votes or all(voter.cohort != member.cohort for voter, _ in task.votes)
 
@@ -101,7 +105,7 @@ class Trust(Scheme):
     """The broker's own rules, with their records in memory."""
 
     def __init__(self, policy: Policy = _DEFAULT) -> None:
-        self.policy = policy
+        self.policy, self.canaries = policy, policy.canary_rate > 0
 
     def start(self, seed: int, trace: bool = False) -> None:
         super().start(seed)
@@ -159,7 +163,7 @@ class Trust(Scheme):
         return trust.refresh_interval(self.policy, task.cell, self._sources[task.source], window)
 
     def canary_chance(self, member: Member) -> float:
-        return self.policy.canary_rate and trust.canary_chance(self.policy, self.ledger.devices[member.id])
+        return trust.canary_chance(self.policy, self.ledger.devices[member.id])
 
     def is_known(self, task: Task, now: float) -> bool:
         return trust.is_known(self.policy, task.cell, now)

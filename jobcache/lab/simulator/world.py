@@ -1,9 +1,11 @@
 """The ads as they really are, and how far the served cells are from them. No policy sees any of this.
 
 Each true value is a serial number, so a later one is larger. An ad that ends leaves its slot to a new one.
+A policy is shown digests, as a broker is, and true ones look like false ones.
 """
 
 from collections import deque
+from hashlib import blake2b
 from math import expm1
 
 import numpy as np
@@ -12,6 +14,7 @@ from jobcache.lab.simulator.scenarios import Scenario
 
 GRACE_HOURS = 6  # a cell may lag a scheduled observation by so long before it counts as wrong
 MISSING, NEVER_TRUE = 0, -1
+_DIGESTS = 2**64
 
 
 class World:
@@ -23,7 +26,9 @@ class World:
         ]
         self._shares = np.cumsum(rates) / rates.sum()
         self.first_hours: list[int] = rng.integers(0, min(scenario.window_hours, self._spread), size).tolist()
-        self.live = [""] * size  # the text of `_live`, as a device would report it
+        self._key = int(rng.integers(2**62, 2**63)) * 2 + 1  # odd, so multiplying by it can be undone
+        self._inverse = pow(self._key, -1, _DIGESTS)
+        self.live = [""] * size  # the digest of `_live`
         self.ad = [0] * size
         self.luck = [0.0] * size
         self.ended = [True] * size
@@ -70,8 +75,8 @@ class World:
         return True
 
     def serve(self, slot: int, value: str) -> None:
-        true = value.isdecimal() and self.ad[slot] <= int(value) <= self._live[slot]
-        self._served[slot] = int(value) if true else NEVER_TRUE
+        serial = _number(value) * self._inverse % _DIGESTS
+        self._served[slot] = serial if self.ad[slot] <= serial <= int(self._live[slot]) else NEVER_TRUE
 
     def observe(self, scheduled: list[int]) -> None:
         """Note what the observations scheduled for this hour should find."""
@@ -92,4 +97,13 @@ class World:
 
     def _edit(self, slot: int) -> None:
         self._serial += 1
-        self._live[slot], self.live[slot] = self._serial, str(self._serial)
+        self._live[slot], self.live[slot] = self._serial, f"{self._serial * self._key % _DIGESTS:016x}"
+
+
+def digest(answer: str) -> str:
+    """A device's answer as a policy sees it. One that is a digest already, such as an echo, stays."""
+    return answer if _number(answer) else blake2b(answer.encode(), digest_size=8).hexdigest()
+
+
+def _number(value: str) -> int:
+    return int(value, 16) if len(value) == 16 and not value.strip("0123456789abcdef") else 0
