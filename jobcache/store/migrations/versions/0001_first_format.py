@@ -84,7 +84,7 @@ def upgrade() -> None:
     op.create_index("annotations_by_site", "annotations", ["site"], if_not_exists=True)
     op.create_table(
         "blocks",
-        sa.Column("block", sa.BigInteger, primary_key=True),
+        sa.Column("block", sa.BigInteger, primary_key=True, autoincrement=False),
         sa.Column("ad_ids", sa.Text, nullable=False),
         if_not_exists=True,
     )
