@@ -1,5 +1,6 @@
 """jobcache keeps a shared, fresh, trustworthy set of job ads. Each name below loads on first use."""
 
+import sqlite3  # noqa: F401  In a conda Python it must load before pyarrow, which brings an older libstdc++.
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 

@@ -1,7 +1,9 @@
 """What every test may need from the machine."""
 
 import os
+import secrets
 import socket
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
@@ -17,6 +19,8 @@ def missing(why):
 
 
 def free_port():
-    with socket.socket() as listener:
-        listener.bind(("127.0.0.1", 0))
-        return listener.getsockname()[1]
+    """Below the ports that outgoing connections get, so that none takes it while its server restarts."""
+    while True:
+        with socket.socket() as listener, suppress(OSError):
+            listener.bind(("127.0.0.1", secrets.choice(range(20_000, 32_000))))
+            return listener.getsockname()[1]
