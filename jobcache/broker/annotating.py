@@ -7,8 +7,9 @@ import msgspec
 from msgspec import Meta, Struct
 from sqlalchemy import select
 
-from jobcache.broker.enrichment import Enriching, annotation, with_descriptions
-from jobcache.broker.matching import enter_blocks
+from jobcache.broker.blocking import leave_blocks
+from jobcache.broker.enrichment import Enriching, annotation, gone_ads, with_descriptions
+from jobcache.broker.matching import match_annotated
 from jobcache.broker.queue import enqueue
 from jobcache.broker.turn import Turn
 from jobcache.broker.work import AdChange, Admitted, Claim
@@ -38,6 +39,8 @@ class Facets(Struct):
 
 class Blocking(Struct):
     blocks: Annotated[list[_Key], Meta(max_length=20)]
+    loose_blocks: Annotated[list[_Key], Meta(max_length=20)]
+    source: _Key
     variant: _Key
     site: _Key
     sketch: Annotated[str, Meta(pattern=r"^[A-Za-z0-9+/=]*$", max_length=100_000)]
@@ -48,10 +51,8 @@ class Annotating(Enriching):
     version = VERSIONS["annotate"]
 
     def ads_changed(self, turn: Turn, changes: list[AdChange]) -> None:
-        gone = [
-            change.former_id or change.ad_id for change in changes if change.former_id or not change.cells
-        ]
-        delete_in(turn.db, annotations.c.ad_id, gone)
+        gone = gone_ads(changes)
+        _forget(turn, gone)
         delete_in(turn.db, pins.c.ad_id, gone)
         wanted = {c.ad_id: c.cells.values for c in changes if c.cells and not INPUTS.isdisjoint(c.changed)}
         queue_annotation(turn, wanted)
@@ -71,20 +72,20 @@ class Annotating(Enriching):
         rows = {}
         for each in new:
             ad_id, asked = each.task["ad_id"], each.task["input"]["asked_at"]
-            if ad_id in asked_at and asked >= (
-                asked_at[ad_id] or 0
-            ):  # a late answer never replaces a newer one
+            # A late answer never replaces a newer one.
+            if ad_id in asked_at and asked >= (asked_at[ad_id] or 0):
                 rows[ad_id] = each.claim | {"ad_id": ad_id, "asked_at": asked, "version": self.version}
+        changed = {ad_id for ad_id in rows if asked_at[ad_id] is not None}
+        leave_blocks(turn, changed)
         put(turn.db, annotations, rows.values())
-        changed = [ad_id for ad_id in rows if asked_at[ad_id] is not None]
-        enter_blocks(turn, {ad_id: row["blocks"] for ad_id, row in rows.items()}, changed)
+        match_annotated(turn, rows.values(), changed)
 
     def retract(self, turn: Turn, tasks: list[Record]) -> None:
         asked_at = _asked_at(turn, (task["ad_id"] for task in tasks))
         current = [
             task["ad_id"] for task in tasks if asked_at.get(task["ad_id"]) == task["input"]["asked_at"]
         ]
-        delete_in(turn.db, annotations.c.ad_id, current)
+        _forget(turn, current)
 
 
 def queue_annotation(turn: Turn, wanted: Mapping[str, Mapping[str, Any]]) -> None:
@@ -100,6 +101,11 @@ def queue_annotation(turn: Turn, wanted: Mapping[str, Mapping[str, Any]]) -> Non
         given |= {"input_hash": json_hash(given), "asked_at": turn.now}
         tasks.append((f"{given['input_hash']} {turn.now}", values["url"], ad_id, given))
     enqueue(turn, "annotate", tasks)
+
+
+def _forget(turn: Turn, ad_ids: list[str]) -> None:
+    leave_blocks(turn, ad_ids)
+    delete_in(turn.db, annotations.c.ad_id, ad_ids)
 
 
 def _asked_at(turn: Turn, ad_ids: Iterable[str]) -> dict[str, float | None]:

@@ -6,7 +6,7 @@ from typing import Any
 import msgspec
 
 from jobcache.broker.turn import Turn
-from jobcache.broker.work import Claim, Work, failure_of
+from jobcache.broker.work import AdChange, Claim, Work, failure_of
 from jobcache.contract import Observation, Refused, Task, TaskError
 from jobcache.store.ads import read_texts
 from jobcache.store.rows import Record
@@ -31,6 +31,11 @@ def annotation[Shape](answer: Observation, kind: str, shape: type[Shape]) -> Sha
         return msgspec.convert(value, shape)
     except msgspec.ValidationError as error:
         raise Refused("bad_annotation", f"The annotation `{kind}` is missing or malformed: {error}") from None
+
+
+def gone_ads(changes: list[AdChange]) -> list[str]:
+    """The ids that name no ad any more."""
+    return [change.former_id or change.ad_id for change in changes if change.former_id or not change.cells]
 
 
 def task_with(task: Record, given: Any) -> Task:

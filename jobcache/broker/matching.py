@@ -12,18 +12,19 @@ from typing import Any
 import msgspec
 from sqlalchemy import select
 
+from jobcache.broker.blocking import enter_blocks
 from jobcache.broker.enrichment import Enriching, annotation, task_with
 from jobcache.broker.merging import Roles
 from jobcache.broker.queue import enqueue
 from jobcache.broker.turn import Turn
 from jobcache.broker.work import Admitted, Claim, digest_of
 from jobcache.contract import Observation, Refused, Task, json_hash, sha256
-from jobcache.contract.enrichment import MAX_TRANSLATIONS, PACKS, VERSIONS, shortlist
+from jobcache.contract.enrichment import MAX_TRANSLATIONS, PACKS, VERSIONS
 from jobcache.store import roles
 from jobcache.store.ads import read_ads
 from jobcache.store.enrichment import embedded_ads, read_settings, read_vectors
-from jobcache.store.rows import Record, put, rows_in
-from jobcache.store.tables import ads, annotations, blocks
+from jobcache.store.rows import Record, rows_in
+from jobcache.store.tables import ads, annotations
 
 
 class Verdict(msgspec.Struct):
@@ -97,15 +98,12 @@ class Matching(Enriching):
         roles.split(turn.db, list(read_ads(turn.db, set(joined) - known.pinned).values()), turn.now)
 
 
-def enter_blocks(turn: Turn, keys: Mapping[str, list[int]], changed: Collection[str]) -> None:
-    """Enter ads under their blocking keys. Those that meet others, or have changed, are then matched."""
-    rows = rows_in(turn.db, select(blocks), blocks.c.block, (key for own in keys.values() for key in own))
-    held: dict[int, list[str]] = {block: ad_ids.split() for block, ad_ids in rows}
-    candidates = {ad_id: shortlist(held, ad_id, own) for ad_id, own in keys.items()}
-    put(turn.db, blocks, [{"block": block, "ad_ids": " ".join(ad_ids)} for block, ad_ids in held.items()])
+def match_annotated(turn: Turn, annotated: Iterable[Record], changed: Collection[str]) -> None:
+    """Have these ads matched, if they meet others under their keys or may no longer fit their roles."""
+    candidates = enter_blocks(turn, annotated)
     queue_matches(turn, {ad_id: met for ad_id, met in candidates.items() if met or ad_id in changed})
-    if keys and _grouping(turn)["translations"]:
-        queue_translations(turn, embedded_ads(turn.db, PACKS["multilingual"], keys))
+    if candidates and _grouping(turn)["translations"]:
+        queue_translations(turn, embedded_ads(turn.db, PACKS["multilingual"], candidates))
 
 
 def queue_matches(turn: Turn, candidates: Mapping[str, list[str]]) -> None:

@@ -9,9 +9,10 @@ from sqlalchemy import Text, func, select, type_coerce
 
 from jobcache.broker.actions import log_action
 from jobcache.broker.annotating import Annotating, queue_annotation
+from jobcache.broker.blocking import keys_of
 from jobcache.broker.embedding import Embedding
 from jobcache.broker.extracting import Extracting
-from jobcache.broker.matching import Matching, enter_blocks
+from jobcache.broker.matching import Matching, match_annotated
 from jobcache.broker.turn import Turn
 from jobcache.broker.work import AdChange, Work
 from jobcache.contract import BadInput, ids
@@ -20,7 +21,7 @@ from jobcache.store import roles, tables
 from jobcache.store.ads import Ad, current_id, read_ads, read_members
 from jobcache.store.enrichment import read_settings, write_settings
 from jobcache.store.rows import by_key, delete_in, insert_new, read, rows_in, update_in
-from jobcache.store.tables import ad_work, ads, annotations, lanes, orgs, pins, tasks
+from jobcache.store.tables import ad_work, ads, lanes, orgs, pins, tasks
 
 _BATCH = 2_000
 _OLDEST_FIRST = select(ads.c.ad_id).order_by(ads.c.first_seen, ads.c.ad_id)
@@ -30,8 +31,11 @@ WORKS: dict[str, Work] = {
 }  # fmt: skip
 
 
-def configure(turn: Turn, reason: str = "new settings", /, **changes: Any) -> EnrichmentSettings:
-    """Change `grouping`, `pack` or `extract`, and queue what that asks of the ads already stored."""
+def configure(turn: Turn, reason: str = "new settings", /, **changes: Any) -> str | None:
+    """Change `grouping`, `pack` or `extract`, and queue what that asks of the ads already stored.
+
+    Returns the logged action's id, or None if nothing changed.
+    """
     before = read_settings(turn.db)
     try:
         settings = EnrichmentSettings.model_validate(dict(before) | changes)
@@ -42,9 +46,11 @@ def configure(turn: Turn, reason: str = "new settings", /, **changes: Any) -> En
             raise BadInput("Joining translations needs the multilingual pack. Turn `translations` off first.")
         settings = settings.model_copy(update={"pack": "multilingual"})
     if settings == before:
-        return settings
+        return None
     write_settings(turn.db, settings)
-    log_action(turn, "enrichment", reason, **settings.model_dump(mode="json"))
+    action_id = log_action(
+        turn, "enrichment", reason, before=before.model_dump(mode="json"), **settings.model_dump(mode="json")
+    )
     if settings.pack != before.pack:
         delete_in(turn.db, ad_work.c.enricher, ["embed"])
     for some in batched((row.ad_id for row in read(turn.db, _OLDEST_FIRST)), _BATCH, strict=False):
@@ -53,8 +59,8 @@ def configure(turn: Turn, reason: str = "new settings", /, **changes: Any) -> En
         if settings.extract != before.extract:
             _EXTRACTING.refill(turn, some, wanted=settings.extract)
         if settings.grouping.rules != before.grouping.rules:
-            _match_again(turn, some)
-    return settings
+            match_annotated(turn, keys_of(turn, some), changed=set(some))
+    return action_id
 
 
 def waiting(turn: Turn) -> dict[str, dict[str, Any]]:
@@ -127,12 +133,6 @@ def alias(turn: Turn, name: str, of: str | None, reason: str) -> int:
     queue_annotation(turn, {ad_id: ad.values for ad_id, ad in affected.items()})
     log_action(turn, "alias", reason, name=name, of=of)
     return len(affected)
-
-
-def _match_again(turn: Turn, ad_ids: tuple[str, ...]) -> None:
-    query = select(annotations.c.ad_id, annotations.c.blocks)
-    keys = {row.ad_id: row.blocks for row in rows_in(turn.db, query, annotations.c.ad_id, ad_ids)}
-    enter_blocks(turn, keys, changed=keys)
 
 
 def _ad(turn: Turn, ad_id: str) -> Ad:

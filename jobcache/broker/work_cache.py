@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from sqlalchemy import select
 
-from jobcache.broker.enrichment import Enriching, with_descriptions
+from jobcache.broker.enrichment import Enriching, gone_ads, with_descriptions
 from jobcache.broker.queue import enqueue
 from jobcache.broker.turn import Turn
 from jobcache.broker.work import AdChange, Admitted
@@ -20,10 +20,7 @@ class CachedWork(Enriching):
     kind: str
 
     def ads_changed(self, turn: Turn, changes: list[AdChange]) -> None:
-        gone = [
-            change.former_id or change.ad_id for change in changes if change.former_id or not change.cells
-        ]
-        delete_in(turn.db, ad_work.c.ad_id, gone)
+        delete_in(turn.db, ad_work.c.ad_id, gone_ads(changes))
         self.catch_up(turn, [change.ad_id for change in changes if change.cells])
 
     @abstractmethod

@@ -5,7 +5,7 @@ from typing import Any
 
 from jobcache.enrich.enricher import Answer
 from jobcache.enrich.facets import classify, skills
-from jobcache.enrich.grouping.sketch import blocking_keys, sketch
+from jobcache.enrich.grouping.sketch import blocking_keys, key_of, sketch
 
 
 def prepare(settings: Mapping[str, Any]) -> Answer:
@@ -29,8 +29,11 @@ def annotate(ad: Mapping[str, Any]) -> dict[str, Any]:
             filter(None, (*(spot.town for spot in drawn.spots), seniority, family, *named))
         ),
     }
+    keys, loose = blocking_keys(drawn)
     blocking = {
-        "blocks": blocking_keys(drawn),
+        "blocks": keys,
+        "loose_blocks": loose,
+        "source": key_of(drawn.source),
         "variant": drawn.variant,
         "site": drawn.site,
         "sketch": drawn.packed(),

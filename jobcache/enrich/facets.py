@@ -38,7 +38,7 @@ def skills(text: str) -> list[str]:
         name
         for word in spellings.keys() & lower.split()
         for spelling, cased, name in spellings[word]
-        if spelling in (spaced if cased else lower)
+        if (spelling in spaced if cased else len(spelling) == len(word) + 2 or spelling in lower)
     })  # fmt: skip
 
 

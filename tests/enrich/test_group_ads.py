@@ -45,6 +45,7 @@ def grouped(*ads, **settings):
         {"location": None},
         {"description": "**" + ad()["description"].replace(" ", "\n") + "** Apply on our board!"},
         {"description": f"<div class='{prose('markup')}'><p>{ad()['description']}</p></div>"},
+        {"description": None},
         {"description": "A summary: build pipelines for Acme.", "source": "summaries"},
     ],
     ids=lambda other: str(other)[:40],
@@ -72,6 +73,7 @@ def test_one_job_in_other_words_is_one_role(other):
         (ad(title="Product Manager"), ad(title="Production Manager")),
         (ad(title="Urologist"), ad(title="Neurologist")),
         (ad(title="Packer"), ad(title="Picker")),
+        tuple(ad(organization="Confidential", description=None, source=site) for site in "ab"),
         (ad(source_ref="R-1"), ad(source_ref="R-2")),
         (
             ad(canonical_url="https://acme.example"),

@@ -44,6 +44,13 @@ def test_only_new_and_changed_ads_are_worked_on(fleet):
     assert sorted(row["seniority"] or "" for row in fleet.rows("annotations")) == ["", "senior"]
 
 
+def test_boilerplate_alone_makes_no_match_task_within_a_source(fleet):
+    fleet.publish(*(ad(title=title, source="own") for title in ("Baker", "Welder", "Baker's Assistant")))
+    assert fleet.ran("match") == 0
+    fleet.publish(ad(title="Welder, Shipyard", source="board"))
+    assert fleet.roles() == [[0], [1, 3], [2]]
+
+
 @pytest.mark.parametrize("at_once", [True, False])
 def test_a_nationwide_ad_does_not_chain_cities(fleet, at_once):
     ads = [ad(location=place) for place in ["United States", *CITIES]]

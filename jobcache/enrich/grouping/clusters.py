@@ -6,6 +6,7 @@ from an ad in the other.
 """
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import chain
 
 from jobcache.contract.enrichment import shortlist, speakers_of
 from jobcache.enrich.grouping.sketch import Sketch, blocking_keys
@@ -17,7 +18,7 @@ def candidate_pairs(ads: Sequence[Sketch]) -> Iterator[Pair]:
     """The pairs worth scoring, as positions in `ads`."""
     blocks: dict[int, list[int]] = {}
     for ad in _in_order(ads):
-        for other in shortlist(blocks, ad, blocking_keys(ads[ad])):
+        for other in shortlist(blocks, ad, chain(*blocking_keys(ads[ad]))):
             yield other, ad
 
 

@@ -27,7 +27,7 @@ class Signals(NamedTuple):
     text_shared: float  # how much of the shorter text is in the longer
     text_copied: float  # the same, counted from 80% up, where boilerplate rarely reaches
     rewritten_on_site: float  # boards reword ads, but two texts on one site are usually two jobs
-    text_incomparable: float  # one is a summary, or in another language
+    text_incomparable: float  # one is absent, a summary, or in another language
     days_apart: float
 
 
@@ -35,6 +35,8 @@ def signals(a: Sketch, b: Sketch, place: Relation) -> Signals:
     same, extends = _titles(a.title, b.title, f"{a.town} {b.town}")
     shorter = min(a.length, b.length)
     shared = text_shared(a, b)
+    # With neither an employer nor a text to go by, a title alone must not join two ads.
+    incomparable = bool(a.employer and b.employer) and (shorter < SUMMARY_LENGTH or a.language_differs(b))
     days = min(abs(a.day - b.day), MAX_DAYS) if a.day and b.day else USUAL_DAYS
     return Signals(
         same_employer=_employers(a.employer, b.employer),
@@ -45,8 +47,8 @@ def signals(a: Sketch, b: Sketch, place: Relation) -> Signals:
         place_unclear=place is Relation.UNCLEAR,
         text_shared=shared,
         text_copied=max(0.0, shared - 0.8) / 0.2,
-        rewritten_on_site=(a.source == b.source) * (1 - shared),
-        text_incomparable=(shorter < SUMMARY_LENGTH or a.language_differs(b)) * (1 - shared),
+        rewritten_on_site=(a.source == b.source and shorter > 0) * (1 - shared),
+        text_incomparable=incomparable * (1 - shared),
         days_apart=math.log1p(days) / math.log1p(MAX_DAYS),
     )
 

@@ -59,12 +59,12 @@ class Sketch(msgspec.Struct, frozen=True, array_like=True, gc=False):
     @property
     def site(self) -> int:
         """Equal among one employer's ads in one town, which is where translations are looked for."""
-        return _hash(self.employer, self.town)
+        return key_of(self.employer, self.town)
 
     @property
     def variant(self) -> int:
         """Equal among ads that are so alike that one can speak for the others."""
-        return _hash(
+        return key_of(
             self.title, self.levels, [spot[:3] for spot in self.spots], self.source, self.requisition
         )
 
@@ -90,28 +90,31 @@ def sketch(ad: Mapping[str, Any]) -> Sketch:
         source=ad.get("source") or "",
         # Without a digit it is a placeholder, such as "TBD".
         requisition=requisition if re.search("[1-9]", requisition) else "",
-        links=tuple(_hash(url) for url in dict.fromkeys(map(ad.get, LINK_FIELDS)) if url),
+        links=tuple(key_of(url) for url in dict.fromkeys(map(ad.get, LINK_FIELDS)) if url),
     )
 
 
-def blocking_keys(ad: Sketch) -> list[int]:
-    """Only ads that share a key are compared. Each key lets one or two things differ between them."""
+def blocking_keys(ad: Sketch) -> tuple[list[int], list[int]]:
+    """Only ads that share a key are compared. Each key lets one or two things differ between them.
+
+    The second list holds the loose keys, which let the title differ.
+    """
     employer = ad.employer[:4].partition(" ")[0]
     title = sorted(ad.title.split())
-    keys = [_hash(employer, title), _hash(employer, title, ad.town, 0), *ad.links]
-    keys.append(_hash(employer, ad.title.split()[:2], ad.town))  # a title with another ending
+    keys = [key_of(employer, title), key_of(employer, title, ad.town, 0), *ad.links]
+    loose = [key_of(employer, ad.title.split()[:2], ad.town)]
     if ad.requisition:
-        keys.append(_hash(employer, ad.requisition))
+        keys.append(key_of(employer, ad.requisition))
     if ad.day:
-        keys.append(_hash(title, ad.town, ad.day))
+        keys.append(key_of(title, ad.town, ad.day))
     if ad.text:
-        keys += [_hash(title, at, ad.text[at]) for at in (0, 1, 2)]  # another name for the employer
-        bands = ((at, ad.text[at : at + 6]) for at in (6, 12, 18))  # another title
-        keys += [_hash(at, band) for at, band in bands if any(band)]
-    return keys
+        keys += [key_of(title, at, ad.text[at]) for at in (0, 1, 2)]  # another name for the employer
+        bands = ((at, ad.text[at : at + 6]) for at in (6, 12, 18))
+        loose += [key_of(at, band) for at, band in bands if any(band)]
+    return keys, loose
 
 
-def _hash(*parts: object) -> int:
+def key_of(*parts: object) -> int:
     """48 bits, which fit a JSON number."""
     return int.from_bytes(blake2b(msgspec.json.encode(parts), digest_size=6).digest())
 
