@@ -5,7 +5,7 @@ from typing import Literal
 from sqlalchemy import delete, select
 
 from jobcache import trust
-from jobcache.broker import devices, rollback
+from jobcache.broker import devices, regrouping, rollback
 from jobcache.broker.actions import checked, log_action
 from jobcache.broker.ledger import Books, shipped_version
 from jobcache.broker.sources import find_source
@@ -87,6 +87,9 @@ def undo(turn: Turn, action_id: str, reason: str) -> str:
             return set_version(turn, subject, details["detail"], details.get("before", "probation"), reason)
         case "configure":
             return configure(turn, reason, **details["before"])
+        case "enrichment":
+            restored = regrouping.configure(turn, reason, **details["before"])
+            return restored or log_action(turn, "undo", reason, subject=action_id)
         case "set_policy":
             return set_policy(turn, trust.Policy.parse(details["before"]), reason)
     raise BadInput(f"An action of kind {action['kind']} can't be undone.")
