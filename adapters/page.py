@@ -11,7 +11,6 @@ class Page(BaseAdapter):
     homepage = "https://schema.org/JobPosting"
     patterns = (r"https?://",)
     generic = True
-    requests_per_minute = 30
 
     def discover(self, source: str, env: Env) -> Discovery:
         from jobcache.kit import careers

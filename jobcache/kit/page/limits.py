@@ -14,20 +14,25 @@ MAX_DEPTH = 2_000
 MAX_ATTRIBUTES = 1_000
 MAX_REOPENED = 1_000_000
 
-_HARMLESS_TAGS = 10_000  # however these nest, they parse in a fraction of a second
+# However a smaller page is written, it parses within seconds.
+_HARMLESS_TAGS = 10_000
+_HARMLESS_LENGTH = 200_000
 _FORMATTING = "b|big|code|em|font|i|nobr|s|small|strike|strong|tt|u"
 _FORMATTING_TAG = re.compile(rf"<(?:{_FORMATTING})[\s/][^<>]*+", re.IGNORECASE)
 _TAG = re.compile(r"<(/?)([a-zA-Z][^\s/<>]*+)([^<>]*+)")
-_CROWDED_TAG = re.compile(
-    rf"""<[a-zA-Z](?=[^<>]{{{2 * MAX_ATTRIBUTES}}})"""
-    rf"""(?:(?:[^\s<>"']++|"[^"<]*+"|'[^'<]*+')++\s++){{{MAX_ATTRIBUTES}}}"""
+_ATTRIBUTE = r"""[\s/]*+[^\s/>][^\s/>=]*+(?:\s*+=\s*+(?:"[^"]*+"|'[^']*+'|[^\s>]*+))?+"""
+_UNCROWDED = re.compile(
+    rf"(?:[^<]++|<(?![a-zA-Z])|<[^\s/>]++(?:{_ATTRIBUTE}){{0,{MAX_ATTRIBUTES}}}+[\s/]*+(?:>|\Z))*+"
+)
+_NOT_MARKUP = re.compile(
+    r"<(script|style)\b[^<]*+(?:<(?!/\1)[^<]*+)*+|<!--[^-]*+(?:-(?!->)[^-]*+)*+", re.IGNORECASE
 )
 _FORMATTING_NAMES = frozenset(_FORMATTING.split("|"))
 _INLINE = _FORMATTING_NAMES | {"a", "span", "label"}
 # Void elements, and those that their next sibling closes.
 _FLAT = {
     "area", "base", "br", "col", "embed", "hr", "img", "input", "link", "meta", "param", "source", "track",
-    "wbr", "body", "dd", "dt", "head", "html", "li", "option", "p", "tbody", "td", "th", "thead", "tr",
+    "wbr", "dd", "dt", "head", "li", "option", "p", "tbody", "td", "th", "thead", "tr",
 }  # fmt: skip
 _NOT_HTML = re.compile(r"%PDF-|PK\x03\x04|GIF8[79]a|\{\\rtf")
 
@@ -44,18 +49,14 @@ def check_markup(html: str) -> None:
     tags = html.count("<")
     if tags > MAX_TAGS:
         raise TaskFailure("too_large", f"The page has more than {MAX_TAGS:,} tags.")
-    if _has_crowded_tag(html):
+    markup = _NOT_MARKUP.sub("", html) if len(html) > _HARMLESS_LENGTH else html
+    if len(markup) > _HARMLESS_LENGTH and not _UNCROWDED.fullmatch(markup):
         raise TaskFailure("too_large", f"The page has a tag with more than {MAX_ATTRIBUTES:,} attributes.")
-    may_reopen = tags**2 > 4 * MAX_REOPENED and len(set(_FORMATTING_TAG.findall(html))) * tags > MAX_REOPENED
+    may_reopen = (
+        tags**2 > 4 * MAX_REOPENED and len(set(_FORMATTING_TAG.findall(markup))) * tags > MAX_REOPENED
+    )
     if may_reopen or tags > _HARMLESS_TAGS:
-        _check_nesting(html)
-
-
-def _has_crowded_tag(html: str) -> bool:
-    """Such a tag is long, so looking at every few thousandth character finds it."""
-    step = 2 * MAX_ATTRIBUTES
-    starts = {html.rfind("<", at, at + step) for at in range(0, len(html), step)} - {-1}
-    return any(_CROWDED_TAG.match(html, start) for start in starts)
+        _check_nesting(_NOT_MARKUP.sub("", markup))
 
 
 def _check_nesting(html: str) -> None:
