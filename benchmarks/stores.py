@@ -129,7 +129,7 @@ def _multiply(db: sqlite3.Connection, copies: int) -> None:
     light = [*map(_copying, always), _copying(tables.tasks) + " where source_id is not null"]
     for copy in range(1, copies):
         for statement in whole if copy < WHOLE_COPIES else light:
-            db.execute(statement, {"name": f"employer{copy}"})
+            db.execute(statement, {"name": f"employer{copy}", "age": 600 * (copies - copy)})
 
 
 def _copying(table: Table, own_texts: bool = False) -> str:
@@ -138,6 +138,8 @@ def _copying(table: Table, own_texts: bool = False) -> str:
             return f"twin({column}, :name)"
         if column == "lane_id":  # all sources share the lanes of enrichment
             return "iif(source_id is null, lane_id, twin(lane_id, :name))"
+        if column in ("first_seen", "added_at"):
+            return f"{column} - :age"
         if column == "body":
             return "body || ' ' || :name"
         if column == "cells" and own_texts:

@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 type Source = str | os.PathLike[str]
 
 MAX_SHOWN = 50
-_LIST_FILE = re.compile(r"(?i)\.(txt|[ct]sv|parquet|jsonl|ndjson|xlsx?|ods|list)$")
+_LIST_FILE = re.compile(r"(?i)\.(txt|[ct]sv|parquet|jsonl?|ndjson|xlsx?|ods|list)$")
 _BARE_ADDRESS = re.compile(r"(?i)[\w-]+(\.[\w-]+)*\.[a-z]{2,}(/|$)")
 _COUNTS = ("found", "new", "changed", "closed", "unchanged")
 _PROGRESS_DELAY_SECONDS = 2

@@ -11,6 +11,7 @@ import polars as pl
 from jobcache.contract import FIELDS, VERSION, BadInput
 from jobcache.lab import frames
 from jobcache.lab.tables import FORMULA_START
+from jobcache.lab.texts import with_texts
 from jobcache.store import Store
 
 STATUSES = ("open", "expired", "closed")
@@ -33,7 +34,7 @@ def export(
             for batch in frames.ad_batches(db, fields or [*FIELDS], _BATCH_ROWS):
                 chosen = batch.filter(status=status) if status else batch
                 written += chosen.height
-                yield frames.with_texts(db, chosen)
+                yield with_texts(store, chosen)
 
     write_table(batches(), path)
     return written

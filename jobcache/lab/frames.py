@@ -1,31 +1,19 @@
 """The store as polars frames. This is `store.ads.project`, done a column at a time."""
 
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, date, datetime
-from itertools import batched
 from typing import Any
 
 import polars as pl
-from sqlalchemy import (
-    Boolean,
-    Connection,
-    Double,
-    Integer,
-    LargeBinary,
-    Select,
-    Table,
-    Text,
-    bindparam,
-    select,
-    type_coerce,
-)
+from sqlalchemy import Boolean, Connection, Double, Integer, Select, Table, Text, select, type_coerce
 
 from jobcache.contract import FIELDS, field_spec
 from jobcache.store.ads import LONG_FIELDS
-from jobcache.store.tables import ads, annotations, orgs, roles, sources, tasks, texts
+from jobcache.store.tables import ads, annotations, orgs, roles, sources, tasks
 from jobcache.store.tables.base import Json
 
-BATCH_ROWS = 20_000
+BATCH_ROWS = 10_000
 MOMENT = pl.Datetime("us", "UTC")
 ROLE_FIELDS = [name for name, spec in FIELDS.items() if spec.inherits != "ad" and name not in LONG_FIELDS]
 
@@ -38,7 +26,6 @@ _STORED: dict[str, Any] = {
     "list": pl.List(pl.String),
 }
 _SQL_TYPES = ((Double, pl.Float64), (Boolean, pl.Boolean), (Integer, pl.Int64))
-_TEXTS_PER_QUERY = 500
 
 
 def batches(
@@ -78,7 +65,7 @@ def moment(name: str) -> pl.Expr:
 def ad_batches(
     db: Connection, fields: Sequence[str] = (*FIELDS,), rows: int = BATCH_ROWS
 ) -> Iterator[pl.DataFrame]:
-    """Every ad with these fields. The long ones hold keys: see `with_texts`."""
+    """Every ad with these fields. The long ones hold keys: see `lab.texts`."""
     for name in fields:
         field_spec(name)
     query = select(
@@ -97,36 +84,21 @@ def ad_batches(
     aliased = select(orgs.c.org_id, orgs.c.alias_of).where(orgs.c.alias_of.is_not(None))
     aliases = dict(db.execute(aliased).all())
     today = datetime.now(UTC).date()
-    for batch in batches(db, query, rows):
+
+    def projected(batch: pl.DataFrame) -> pl.DataFrame:
         named = batch.with_columns(
             pl.col("board").replace_strict(boards, default=None, return_dtype=pl.String),
             pl.col("org_id").replace(aliases),
         )
-        yield _projected(named, list(dict.fromkeys(fields)), today)
+        return _projected(named, list(dict.fromkeys(fields)), today)
+
+    with ThreadPoolExecutor(1) as decoder:  # it works on one batch while the next is read
+        yield from decoder.map(projected, batches(db, query, rows), buffersize=1)
 
 
 def read_ads(db: Connection, fields: Sequence[str] = (*FIELDS,)) -> pl.DataFrame:
     """The newest ads first."""
     return pl.concat(ad_batches(db, fields)).sort("first_seen", "ad_id", descending=[True, False])
-
-
-def with_texts(db: Connection, frame: pl.DataFrame) -> pl.DataFrame:
-    return pl.DataFrame(
-        [spelled_out(db, column) if column.name in LONG_FIELDS else column for column in frame]
-    )
-
-
-def spelled_out(db: Connection, keys: pl.Series) -> pl.Series:
-    """The texts that these keys stand for."""
-    # SQLite hands over a text's own bytes, which saves decoding and encoding most of the store.
-    as_bytes = db.dialect.name == "sqlite"
-    body, kind = (texts.c.body.cast(LargeBinary), pl.Binary) if as_bytes else (texts.c.body, pl.String)
-    query = select(texts.c.text_id, body).where(texts.c.text_id.in_(bindparam("keys", expanding=True)))
-    parts = [pl.Series(dtype=pl.String)]
-    for some in batched(keys.to_list(), _TEXTS_PER_QUERY, strict=False):
-        bodies = dict(db.execute(query, {"keys": some}).all())
-        parts.append(pl.Series([*map(bodies.get, some)], dtype=kind).cast(pl.String))
-    return pl.concat(parts, rechunk=False).alias(keys.name)
 
 
 def read_roles(db: Connection, members: pl.DataFrame) -> pl.DataFrame:

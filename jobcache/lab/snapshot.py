@@ -9,7 +9,7 @@ import polars as pl
 from sqlalchemy import Connection
 
 from jobcache.contract import FIELDS, BadInput
-from jobcache.lab import frames
+from jobcache.lab import frames, texts
 from jobcache.store import Store
 from jobcache.store.ads import LONG_FIELDS
 
@@ -29,7 +29,13 @@ class Snapshots:
         names = (*(FIELDS if fields is None else fields),)
         with self._turn, self._store.read() as db:
             self._catch_up(db)
-            return self._once(("texts", names), lambda: frames.with_texts(db, self._keyed(db, names)))
+            return self._once(("texts", names), lambda: texts.with_texts(self._store, self._keyed(db, names)))
+
+    def keyed(self) -> pl.DataFrame:
+        """The ads in a tenth of the memory: their long fields hold keys, which `lab.texts` spells out."""
+        with self._turn, self._store.read() as db:
+            self._catch_up(db)
+            return self._keyed(db)
 
     def roles(self) -> pl.DataFrame:
         with self._turn, self._store.read() as db:
@@ -79,8 +85,7 @@ class Snapshots:
         import duckdb
 
         def text_of(keys: Any) -> Any:
-            with self._store.read() as reading:
-                return frames.spelled_out(reading, pl.Series("key", keys)).to_arrow()
+            return texts.spelled_out(self._store, pl.Series("key", keys)).to_arrow()
 
         engine = duckdb.connect(config={"autoinstall_known_extensions": False})
         engine.execute("set TimeZone = 'UTC'")

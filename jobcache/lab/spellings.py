@@ -3,7 +3,7 @@ value (25/03/2027) settles how its ambiguous neighbours (01/02/2027) are meant."
 
 import re
 from collections.abc import Sequence
-from datetime import date, timedelta
+from datetime import UTC, date, datetime, timedelta
 
 
 class Unreadable(ValueError):
@@ -46,6 +46,7 @@ _TIME = re.compile(r"(?:T|,? (?:at )?)\d{1,2}:\d\d.*", re.IGNORECASE)
 _YEAR_FIRST = re.compile(r"(\d{4})[-/. ]*(\d\d?)[-/. ]+(\d\d?)\.?|(\d{4})(\d\d)(\d\d)")
 _YEAR_LAST = re.compile(r"(\d\d?)([-/. ]) ?(\d\d?)\2 ?(\d{4}|\d\d)")
 _SPREADSHEET_DAY = re.compile(r"([3-6]\d{4})(?:[.,]\d+)?")
+_EPOCH = re.compile(r"([12]\d{9})(?:\d{3}){0,3}(?:\.\d+)?")  # in seconds, or as pandas writes JSON
 _NOT_A_DATE = "is not a date. Write it like 2027-01-31."
 
 
@@ -87,6 +88,8 @@ def _date(text: str, day_first: bool) -> date:
         return date(_year(match[4]), int(month), int(day))
     if match := _SPREADSHEET_DAY.fullmatch(text):
         return date(1899, 12, 30) + timedelta(days=int(match[1]))
+    if match := _EPOCH.fullmatch(text):
+        return datetime.fromtimestamp(int(match[1]), UTC).date()
     (name,) = (word[:3] for word in re.findall("[a-z]+", text.lower()) if word[:3] in _MONTHS)
     day, year = re.findall(r"\d+", text)
     if len(day) == 4:

@@ -17,7 +17,7 @@ from jobcache.lab.columns import AD_COLUMNS, Column, name_key
 if TYPE_CHECKING:
     import pandas as pd
 
-__all__ = ["Column", "Table", "read_table", "read_urls"]
+__all__ = ["Column", "Table", "read_file", "read_table", "read_urls"]
 
 type Table = str | os.PathLike[str] | pl.DataFrame | pd.DataFrame
 
@@ -47,7 +47,7 @@ def read_table(source: Table, columns: Sequence[Column], *, day_first: bool | No
     An optional column that is absent comes back empty. A frame keeps all its rows, in order.
     """
     if isinstance(source, str | os.PathLike):
-        label, frame = str(source), _read_file(Path(source).expanduser(), columns)
+        label, frame = str(source), read_file(source, columns)
     else:
         label, frame = "The table", _as_polars(source)
     found = _find(frame.columns, columns)
@@ -65,10 +65,26 @@ def read_table(source: Table, columns: Sequence[Column], *, day_first: bool | No
     )
 
 
+def read_file(source: str | os.PathLike[str], columns: Sequence[Column]) -> pl.DataFrame:
+    """A file's table under its own headings. `columns` only help to find the header."""
+    path = Path(source).expanduser()
+    try:
+        match _checked(path, MAX_FILE_BYTES).suffix.lower():
+            case ".parquet":
+                return pl.read_parquet(path, glob=False)
+            case ".jsonl" | ".ndjson":
+                return pl.read_ndjson(_text(path).encode(), infer_schema_length=None)
+            case ".json":
+                return pl.read_json(_text(path).encode(), infer_schema_length=None)
+    except pl.exceptions.PolarsError as error:
+        raise BadInput(f"{path} can't be read: {str(error).splitlines()[0]}") from None
+    return _delimited(_text(path), path, columns)
+
+
 def read_urls(source: str | os.PathLike[str]) -> list[str]:
     """The addresses in a list, one a line, or in a table's URL column. Lines after a # are comments."""
     path = _checked(Path(source).expanduser(), MAX_LIST_BYTES)
-    if path.suffix.lower() in (".parquet", ".jsonl", ".ndjson"):
+    if path.suffix.lower() in (".parquet", ".json", ".jsonl", ".ndjson"):
         urls = read_table(path, [_URL_COLUMN])["url"].drop_nulls().to_list()
     else:
         text = re.sub(r"(?m)^ *#(?![,;\t]).*| # .*", "", _text(path))
@@ -123,18 +139,6 @@ def _text(path: Path) -> str:
         return path.read_text(encoding="utf-8-sig")
     except UnicodeDecodeError:
         raise BadInput(f"{path} is not UTF-8 text. Save it as UTF-8 (in Excel: CSV UTF-8).") from None
-
-
-def _read_file(path: Path, columns: Sequence[Column]) -> pl.DataFrame:
-    try:
-        match _checked(path, MAX_FILE_BYTES).suffix.lower():
-            case ".parquet":
-                return pl.read_parquet(path, glob=False)
-            case ".jsonl" | ".ndjson":
-                return pl.read_ndjson(_text(path).encode(), infer_schema_length=None)
-    except pl.exceptions.PolarsError as error:
-        raise BadInput(f"{path} can't be read: {str(error).splitlines()[0]}") from None
-    return _delimited(_text(path), path, columns)
 
 
 def _rows(text: str, separator: str, *, strict: bool = False) -> Iterator[list[str]]:

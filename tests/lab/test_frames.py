@@ -9,6 +9,7 @@ import jobcache
 from jobcache import sample
 from jobcache.cli import main
 from jobcache.contract import FIELDS, BadInput, normalize_url
+from jobcache.lab import texts
 from jobcache.lab.columns import AD_COLUMNS
 from jobcache.lab.market import Market, MarketParameters
 from jobcache.lab.operations import Operations, OperationsParameters
@@ -118,3 +119,12 @@ def test_a_failed_export_leaves_the_old_file_and_creates_no_store(demo_store, tm
     assert "End it in" in export(tmp_path / "ads.xlsx", "--store", demo_store).stderr
     assert [*tmp_path.iterdir()] == [out]
     assert "description" not in pl.read_parquet(out).columns
+
+
+def test_texts_read_in_bulk_are_the_same_texts(demo, monkeypatch):
+    collect(demo, a=[job("a", 1, description=""), job("a", 2, description="<p>寿司 🍣</p>")])
+    one_by_one = demo.ads()
+    monkeypatch.setattr(texts, "_TEXTS_PER_QUERY", 7)
+    with jobcache.open(demo.store.path) as again:
+        assert again.ads().equals(one_by_one)
+    assert one_by_one["description"].null_count() == 1

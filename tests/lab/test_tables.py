@@ -64,6 +64,8 @@ def test_frames_parquet_and_json_lines_read_alike(saved, tmp_path):
         frame.to_pandas(),
         tmp_path / "t[1].parquet",
         saved("\ufeff" + frame.write_ndjson(), "t.jsonl"),
+        saved(frame.write_json(), "t.json"),
+        saved(frame.with_columns(pl.col("posted_at").dt.epoch("ms")).write_json(), "pandas.json"),
     ):
         assert read_table(source, COLUMNS).rows() == ROWS
 
