@@ -2,7 +2,20 @@
 
 import re
 
-from jobcache.kit import Address, CitingEnv, Cursor, Entry, ListAdapter, Node, Page, ParsedAd, XmlList
+from jobcache.contract import TaskFailure
+from jobcache.kit import (
+    Address,
+    CitingEnv,
+    Cursor,
+    Entry,
+    ListAdapter,
+    Listing,
+    Node,
+    Page,
+    ParsedAd,
+    XmlList,
+    fetch_page,
+)
 from jobcache.kit.links import resolved
 
 # No standard element names these, but job boards' plug-ins agree on a few spellings, under any prefix.
@@ -33,6 +46,15 @@ class Feed(ListAdapter):
         base = resolved(feed.url, feed.rest["@xml:base"].text) or feed.url
         following = _link(feed.rest["link|channel.atom:link"], "next")
         return Page([Entry(_address(item, base), item) for item in items], more=resolved(base, following))
+
+    def absent(self, url: str, at: Address, listing: Listing, env: CitingEnv) -> ParsedAd:
+        """Open ads leave a feed too, so only an ad's own page can close it."""
+        try:
+            fetch_page(env, url)
+        except TaskFailure as failure:
+            if failure.code == "closed" or failure.retry_after is not None:
+                raise
+        return super().absent(url, at, listing, env)
 
     def parse_entry(self, entry: Entry, at: Address) -> ParsedAd:
         ad, item = ParsedAd(), entry.node

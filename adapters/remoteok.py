@@ -63,8 +63,9 @@ class RemoteOK(ListAdapter):
 
 
 def _ungarbled(value: object) -> object:
-    """Mend UTF-8 that was read as Latin-1. Sound text fails the round trip, and stays."""
+    """Mend UTF-8 that was read as Latin-1 or as Windows-1252. Sound text fails the round trip, and stays."""
     if isinstance(value, str):
-        with suppress(UnicodeError):
-            return value.encode("latin-1").decode()
+        for misread_as in ("latin-1", "cp1252"):
+            with suppress(UnicodeError):
+                return value.encode(misread_as).decode()
     return value

@@ -1,4 +1,4 @@
-"""How pytest finds fixtures, in any project: a result for each field, and the conformance check for each adapter.
+"""How pytest finds fixtures, in any project: a result for each field and each conformance check.
 
 pytest loads this wherever jobcache is installed, so it imports the kit only once it meets a fixture.
 """
@@ -135,7 +135,7 @@ def _adapter_of(fixture: Fixture) -> Adapter:
         return registry.adapters()[name]
     for folder in fixture.folder.parents[1:4]:
         for path in (
-            folder / place / f"{name}.{kind}" for place in ("adapters", "") for kind in ("py", "mjs")
+            folder / place / f"{name}.{kind}" for place in ("adapters", "") for kind in ("py", "mjs", "js")
         ):
             if path.is_file():
                 return registry.load(path)

@@ -63,6 +63,14 @@ def fetch_document(env: Env, url: str, missing: Missing = "not_found") -> Docume
     return Document.of(checked(env.fetch(url), missing))
 
 
+def links_in(page: Document, container: str, link: str = "a") -> list[str]:
+    """The addresses in a page's list of ads. A challenge page must not pass for an empty board."""
+    if not (lists := page.css(container)):
+        raise TaskFailure("bad_response", f"{page.url} has no list of ads at {container}.")
+    hrefs = (node.attributes.get("href") for found in lists for node in found.css(link))
+    return list(dict.fromkeys(url for href in hrefs if href and (url := page.absolute(href))))
+
+
 def fetch_page(env: Env, url: str) -> ParsedAd:
     """Read an ad from its own web page."""
     from jobcache.kit.page import read_response  # slow to load, and listing adapters doesn't need it

@@ -158,7 +158,7 @@ class ListAdapter(BoardAdapter):
             raise TaskFailure("closed", f"The ad is no longer in the board's list on {self.spec.label}.")
         if at.ad:
             return fetch_page_instead(env, url, "The ad is not in the list.")
-        code = "not_found" if self.recent_only else "bad_response"
+        code = "bad_response" if listing.broke_off else "unlisted"
         raise TaskFailure(code, f"The ad is not in the list, but may still be open. {listing.note}")
 
 

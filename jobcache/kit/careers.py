@@ -105,7 +105,7 @@ def _board_on_own_domain(page: Document, env: Env) -> Delegate | None:
 def _feed(page: Document) -> Delegate | None:
     """Most sites' feed is their blog's, so only one whose address speaks of jobs counts."""
     for url in page.feed_links:
-        if names_jobs(url) and "comments" not in url:
+        if names_jobs(url) and "comments" not in url and not url.endswith("json"):
             with suppress(BadInput):
                 return Delegate(url=public_url(url), adapter_id="feed")
     return None

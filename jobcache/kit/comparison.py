@@ -86,8 +86,9 @@ def compare(new: Adapter, old: Adapter | None, fixtures: Sequence[Fixture]) -> C
     }
     versions = {old.spec.version} if old else {fixture.meta.adapter_version for fixture in fixtures}
     unraised = bool(differing) and new.spec.version in versions
+    rival = f"version {old.spec.version}" if old else "what is expected"
     headline = (
-        f"{new.spec.id} {new.spec.version} against {f'version {old.spec.version}' if old else 'what is expected'}: "
+        f"{new.spec.id} {new.spec.version} against {rival}: "
         f"{len(differing)} of {len(fixtures)} fixtures changed."
     )
     advice = " If that version is released, raise `version`, or devices will disagree." if unraised else ""

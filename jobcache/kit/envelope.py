@@ -42,9 +42,7 @@ def observation(
     started: float | None = None,
 ) -> Observation:
     """Complete a parsed ad, and seal it. `started` is the `time.perf_counter()` at which work began."""
-    from jobcache.kit.complete import (
-        complete,  # its readers are slow to load, and listing adapters needs none
-    )
+    from jobcache.kit.complete import complete  # slow to load, and listing adapters doesn't need it
 
     complete(ad)
     ad.set("url", url)

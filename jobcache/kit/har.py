@@ -1,93 +1,23 @@
-"""HAR files, ours and browsers': read as Exchanges, from which cookies and credentials are gone."""
+"""HAR files, ours and browsers', read and written as Exchanges."""
 
 import base64
+import json
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
-from urllib.parse import parse_qsl, urljoin, urlsplit
 
 import msgspec
 
-from jobcache.contract import VERSION, BadInput, canonical_json, public_url, sha256, timestamp
+from jobcache.contract import VERSION, BadInput, timestamp
+from jobcache.kit.exchange import Exchange, Request, credentials_in, keys_in, redacted, response_headers
 
 MAX_HAR_BYTES = 2**30
 
-_SECRET_HEADER = re.compile(
-    r"cookie|auth|token|secret|sess|key|[cx]srf|signature|jwt|user-?id|referer|forwarded"
-)
-_SECRET_KEY = re.compile(
-    r"(?i)pass(word|wd|code)|secret|credential|^auth(orization)?$|api.?key|sess(ion)?.?id|[cx]srf|jwt|e-?mail"
-    r"|^((access|auth|id|refresh|session|login|user|bearer).?)?token$"
-)
-# They describe the bytes on the wire, and bodies are kept decoded.
-_WIRE_HEADERS = ("connection", "content-encoding", "content-length", "transfer-encoding")
-_USUAL_REQUEST_HEADERS = ("accept", "accept-language", "content-type")
 _XML_ENCODING = re.compile(r"""\A(\s*<\?xml[^>]{0,100}?encoding=["'])[\w-]+""")
-
-
-@dataclass(frozen=True)
-class Request:
-    """A request without its secrets. `mark` tells apart requests that differ only in what was left out."""
-
-    method: str
-    url: str
-    body: str = ""  # canonical JSON
-    mark: str = ""
-    headers: Mapping[str, str] = field(default_factory=dict)
-
-    @classmethod
-    def of(cls, method: str, url: str, body: bytes | str, headers: Mapping[str, str]) -> Request:
-        """Raises ValueError for what no Env can send: another scheme, or a body that is no JSON."""
-        url = re.sub(r"^(\w+://)[^/?#]*@", r"\1", url.partition("#")[0])
-        sent = msgspec.json.decode(body) if body else None
-        clean = canonical_json(_without_secrets(sent)).decode() if body else ""
-        asked = {name.lower(): value for name, value in headers.items()}
-        usual = {name: asked[name] for name in _USUAL_REQUEST_HEADERS if name in asked}
-        own = sorted(item for item in public_headers(asked).items() if item[0].startswith("x-"))
-        # Sixteen bits are enough to tell the pages of a list apart, and too few to give a secret away.
-        mark = sha256(canonical_json([url, sent, own]))[:4]
-        return cls(method.upper(), public_url(url), clean, mark, usual)
-
-    @property
-    def key(self) -> tuple[object, ...]:
-        """What a replay must match."""
-        query = sorted(parse_qsl(urlsplit(self.url).query, keep_blank_values=True))
-        return self.method, self.url.partition("?")[0], tuple(query), self.body
-
-
-@dataclass(frozen=True)
-class Exchange:
-    request: Request
-    status: int
-    headers: Mapping[str, str]
-    body: bytes | None  # None where a browser did not keep it
-    fetched_at: datetime
-    cut_short: bool = False  # the body broke off, or its reader stopped
-
-
-def public_headers(headers: Mapping[str, str], url: str = "") -> dict[str, str]:
-    """The headers that are worth keeping, and safe to share."""
-    kept = {
-        name: value
-        for name, value in ((name.lower(), value) for name, value in headers.items())
-        if not (name in _WIRE_HEADERS or name.startswith(":") or _SECRET_HEADER.search(name))
-    }
-    if "location" in kept:
-        try:
-            kept["location"] = public_url(urljoin(url, kept["location"]))
-        except ValueError:
-            del kept["location"]
-    return kept
-
-
-def _without_secrets(value: Any) -> Any:
-    if isinstance(value, dict):
-        return {key: _without_secrets(item) for key, item in value.items() if not _SECRET_KEY.search(key)}
-    return [_without_secrets(item) for item in value] if isinstance(value, list) else value
 
 
 # As much of HAR 1.2 as a replay needs. Names that start with an underscore are our own, as HAR allows.
@@ -98,7 +28,8 @@ class _Header(msgspec.Struct):
     value: str
 
 
-class _Content(msgspec.Struct):
+class _Content(msgspec.Struct, rename="camel"):
+    mime_type: str | None = None
     text: str | None = None
     encoding: str | None = None
     size: int | None = None
@@ -141,10 +72,22 @@ def read_har(path: Path) -> tuple[list[Exchange], bool]:
             f"{path} is larger than {MAX_HAR_BYTES / 2**30:g} GiB. Record fewer sources in a file."
         )
     try:
-        log = msgspec.json.decode(path.read_text("utf-8-sig"), type=_Har).log
-        return [exchange for entry in log.entries if (exchange := _exchange(entry))], log.synthetic
-    except (ValueError, RecursionError) as error:
-        raise BadInput(f"{path} is not a HAR file in UTF-8: {error}") from None
+        # Not msgspec's decoder, which refuses the lone surrogates that browsers write.
+        log = msgspec.convert(json.loads(path.read_bytes()), _Har).log
+        return list(_exchanges(log.entries)), log.synthetic
+    except (OSError, ValueError, RecursionError) as error:
+        raise BadInput(f"{path} can't be read as a HAR file: {error}") from None
+
+
+def _exchanges(entries: list[_Entry]) -> Iterator[Exchange]:
+    found = [(entry, exchange) for entry in entries if (exchange := _exchange(entry))]
+    messages = [part for entry in entries for part in (entry.request, entry.response) if part]
+    credentials = credentials_in((h.name, h.value) for message in messages for h in message.headers)
+    # A cookie may also remember an ad's id, which its address gives away as no secret.
+    credentials -= keys_in(" ".join(exchange.request.url for _, exchange in found))
+    for entry, exchange in found:
+        signed_in = exchange.body and not entry.mark  # a browser may have been; we never are
+        yield replace(exchange, body=redacted(exchange.body or b"", credentials)) if signed_in else exchange
 
 
 def _exchange(entry: _Entry) -> Exchange | None:
@@ -156,25 +99,27 @@ def _exchange(entry: _Entry) -> Exchange | None:
         request = Request.of(asked.method, asked.url, sent or "", _joined(asked.headers))
     except ValueError, RecursionError:
         return None
-    headers, text = public_headers(_joined(answer.headers), request.url), answer.content.text
-    if entry.mark:
-        request = Request(request.method, request.url, request.body, entry.mark, request.headers)
+    headers, content = response_headers(_joined(answer.headers), request.url), answer.content
     body: bytes | None
-    if not text:
-        lost = answer.status == 304 or (answer.status == 200 and answer.content.size != 0)
+    if not content.text:
+        lost = answer.status == 304 or (answer.status == 200 and content.size != 0)
         body = None if lost else b""
-    elif answer.content.encoding == "base64":
-        body = base64.b64decode(text)
-    else:
-        if not (entry.mark or text.isascii()):
-            # A browser has decoded the text, so the charset that came with it no longer holds.
-            headers["content-type"] = headers.get("content-type", "").partition(";")[0] + "; charset=utf-8"
-            text = _XML_ENCODING.sub(r"\1UTF-8", text)
-        body = text.encode()
+    elif content.encoding == "base64":
+        body = base64.b64decode(content.text)
+    elif entry.mark:
+        body = content.text.encode()
+    else:  # a browser has decoded the text, so the charset that came with it no longer holds
+        kind = headers.get("content-type") or content.mime_type or "text/plain"
+        headers["content-type"] = kind.partition(";")[0] + "; charset=utf-8"
+        body = _XML_ENCODING.sub(r"\1UTF-8", content.text).encode(errors="replace")
     started = datetime.fromisoformat(entry.started_date_time)
-    status = 200 if answer.status == 304 else answer.status  # the body is the one in the browser's cache
     return Exchange(
-        request, status, headers, body, started.replace(tzinfo=started.tzinfo or UTC), entry.cut_short
+        replace(request, mark=entry.mark or request.mark),
+        200 if answer.status == 304 else answer.status,  # the body is the one in the browser's cache
+        headers,
+        body,
+        started.replace(tzinfo=started.tzinfo or UTC),
+        entry.cut_short,
     )
 
 

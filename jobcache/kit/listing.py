@@ -41,6 +41,7 @@ class Listing:
         self.found: dict[str, tuple[Entry, list[Response]]] = {}
         self.responses: list[Response] = []
         self.note: str | None = None  # why the list may lack open ads
+        self.broke_off = False  # another try may bring more
 
     def cut_short(self, why: str) -> None:
         self.note = self.note or why[:1000]
@@ -72,6 +73,7 @@ class Listing:
         except TaskFailure as failure:
             if not self.found:
                 raise
+            self.broke_off = failure.error.retryable
             self.cut_short(f"The list broke off after {len(self.found):,} ads. {failure}")
         # Where ads shift between pages as we read, one repeats and another is missed.
         if len(seen) < total:

@@ -12,7 +12,8 @@ from pathlib import Path
 import httpx
 
 from jobcache.contract import BadInput, TaskFailure
-from jobcache.kit.har import MAX_HAR_BYTES, Exchange, Request, public_headers, read_har, write_har
+from jobcache.kit.exchange import Exchange, Request, response_headers
+from jobcache.kit.har import MAX_HAR_BYTES, read_har, write_har
 from jobcache.kit.misses import miss
 
 MAX_RECORDED_BYTES = MAX_HAR_BYTES // 2  # escapes and base64 make the file larger than its bodies
@@ -28,7 +29,8 @@ class Recording:
         self.size = 0
         self._lock = threading.Lock()
         self._exchanges: dict[object, list[Exchange]] = {}
-        exchanges, self.synthetic = read_har(self.path) if self.path and self.path.exists() else ([], False)
+        begun = self.path and self.path.exists() and self.path.stat().st_size
+        exchanges, self.synthetic = read_har(self.path) if self.path and begun else ([], False)
         for exchange in exchanges:
             self.add(exchange)
         self._unsaved = False
@@ -51,7 +53,7 @@ class Recording:
             self._unsaved = True
 
     def find(self, request: Request) -> Exchange | None:
-        """Of several answers, such as a browser's page and its JSON, the one that was asked for most alike."""
+        """Of several answers, such as a browser's page and its JSON, the one asked for most alike."""
 
         def likeness(exchange: Exchange) -> tuple[object, ...]:
             other = exchange.request
@@ -173,7 +175,7 @@ class Recorder(Replay):
         def keep(body: bytes, whole: bool) -> None:
             # Nobody reads the body of a redirect or of an error, and nobody misses it.
             cut_short = answer.is_success and not whole
-            headers = public_headers(answer.headers, asked.url)
+            headers = response_headers(answer.headers, asked.url)
             self.recording.add(Exchange(asked, answer.status_code, headers, body, now, cut_short))
 
         if answer.is_stream_consumed:  # built in memory, and so decoded already

@@ -1,4 +1,4 @@
-"""The installed adapters: ours and any other package's, found by entry point, and those in JOBCACHE_ADAPTERS."""
+"""The installed adapters: any package's, found by entry point, and those in JOBCACHE_ADAPTERS."""
 
 import difflib
 import os

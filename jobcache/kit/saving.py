@@ -10,16 +10,26 @@ from typing import Any
 
 from jobcache.contract import Adapter, BadInput, Env, Response, TaskFailure, public_url
 from jobcache.kit import fixtures
+from jobcache.kit.exchange import request_headers, response_headers
 from jobcache.kit.fixtures import Fixture, Meta, Recorded
-from jobcache.kit.har import public_headers
 
 _NAME = re.compile(r"\w[\w.-]*")
 
 
 def save_fixture(
-    root: Path, case: str, adapter: Adapter, env: Env, url: str | None, *, synthetic: bool = False
+    root: Path,
+    case: str,
+    adapter: Adapter,
+    env: Env,
+    url: str | None,
+    *,
+    synthetic: bool = False,
+    overwrite: bool = False,
 ) -> Fixture:
-    """Write `root/<adapter>/<case>/`. An expected.json that is there is kept, as it may have been edited."""
+    """Write `root/<adapter>/<case>/`. An expected.json that is there is kept, as it may have been edited.
+
+    Only with `overwrite` does it replace the fixture of another ad.
+    """
     for name in (adapter.spec.id, case):
         if not _NAME.fullmatch(name):
             raise BadInput(f"{name!r} can't name a fixture's folder. Use letters, digits and dashes.")
@@ -27,11 +37,11 @@ def save_fixture(
         raise BadInput("A fixture needs an ad's URL, a source, or both.")
     folder, noting = root / adapter.spec.id / case, _NotingEnv(env)
     earlier = Fixture(folder).meta if (folder / "meta.json").exists() else None
-    if earlier and earlier.url not in (url, None):
-        raise BadInput(f"{folder} holds {earlier.url} already. Name another case, or delete that folder.")
+    if earlier and earlier.url not in (url, None) and not overwrite:
+        raise BadInput(f"{folder} holds {earlier.url} already. Name another case, or pass accept=True.")
     fixtures.read(adapter, noting, url)
-    if noting.miss:
-        raise noting.miss
+    if noting.mishap:
+        raise noting.mishap
     folder.mkdir(parents=True, exist_ok=True)
     for name, body in noting.files.items():
         (folder / name).write_bytes(body)
@@ -61,7 +71,7 @@ class _NotingEnv:
         self.responses: list[Recorded] = []
         self.files: dict[str, bytes] = {}
         self.fetched_at = datetime.now(UTC)
-        self.miss: TaskFailure | None = None
+        self.mishap: TaskFailure | None = None  # such as an outage, which must not replace a good answer
         self._noted: set[str] = set()
 
     def fetch(
@@ -75,7 +85,7 @@ class _NotingEnv:
         def ask() -> Response:
             return self._env.fetch(url, json=json, headers=headers, follow_redirects=follow_redirects)
 
-        request = Recorded(url=url, request_json=json, request_headers=public_headers(headers or {}))
+        request = Recorded(url=url, request_json=json, request_headers=request_headers(headers or {}))
         return self._note(request, follow_redirects, ask)
 
     @contextmanager
@@ -98,13 +108,13 @@ class _NotingEnv:
         try:
             response = ask()
         except TaskFailure as failure:
-            if failure.code == "not_recorded":
-                self.miss = self.miss or failure
+            if failure.code != "robots":
+                self.mishap = self.mishap or failure
             self.responses.append(request.model_copy(update={"failure": failure.code}))
             raise
         answer: dict[str, Any] = {
             "status": response.status,
-            "headers": public_headers(response.headers, response.url),
+            "headers": response_headers(response.headers, response.url),
         }
         if response.url != request.url:
             answer["final_url"] = public_url(response.url)

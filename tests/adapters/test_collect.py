@@ -3,7 +3,8 @@
 import pytest
 
 import jobcache
-from tests.adapters.support import serving
+from jobcache.kit.fixtures import read
+from tests.adapters.support import reading, serving
 from tests.support import ROOT
 
 SITE = "https://acme.example"
@@ -42,11 +43,22 @@ def test_a_sitemaps_ads_are_read_from_their_pages(collect):
     assert collect(f"{SITE}/sitemap.xml", pages) == {f"{SITE}/jobs/technician": "open"}
 
 
-def test_an_ad_that_leaves_a_feed_stays_open(collect):
-    item = f"<item><title>Cook</title><link>{SITE}/jobs/1</link></item>"
-    for items in (item, ""):
-        feed = {f"{SITE}/feed": f"<rss><channel>{items}</channel></rss>"}
-        assert collect(f"{SITE}/feed", feed) == {f"{SITE}/jobs/1": "open"}
+@pytest.mark.parametrize(("page", "code"), [(AD_PAGE, "unlisted"), (403, "unlisted"), (410, "closed")])
+def test_only_its_own_page_closes_an_ad_that_left_a_feed(page, code):
+    pages = {"/feed": "<rss><channel></channel></rss>", "/jobs/1": page}
+    adapter, env = reading(f"{SITE}/feed", lambda request: pages[request.url.path])
+    assert read(adapter, env, f"{SITE}/jobs/1")["outcome"] == code
+
+
+def test_an_ad_that_ages_out_stays_open_and_its_source_sound(tmp_path):
+    jobs = [
+        {"id": n, "position": "Cook", "url": f"https://remoteok.com/remote-jobs/cook-{n}"} for n in (1, 2)
+    ]
+    with jobcache.open(tmp_path / "jobs.db") as cache:
+        for listed in (jobs, jobs[1:]):
+            transport = serving(lambda request, listed=listed: listed)
+            assert not cache.collect(["https://remoteok.com"], transport=transport).failed
+        assert cache.ads()["status"].to_list() == ["open", "open"]
 
 
 @pytest.mark.parametrize(

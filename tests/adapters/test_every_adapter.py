@@ -15,28 +15,17 @@ from tests.support import ROOT
 
 FIXTURES = find_fixtures(ROOT / "tests" / "fixtures")
 OURS = sorted(path.stem for path in (ROOT / "adapters").glob("[!_]*.py") if path.stem != "page")
-FRIENDLY = [f for f in FIXTURES if f.folder.name == "friendly" and f.meta.url and f.meta.source]
+# Not `page`: HTML needs no end tag, so half a page is a page. The fetch refuses a body that breaks off.
+FRIENDLY = [f for f in FIXTURES if f.folder.name == "friendly" and f.meta.url and f.meta.adapter in OURS]
 each_friendly = pytest.mark.parametrize("fixture", FRIENDLY, ids=lambda fixture: fixture.meta.adapter)
-
-
-class Altered(FixtureEnv):
-    def __init__(self, fixture, alter):
-        super().__init__(fixture)
-        self.alter = alter
-
-    def fetch(self, url, **request):
-        return self.alter(super().fetch(url, **request))
 
 
 def observed(fixture, env):
     return registry.adapters()[fixture.meta.adapter].observe(fixture.meta.url, env)
 
 
-@pytest.mark.parametrize("adapter", OURS)
-def test_it_has_a_friendly_and_a_stale_fixture(adapter):
-    outcomes = [f.expected.get("outcome", "ad") for f in FIXTURES if f.meta.adapter == adapter]
-    assert "ad" in outcomes
-    assert set(outcomes) - {"ad", "partial"}
+def test_each_has_fixtures_and_so_takes_the_conformance_check():
+    assert {fixture.meta.adapter for fixture in FIXTURES} >= set(OURS)
 
 
 @pytest.mark.parametrize("adapter", OURS)
@@ -45,19 +34,9 @@ def test_the_manual_describes_it(adapter):
 
 
 @each_friendly
-def test_its_source_comes_to_it_and_its_ads_are_in_scope(fixture):
-    spec = spec_for(normalize_url(fixture.meta.source), registry.specs())
-    assert spec.id == fixture.meta.adapter
-    for url in fixture.expected["discovered"]["urls"]:
-        assert spec.in_scope(normalize_url(url), fixture.meta.source)
-
-
-@each_friendly
-def test_its_observation_is_sealed_and_cites_evidence(fixture):
-    observation = observed(fixture, fixture.env())
-    assert observation.observation_hash == observation.true_hash()
-    assert all(field.evidence_ref_ids for field in observation.fields.values())
-    assert not observation.errors
+def test_its_source_comes_to_it_and_its_ad_has_no_error(fixture):
+    assert spec_for(normalize_url(fixture.meta.source), registry.specs()).id == fixture.meta.adapter
+    assert not observed(fixture, fixture.env()).errors
 
 
 @pytest.mark.parametrize(
@@ -75,18 +54,15 @@ def test_an_ad_read_alone_has_the_same_cells(fixture):
 @pytest.mark.parametrize(
     "alter",
     [
-        lambda response: replace(response, status=403),
-        lambda response: replace(response, body=b""),
         lambda response: replace(response, body=b'{"error": "Try again."}'),
-        lambda response: replace(response, body=b"<html><title>Just a moment...</title></html>"),
         lambda response: replace(response, body=response.body[: len(response.body) // 2]),
         lambda response: replace(response, body=b"[" * 100_000),
     ],
-    ids=["403", "blank", "error", "challenge", "half", "deep"],
+    ids=["error", "half", "deep"],
 )
 def test_a_broken_answer_neither_closes_nor_erases(fixture, alter):
     try:
-        observation = observed(fixture, Altered(fixture, alter))
+        observation = observed(fixture, FixtureEnv(fixture, alter))
     except TaskFailure as failure:
         assert failure.code != "closed"
     else:
@@ -117,7 +93,7 @@ def test_no_value_of_another_type_crashes_it(fixture, odd):
                     body = json.dumps(changed).encode()
                     return replace(response, body=body) if response.requested_url == url else response
 
-                env = Altered(fixture, alter)
+                env = FixtureEnv(fixture, alter)
                 with contextlib.suppress(TaskFailure):
                     registry.adapters()[fixture.meta.adapter].discover(fixture.meta.source, env)
                     assert observed(fixture, env).url == fixture.meta.url
@@ -135,6 +111,7 @@ def test_no_value_of_another_type_crashes_it(fixture, odd):
         ("https://wd3.myworkdaysite.com/recruiting/acme/Ext/job/Oslo/Cook_R-1", "workday", "Oslo/Cook_R-1"),
         ("https://acme.wd1.myworkdayjobs.com/de-DE/Ext/job/Cook_R1/apply/manual", "workday", "Cook_R1"),
         ("https://acme.wd1.myworkdayjobs.com/Ext/details/Cook_R1?q=a", "workday", "Cook_R1"),
+        ("https://acme.wd1.myworkdayjobs.com/es/Ext/job/Vigo/Cook_R1", "workday", "Vigo/Cook_R1"),
         ("https://acme.workable.com/", "workable", ""),
         ("https://www.workable.com/boards/workable.xml", "xmljobs", ""),
         ("https://jobs.smartrecruiters.com/Acme/7440001-cook", "smartrecruiters", "7440001"),
@@ -148,6 +125,13 @@ def test_no_value_of_another_type_crashes_it(fixture, odd):
 def test_each_form_of_address_is_known(url, adapter, ad):
     first = registry.chain(url)[0]
     assert (first.spec.id, first.locate(url).ad) == (adapter, ad)
+
+
+@pytest.mark.parametrize(
+    ("path", "site"), [("es/Ext", "Ext"), ("zh-Hans/Ext", "Ext"), ("hr/job/Cook_R1", "hr")]
+)
+def test_a_workday_locale_is_not_taken_for_the_site(path, site):
+    assert registry.load("workday").locate(f"https://acme.wd1.myworkdayjobs.com/{path}").parts["site"] == site
 
 
 @pytest.mark.parametrize(

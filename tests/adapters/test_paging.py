@@ -67,8 +67,9 @@ def test_a_list_that_breaks_off_keeps_its_ads_and_closes_none():
     discovery = adapter.discover(source, env)
     assert (discovery.urls, discovery.complete) == ([f"{source}/jobs/1"], False)
     assert "503" in discovery.note
-    with pytest.raises(TaskFailure, match="may still be open"):
+    with pytest.raises(TaskFailure, match="may still be open") as failure:
         adapter.observe(f"{source}/jobs/2", env)
+    assert failure.value.error.retryable
 
 
 def test_one_bad_entry_costs_only_itself_and_a_list_costs_one_request():

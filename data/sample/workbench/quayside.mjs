@@ -7,17 +7,20 @@ const spec = {
   version: "1",
   label: "Quayside Jobs",
   method: "api",
-  patterns: ["https://jobs\\.quayside\\.example/"],
+  patterns: ["https://jobs\\.quayside\\.example($|[/?])"],
 };
 
+const idOf = (url) => url.match(/\/job\/(\d+)/)?.[1];
+
 async function discover(source) {
+  if (idOf(source)) return { discovery: { urls: [source], complete: true } };
   const { jobs } = await fetchJson(new URL("/api/jobs", source), "not_found");
   if (!Array.isArray(jobs)) throw failure("bad_response", "The answer has no list of jobs.");
   return { discovery: { urls: jobs.map((job) => new URL(job.path, source).href), complete: true } };
 }
 
 async function observe(url) {
-  const id = url.match(/\/job\/(\d+)/)?.[1];
+  const id = idOf(url);
   if (!id) throw failure("not_ad", `${url} is not one ad.`);
   const job = await fetchJson(new URL(`/api/jobs/${id}`, url), "closed");
   if (!job?.name) throw failure("bad_response", "The answer has no title.");

@@ -1,4 +1,4 @@
-"""The acceptance list. Each check's docstring says what must hold, and it yields each way in which that fails."""
+"""The acceptance list. A check's docstring says what must hold, and it yields each way that fails."""
 
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -8,9 +8,10 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from jobcache.contract import Adapter, Observation, Response, ids, normalize_url, sha256
+from jobcache.contract import Adapter, Discovery, Observation, Response, ids, normalize_url, sha256
 from jobcache.contract.display import html_table
 from jobcache.kit.adapter import first_problem
+from jobcache.kit.board import BoardAdapter
 from jobcache.kit.conformance import conduct
 from jobcache.kit.conformance.elsewhere import Elsewhere
 from jobcache.kit.conformance.trial import LEASE, Trial, outcome_of
@@ -24,6 +25,8 @@ _UNSTEADY = {
     "now": "the clock",
     "today": "the clock",
     "utcnow": "the clock",
+    "time.": "the clock",
+    "random.": "chance",
     "random": "chance",
     "uuid4": "chance",
 }
@@ -40,7 +43,7 @@ def _answering(status: int, body: bytes | None = None) -> Callable[[Response], R
 
 
 def addresses(trial: Trial) -> Iterator[str]:
-    """Its patterns take its fixtures' addresses, and the ads that it discovers are in its scope."""
+    """Its patterns take its sources, its ads are in its scope, and an ad's URL lists that ad alone."""
     spec = trial.adapter.spec
     for fixture, result in zip(trial.fixtures, trial.results, strict=True):
         source = fixture.meta.source
@@ -48,9 +51,24 @@ def addresses(trial: Trial) -> Iterator[str]:
             if source and not spec.in_scope(normalize_url(url), source):
                 yield f"{fixture.name}: a broker would drop {url}. Add a pattern for it to `scope`."
                 break
-    named = [url for fixture in trial.fixtures for url in (fixture.meta.source, fixture.meta.url) if url]
-    if named and not any(spec.takes(normalize_url(url)) for url in named):
-        yield f"No pattern in `patterns` matches {normalize_url(named[0])}, so no device would choose it."
+    for fixture in trial.friendly:
+        url = fixture.meta.url or ""
+        if why := never_chosen(trial.adapter, fixture.meta.source or url):
+            yield f"{fixture.name}: {why}"
+        if spec.takes(normalize_url(url)) and not spec.generic:
+            found = trial.discover(fixture, url)
+            if not isinstance(found, Discovery) or [*map(normalize_url, found.urls)] != [normalize_url(url)]:
+                yield f"{fixture.name}: given an ad's URL, `discover` must list that alone. Is `ad_key` set?"
+
+
+def never_chosen(adapter: Adapter, source: str) -> str | None:
+    """Why no device would hand this source to the adapter, if none would."""
+    url = normalize_url(source)
+    delegated_to = isinstance(adapter, BoardAdapter) and (adapter.any_host or adapter.own_domain)
+    if delegated_to or adapter.spec.takes(url):
+        return None
+    hint = " Patterns see URLs without their last slash." if adapter.spec.takes(f"{url}/") else ""
+    return f"No pattern in `patterns` matches {url}, so no device would choose it.{hint}"
 
 
 def schema(trial: Trial) -> Iterator[str]:
@@ -144,7 +162,7 @@ def stale(trial: Trial) -> Iterator[str]:
 
 
 def outages(trial: Trial) -> Iterator[str]:
-    """A refusal, a challenge page or a blank answer neither closes an ad nor erases its fields."""
+    """A refusal, a challenge page or a blank answer closes no ad, erases no field and empties no list."""
     cases = {
         "403": _answering(403),
         "a challenge": _answering(200, _CHALLENGE),
@@ -152,6 +170,14 @@ def outages(trial: Trial) -> Iterator[str]:
     }
     advice = 'Close an ad only where the source says so. Otherwise raise TaskFailure("bad_response", ...).'
     yield from _spoiled(trial, cases, ("ad", "closed", "adapter_error"), advice)
+    for fixture in trial.friendly:
+        if source := fixture.meta.source:
+            lists = {case: trial.discover(fixture, source, spoil) for case, spoil in cases.items()}
+            if emptied := [case for case, found in lists.items() if found == Discovery(complete=True)]:
+                yield (
+                    f"{fixture.name}: given {' or '.join(emptied)}, it says that the board has no ads. "
+                    "Read the list with `rows_of` or `links_in`, which fail where it is missing."
+                )
 
 
 def _spoiled(

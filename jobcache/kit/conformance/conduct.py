@@ -63,7 +63,7 @@ def _lasts(file: Any) -> bool:
 
 
 def names_in(adapter: Adapter) -> set[str]:
-    """Each name in the author's methods and their helpers, and the module of each global that they use."""
+    """Each name in the author's methods and their helpers, and as `module.` where each global is from."""
     names: set[str] = set()
     waiting = [
         getattr(member, "__func__", None) or getattr(member, "fget", member)
@@ -79,7 +79,7 @@ def names_in(adapter: Adapter) -> set[str]:
         for name in _names(function.__code__):
             used = function.__globals__.get(name)
             module = used.__name__ if ismodule(used) else getattr(used, "__module__", None)
-            names |= {name, str(module)}
+            names |= {name, f"{module}."}
             if module == function.__module__:
                 waiting.append(used)
     return names

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
-from jobcache.contract import Adapter, Observation, ObservationOptions, Response, TaskFailure
+from jobcache.contract import Adapter, Discovery, Observation, ObservationOptions, Response, TaskFailure
 from jobcache.kit.conformance import conduct
 from jobcache.kit.fixtures import Fixture, FixtureEnv, Result, read
 from jobcache.kit.program import ProgramAdapter
@@ -66,6 +66,17 @@ class Trial:
                 return Seen(fixture, self.adapter.observe(fixture.meta.url or "", env, LEASE), hashes)
         except Exception as error:
             return Seen(fixture, error, hashes)
+
+    def discover(
+        self, fixture: Fixture, source: str, spoil: Callable[[Response], Response] | None = None
+    ) -> Discovery | Exception:
+        env = FixtureEnv(fixture, spoil)
+        env.source = source
+        try:
+            with self._watched(env):
+                return self.adapter.discover(source, env)
+        except Exception as error:
+            return error
 
     @contextmanager
     def _watched(self, env: FixtureEnv) -> Iterator[FixtureEnv]:

@@ -1,5 +1,6 @@
 """An adapter that is a separate program. It parses; the device fetches for it, and the kit seals its ads."""
 
+import json
 import os
 import shutil
 import time
@@ -10,7 +11,6 @@ from pathlib import Path
 from queue import Empty, SimpleQueue
 from typing import Any, Self
 
-import msgspec
 from pydantic import ValidationError
 
 from jobcache.contract import AdapterSpec, BadInput, Discovery, Env, TaskFailure, timestamp
@@ -97,7 +97,8 @@ class ProgramAdapter(BaseAdapter):
     ) -> Message:
         left = self.seconds
         for _ in range(MAX_FETCHES + 1):
-            encoded, started = msgspec.json.encode(line), time.monotonic()
+            # In ASCII, as some languages' line readers also break at U+2028.
+            encoded, started = json.dumps(line).encode(), time.monotonic()
             message = _message(process.exchange(encoded, left))
             left -= time.monotonic() - started
             if message.fetch is None or env is None:
@@ -116,17 +117,18 @@ class ProgramAdapter(BaseAdapter):
 
 def _message(line: bytes) -> Message:
     try:
-        return Message.model_validate_json(line)
-    except ValidationError as error:
+        return Message.model_validate(json.loads(line))  # a text cut within an emoji must not lose the ad
+    except (ValueError, RecursionError) as error:
+        why = first_problem(error) if isinstance(error, ValidationError) else "not JSON"
         raise TaskFailure(
             "adapter_error",
-            f"The adapter's program wrote {line[:100].decode(errors='replace').strip()!r}, which is no message "
-            f"({first_problem(error)}). Logs belong on standard error.",
+            f"The adapter's program wrote {line[:100].decode(errors='replace').strip()!r}, "
+            f"which is no message ({why}). Logs belong on standard error.",
         ) from None
 
 
 def _fetched(fetch: Fetch, env: Env) -> dict[str, Any]:
-    from jobcache.kit.text import decode_html  # listing adapters loads no parser
+    from jobcache.kit.text import decode_html  # slow to load, and listing adapters doesn't need it
 
     response = env.fetch(
         fetch.url, json=fetch.body, headers=fetch.headers, follow_redirects=fetch.follow_redirects

@@ -1,7 +1,7 @@
 """Workbench: a recording, a folder of fixtures, and the calls between them. Each can be run again."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -13,6 +13,7 @@ from jobcache.contract.display import html_table
 from jobcache.device.env import open_env
 from jobcache.device.network import NetworkTransport
 from jobcache.kit import comparison, conformance, registry
+from jobcache.kit.conformance.checks import never_chosen
 from jobcache.kit.fixtures import Fixture, changes, find_fixtures
 from jobcache.kit.recording import Recorder, Recording, Replay
 from jobcache.kit.registry import Named
@@ -58,17 +59,16 @@ class Workbench:
         source = public_url(source)
         chosen = _chosen(adapter, source)
         with self._reading(source) as (env, transport):
-            return Discovered(chosen.spec, source, chosen.discover(source, env), Origin.of(transport))
+            answer = _answer(lambda: chosen.discover(source, env))
+        return Discovered(chosen.spec, source, answer, Origin.of(transport), never_chosen(chosen, source))
 
     def observe(self, adapter: Named | None, url: str, *, source: str | None = None) -> Observed:
         """Read one ad; with `source`, as a part of that list. The adapter's own exceptions are raised."""
         url = public_url(url)
         chosen = _chosen(adapter, source or url)
         with self._reading(source) as (env, transport):
-            try:
-                return Observed(chosen.spec, url, chosen.observe(url, env), Origin.of(transport))
-            except TaskFailure as failure:
-                return Observed(chosen.spec, url, failure, Origin.of(transport))
+            answer = _answer(lambda: chosen.observe(url, env))
+        return Observed(chosen.spec, url, answer, Origin.of(transport), never_chosen(chosen, source or url))
 
     def save(
         self,
@@ -80,12 +80,18 @@ class Workbench:
         accept: bool = False,
         synthetic: bool | None = None,
     ) -> Saved:
-        """Save a fixture. If the case expects something else already, show how, and change that only if `accept`."""
+        """Save a fixture. If it expects something else already, show how. Only `accept` changes that."""
         chosen = registry.load(adapter)
         invented = self.recording.synthetic if synthetic is None else synthetic
         with self._reading(source) as (env, transport):
             fixture = save_fixture(
-                self.fixtures, case, chosen, env, public_url(url) if url else None, synthetic=invented
+                self.fixtures,
+                case,
+                chosen,
+                env,
+                public_url(url) if url else None,
+                synthetic=invented,
+                overwrite=accept,
             )
         result = fixture.run(chosen)
         differing = changes(fixture.expected, result)
@@ -94,7 +100,7 @@ class Workbench:
         return Saved(fixture, result, differing, accept, Origin.of(transport))
 
     def check(self, adapter: Named) -> conformance.Conformance:
-        """Try the contract's acceptance list on the adapter's fixtures. The result is true if all of it holds."""
+        """Try the contract's acceptance list on the adapter's fixtures. The result is true if all holds."""
         chosen = registry.load(adapter)
         return conformance.check(chosen, self._fixtures_of(chosen))
 
@@ -128,6 +134,14 @@ class Workbench:
             else Replay(self.recording) as transport
         ):
             yield open_env(public_url(source) if source else None, transport), transport
+
+
+def _answer[T](call: Callable[[], T]) -> T | TaskFailure:
+    """A TaskFailure is a result to look at. Any other exception is a bug, and keeps its traceback."""
+    try:
+        return call()
+    except TaskFailure as failure:
+        return failure
 
 
 def _chosen(adapter: Named | None, url: str) -> Adapter:

@@ -12,11 +12,12 @@ from selectolax.lexbor import LexborNode, SelectolaxError
 
 from jobcache.contract import BadInput, Response, TaskFailure
 from jobcache.contract.display import html_table
-from jobcache.kit import Node, json_of
+from jobcache.kit import Node, json_of, xml_of
 from jobcache.kit.page import Document
 from jobcache.lab.workbench.results import BAD, Origin, banner
 
 MAX_ROWS = 40
+MAX_DEPTH = 50
 _PLAIN_NAME = re.compile(r"[A-Za-z_][\w-]*")
 _TELLING_ATTRIBUTES = ("itemprop", "property", "name", "data-testid", "data-field")
 
@@ -36,7 +37,7 @@ class Table:
 
 
 class Fetched:
-    """It also has all that a Document has: `css`, `text_of`, `json_ld`, `app_state`, `links`, `text` and more."""
+    """It also has all that a Document has, such as `css`, `json_ld`, `app_state`, `links` and `text`."""
 
     def __init__(self, response: Response, origin: Origin) -> None:
         self.response, self.origin = response, origin
@@ -51,6 +52,10 @@ class Fetched:
         """The body as an adapter gets it from `fetch_json`, whatever the status."""
         return json_of(replace(self.response, status=200))
 
+    @cached_property
+    def xml(self) -> Node:
+        return xml_of(self.response)
+
     def select(self, selector: str) -> Table:
         """What a CSS selector matches."""
         try:
@@ -61,11 +66,13 @@ class Fetched:
         return Table(f"{selector} matches {len(nodes):,}", ("tag", "attributes", "text"), rows)
 
     def find(self, text: str) -> Table:
-        """Where a text stands, as code that reads it: in the page, its JSON-LD, its app state or its JSON."""
+        """Where a text stands, as a call that reads it: in HTML, JSON-LD, app state, JSON or XML."""
         wanted = " ".join(text.split()).casefold()
         rows = list(islice((row for row in self._places(wanted) if wanted in row[1].casefold()), MAX_ROWS))
         return Table(
-            f"“{text}” is in:" if rows else f"“{text}” is nowhere in this answer.", ("code", "gives"), rows
+            f"“{text}” is in:" if rows else f"“{text}” is nowhere in this answer.",
+            ("read it with", "gives"),
+            rows,
         )
 
     def __getattr__(self, name: str) -> Any:
@@ -85,18 +92,24 @@ class Fetched:
         return self.origin.html + refusal + self._offer._repr_html_()
 
     @cached_property
-    def _is_json(self) -> bool:
-        with suppress(TaskFailure):
-            return isinstance(self.json.value, dict | list)
-        return False
+    def _data(self) -> tuple[str, Node] | None:
+        """The attribute that holds the answer as a Node, unless it is a web page."""
+        kind = self.response.headers.get("content-type", "")
+        is_xml = "html" not in kind and ("xml" in kind or b"<?xml" in self.response.body[:20])
+        for name in ("json", "xml") if is_xml else ("json",):
+            with suppress(TaskFailure):
+                if isinstance((node := getattr(self, name)).value, dict | list):
+                    return name, node
+        return None
 
     def _offered(self) -> Table:
         response = self.response
         kind = response.headers.get("content-type", "").partition(";")[0] or "no content type"
         caption = f"{response.url} ({response.status}, {kind}, {len(response.body):,} bytes)"
-        if self._is_json:
-            leaves = islice(_leaves(self.json.value, "", first_only=True), MAX_ROWS)
-            return Table(caption, ("code", "gives"), [(f'.json["{path}"]', value) for path, value in leaves])
+        if self._data:
+            name, node = self._data
+            leaves = islice(_leaves(node.value, first_only=True), MAX_ROWS)
+            return Table(caption, ("code", "gives"), [(f'.{name}["{path}"]', text) for path, text in leaves])
         try:
             page = self.document
         except TaskFailure as failure:
@@ -114,19 +127,19 @@ class Fetched:
         return Table(caption, ("code", "gives"), rows)
 
     def _places(self, wanted: str) -> Iterator[tuple[str, str]]:
-        if self._is_json:
-            yield from ((f'.json["{path}"]', value) for path, value in _leaves(self.json.value, ""))
+        if self._data:
+            yield from ((f'ad.take(answer, …="{path}")', text) for path, text in _leaves(self._data[1].value))
             return
         page = self.document
         for name, data in (("json_ld", page.json_ld), ("app_state", page.app_state)):
-            yield from ((f'Node(page.{name})["{path}"]', value) for path, value in _leaves(data, ""))
+            yield from ((f'ad.take(Node(page.{name}), …="{path}")', text) for path, text in _leaves(data))
         for node in page.css(":not(script, style)"):
             own = " ".join(node.text(deep=False).split())
             if wanted in own.casefold():
-                yield f"page.text_of({self._selector(node)!r})", " ".join(node.text().split())
+                yield f'ad.select(page, …="{self._selector(node)}")', " ".join(node.text().split())
             for name, value in node.attributes.items():
                 if value and name != "class" and wanted in value.casefold():
-                    yield f"page.css_first({self._selector(node)!r}).attributes[{name!r}]", value
+                    yield f'ad.select(page, …="{self._selector(node)} @{name}")', value
 
     def _selector(self, node: LexborNode) -> str:
         """A short selector whose first match is this node."""
@@ -153,20 +166,22 @@ def _step(node: LexborNode) -> str:
         return f"{tag}#{attributes['id']}"
     for name in _TELLING_ATTRIBUTES:
         if re.fullmatch(r"[\w:. -]+", attributes.get(name) or ""):
-            return f'{tag}[{name}="{attributes[name]}"]'
+            return f"{tag}[{name}='{attributes[name]}']"
     classes = filter(_PLAIN_NAME.fullmatch, (attributes.get("class") or "").split())
     return ".".join([tag, *islice(classes, 2)])
 
 
-def _leaves(value: Any, path: str, *, first_only: bool = False) -> Iterator[tuple[str, str]]:
-    """Each plain value with its path, as a Node takes it. `first_only` lets a list's first item stand for all."""
+def _leaves(value: Any, path: str = "", *, first_only: bool = False) -> Iterator[tuple[str, str]]:
+    """Each plain value with its path in a Node. `first_only` lets a list's first item stand for all."""
     if isinstance(value, list) and first_only and len(value) > 1:
         yield path, f"a list of {len(value):,}"
         value = value[:1]
     if isinstance(value, dict | list):
+        if path.count(".") >= MAX_DEPTH:
+            return
         for key, item in value.items() if isinstance(value, dict) else enumerate(value):
             yield from _leaves(item, f"{path}.{key}" if path else str(key), first_only=first_only)
-    else:
+    elif value != "" or not path.endswith("#text"):
         yield path, str(value)
 
 

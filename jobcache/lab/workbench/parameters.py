@@ -42,6 +42,10 @@ class WorkbenchParameters(Parameters):
             raise ValueError("Name the `url` of one open ad too.")
         return given | _EXAMPLE | {"live": False}
 
+    @property
+    def is_example(self) -> bool:
+        return self.recording == _EXAMPLE["recording"] and not self.adapter
+
     def workbench(self) -> Workbench:
         return Workbench(self.recording or None, live=self.live, fixtures=self.fixtures or _scratch())
 

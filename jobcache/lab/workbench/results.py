@@ -6,7 +6,7 @@ from html import escape
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
-from jobcache.contract import AdapterSpec, Discovery, Observation, TaskFailure, normalize_url
+from jobcache.contract import AdapterSpec, Discovery, Observation, TaskFailure
 from jobcache.contract.display import html_table, observation_html
 from jobcache.kit.comparison import differing_parts
 from jobcache.kit.conformance.trial import outcome_of
@@ -41,6 +41,7 @@ class Observed:
     url: str
     answer: Observation | TaskFailure | None
     origin: Origin
+    caution: str | None
 
     @property
     def outcome(self) -> str:
@@ -73,44 +74,44 @@ class Observed:
                 yield from ((f"{e.code}: {e.message}", GOOD if status == "failed" else WARN) for e in errors)
                 if status != "failed" and "title" not in self.values:
                     yield "This counts as an open ad, but has no title. Did a selector match nothing?", WARN
-        if not (self.spec.generic or self.spec.scope or self.spec.takes(normalize_url(self.url))):
-            yield (
-                f"No pattern in `patterns` matches {normalize_url(self.url)}, so no device would choose it.",
-                WARN,
-            )
+        if self.caution:
+            yield self.caution, WARN
 
 
 @dataclass(frozen=True, repr=False)
 class Discovered:
     spec: AdapterSpec
     source: str
-    discovery: Discovery
+    answer: Discovery | TaskFailure
     origin: Origin
+    caution: str | None
 
     @property
     def urls(self) -> list[str]:
-        return self.discovery.urls
+        return self.answer.urls if isinstance(self.answer, Discovery) else []
 
     @property
     def headline(self) -> str:
-        if delegate := self.discovery.delegate:
-            return f"{self.spec.id} hands {delegate.url} to the adapter {delegate.adapter_id}."
+        found, name = self.answer, self.spec.id
+        if isinstance(found, TaskFailure):
+            return f"{found.code}: {found.message}"
+        if found.delegate:
+            return f"{name} hands {found.delegate.url} to the adapter {found.delegate.adapter_id}."
         if self.urls == [self.source]:
-            return f"{self.spec.id} takes this for one ad. To read it as a list, write discover(self, source, env)."
-        whole = (
-            "The list is complete."
-            if self.discovery.complete
-            else self.discovery.note or "There may be more."
-        )
-        return f"{self.spec.id} found {len(self.urls):,} ad{'s' * (len(self.urls) != 1)}. {whole}"
+            return f"{name} takes this address for one ad, and not for a list."
+        whole = "The list is complete." if found.complete else found.note or "There may be more."
+        return f"{name} found {len(self.urls):,} ad{'s' * (len(self.urls) != 1)}. {whole}"
 
     def __repr__(self) -> str:
-        return "\n".join([self.origin.text, self.headline, *self.urls[:MAX_URLS_SHOWN]])
+        return "\n".join(
+            filter(None, [self.origin.text, self.caution, self.headline, *self.urls[:MAX_URLS_SHOWN]])
+        )
 
     def _repr_html_(self) -> str:
-        return self.origin.html + html_table(
-            self.headline, (), [(url,) for url in self.urls[:MAX_URLS_SHOWN]]
-        )
+        top = self.origin.html + (banner(self.caution, WARN) if self.caution else "")
+        if isinstance(self.answer, TaskFailure):
+            return top + banner(self.headline, BAD)
+        return top + html_table(self.headline, (), [(url,) for url in self.urls[:MAX_URLS_SHOWN]])
 
 
 @dataclass(frozen=True, repr=False)
