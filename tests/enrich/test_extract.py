@@ -4,9 +4,14 @@ import json
 import threading
 from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, HTTPServer
+from types import SimpleNamespace
+
+import pytest
 
 from jobcache.broker import regrouping
+from jobcache.contract.enrichment import EXTRACTED
 from jobcache.enrich import LanguageModel, enrichers
+from jobcache.enrich.extract import extract as extract_from
 from tests.support import free_port
 
 TEXT = (
@@ -88,6 +93,34 @@ def test_what_the_text_does_not_support_is_dropped(local):
     with scripted(lies) as model:
         extract(local, model, BAKER)
     assert (found(local), local.waiting()) == ({}, {})
+
+
+@pytest.mark.parametrize(
+    ("text", "answer", "expected"),
+    [
+        ("You will study remote sensing in a hybrid cloud.", "remote, or hybrid", {}),
+        ("Remote work is not possible.", "Remote", {}),
+        ("Teilzeit ist nicht möglich.", "Teilzeit", {}),
+        ("We hire full-time and part-time.", "part-time", {}),
+        ("Reading plans is part of the job.", "Reading", {}),
+        ("Our budget is £90,000.", "£90,000 per year", {}),
+        ("Since 1998 we pay £14 per hour.", "1998", {}),
+        (
+            "Besides remote sensing, you will travel. Otherwise you are remote.",
+            "remote",
+            {"remote": "remote"},
+        ),
+        ("You will work in Reading.", "The job is in Reading.", {"locality": "Reading"}),
+        ("You get £30,000 to £35,000 a year.", "£30,000", {"salary_min": 30000, "salary_max": 35000}),
+    ],
+)
+def test_the_sentence_around_a_quote_must_support_the_value(text, answer, expected):
+    model = SimpleNamespace(ask=lambda prompt: answer)
+    fields = extract_from(model, {"description": text, "country_code": "GB", "unknown": [*EXTRACTED]})[
+        "fields"
+    ]
+    told = ("locality", "salary_min", "salary_max", "employment_type", "remote")
+    assert {name: fields[name]["cell"]["value"] for name in told if name in fields} == expected
 
 
 def test_a_filled_cell_goes_with_its_text_and_gives_way_to_a_parser(fleet):
