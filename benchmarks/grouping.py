@@ -35,9 +35,6 @@ made_up_ads({count}, {employers}).write_parquet({file!r}, compression="lz4")
 """
 GROUP = """
 import resource, time, polars
-from jobcache.device.loop import Device
-from jobcache.store import Store
-from tests.broker.world import World
 from jobcache.lab.grouping import group_ads
 ads = polars.read_parquet({file!r})
 start = time.process_time()
@@ -55,6 +52,7 @@ def accuracy(folder: Path, splits: int) -> None:
     for name, scores in lexical_scores(table, ads, labels).items():
         joined[name] = [held_out(scores, labels.same, fold) for fold in folds]
     print(f"{len(labels):,} pairs, five folds by employer, mean of {splits} splits")
+    print("Target: F1 0.92 at precision 0.97")
     print(f"{'':28}precision  recall     F1  (lowest, highest)")
     for name, results in joined.items():
         figures = np.array([Figures.of(labels.same, result) for result in results])
@@ -81,11 +79,13 @@ def speed(ads: pl.DataFrame) -> None:
         run(ads)
         seconds[name] = time.process_time() - start
     ours, theirs = seconds.values()
-    print(f"\n{ads.height:,} ads: jobcache {ours:.2f} s, datasketch {theirs:.2f} s, {theirs / ours:.1f}x")
+    print(f"\n{ads.height:,} ads: jobcache {ours:.2f} s, datasketch {theirs:.2f} s")
+    print(f"{theirs / ours:.1f} times its speed. Target: 2")
 
 
 def growth(cases: list[tuple[int, int]]) -> None:
-    print("\n     ads  employers  seconds  ms an ad  peak GB    roles   true")
+    print("\nTarget: 100,000 ads in under 2 GB, at the same time for each ad")
+    print("     ads  employers  seconds  ms an ad  peak GB    roles   true")
     for count, employers in cases:
         with tempfile.TemporaryDirectory() as folder:
             file = str(Path(folder) / "ads.parquet")
@@ -109,6 +109,7 @@ def in_a_store(count: int) -> None:
         Device(world.broker.start_run([]), task_classes=("annotate", "match")).run(until_idle=True)
         each = 1000 * (time.process_time() - start) / count
         print(f"\n{count:,} ads in a store: {each:.2f} ms an ad, {world.count('roles'):,} roles")
+        print("Target: a part of the 2 ms an ad that all of `collect` may take")
 
 
 if __name__ == "__main__":
@@ -117,7 +118,7 @@ if __name__ == "__main__":
     parser.add_argument("--labelled", type=Path)
     options = parser.parse_args()
     if options.labelled:
-        accuracy(options.labelled, 1 if options.quick else 5)
+        accuracy(options.labelled, 1 if options.quick else 10)
     speed(pl.read_parquet(options.labelled / "ads.parquet") if options.labelled else made_up_ads(1_000))
     growth([(2_000, 1)] if options.quick else [(10_000, 1), (10_000, 200), (100_000, 2_000)])
     in_a_store(500 if options.quick else 5_000)

@@ -4,66 +4,22 @@ import numpy as np
 import polars as pl
 
 _FIELDS = [
-    "Data",
-    "Software",
-    "Sales",
-    "Product",
-    "Finance",
-    "Quality",
-    "Support",
-    "Security",
-    "Design",
-    "Research",
-    "Logistics",
-    "Clinical",
-]
+    "Data", "Software", "Sales", "Product", "Finance", "Quality", "Support", "Security", "Design",
+    "Research", "Logistics", "Clinical",
+]  # fmt: skip
 _AREAS = [
-    "Cloud",
-    "Mobile",
-    "Retail",
-    "Energy",
-    "Payments",
-    "Growth",
-    "Platform",
-    "Network",
-    "Customer",
-    "Field",
-    "Supply",
-    "Risk",
-]
+    "Cloud", "Mobile", "Retail", "Energy", "Payments", "Growth", "Platform", "Network", "Customer", "Field",
+    "Supply", "Risk",
+]  # fmt: skip
 _JOBS = ["Engineer", "Analyst", "Manager", "Specialist", "Coordinator", "Consultant", "Technician", "Officer"]
 _TOWNS = [
-    "Berlin",
-    "Munich",
-    "Paris",
-    "Madrid",
-    "London",
-    "Dublin",
-    "Amsterdam",
-    "Vienna",
-    "Boston",
-    "Denver",
-    "Toronto",
-    "Sydney",
-]
+    "Berlin", "Munich", "Paris", "Madrid", "London", "Dublin", "Amsterdam", "Vienna", "Boston", "Denver",
+    "Toronto", "Sydney",
+]  # fmt: skip
 _COMMON = [
-    "the",
-    "and",
-    "to",
-    "of",
-    "a",
-    "in",
-    "with",
-    "for",
-    "you",
-    "our",
-    "team",
-    "work",
-    "experience",
-    "data",
-    "python",
-    "engineer",
-]
+    "the", "and", "to", "of", "a", "in", "with", "for", "you", "our", "team", "work", "experience", "data",
+    "python", "engineer",
+]  # fmt: skip
 REPOST_SHARE = 0.2
 
 

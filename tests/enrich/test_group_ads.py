@@ -1,5 +1,6 @@
 """Grouping a table."""
 
+import csv
 import json
 from datetime import date
 
@@ -176,7 +177,31 @@ def test_the_command_reads_a_spreadsheets_file_and_settings(tmp_path):
     assert "2 ads are 2 roles" in CliRunner().invoke(main, command).output
     result = CliRunner().invoke(main, [*command, "--grouping", str(tmp_path / "settings.json")])
     assert "2 ads are 1 role." in result.output
-    assert pl.read_csv(tmp_path / "ads-roles.csv")["role_id"].n_unique() == 1
+    written = pl.read_csv(tmp_path / "ads-roles.csv")
+    assert written.columns == ["Job Title", "Company", "City", "Description", "role_id"]
+    assert written["role_id"].n_unique() == 1
+
+
+@pytest.mark.parametrize("name", ["jobs.csv", "jobs.json", "jobs.parquet"])
+def test_a_saved_jobspy_export_works_as_it_is(tmp_path, name):
+    export = pd.DataFrame({
+        "id": ["in-1", "li-2", "li-3", "in-4"],
+        "site": ["indeed", "linkedin", "linkedin", "indeed"],
+        "job_url": [f"https://board.example/{number}" for number in range(4)],
+        "job_url_direct": None,
+        "title": ["Data Engineer"] * 3 + ["Cook"],
+        "company": "Acme",
+        "location": ["Austin, TX, US", "Austin, TX", "Austin, TX", "Austin, TX, US"],
+        "date_posted": [date(2027, 1, 1), date(2027, 1, 2), None, date(2027, 1, 1)],
+        "description": ['**About "us"**\n\n* full\\-time\\', None, None, "Cook lunch."],
+        "company_description": "We make anvils.",
+    })  # fmt: skip
+    export.to_csv(tmp_path / "jobs.csv", quoting=csv.QUOTE_NONNUMERIC, escapechar="\\", index=False)
+    export.to_parquet(tmp_path / "jobs.parquet")
+    export.to_json(tmp_path / "jobs.json", orient="records", date_format="iso")
+    result = group_ads(tmp_path / name)
+    assert result.columns == [*export.columns, "role_id"]
+    assert list(result["role_id"].is_unique()) == [False, False, False, True]
 
 
 @pytest.mark.parametrize(

@@ -33,6 +33,7 @@ def titles(found):
 def test_titles_rank_first_and_each_role_shows_once(cache):
     found = cache.search("data engineer berlin")
     assert found.select("title", "ads").rows() == [("Data Engineer", 2), ("Cook", 1)]
+    assert found["description"][0] == PIPELINES
     assert titles(cache.search("data engineer", limit=1)) in (["Data Engineer"], ["Sr. Data Engineer"])
 
 

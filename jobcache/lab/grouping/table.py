@@ -19,7 +19,7 @@ from jobcache.kit.language import detect_language
 from jobcache.kit.place import country_code
 from jobcache.kit.text import html_to_text
 from jobcache.lab.columns import AD_COLUMNS, Column
-from jobcache.lab.tables import Table, read_table
+from jobcache.lab.tables import Table, read_file, read_table
 
 type Scored = tuple[float, int, int]
 type Settings = Grouping | str | os.PathLike[str] | None
@@ -52,12 +52,12 @@ def group_ads(frame: Table, settings: Settings = None, *, day_first: bool | None
     are used where it has them. `settings` is a `Grouping`, or the file that one was saved to.
     """
     scorer = Scorer.of(Grouping.load(settings))
+    if isinstance(frame, str | os.PathLike):
+        frame = read_file(frame, COLUMNS)
     table = read_table(frame, COLUMNS, day_first=day_first)
     ads = sketches(_with_languages(table) if scorer.settings.translations else table)
     translations = _translations(table, ads, scorer) if scorer.settings.translations else []
     role_ids = _role_ids(table, ads, roles(ads, scorer, scored_pairs(ads, scorer), translations))
-    if isinstance(frame, str | os.PathLike):
-        frame = table.drop(c.name for c in COLUMNS if not c.required and table[c.name].is_null().all())
     if isinstance(frame, pl.DataFrame):
         return frame.with_columns(role_id=pl.Series(role_ids, dtype=pl.String))
     return frame.assign(role_id=role_ids)
@@ -122,8 +122,6 @@ def _role_ids(table: pl.DataFrame, ads: list[Sketch], numbers: list[int]) -> lis
         if numbers[row] not in names:
             ad = ads[row]
             seed = _url(urls[row]) or f"{ad.employer} {ad.variant} {ad.text.hex()}"
-            names[numbers[row]] = ids.make_id(
-                "role_", seed + " " * bool(taken[seed]) + str(taken[seed] or "")
-            )
+            names[numbers[row]] = ids.make_id("role_", f"{seed} {taken[seed]}" if taken[seed] else seed)
             taken[seed] += 1
     return [names[number] for number in numbers]
