@@ -1,94 +1,85 @@
-"""Search and similarity on a large snapshot, by words alone and with a vector for every ad.
+"""Search and similarity through a Cache on a large store, by words alone and with a vector for every ad.
 
     python -m benchmarks.search [--quick]
 
-Times are CPU milliseconds, the median and the worst of different queries. The vectors are random, and
-embedding the query is left out: that is the model's time.
+Times are milliseconds: the median and the worst of different queries, and the median in CPU time. The
+stored vectors are random. A search with them embeds its query on the real model, which `--quick` leaves
+out. The ads are made of few words, so nearly all of them match, which is the slow case.
 """
 
 import argparse
 import tempfile
 import time
 from collections.abc import Callable, Iterable
-from datetime import UTC, datetime
+from importlib.util import find_spec
 from pathlib import Path
 from statistics import median
 
 import numpy as np
-import polars as pl
 
-from benchmarks.made_up_ads import made_up_ads
+import jobcache
+from benchmarks.stores import Boards, build
+from jobcache.cache import Cache
 from jobcache.contract.enrichment import PACKS, VECTOR_FORMAT, EnrichmentSettings
-from jobcache.lab.search import SearchIndex
 from jobcache.store import Store, tables
 from jobcache.store.enrichment import write_settings
 from jobcache.store.rows import insert_new
 
-QUERIES = ["data engineer berlin", "python", "payments risk manager london", "the team experience", "nowhere"]
-
-
-def snapshot(count: int) -> pl.DataFrame:
-    blank = dict.fromkeys(("locality", "region", "remote"), pl.lit(None, pl.String))
-    return made_up_ads(count).with_columns(
-        ad_id="url",
-        role_id=pl.col("job").cast(pl.String),
-        status=pl.lit("open"),
-        first_seen=datetime.now(UTC),
-        country_code=pl.when(pl.col("location") == "Berlin").then(pl.lit("DE")).otherwise(pl.lit("US")),
-        **blank,
-    )
+TARGET = "under 50"
+QUERIES = [
+    "data engineer berlin", "python", "senior accountant london", "the team experience", "nurse",
+    "you work with our customers and the team on a new product", "nowhere",
+]  # fmt: skip
+FILTERS = {"country_code": ["de", "gb"], "skills": "python", "min_salary": 50_000, "remote": "hybrid"}
 
 
 def add_vectors(store: Store, ad_ids: list[str]) -> None:
     pack = PACKS["multilingual"]
     vectors = np.random.default_rng(0).normal(0, pack.dimensions**-0.5, (len(ad_ids), pack.dimensions))
+    shared = {"enricher": "embed", "kind": pack.id, "done_at": 0}
     rows = [
-        {
-            "ad_id": key,
-            "work_key": key,
-            "enricher": "embed",
-            "kind": pack.id,
-            "vector": row.tobytes(),
-            "done_at": 0,
-        }
+        shared | {"ad_id": key, "work_key": key, "vector": row.tobytes()}
         for key, row in zip(ad_ids, vectors.astype(VECTOR_FORMAT), strict=True)
     ]
     store.write(lambda db: [insert_new(db, table, rows) for table in (tables.ad_work, tables.work_cache)])
     store.write(lambda db: write_settings(db, EnrichmentSettings(pack="multilingual")))
 
 
-def show[T](name: str, call: Callable[[T], object], inputs: Iterable[T]) -> None:
-    times = []
+def show[T](name: str, call: Callable[[T], object], inputs: Iterable[T], target: str = TARGET) -> None:
+    walls, cpus = [], []
     for each in inputs:
-        start = time.process_time()
+        wall, cpu = time.perf_counter(), time.process_time()
         call(each)
-        times.append(1000 * (time.process_time() - start))
-    print(f"{name:36}{median(times):9.1f}{max(times):9.1f}")
+        walls.append(1000 * (time.perf_counter() - wall))
+        cpus.append(1000 * (time.process_time() - cpu))
+    print(f"{name:36}{median(walls):9,.0f}{max(walls):9,.0f}{median(cpus):9,.0f}  {target}", flush=True)
 
 
-def main(count: int) -> None:
-    ads = snapshot(count)
-    some = ads["ad_id"].sample(10, seed=0).to_list()
-    print(f"{f'{count:,} ads':36}   median    worst")
-    with tempfile.TemporaryDirectory() as folder, Store(Path(folder) / "jobs.db") as store:
-        index = SearchIndex(store)
-        show("first search, which indexes", lambda frame: index.search(frame, "data"), [ads.slice(100)])
-        show("first search after 100 new ads", lambda frame: index.search(frame, "data"), [ads])
-        show("search", lambda query: index.search(ads, query), QUERIES * 2)
-        show(
-            "search with filters",
-            lambda q: index.search(ads, q, country_code="de", language="en"),
-            QUERIES * 2,
-        )
-        show("similar", lambda ad_id: index.similar(ads, ad_id), some)
-        show("recommend from ten ads", lambda ad_ids: index.recommend(ads, ad_ids), [some] * 3)
-        add_vectors(store, ads["ad_id"].to_list())
-        ads = ads.clone()
-        show("first query with vectors", lambda ad_id: index.similar(ads, ad_id), some[:1])
-        show("similar, with vectors", lambda ad_id: index.similar(ads, ad_id), some)
+def time_queries(cache: Cache, with_model: bool) -> None:
+    show("first search, which indexes", cache.search, ["data"], "")
+    cache.collect([Boards.url("new", 100)], Boards())
+    show("first search after 100 new ads", cache.search, ["data"], "")
+    ad_ids = cache.ads()["ad_id"]
+    some = ad_ids.sample(10, seed=0).to_list()
+    show("search", cache.search, QUERIES)
+    show("search with four filters", lambda query: cache.search(query, **FILTERS), QUERIES)
+    show("similar", cache.similar, some)
+    show("recommend from ten ads", cache.recommend, [some] * 3)
+    add_vectors(cache.store, ad_ids.to_list())
+    show("first query with vectors", cache.similar, some[:1], "")
+    show("similar, with vectors", cache.similar, some)
+    if with_model:
+        show("first search, which loads the model", cache.search, ["data"], "")
+        show("search, with vectors", cache.search, QUERIES)
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--quick", action="store_true")
-    main(3_000 if parser.parse_args().quick else 100_000)
+    quick = parser.parse_args().quick
+    count = 2_000 if quick else 100_000
+    with tempfile.TemporaryDirectory() as folder:
+        build(Path(folder) / "jobs.db", count)
+        print(f"{f'{count:,} ads':36}   median    worst      CPU  target")
+        with jobcache.open(Path(folder) / "jobs.db") as opened:
+            time_queries(opened, with_model=not quick and bool(find_spec("sentence_transformers")))

@@ -101,15 +101,15 @@ class Cache:
 
     def search(self, query: str, limit: int = 20, **filters: Any) -> pl.DataFrame:
         """The open jobs that best match these words. Filter by any column: `country_code="DE"`."""
-        return self._index.search(self._snapshots.ads(), query, limit, **filters)
+        return self._index.search(self._snapshots.keyed(), query, limit, **filters)
 
     def similar(self, ad_id: str, limit: int = 20, **filters: Any) -> pl.DataFrame:
         """The other jobs that are most like this ad."""
-        return self._index.similar(self._snapshots.ads(), ad_id, limit, **filters)
+        return self._index.similar(self._snapshots.keyed(), ad_id, limit, **filters)
 
     def recommend(self, ad_ids: Sequence[str], limit: int = 20, **filters: Any) -> pl.DataFrame:
         """Jobs for someone who liked these ads."""
-        return self._index.recommend(self._snapshots.ads(), ad_ids, limit, **filters)
+        return self._index.recommend(self._snapshots.keyed(), ad_ids, limit, **filters)
 
     @cached_property
     def admin(self) -> Operator:

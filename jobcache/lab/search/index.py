@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Iterable, Mapping
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
@@ -14,6 +14,7 @@ from jobcache.enrich.encoder import load
 from jobcache.lab.search.filters import passing
 from jobcache.lab.search.text import WEIGHTS, Scores, TextIndex, count_terms
 from jobcache.lab.search.vectors import VectorIndex
+from jobcache.lab.texts import with_texts
 from jobcache.store import Store
 from jobcache.store.ads import current_id
 from jobcache.store.enrichment import read_facets
@@ -34,7 +35,7 @@ _ABOUT = ("organization", "location", "locality", "region", "remote", "search_te
 
 
 class SearchIndex:
-    """One store's index. Each call is given `ads`, the store's frame, and indexes what is new in it."""
+    """One store's index. Each call is given `ads`, the store's keyed frame, and indexes what is new in it."""
 
     def __init__(self, store: Store) -> None:
         self._store = store
@@ -102,7 +103,9 @@ class Indexed:
     """One snapshot, ready for queries. It never changes, so any thread may use it."""
 
     def __init__(self, store: Store, ads: pl.DataFrame, earlier: Indexed | None) -> None:
-        self.source = ads
+        self.source, self._spell = ads, partial(with_texts, store)
+        if (ads["description"].str.len_bytes() != 32).any():  # until gateways.py hands over keys
+            self._spell = lambda frame: frame
         with store.read() as db:
             facets = read_facets(db)
             self.vectors: VectorIndex = VectorIndex(db, ads["ad_id"], earlier.vectors if earlier else None)
@@ -114,7 +117,7 @@ class Indexed:
         country = pl.col("country_code").cast(pl.String).replace(_country_names())
         about = pl.concat_str(pl.col(_ABOUT).cast(pl.String), country, separator=" ", ignore_nulls=True)
         texts = annotated.with_columns(about=about).select(*WEIGHTS)
-        self.text: TextIndex = TextIndex(texts, earlier.text if earlier else None)
+        self.text: TextIndex = TextIndex(texts, self._spell, earlier.text if earlier else None)
         self.roles = ads["role_id"].rank("dense").to_numpy()
         self._sizes = np.bincount(self.roles)
         self._open = passing(ads, {"status": "open"})
@@ -135,7 +138,7 @@ class Indexed:
 
     def like(self, rows: list[int]) -> Scores:
         """Search for the terms that tell most about these ads, of those that other ads have too."""
-        terms, counts = count_terms(self.text.texts[rows].with_columns(about=pl.lit("")))
+        terms, counts = count_terms(self._spell(self.text.texts[rows]).with_columns(about=pl.lit("")))
         if not len(terms):
             return np.zeros(len(self.roles), np.float32)
         own = (counts > 0).sum(axis=0)
@@ -153,7 +156,8 @@ class Indexed:
             top = _top(scores, wanted)
             rows = top[np.sort(np.unique(self.roles[top], return_index=True)[1])][:limit]
             if len(rows) == limit or len(top) < wanted:
-                return self.ads[rows].with_columns(score=scores[rows], ads=self._sizes[self.roles[rows]])
+                found = self._spell(self.ads[rows])
+                return found.with_columns(score=scores[rows], ads=self._sizes[self.roles[rows]])
             wanted *= 8
 
 

@@ -1,6 +1,8 @@
 """The full-text index: BM25 over segments, so that a changed store costs only its changed ads."""
 
-from collections.abc import Iterator
+import os
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import Self
 
@@ -11,11 +13,13 @@ from scipy.sparse import csr_array
 
 type Hashes = NDArray[np.uint64]
 type Scores = NDArray[np.float32]
+type Spell = Callable[[pl.DataFrame], pl.DataFrame]
 
 # How many times a word counts in each column.
 WEIGHTS = {"title": 8, "about": 4, "description": 1}
 SEGMENT_ADS = 5_000
 MAX_SMALL_SEGMENTS = 8
+THREADS = min(4, os.process_cpu_count() or 1)  # each needs about 200 MB while it indexes
 SATURATION, LENGTH_EFFECT = 3.0, 0.5  # BM25's k1 and b
 
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}"
@@ -29,10 +33,11 @@ def count_terms(texts: pl.DataFrame) -> tuple[Hashes, csr_array]:
     """
     columns = [texts[name].fill_null("").str.split(" ") for name in WEIGHTS]
     pieces = pl.concat([column.explode() for column in columns]).fill_null("")
-    distinct = pieces.unique()
-    piece_of = pieces.cast(pl.Enum(distinct)).to_physical().to_numpy().astype(np.int32)
+    categories = pl.Categories.random()
+    piece_of = pieces.cast(pl.Categorical(categories))
+    distinct = categories.to_series()
     sizes = np.concatenate([column.list.len().to_numpy() for column in columns])
-    pieces_in_cell = _matrix(piece_of, sizes, len(distinct))
+    pieces_in_cell = _matrix(piece_of.to_physical().to_numpy().astype(np.int32), sizes, len(distinct))
 
     words = distinct.str.to_lowercase().str.normalize("NFKD").str.replace_all(r"[\u0300-\u036f]", "")
     found = words.str.extract_all(_WORD)
@@ -67,21 +72,22 @@ class Segment:
 
     def runs(self, terms: Hashes) -> tuple[NDArray[np.int32], NDArray[np.int32]]:
         """Where each term's run starts and ends. An absent term's is empty."""
-        return self.starts[self.terms.searchsorted(terms)], self.starts[
-            self.terms.searchsorted(terms, "right")
-        ]
+        first, after = self.terms.searchsorted(terms), self.terms.searchsorted(terms, "right")
+        return self.starts[first], self.starts[after]
 
 
 class TextIndex:
-    def __init__(self, texts: pl.DataFrame, earlier: TextIndex | None = None) -> None:
+    """`texts` may hold keys for words, which `spell` writes out for the few rows that are read at once."""
+
+    def __init__(self, texts: pl.DataFrame, spell: Spell, earlier: TextIndex | None = None) -> None:
         self.texts = texts
         keys = texts.hash_rows().to_numpy()
         self.segments: list[Segment] = _worth_keeping(earlier.segments, keys) if earlier else []
         distinct, rows = np.unique(keys, return_index=True)
         new = np.sort(rows[~np.isin(distinct, self._keys())])
-        for start in range(0, len(new), SEGMENT_ADS):
-            some = new[start : start + SEGMENT_ADS]
-            self.segments.append(Segment.of(texts[some], keys[some]))
+        parts = (new[start : start + SEGMENT_ADS] for start in range(0, len(new), SEGMENT_ADS))
+        with ThreadPoolExecutor(THREADS) as pool:
+            self.segments += pool.map(lambda some: Segment.of(spell(texts[some]), keys[some]), parts)
         held = self._keys()
         order = held.argsort()
         self._slots = order[held[order].searchsorted(keys)]
@@ -108,10 +114,9 @@ class TextIndex:
         scores, matched = np.zeros(size, np.float32), np.zeros(size, np.int64)
         for span, segment in self._spans():
             starts, ends = segment.runs(terms)
-            ads = np.concatenate([segment.ads[a:b] for a, b in zip(starts, ends, strict=True)]).astype(
-                np.intp
-            )
-            counts = np.concatenate([segment.counts[a:b] for a, b in zip(starts, ends, strict=True)])
+            runs = [*map(slice, starts, ends, strict=True)]
+            ads = np.concatenate([segment.ads[run] for run in runs], dtype=np.intp)
+            counts = np.concatenate([segment.counts[run] for run in runs])
             gains = weights.repeat(ends - starts) * counts / (counts + self._damping[span][ads])
             scores[span] = np.bincount(ads, gains, len(segment.keys))
             matched[span] = np.bincount(ads, minlength=len(segment.keys))
