@@ -19,6 +19,7 @@ from jobcache.broker.sources import SourceResult
 from jobcache.contract import Adapter, BadInput, Lease, Receipt, Submission, normalize_url
 from jobcache.contract.display import html_table
 from jobcache.device.loop import Device, Progress
+from jobcache.lab.spellings import BARE_ADDRESS
 
 if TYPE_CHECKING:
     import polars as pl
@@ -27,7 +28,6 @@ type Source = str | os.PathLike[str]
 
 MAX_SHOWN = 50
 _LIST_FILE = re.compile(r"(?i)\.(txt|[ct]sv|parquet|jsonl?|ndjson|xlsx?|ods|list)$")
-_BARE_ADDRESS = re.compile(r"(?i)[\w-]+(\.[\w-]+)*\.[a-z]{2,}(/|$)")
 _COUNTS = ("found", "new", "changed", "closed", "unchanged")
 _PROGRESS_DELAY_SECONDS = 2
 
@@ -136,7 +136,7 @@ def urls_of(sources: Source | Iterable[Source]) -> list[str]:
             urls += read_urls(source)
         elif source.strip():
             urls.append(source.strip())
-    return [f"https://{url}" if _BARE_ADDRESS.match(url) else url for url in urls]
+    return [f"https://{url}" if BARE_ADDRESS.match(url) else url for url in urls]
 
 
 def _names_a_file(text: str) -> bool:

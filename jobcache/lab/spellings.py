@@ -5,6 +5,8 @@ import re
 from collections.abc import Sequence
 from datetime import UTC, date, datetime, timedelta
 
+BARE_ADDRESS = re.compile(r"[\w-]+(\.[\w-]+)*\.[a-z]{2,}(/|$)", re.IGNORECASE)  # typed without https://
+
 
 class Unreadable(ValueError):
     """One value of a column can't be read, or can be read in two ways."""
@@ -28,17 +30,21 @@ def flags(values: Sequence[str]) -> list[bool]:
 
 
 _AMOUNT = re.compile(r"(\d+(?:[.,]\d{3})*|\d{1,2}(?:,\d\d)+,\d{3})(?:[.,](\d{1,2}|\d{4,}))?(k?)")
+_EXPONENT = re.compile(r"\d(?:[.,]\d+)?[eE][+-]?\d\d?")
 
 
 def amounts(values: Sequence[str]) -> list[float]:
     """Money never has three decimals, so 50.000 and 50,000 are both fifty thousand."""
-    numbers = []
-    for value in values:
-        if not (match := _AMOUNT.fullmatch(re.sub(r"[\s'’$€£¥]", "", value.lower()))):
-            raise Unreadable(value, "is not an amount. Write it like 52000 or 18.50.")
-        whole, decimals, thousands = match.groups()
-        numbers.append(float(f"{re.sub('[.,]', '', whole)}.{decimals or 0}") * (1000 if thousands else 1))
-    return numbers
+    return [
+        float(value.replace(",", ".")) if _EXPONENT.fullmatch(value) else _amount(value) for value in values
+    ]
+
+
+def _amount(value: str) -> float:
+    if not (match := _AMOUNT.fullmatch(re.sub(r"[\s'’$€£¥]", "", value.lower()))):
+        raise Unreadable(value, "is not an amount. Write it like 52000 or 18.50.")
+    whole, decimals, thousands = match.groups()
+    return float(f"{re.sub('[.,]', '', whole)}.{decimals or 0}") * (1000 if thousands else 1)
 
 
 _MONTHS = "jan feb mar apr may jun jul aug sep oct nov dec".split()  # noqa: SIM905

@@ -36,7 +36,9 @@ _TYPES = {"text": pl.String, "amount": pl.Float64, "date": pl.Date, "flag": pl.B
 _URL_COLUMN = Column(
     "url", aliases=(*AD_COLUMNS["url"].aliases, "source", "sources", "board", "careers page")
 )
-_BARE_ADDRESS = re.compile(r"[\w-]+(\.[\w-]+)*\.[a-z]{2,}(/|$)", re.IGNORECASE)
+# In running text or a Markdown link, an address ends at a space, or at a bracket that it didn't open.
+_ADDRESS = re.compile(r"https?://(?:[^\s<>()\[\]]|\([^\s()]{0,200}\)|\[[^\s\[\]]{0,200}\])+", re.IGNORECASE)
+_TOTALS = ("total", "totals", "grandtotal", "sum", "summe", "gesamt")
 # With no header to go by, a comma or a semicolon ends a cell only if it can't be part of an address.
 _CELL_END = re.compile(r'[\t|"]|[,;](?=[\s,;"]|$|https?:)', re.IGNORECASE)
 
@@ -97,17 +99,22 @@ def read_urls(source: str | os.PathLike[str]) -> list[str]:
 def _urls_in(text: str, path: Path) -> list[str]:
     header = _header(text, [_URL_COLUMN])
     if header and sum(map(bool, header[2])) > 1:
-        frame = read_table(_delimited(text, path, [_URL_COLUMN]), [_URL_COLUMN])
-        return frame["url"].drop_nulls().to_list()
+        named = read_table(_delimited(text, path, [_URL_COLUMN]), [_URL_COLUMN])["url"].drop_nulls()
+        if any(map(_addresses, named)):  # a column called "Source" may only say where one heard of it
+            return [url for cell in named for url in _addresses(cell) or [cell]]
     urls: list[str] = []
     for line in text.splitlines():
         cells = [cell.strip() for cell in _CELL_END.split(line) if cell.strip()]
-        found = [cell for cell in cells if "//" in cell] or [
-            cell for cell in cells if _BARE_ADDRESS.match(cell)
-        ]
+        whole = [cell for cell in cells if "//" in cell]
+        found = [url for cell in whole or cells for url in _addresses(cell)]
         # Above the first address, other text is a title. Below it, its owner should hear that it is mistyped.
         urls += found or (cells[:1] if urls else [])
     return urls
+
+
+def _addresses(cell: str) -> list[str]:
+    bare = cell.lstrip("-*• ")
+    return _ADDRESS.findall(cell) or ([bare] if "//" in bare or spellings.BARE_ADDRESS.match(bare) else [])
 
 
 def _as_polars(frame: pl.DataFrame | pd.DataFrame) -> pl.DataFrame:
@@ -136,9 +143,12 @@ def _checked(path: Path, limit: int) -> Path:
 
 def _text(path: Path) -> str:
     try:
-        return path.read_text(encoding="utf-8-sig")
+        text = path.read_text(encoding="utf-8-sig")
     except UnicodeDecodeError:
         raise BadInput(f"{path} is not UTF-8 text. Save it as UTF-8 (in Excel: CSV UTF-8).") from None
+    if text.startswith("```"):  # copied from a chat or a README, with its fence
+        return text.partition("\n")[2].rstrip().removesuffix("```")
+    return text
 
 
 def _rows(text: str, separator: str, *, strict: bool = False) -> Iterator[list[str]]:
@@ -176,7 +186,14 @@ def _delimited(text: str, path: Path, columns: Sequence[Column]) -> pl.DataFrame
     frame = pl.concat(parts) if parts else pl.DataFrame(schema=schema)
     unnamed = [name for name, heading in zip(schema, headings, strict=True) if not heading.strip()]
     frame = frame.select(pl.all().str.replace(f"^'({FORMULA_START})", "$1").replace("", None))
+    if frame.height > 1 and _is_total(frame.row(-1)):
+        frame = frame.head(-1)
     return frame.drop(name for name in unnamed if frame[name].null_count() == frame.height)
+
+
+def _is_total(row: Sequence[str | None]) -> bool:
+    label, *sums = [cell for cell in row if cell] or [""]
+    return name_key(label) in _TOTALS and not any(re.search(r"[^\W\d]", cell) for cell in sums)
 
 
 def _data_rows(

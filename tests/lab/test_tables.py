@@ -42,6 +42,8 @@ def saved(tmp_path):
         CLEAN.replace("\n", "\r"),
         "Title, and other things\n,,,\n\n" + CLEAN.replace("Porter", "\n,,,\nPorter"),
         "Title\n" + CLEAN,
+        f"```csv\n{CLEAN}```\n",
+        CLEAN.replace("52000", "5.2000E+04") + "Total:,,,52018.5",
         "sep=;\nJob Title;COMPANY;Date posted;Salary Min;\n"
         "Cook, senior;Café Ü;25.01.2027;52.000;\nPorter;;01.02.27;18,50;",
         "title\temployer\tposted\tsalary-min\n"
@@ -135,6 +137,10 @@ A, B = "https://a.example/jobs?in=oslo,rome", "https://b.example/#/jobs"
         f"Boards;\nName;URL\nA;{A}\nB;{B}",
         f'Acme,"{A}"\nBolt,{B}',
         f"Booking.com;{A}\nBolt;{B}",
+        f"My boards:\n- [Acme]({A})\n2. Bolt <{B}> (ask Ada)",
+        f"{A} {B}",
+        f"```\n{A}\n{B}\n```",
+        f"Name;Source;Careers\nAcme;a friend;{A}\nBolt;a fair;{B}",
     ],
 )
 def test_a_list_of_urls_reads_the_same_however_it_was_saved(saved, text):
