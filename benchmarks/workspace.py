@@ -24,23 +24,28 @@ import httpx
 import mcp
 import psutil
 from pycrdt import Doc, Map, create_sync_message, create_update_message, handle_sync_message
-from sqlalchemy import Connection, select
+from sqlalchemy import select
 from websockets.sync.client import ClientConnection, connect
 
 import jobcache
-from benchmarks.frames import build
-from jobcache.broker.queue import observe_task_id
-from jobcache.contract import ids
-from jobcache.store.tables import ads, tasks
+from benchmarks.stores import build
+from jobcache.store.tables import ads
 from jobcache.workspace import Workspace
 from jobcache.workspace.links import split_address
+
+TARGET = "under 100"
 
 fresh_number = itertools.count().__next__
 
 
 def show(
-    name: str, call: Callable[[], object], repeats: int = 1, before: Callable[[], object] = object
-) -> None:
+    name: str,
+    call: Callable[[], object],
+    repeats: int = 1,
+    before: Callable[[], object] = object,
+    target: str = "",
+) -> float:
+    """Print a line of figures, and return the median in ms."""
     walls, cpus = [], []
     for _ in range(repeats):
         before()
@@ -49,17 +54,8 @@ def show(
         walls.append(time.perf_counter() - wall)
         cpus.append(time.process_time() - cpu)
     figures = (statistics.median(walls), max(walls), statistics.mean(cpus))
-    print(f"{name:44}" + "".join(f"{1000 * seconds:11.2f}" for seconds in figures), flush=True)
-
-
-def urls_to_track(db: Connection, count: int) -> list[str]:
-    """Some ads' URLs. Their tasks get the ids that a broker gives, by which a gateway finds them."""
-    rows = db.execute(select(ads.c.ad_id, ads.c.task_id, ads.c.url).order_by(ads.c.ad_id).limit(count)).all()
-    for ad_id, old, url in rows:
-        new = observe_task_id(ids.url_hash(url))
-        db.execute(tasks.update().where(tasks.c.task_id == old).values(task_id=new))
-        db.execute(ads.update().where(ads.c.ad_id == ad_id).values(task_id=new))
-    return [row.url for row in rows]
+    print(f"{name:44}" + "".join(f"{1000 * seconds:11.2f}" for seconds in figures), f"  {target}", flush=True)
+    return 1000 * figures[0]
 
 
 def in_python(
@@ -85,13 +81,16 @@ def in_python(
         with reopen() as opened:
             opened.jobs()
 
-    show("workspace.jobs()", workspace.jobs, 20, before=edit)
+    show("workspace.jobs()", workspace.jobs, 20, edit, TARGET)
     show("open the file, and jobs()", open_and_list, 3)
-    show("an edit, of the first 1,000", edit, 1000)
+    early = show("an edit, of the first 1,000", edit, 1000)
+    file = workspace.document.file
+    file.run("pragma synchronous = off")  # these are not timed, and need not wait for the disk
     for _ in range(edits - 1000):
         edit()
-    show(f"an edit, after {edits:,}", edit, 1000)
-    show("workspace.jobs() after them", workspace.jobs, 20, before=edit)
+    file.run("pragma synchronous = full")
+    show(f"an edit, after {edits:,}", edit, 1000, target=f"still about {early:.2f}")
+    show("workspace.jobs() after them", workspace.jobs, 20, edit, TARGET)
     show("open the file, and jobs(), after them", open_and_list, 3)
     show("search, first (reads and indexes the store)", lambda: workspace.search("data engineer"))
     show("search", lambda: workspace.search(random.choice(["nurse", "engineer berlin", "support"])), 10)
@@ -121,7 +120,7 @@ def on_the_server(link: str, job: str) -> None:
             f"jobs/{job}", json={"custom_columns": {"Ping": number or fresh_number()}}
         ).raise_for_status()
 
-    show("REST: list the jobs", lambda: api.get("jobs").raise_for_status(), 20, before=edit)
+    show("REST: list the jobs", lambda: api.get("jobs").raise_for_status(), 20, edit, TARGET)
     show("REST: an edit", edit, 50)
     with yjs_client(url, key) as (sender, outgoing), yjs_client(url, key) as (receiver, incoming):
         sender.observe(lambda event: outgoing.send(create_update_message(event.update)))
@@ -132,8 +131,23 @@ def on_the_server(link: str, job: str) -> None:
             while received["Ping"] != number:
                 handle_sync_message(incoming.recv()[1:], receiver)
 
-        show("a Yjs edit reaches a second client", lambda: relay(lambda n: sent.update({"Ping": n})), 100)
-        show("a REST edit reaches a Yjs client", lambda: relay(edit), 50)
+        show(
+            "a Yjs edit reaches a second client",
+            lambda: relay(lambda n: sent.update({"Ping": n})),
+            100,
+            target=TARGET,
+        )
+        show("a REST edit reaches a Yjs client", lambda: relay(edit), 50, target=TARGET)
+    with connect(
+        f"{url.replace('http', 'ws')}changes", subprotocols=["jobcache", key], max_size=None, proxy=None
+    ) as page:
+
+        def reach_the_page() -> None:
+            edit(number := fresh_number())
+            while f'"Ping":{number}'.encode() not in page.recv():
+                pass
+
+        show("a REST edit reaches a page's socket", reach_the_page, 50, target=TARGET)
     asyncio.run(through_mcp(link, job))
 
 
@@ -161,14 +175,15 @@ def main() -> None:
     parser.add_argument("--edits", type=int, default=50_000)
     given = parser.parse_args()
     jobs, count, edits = (200, 1000, 1000) if given.quick else (given.jobs, given.ads, given.edits)
-    print(f"{f'{jobs:,} jobs, {count:,} ads; in ms':44}{'median':>11}{'slowest':>11}{'own CPU':>11}")
+    print(f"{f'{jobs:,} jobs, {count:,} ads; in ms':44}{'median':>11}{'slowest':>11}{'own CPU':>11}   target")
     with tempfile.TemporaryDirectory() as folder:
         build(store := Path(folder, "jobs.db"), count)
         with (
             jobcache.open(store) as cache,
             jobcache.open_workspace(Path(folder, "mine.db"), cache) as workspace,
         ):
-            urls = cache.store.write(lambda db: urls_to_track(db, jobs))
+            with cache.store.read() as db:
+                urls = db.scalars(select(ads.c.url).order_by(ads.c.ad_id).limit(jobs)).all()
             job, *_ = in_python(
                 workspace, urls, edits, lambda: jobcache.open_workspace(workspace.path, cache)
             )
@@ -189,9 +204,8 @@ def main() -> None:
                 memory = psutil.Process(server.pid).memory_info().rss
             finally:
                 server.terminate()
-        print(
-            f"The file has {workspace.path.stat().st_size / 1e6:.0f} MB, and the server took {memory / 1e6:.0f} MB."
-        )
+        size = workspace.path.stat().st_size
+        print(f"The file has {size / 1e6:.0f} MB, and the server took {memory / 1e6:.0f} MB.")
 
 
 if __name__ == "__main__":

@@ -66,6 +66,8 @@ def import_list(file: Path, listing: Path, store: str, broker: str | None) -> No
         (workspace,) = shelf.named
         imported = workspace.import_list(listing)
         click.echo(f"Added {len(imported.added)}; {len(imported.known)} tracked already.")
+        for name in imported.skipped:
+            click.echo(f"Left out, as it has no link: {name}", err=True)
         if problem := workspace.sync().problem:
             click.echo(f"The ads will be read later: {problem}", err=True)
         for job in map(workspace.job, imported.added):

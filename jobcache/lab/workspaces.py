@@ -3,10 +3,9 @@
 import os
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
-from dataclasses import replace
 from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import httpx
 
@@ -14,13 +13,11 @@ from jobcache.broker.core import Broker
 from jobcache.contract import BadInput
 from jobcache.contract.gateway import Gateway
 from jobcache.kit import registry
-from jobcache.lab.columns import AD_COLUMNS, Column
 from jobcache.lab.gateways import LocalGateway, RemoteGateway
-from jobcache.lab.tables import Table, read_table, read_urls
+from jobcache.lab.job_lists import read_jobs
 from jobcache.store import Store
 from jobcache.workspace import Workspace
 from jobcache.workspace.devices import BROKER_PATH
-from jobcache.workspace.records import Job
 from jobcache.workspace.shelf import Shelf
 
 if TYPE_CHECKING:
@@ -30,15 +27,6 @@ if TYPE_CHECKING:
     from jobcache.cache import Cache
 
 TOKEN_VARIABLE = "JOBCACHE_GATEWAY_TOKEN"
-
-_LIST_COLUMNS = (
-    replace(AD_COLUMNS["url"], required=True),
-    *(AD_COLUMNS[name] for name in ("title", "organization", "location", "salary")),
-    Column("status", aliases=("stage",)),
-    Column("evaluation", "amount", aliases=("rating",)),
-    Column("follow_up", "date", aliases=("follow up date",)),
-    Column("application_notes", aliases=("notes", "note", "comment", "comments")),
-)
 
 
 def open_workspace(
@@ -97,34 +85,3 @@ def _remote(url: str, transport: httpx.BaseTransport | None) -> Gateway:
     if not (credential := os.environ.get(TOKEN_VARIABLE)):
         raise BadInput(f"Set {TOKEN_VARIABLE} to a credential from `jobcache admin credential gateway`.")
     return RemoteGateway(url, credential, transport)
-
-
-def read_jobs(source: Table) -> list[dict[str, Any]]:
-    """The jobs in someone's list. A table's unknown columns become custom ones, so nothing is lost."""
-    if isinstance(source, str | os.PathLike) and not _has_columns(source):
-        return [{"url": _with_scheme(url)} for url in read_urls(source)]
-    known = {column.name for column in _LIST_COLUMNS}
-    jobs = []
-    for row in read_table(source, _LIST_COLUMNS).iter_rows(named=True):
-        if values := {name: value for name, value in row.items() if value is not None}:
-            job = {name: value for name, value in values.items() if name in known}
-            custom = {
-                _free_name(name): str(value).strip() for name, value in values.items() if name not in known
-            }
-            jobs.append(job | {"url": _with_scheme(job.get("url", "")), "custom_columns": custom})
-    return jobs
-
-
-def _has_columns(path: str | os.PathLike[str]) -> bool:
-    try:
-        return read_table(path, _LIST_COLUMNS[:1]).width > 1
-    except BadInput:
-        return False
-
-
-def _with_scheme(url: str) -> str:
-    return f"https://{url}" if "/" in url and "//" not in url else url
-
-
-def _free_name(heading: str) -> str:
-    return f"{heading} (imported)" if heading in Job.model_fields else heading

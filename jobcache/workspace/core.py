@@ -42,13 +42,18 @@ class Settings(Input):
     share_statistics: bool = True  # whether the reducers count this workspace
     view: Literal["board", "table"] = "board"
     dismissed_hints: Annotated[list[Label], Field(max_length=1000)] = []  # noqa: RUF012 (pydantic copies it)
-    notes: Prose | Revision = ""
+    notes: str = ""
+
+
+class SettingsChanges(Settings):
+    notes: Prose | Revision = ""  # type: ignore[assignment]
 
 
 @dataclass(frozen=True)
 class Imported:
     added: list[str]
     known: list[str]  # tracked already, and left as they were
+    skipped: list[str]  # rows that have no link
 
 
 class Workspace:
@@ -91,15 +96,19 @@ class Workspace:
 
     def add_all(self, jobs: Iterable[dict[str, Any]]) -> Imported:
         """Track each `url` with its other values: all of them or, if one is bad, none."""
-        imported = Imported([], [])
+        imported = Imported([], [], [])
         if len(jobs := list(jobs)) > MAX_IMPORT:
             raise BadInput(
                 f"Up to {MAX_IMPORT:,} jobs can be imported at once, and this list has {len(jobs):,}."
             )
         with self.document.editing():
             for number, job in enumerate(jobs, 1):
+                if not job.get("url"):
+                    name = " at ".join(filter(None, map(job.get, ("title", "organization"))))
+                    imported.skipped.append(name or f"job {number} of the list")
+                    continue
                 try:
-                    job_id, new = self.tracker.add(job.get("url") or "")
+                    job_id, new = self.tracker.add(job["url"])
                     if new and (values := {name: value for name, value in job.items() if name != "url"}):
                         self.tracker.set(job_id, values)
                 except BadInput as error:
@@ -189,7 +198,7 @@ class Workspace:
 
     def configure(self, **values: Any) -> None:
         """Change the `name`, the `notes`, the page's `view`, or `share_statistics`."""
-        settings = checked(Settings, values)
+        settings = checked(SettingsChanges, values)
         with self.document.editing():
             for name in settings.model_fields_set:
                 if name == "notes":
@@ -202,12 +211,16 @@ class Workspace:
                     )
 
     def replace_link(self, access: Access, *, by: str | None = None) -> str:
-        """A new key. Replacing the edit link also revokes the desktop apps, but for the one that asks."""
+        """A new key. Peers know the read-only link and add desktop apps, so those go with the edit link.
+
+        `by` is the handle of the desktop app that asks, which is spared.
+        """
         if access not in ("edit", "read"):
             raise BadInput("The link to replace is 'edit' or 'read'.")
         with self.document.editing():
             if access == "edit":
                 self.devices.revoke_all(but=by)
+                self.links.issue("read")
             return self.links.issue(access)
 
     @property

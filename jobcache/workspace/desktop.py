@@ -7,13 +7,13 @@ from pathlib import Path
 from typing import Any, Literal, Protocol
 
 import httpx
-from pydantic import BaseModel
+from pydantic import BaseModel, ValidationError
 
 from jobcache.contract import BadInput, JobcacheError, host_of, sha256
 from jobcache.contract.client import is_loopback, require_tls
 from jobcache.contract.enrollment import SignedManifest
 from jobcache.workspace import bootstrap
-from jobcache.workspace.bootstrap import BindRequest, SignedBootstrap
+from jobcache.workspace.bootstrap import BindRequest, Bootstrap, SignedBootstrap
 from jobcache.workspace.inputs import NotFound
 from jobcache.workspace.links import address
 
@@ -59,9 +59,15 @@ class Desktop:
         self._folder, self._device_in = folder, device_in
         self._path = folder / "workspaces.json"
         self._lock = threading.RLock()
-        self.bindings = (
-            Bindings.model_validate_json(self._path.read_bytes()) if self._path.exists() else Bindings()
-        )
+        try:
+            self.bindings = Bindings.model_validate_json(self._path.read_bytes())
+        except FileNotFoundError:
+            self.bindings = Bindings()
+        except ValidationError:
+            raise BadInput(
+                f"{self._path} is damaged, or a newer app wrote it. "
+                "Open the newest download, or delete that file and download the app again."
+            ) from None
         self.device: LocalDevice | None = None
         self.problem: str | None = None  # why the device could not enroll
 
@@ -79,7 +85,7 @@ class Desktop:
             raise BadInput(
                 "No workspace is set up here. Choose 'Download desktop app' in one, and open that file."
             )
-        manifest = self.bindings.workspaces[self.bindings.current].signed.manifest
+        manifest = self._manifest
         self.device, self.problem = self._device_in(self._folder / sha256(manifest.handle)[:16]), None
         self.set_limits(self.bindings.limits)
         self.pause(self.bindings.paused)
@@ -106,6 +112,16 @@ class Desktop:
         self.bindings.current = workspace_id
         self._save()
 
+    def server_answers(self) -> bool:
+        try:
+            return _request("GET", self._manifest.workspace_url).is_success
+        except httpx.HTTPError:
+            return False
+
+    @property
+    def _manifest(self) -> Bootstrap:
+        return self.bindings.workspaces[self.bindings.current].signed.manifest
+
     def pause(self, paused: bool) -> None:
         assert self.device
         (self.device.pause if paused else self.device.resume)()
@@ -126,17 +142,16 @@ class Desktop:
             draft.replace(self._path)
 
 
+def _request(method: str, url: str, body: Any = None) -> httpx.Response:
+    return httpx.request(method, url, json=body, timeout=30, trust_env=not is_loopback(host_of(url)))
+
+
 def _redeem(signed: SignedBootstrap) -> str:
     api_url = signed.manifest.api_url
     require_tls(api_url)
     request = BindRequest(signed=signed, name=platform.node()[:200] or "A computer")
     try:
-        response = httpx.post(
-            f"{api_url}/desktop/bindings",
-            json=request.model_dump(mode="json"),
-            timeout=30,
-            trust_env=not is_loopback(host_of(api_url)),
-        )
+        response = _request("POST", f"{api_url}/desktop/bindings", request.model_dump(mode="json"))
         answer = response.json()
     except (httpx.HTTPError, ValueError) as error:
         raise JobcacheError(f"The workspace at {api_url} can't be reached: {error}") from None

@@ -1,17 +1,23 @@
-"""A workspace's SQLite file. Several threads and processes may use it at once."""
+"""A workspace's SQLite file. Several threads and processes may use it at once.
+
+docs/workspace-format.md describes what it holds. Every later release must read that whole, so a
+change that this release would misread needs a higher FORMAT, and a migration.
+"""
 
 import json
 import sqlite3
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-from jobcache.contract import BadInput, JobcacheError
+from jobcache.contract import VERSION, BadInput, JobcacheError
 
 APPLICATION_ID = int.from_bytes(b"jcws")
 FORMAT = 1
+BUSY_SECONDS = 30
+CHECKPOINT_SECONDS = 0.5
 
 # Whoever holds a link can read the whole document, so secrets are kept in `private` instead.
 _TABLES = (
@@ -30,19 +36,20 @@ class WorkspaceFile:
         self.path = path
         self.lock = threading.RLock()
         self._data_version = 0
+        self._checkpoint_due: threading.Timer | None = None
         if not path.parent.is_dir():
             raise BadInput(f"The folder {path.parent} doesn't exist.")
-        if not path.exists():
-            path.touch(mode=0o600)
         try:
-            self._db = sqlite3.connect(path, timeout=30, autocommit=True, check_same_thread=False)
-        except sqlite3.Error as error:
+            if not path.exists():
+                path.touch(mode=0o600)
+            self._db = sqlite3.connect(path, timeout=BUSY_SECONDS, autocommit=True, check_same_thread=False)
+        except (OSError, sqlite3.Error) as error:
             raise BadInput(f"{path} can't be opened: {error}.") from None
         try:
             self._prepare()
-        except (sqlite3.DatabaseError, BadInput) as error:
-            self._db.close()
-            raise BadInput(f"{path} can't be opened as a workspace: {error}.") from None
+        except BaseException:
+            self.close()
+            raise
 
     def _prepare(self) -> None:
         with self.writing():
@@ -52,11 +59,19 @@ class WorkspaceFile:
                 self.run(f"pragma application_id = {APPLICATION_ID}")
                 self.run(f"pragma user_version = {FORMAT}")
             elif self.run("pragma application_id") != [(APPLICATION_ID,)]:
-                raise BadInput("it is another kind of database, and a workspace needs a file of its own")
-            elif self.run("pragma user_version")[0][0] > FORMAT:
-                raise BadInput("a newer jobcache wrote it, so please upgrade")
+                raise BadInput(
+                    f"{self.path} is another kind of database. A workspace needs a file of its own."
+                )
+            self._check_format()
         self.run("pragma journal_mode = wal")
         self.run("pragma synchronous = full")  # an acknowledged edit outlives a power cut
+
+    def _check_format(self) -> None:
+        if (found := self.run("pragma user_version")[0][0]) > FORMAT:
+            raise BadInput(
+                f"A newer jobcache wrote {self.path.name}: it has format {found}, and jobcache {VERSION} "
+                f"reads up to format {FORMAT}. Upgrade jobcache to open it. The file is unchanged."
+            )
 
     def run(self, statement: str, *parameters: Any) -> list[Any]:
         with self.lock:
@@ -64,6 +79,8 @@ class WorkspaceFile:
                 return self._db.execute(statement, parameters).fetchall()
             except (sqlite3.OperationalError, sqlite3.ProgrammingError) as error:
                 raise JobcacheError(f"The workspace file {self.path.name} can't be used: {error}") from error
+            except sqlite3.DatabaseError as error:
+                raise BadInput(f"{self.path.name} can't be opened as a workspace: {error}.") from None
 
     @contextmanager
     def writing(self) -> Iterator[None]:
@@ -76,14 +93,36 @@ class WorkspaceFile:
             try:
                 yield
                 self.run("commit")
+                self._checkpoint_soon()
             finally:
                 if self._db.in_transaction:
                     self.run("rollback")
 
+    def _checkpoint_soon(self) -> None:
+        """People back up a workspace by copying its one file, so no edit may stay in the WAL for long."""
+        if not self._checkpoint_due:
+            self._checkpoint_due = threading.Timer(CHECKPOINT_SECONDS, self._checkpoint)
+            self._checkpoint_due.daemon = True
+            self._checkpoint_due.start()
+
+    def _checkpoint(self) -> None:
+        with self.lock, suppress(JobcacheError):  # it may have been closed meanwhile
+            self._checkpoint_due = None
+            self.run("pragma busy_timeout = 0")
+            try:
+                [(busy, _, _)] = self.run("pragma wal_checkpoint(truncate)")
+            finally:
+                self.run(f"pragma busy_timeout = {1000 * BUSY_SECONDS}")
+            if busy:
+                self._checkpoint_soon()
+
     def written_elsewhere(self) -> bool:
         """Whether another connection has committed since the last call."""
-        before, self._data_version = self._data_version, self.run("pragma data_version")[0][0]
-        return before != self._data_version
+        if (version := self.run("pragma data_version")[0][0]) == self._data_version:
+            return False
+        self._check_format()  # a newer release may have migrated it since we opened it
+        self._data_version = version
+        return True
 
     def get(self, key: str) -> Any:
         rows = self.run("select value from private where key = ?", key)
@@ -94,4 +133,6 @@ class WorkspaceFile:
 
     def close(self) -> None:
         with self.lock:
+            if self._checkpoint_due:
+                self._checkpoint_due.cancel()
             self._db.close()

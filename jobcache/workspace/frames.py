@@ -22,6 +22,7 @@ _JOB = {
     "status": pl.String,
     **_AD,
     "evaluation": pl.Int64,
+    "applied_on": pl.Date,
     "follow_up": pl.Date,
     **dict.fromkeys(TEXTS, pl.String),
     "overridden": pl.List(pl.String),
@@ -30,9 +31,13 @@ _JOB = {
 
 
 def jobs_frame(rows: Rows) -> pl.DataFrame:
-    custom = dict.fromkeys(name for row in rows for name in row["custom_columns"])
-    columns = [pl.Series(n, [row["custom_columns"].get(n) for row in rows], strict=False) for n in custom]
-    return pl.DataFrame([*_columns(rows, _JOB), *columns])
+    columns = {column.name: column for column in _columns(rows, _JOB)}
+    for name in dict.fromkeys(name for row in rows for name in row["custom_columns"]):
+        values = [row["custom_columns"].get(name) for row in rows]
+        while name in columns:  # a peer's own client may have used a built-in name
+            name += " (custom)"
+        columns[name] = pl.Series(values, strict=False)
+    return pl.DataFrame(columns)
 
 
 def ads_frame(rows: Rows) -> pl.DataFrame:
@@ -41,7 +46,7 @@ def ads_frame(rows: Rows) -> pl.DataFrame:
 
 def _columns(rows: Rows, schema: dict[str, Any]) -> Iterable[pl.Series]:
     for name, kind in schema.items():
-        values = [row[name] for row in rows]
+        values = [row["history"].get("applied") if name == "applied_on" else row[name] for row in rows]
         if kind == pl.Date:
             yield pl.Series(name, values, pl.String).str.head(10).str.to_date("%Y-%m-%d")
         elif kind == pl.List:  # polars would make a Series of each small list

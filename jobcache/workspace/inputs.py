@@ -1,5 +1,6 @@
 """Checking what people send, with errors that every surface can show."""
 
+import copy
 from typing import Annotated, Any
 
 from pydantic import BaseModel, ConfigDict, StringConstraints, ValidationError
@@ -31,6 +32,8 @@ def explained(problem: Any) -> str:
     """One of pydantic's errors as a sentence that names the key."""
     names = [str(part) for part in problem["loc"] if part not in ("body", "query", "path")]
     message = problem["msg"].removeprefix("Value error, ")
+    if problem["type"] == "literal_error":
+        message += f", not {problem['input']!r:.60}"
     return f"{names[0]}: {message}" if names else str(message)
 
 
@@ -41,5 +44,16 @@ def salvaged[M: BaseModel](model: type[M], values: Any) -> M | None:
     try:
         return model.model_validate(values, extra="ignore")
     except ValidationError as error:
-        bad = {problem["loc"][0] for problem in error.errors() if problem["loc"]} & values.keys()
-        return salvaged(model, {k: v for k, v in values.items() if k not in bad}) if bad else None
+        kept = _without(values, [problem["loc"] for problem in error.errors()])
+        return salvaged(model, kept) if kept != values else None
+
+
+def _without(values: dict[str, Any], paths: list[tuple[Any, ...]]) -> dict[str, Any]:
+    """Less the innermost key on each path, so that one bad value doesn't hide its neighbours."""
+    kept = copy.deepcopy(values)
+    for key, *inner in filter(None, paths):
+        if isinstance(values.get(key), dict) and inner and inner[0] in values[key]:
+            kept.get(key, {}).pop(inner[0], None)
+        else:
+            kept.pop(key, None)
+    return kept

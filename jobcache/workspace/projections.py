@@ -17,10 +17,12 @@ class Projection(msgspec.Struct, frozen=True, omit_defaults=True):
     role_id: str | None = None
     version: str | None = None
     problem: str | None = None
+    redirect: str | None = None  # where the tracked URL led; the shared side knows the ad by this
 
     @classmethod
-    def of(cls, ad: SharedAd) -> Self:
-        return cls("shared", ad.values, ad.status == "closed", ad.ad_id, ad.role_id, ad.version)
+    def of(cls, ad: SharedAd, tracked_url: str) -> Self:
+        closed, redirect = ad.status == "closed", None if ad.url == tracked_url else ad.url
+        return cls("shared", ad.values, closed, ad.ad_id, ad.role_id, ad.version, redirect=redirect)
 
 
 PENDING = Projection("pending")

@@ -56,7 +56,7 @@ class Radar:
             examples = {"text": titles[0][:200]}  # the fleet has admitted none of them yet
         else:
             return []
-        own = {row["url"] for row in rows}
+        own = {projection.redirect or row["url"] for row, projection in zip(rows, projections, strict=True)}
         found = self._gateway.shared.search(checked(Query, options | examples))
         return self._shown([ad for ad in found if ad.url not in own])
 

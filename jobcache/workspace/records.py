@@ -4,7 +4,7 @@ from contextlib import suppress
 from datetime import date
 from typing import TYPE_CHECKING, Annotated, Any, Literal, get_args
 
-from pydantic import AfterValidator, BeforeValidator, Field, StringConstraints, create_model
+from pydantic import AfterValidator, BeforeValidator, Field, create_model
 
 from jobcache.contract import FIELDS, BadInput, field_spec, normalize_url
 from jobcache.workspace.inputs import Input, Label, Prose, checked
@@ -15,14 +15,16 @@ StatusName = Literal["saved", "applied", "interview", "offer", "rejected", "arch
 STATUSES: tuple[str, ...] = get_args(StatusName)
 # What other trackers, and people's own spreadsheets, call them.
 _SYNONYMS = {
-    "saved": ("new", "interested", "bookmarked", "wishlist", "to apply", "applying", "candidate"),
-    "applied": ("sent", "submitted", "no response", "ghosted"),
-    "interview": ("interviewing", "interviewed", "screening", "phone screen"),
-    "offer": ("offered", "negotiating", "accepted", "hired"),
-    "rejected": ("not selected",),
-    "archived": ("withdrawn", "declined", "closed", "not interested"),
+    "saved": ("new", "interested", "bookmarked", "wishlist", "to apply", "not applied", "applying"),
+    "applied": ("sent", "submitted", "application sent", "waiting", "no response", "ghosted"),
+    "interview": ("interviewing", "interviewed", "interview scheduled", "screening", "phone screen"),
+    "offer": ("offered", "offer received", "negotiating", "accepted", "hired"),
+    "rejected": ("rejection", "not selected", "unsuccessful"),
+    "archived": ("withdrawn", "i withdrew", "declined", "closed", "not interested"),
 }
 _STATUS_MEANT = {word: status for status, words in _SYNONYMS.items() for word in words}
+
+MAX_COLUMNS = 50  # of one job
 
 TEXTS = ("eval_reasoning", "application_notes", "tailored_cv", "tailored_cl")
 SHOWN = tuple(name for name in FIELDS if name not in ("raw", "description_html"))
@@ -30,31 +32,26 @@ OVERRIDABLE = tuple(name for name in SHOWN if name != "url")
 
 
 def _status(value: Any) -> Any:
-    word = value.strip().lower() if isinstance(value, str) else None
+    word = " ".join(value.lower().split()) if isinstance(value, str) else None
     return _STATUS_MEANT.get(word, word) if word else value
 
 
 def _not_taken(name: str) -> str:
-    if name in Job.model_fields:
+    if name in BUILT_IN:
         raise ValueError(f"`{name}` is a built-in column; choose another name")
     return name
 
 
 Status = Annotated[StatusName, BeforeValidator(_status)]
 Rating = Annotated[int, Field(ge=1, le=5)]
-CustomValue = (
-    bool
-    | Annotated[int, Field(gt=-(2**53), lt=2**53)]
-    | float
-    | Annotated[str, StringConstraints(max_length=2000)]
-)
-CustomColumns = Annotated[
-    dict[Annotated[Label, AfterValidator(_not_taken)], CustomValue | None], Field(max_length=50)
-]
+Number = Annotated[int, Field(gt=-(2**53), lt=2**53)] | float
+CustomValue = bool | Number | str
+ShortText = Annotated[str, Field(max_length=2000)]
+CustomChanges = dict[Annotated[Label, AfterValidator(_not_taken)], ShortText | bool | Number | None]
 
 
 class Record(Input):
-    """`jobs[job_id]` in the document."""
+    """`jobs[job_id]` in the document. Limits apply to changes, never here: what is stored is shown."""
 
     url: Annotated[str, AfterValidator(lambda url: normalize_url(url) and url)]  # as it is fetched
     status: Status = "saved"
@@ -65,12 +62,13 @@ class Record(Input):
     application_notes: str = ""
     tailored_cv: str = ""
     tailored_cl: str = ""
-    custom_columns: CustomColumns = {}  # noqa: RUF012
+    custom_columns: dict[str, CustomValue | None] = {}  # noqa: RUF012
     overrides: dict[str, Any] = {}  # noqa: RUF012
 
 
 class _PrivateChanges(Input):
     status: Status = "saved"
+    history: dict[StatusName, date | None] = Field(default={}, description="Null removes a day.")
     evaluation: Rating | None = Field(default=None, description="From 1 to 5.")
     follow_up: date | None = None
     position: float = Field(default=0, description="Jobs are listed from the lowest.")
@@ -78,7 +76,7 @@ class _PrivateChanges(Input):
     application_notes: Prose | Revision | None = None
     tailored_cv: Prose | Revision | None = None
     tailored_cl: Prose | Revision | None = None
-    custom_columns: CustomColumns = Field(default={}, description="Null removes a value.")
+    custom_columns: CustomChanges = Field(default={}, description="Null removes a value.")
 
 
 class _Resolved(Input):
@@ -106,6 +104,7 @@ def _ad_fields(names: tuple[str, ...]) -> Any:
 
 
 Job = create_model("Job", __base__=_Resolved, **_ad_fields(SHOWN))
+BUILT_IN = {*Job.model_fields, "applied_on"}  # the last is a column of the frame
 Found = create_model("Found", job_id=(str | None, None), **_ad_fields(SHOWN))
 if TYPE_CHECKING:
     JobChanges = _PrivateChanges
@@ -125,7 +124,7 @@ def checked_changes(values: dict[str, Any]) -> tuple[dict[str, Any], dict[str, A
     """Split a caller's values into valid private ones and normalized overrides."""
     overrides = {n: _normalized(n, v) for n, v in values.items() if n not in _PrivateChanges.model_fields}
     private = checked(_PrivateChanges, {n: v for n, v in values.items() if n not in overrides})
-    return {name: getattr(private, name) for name in private.model_fields_set}, overrides
+    return {name: value for name, value in private if name in values}, overrides
 
 
 def _normalized(name: str, value: Any) -> Any:

@@ -65,7 +65,10 @@ def reduce(workspaces: Iterable[Workspace], min_cohort: int = MIN_COHORT) -> lis
     """Run every reducer over the workspaces that have not opted out. This publishes nothing."""
     if min_cohort < 1:
         raise BadInput("The minimum cohort must be at least 1.")
-    facts = [fact for workspace in workspaces for fact in _facts(workspace)]
+    workspaces = list(workspaces)
+    # A fork holds its original's jobs, so one that opts out takes the other out too.
+    opted_out = {workspace.lineage for workspace in workspaces if not workspace.settings().share_statistics}
+    facts = [fact for each in workspaces if each.lineage not in opted_out for fact in _facts(each)]
     return [
         Aggregate(reducer=name, min_cohort=min_cohort, rows=sorted(reducer(facts, min_cohort), key=str))
         for name, reducer in REDUCERS.items()
@@ -73,11 +76,10 @@ def reduce(workspaces: Iterable[Workspace], min_cohort: int = MIN_COHORT) -> lis
 
 
 def _facts(workspace: Workspace) -> Iterator[Fact]:
-    if workspace.settings().share_statistics:
-        lineage = workspace.lineage
-        for row in workspace.tracker.rows():
-            if (projection := workspace.tracker.projections[row["url"]]).origin == "shared":
-                yield Fact(lineage, projection.values, {row["status"], *row["history"]})
+    lineage = workspace.lineage
+    for row in workspace.tracker.rows():
+        if (projection := workspace.tracker.projections[row["url"]]).origin == "shared":
+            yield Fact(lineage, projection.values, {row["status"], *row["history"]})
 
 
 def _cohorts[K](

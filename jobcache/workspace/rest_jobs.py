@@ -5,8 +5,7 @@ from pathlib import Path
 from typing import Annotated, Any
 
 import msgspec
-from fastapi import APIRouter, Query, Request, Response
-from fastapi.concurrency import run_in_threadpool
+from fastapi import APIRouter, Depends, Query, Request, Response
 from pydantic import Field
 
 from jobcache.contract import BadInput
@@ -51,6 +50,10 @@ def _json(value: Any) -> Response:
     return Response(msgspec.json.encode(value), media_type="application/json")
 
 
+async def _content(request: Request) -> bytes:
+    return await request.body()
+
+
 @router.get("/jobs", response_model=list[Job])
 def list_jobs(workspace: Readable, status: StatusName | None = None) -> Response:
     """Every tracked job, without its long texts."""
@@ -67,17 +70,17 @@ def add_job(workspace: Editable, job: NewJob) -> Response:
     "/imports",
     openapi_extra={"requestBody": {"content": {"application/octet-stream": {"schema": {"type": "string"}}}}},
 )
-async def import_list(
+def import_list(
+    content: Annotated[bytes, Depends(_content)],  # first, so that the link is checked after a slow upload
     workspace: Editable,
-    request: Request,
     kind: Annotated[str, Query(pattern="^[a-z]{1,10}$", description="The file's extension.")] = "csv",
 ) -> Imported:
     """Track the jobs in a list of URLs, or in a table with a URL column."""
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, f"list.{kind}")
-        path.write_bytes(await request.body())
+        path.write_bytes(content)
         try:
-            return await run_in_threadpool(workspace.import_list, path)
+            return workspace.import_list(path)
         except BadInput as error:
             raise BadInput(str(error).replace(str(path), path.name)) from None
 

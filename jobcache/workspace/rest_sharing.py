@@ -7,7 +7,7 @@ from fastapi import APIRouter, Response
 from jobcache.contract.gateway import CandidateProfile
 from jobcache.workspace import bootstrap, bundle
 from jobcache.workspace.access import Caller, Editable, Readable, ServerUrl, Shelved
-from jobcache.workspace.core import Settings
+from jobcache.workspace.core import Settings, SettingsChanges
 from jobcache.workspace.devices import Device
 from jobcache.workspace.exporter import CandidateState
 from jobcache.workspace.links import Access, address
@@ -48,7 +48,7 @@ def get_workspace(caller: Caller) -> Overview:
 
 
 @router.patch("/workspace")
-def configure(workspace: Editable, caller: Caller, settings: Settings) -> Overview:
+def configure(workspace: Editable, caller: Caller, settings: SettingsChanges) -> Overview:
     workspace.configure(**settings.model_dump(exclude_unset=True))
     return get_workspace(caller)
 
@@ -69,7 +69,7 @@ def get_links(workspace: Editable, server: ServerUrl) -> dict[Access, Link]:
 
 @router.post("/links/{access}")
 def replace_link(workspace: Editable, caller: Caller, server: ServerUrl, access: Access) -> Link:
-    """Replace a link. A new edit link also revokes the other desktop apps."""
+    """Replace a link. A new edit link also replaces the read-only one, and revokes the other desktop apps."""
     return Link.to(server, workspace.replace_link(access, by=caller.holder))
 
 

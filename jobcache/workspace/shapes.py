@@ -1,12 +1,13 @@
 """Reading and writing the Y.Doc's maps and texts."""
 
 import json
-from bisect import bisect_left
 from typing import Any
 
 from pycrdt import Map, Text
 
-from jobcache.workspace.inputs import Input, Prose
+from jobcache.contract import BadInput
+from jobcache.workspace.inputs import MAX_TEXT_LENGTH, Input, Prose
+from jobcache.workspace.merging import difference, merged
 
 
 class Revision(Input):
@@ -45,7 +46,7 @@ def put(parent: Map[Any], key: str, value: Any) -> None:
     """Set a key, or remove it for None. Writing what is there already would only grow the history."""
     if value is None:
         parent.pop(key, None)
-    elif parent.get(key) != value:
+    elif (held := parent.get(key)) != value or isinstance(held, bool) != isinstance(value, bool):  # 1 == True
         parent[key] = value
 
 
@@ -59,33 +60,8 @@ def rewrite(text: Text, value: str | Revision) -> None:
     """Replace only the part that differs, so that concurrent edits to other parts merge."""
     old = str(text)
     new = value if isinstance(value, str) else merged(value.base, old, value.text)
+    if len(new) > MAX_TEXT_LENGTH:
+        raise BadInput(f"With a peer's changes, this text would pass {MAX_TEXT_LENGTH:,} characters.")
     if new != old:
-        start, stop, inserted = _difference(old, new)
+        start, stop, inserted = difference(old, new)
         text[len(old[:start].encode()) : len(old[:stop].encode())] = inserted  # pycrdt counts UTF-8 bytes
-
-
-def merged(base: str, theirs: str, ours: str) -> str:
-    """Both changes to a text. Where they overlap, what each one typed is kept.
-
-    >>> merged("Call Ann", "Call Ann today", "Do call Ann")
-    'Do call Ann today'
-    """
-    if theirs in (base, ours):
-        return ours
-    if ours == base:
-        return theirs
-    (start, stop, first), (next_start, next_stop, second) = sorted(
-        [_difference(base, theirs), _difference(base, ours)], key=lambda change: change[:2]
-    )
-    return base[:start] + first + base[stop:next_start] + second + base[max(stop, next_stop) :]
-
-
-def _difference(old: str, new: str) -> tuple[int, int, str]:
-    """The shortest stretch of `old` to replace, and what replaces it."""
-    start = _shared_length(old, new)
-    end = _shared_length(old[start:][::-1], new[start:][::-1])
-    return start, len(old) - end, new[start : len(new) - end]
-
-
-def _shared_length(one: str, other: str) -> int:
-    return bisect_left(range(min(len(one), len(other))), True, key=lambda i: one[: i + 1] != other[: i + 1])

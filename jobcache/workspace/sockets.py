@@ -101,16 +101,19 @@ class PageDialect:
 
 @router.websocket("/sync/{key}")
 async def yjs_clients(socket: WebSocket, key: str) -> None:
+    await socket.accept()
     await _serve(socket, key, YjsDialect)
 
 
-@router.websocket("/changes/{key}")
-async def pages(socket: WebSocket, key: str) -> None:
-    await _serve(socket, key, PageDialect)
+@router.websocket("/changes")
+async def pages(socket: WebSocket) -> None:
+    """The page offers the subprotocols "jobcache" and its key, which so stays out of any proxy's log."""
+    offered = socket.scope["subprotocols"]
+    await socket.accept("jobcache" if "jobcache" in offered else None)
+    await _serve(socket, offered[-1] if offered else "", PageDialect)
 
 
 async def _serve(socket: WebSocket, key: str, dialect: Callable[[Workspace, str], Dialect]) -> None:
-    await socket.accept()
     try:
         workspace = socket.app.state.shelf.find(key)
         await _Connection(socket, key, workspace, await run_in_threadpool(dialect, workspace, key)).run()

@@ -2,17 +2,20 @@
 
 import threading
 import time
+from collections import defaultdict
 from dataclasses import dataclass
 from itertools import batched
 
 from jobcache.contract import Observation, Refused, TaskError, ids
 from jobcache.contract.gateway import MAX_LOOKUP, CandidateExport, Gateway, Handles, Lookup, Unavailable
 from jobcache.workspace.document import Document
-from jobcache.workspace.outbox import Command, Outbox
+from jobcache.workspace.outbox import Command, Kind, Outbox
 from jobcache.workspace.projections import Projection
 from jobcache.workspace.tracker import Tracker
 
 MAX_SCRAPES = 8  # of one URL, before we stop trying
+SCRAPES_A_ROUND = 5
+_URGENT: tuple[Kind, ...] = ("export_candidate", "revoke")
 
 
 @dataclass(frozen=True)
@@ -43,38 +46,59 @@ class Synchronizer:
             return SyncResult(len(updated), len(self._outbox), problem)
 
     def _run(self, updated: set[str], refresh: bool, due_by: float) -> None:
-        self._send(self._outbox.waiting("export_candidate", "revoke", due_by=due_by))
-        tracked = {row["url"] for row in self._tracker.rows()}
-        tracks = self._outbox.waiting("track", due_by=due_by)
-        updated |= self._refresh(tracked if refresh else tracked & {track.subject for track in tracks})
-        for track in tracks:
-            known = self._tracker.projections[track.subject].origin in ("shared", "scraped")
-            # The job may have been removed since this sync began.
-            if not known and track.subject in tracked and self._outbox.holds(track):
-                self._scrape(track)
-                updated.add(track.subject)
-            else:
-                self._outbox.finish(track)
+        self._send(self._outbox.waiting(*_URGENT, due_by=due_by))
+        looked_up = self._tracked() if refresh else set()
+        updated |= self._refresh(looked_up)
+        tried: set[str] = set()
+        # In rounds, the newest first, so that a long import holds up neither a new job nor a revocation.
+        while tracks := [t for t in self._outbox.waiting("track", due_by=due_by) if t.id not in tried]:
+            tracked = self._tracked()
+            new = tracked & {track.subject for track in tracks} - looked_up
+            looked_up |= new
+            updated |= self._refresh(new)
+            for track in reversed(tracks[-SCRAPES_A_ROUND:]):
+                tried.add(track.id)
+                known = self._tracker.projections[track.subject].origin in ("shared", "scraped")
+                if not known and track.subject in tracked and self._outbox.holds(track):
+                    self._scrape(track)
+                    updated.add(track.subject)
+                else:
+                    self._outbox.finish(track)
+            self._send(self._outbox.waiting(*_URGENT, due_by=time.time()))
         ensures = self._outbox.waiting("ensure", due_by=due_by)
         self._send(ensures)
         if self._gateway.settle() or ensures:
+            tracked = self._tracked()
             updated |= self._refresh(tracked if refresh else tracked & {ensure.subject for ensure in ensures})
 
+    def _tracked(self) -> set[str]:
+        return {row["url"] for row in self._tracker.rows()}
+
     def _refresh(self, urls: set[str]) -> set[str]:
+        projections = self._tracker.projections
         updated: set[str] = set()
-        for batch in batched(urls, MAX_LOOKUP, strict=False):
-            held = {ids.url_hash(url): self._tracker.projections[url].version for url in batch}
-            if ads := self._gateway.shared.read(Lookup(held=held)):
+        leading_to = defaultdict(list)
+        for url in urls:
+            leading_to[projections[url].redirect or url].append(url)
+        for batch in batched(leading_to, MAX_LOOKUP, strict=False):
+            versions = {target: {projections[url].version for url in leading_to[target]} for target in batch}
+            held = {ids.url_hash(target): v.pop() if len(v) == 1 else None for target, v in versions.items()}
+            ads = self._gateway.shared.read(Lookup(held=held))
+            if found := {url: Projection.of(ad, url) for ad in ads for url in leading_to.get(ad.url, ())}:
                 with self._document.editing():
-                    self._tracker.project({ad.url: Projection.of(ad) for ad in ads})
-                    for ad in ads:
-                        self._outbox.cancel("track", ad.url)
-                updated.update(ad.url for ad in ads)
+                    self._tracker.project(found)
+                    for url in found:
+                        self._outbox.cancel("track", url)
+                updated.update(found)
         return updated
 
     def _scrape(self, track: Command) -> None:
         url = track.subject
-        result = self._gateway.scrape(self._tracker.fetch_url(url))
+        result = shareable = self._gateway.scrape(self._tracker.fetch_url(url))
+        redirect = None
+        if isinstance(result, Observation) and result.resolved_url != url:
+            # An e-mail's click counter names its reader, so only the address that it leads to may go up.
+            shareable = self._gateway.scrape(redirect := result.resolved_url)
         with self._document.editing():
             if not self._outbox.holds(track):
                 return
@@ -86,8 +110,9 @@ class Synchronizer:
                     self._outbox.postpone(track, result.message)
                     return
             else:
-                self._tracker.project({url: Projection("scraped", result.values)})
-                self._outbox.put("ensure", url, result.model_dump(mode="json", exclude_none=True))
+                self._tracker.project({url: Projection("scraped", result.values, redirect=redirect)})
+                if isinstance(shareable, Observation):
+                    self._outbox.put("ensure", url, shareable.model_dump(mode="json", exclude_none=True))
             self._outbox.finish(track)
 
     def _send(self, commands: list[Command]) -> None:

@@ -13,7 +13,7 @@ from jobcache.workspace.document import Change, Document
 from jobcache.workspace.inputs import NotFound, salvaged
 from jobcache.workspace.outbox import Outbox
 from jobcache.workspace.projections import PENDING, Projection, Projections
-from jobcache.workspace.records import STATUSES, TEXTS, Record, checked_changes, resolve
+from jobcache.workspace.records import MAX_COLUMNS, STATUSES, TEXTS, Record, checked_changes, resolve
 from jobcache.workspace.shapes import child, plain, put, put_text
 
 MAX_JOBS = 50_000
@@ -104,13 +104,19 @@ class Tracker:
         match name:
             case "status":
                 _move(job, value)
+            case "history":
+                for status, day in value.items():
+                    put(child(job, name), status, day and day.isoformat())
             case "position":
                 put(self._document.order_state, job_id, value)
             case "follow_up":
                 put(job, name, value and value.isoformat())
             case "custom_columns":
+                allowed = max(len(columns := child(job, name)), MAX_COLUMNS)
                 for column, cell in value.items():
-                    put(child(job, name), column, None if cell == "" else cell)
+                    put(columns, column, None if cell == "" else cell)
+                if len(columns) > allowed:
+                    raise BadInput(f"A job has up to {MAX_COLUMNS} custom columns.")
             case _ if name in TEXTS:
                 put_text(job, name, value or "")
             case _:
@@ -182,10 +188,13 @@ class Tracker:
 
 
 def _move(job: Map[Any], status: str) -> None:
+    if job.get("status") == status:
+        return
     history = child(job, "history")
-    if status in _STAGES:  # moving back takes a slip of the hand out of the history
+    if status in _STAGES:  # moving back on the same day takes a slip of the hand out of the history
         for later in STATUSES[STATUSES.index(status) + 1 :]:
-            history.pop(later, None)
+            if history.get(later) == today():
+                del history[later]
     if status not in history:
         history[status] = today()
     put(job, "status", status)

@@ -38,6 +38,10 @@ def panel_app(desktop: Desktop, secret: str) -> FastAPI:
             "limits": desktop.device.limits,
         }
 
+    @api.get("/server")
+    def server() -> dict[str, bool]:
+        return {"reachable": desktop.server_answers()}
+
     @api.put("/paused", status_code=204)
     def pause(paused: Annotated[bool, Body()]) -> None:
         desktop.pause(paused)
@@ -70,8 +74,8 @@ def open_window(desktop: Desktop, once_shown: Callable[[Any], None] | None = Non
             window = webview.create_window(
                 "jobcache",
                 f"{url}/page/window.html#{secret}",
-                width=1400,
-                height=880,
+                width=1240,
+                height=740,
                 min_size=(720, 480),
                 text_select=True,
             )

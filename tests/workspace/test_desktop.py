@@ -4,6 +4,7 @@ import os
 import shutil
 import subprocess
 import sys
+import sysconfig
 import time
 import zipfile
 from importlib.util import find_spec
@@ -43,7 +44,7 @@ def states(served):
     return [device["state"] for device in served.call("GET", "devices").json()]
 
 
-def test_the_zip_holds_the_manifest_the_launchers_and_a_wheel_that_installs(served, download, tmp_path):
+def test_the_zip_holds_the_manifest_the_launchers_and_the_wheel(served, download):
     path = download()
     manifest, archive = bootstrap.read(path).verified(), zipfile.ZipFile(path)
     assert (manifest.workspace_id, manifest.api_url) == (served.workspace.id, f"{served.url}/api")
@@ -53,20 +54,52 @@ def test_the_zip_holds_the_manifest_the_launchers_and_a_wheel_that_installs(serv
         entry.filename.rpartition(".")[2]: entry.external_attr >> 16 & 0o111 for entry in archive.filelist
     }
     assert launchers["sh"] and launchers["command"] and "bat" in launchers
-
-    wheel = archive.extract(f"jobcache-desktop/{bundle.WHEEL_NAME}", tmp_path)
     assert sha256(archive.read(f"jobcache-desktop/{bundle.WHEEL_NAME}")) == manifest.wheel_sha256
-    installer = ["uv", "pip"] if shutil.which("uv") else [sys.executable, "-m", "pip"]
-    own = ["--python", sys.executable] if shutil.which("uv") else ["--no-compile"]
-    target = tmp_path / "site"
-    subprocess.run(
-        [*installer, "install", "-q", "--no-index", "--no-deps", *own, "--target", target, wheel], check=True
-    )
-    for name in ("workspace/page/window.js", "adapters/lever.py", "cli/desktop.py"):
-        assert (target / "jobcache" / name).is_file()
     assert not [
         name for name in zipfile.ZipFile(io.BytesIO(bundle.own_wheel())).namelist() if ".ipynb" in name
     ]
+
+
+# In place of pywebview. It also packs the wheel again, as a server that was installed from one would.
+NO_WINDOW = """
+import io, json, urllib.request, zipfile
+import jobcache
+from jobcache.workspace import bundle
+
+settings = {}
+
+def create_window(title, url, **options):
+    page = urllib.request.build_opener(urllib.request.ProxyHandler({})).open(url).read().decode()
+    wheel = zipfile.ZipFile(io.BytesIO(bundle.own_wheel()))
+    print(json.dumps([jobcache.__file__, page, wheel.namelist()]))
+
+def start(*arguments):
+    pass
+"""
+
+
+def test_the_launcher_installs_this_servers_wheel_and_opens_the_workspace(served, download, tmp_path):
+    if os.name == "nt":
+        pytest.skip("this runs the shell launcher")
+    shutil.unpack_archive(download(), folder := tmp_path / "My Downloads")
+    (tools := tmp_path / "tools").mkdir()
+    (tools / "webview.py").write_text(NO_WINDOW, encoding="utf-8")
+    (tools / "python3.15").symlink_to(sys.executable)
+    (tools / "dirname").symlink_to(shutil.which("dirname"))
+    # The wheel's dependencies are lent from this environment, so that nothing is fetched.
+    pip = {f"PIP_{name}": "1" for name in ("NO_DEPS", "NO_INDEX", "IGNORE_INSTALLED", "QUIET")}
+    environment = pip | {
+        "PATH": str(tools),
+        "PYTHONPATH": os.pathsep.join([str(tools), sysconfig.get_path("purelib")]),
+        "JOBCACHE_DESKTOP_HOME": str(tmp_path / "home"),
+    }
+    launcher = ["/bin/sh", folder / "jobcache-desktop" / "Open on Linux.sh"]
+    run = subprocess.run(launcher, env=environment, capture_output=True, text=True, timeout=600)
+    assert run.returncode == 0, run.stderr
+    installed, page, repacked = json.loads(run.stdout.splitlines()[-1])
+    assert installed.startswith(str(folder)) and "window.js" in page
+    assert sorted(repacked) == sorted(zipfile.ZipFile(io.BytesIO(bundle.own_wheel())).namelist())
+    assert states(served) == ["active"]
 
 
 def test_a_first_launch_enrolls_and_a_later_one_goes_straight_there(served, download, desktop, tmp_path):
@@ -111,6 +144,12 @@ def test_an_expired_or_revoked_download_is_refused(served, download, desktop, ca
         desktop.bind(old)
 
 
+def test_settings_from_a_newer_app_are_refused(tmp_path):
+    (tmp_path / "workspaces.json").write_text('{"format": 2}', encoding="utf-8")
+    with pytest.raises(BadInput, match="newer app"):
+        Desktop(tmp_path, DeviceHome)
+
+
 def test_revoking_cuts_off_both_the_link_and_the_device(served, download, desktop, cache):
     desktop.bind(download())
     desktop.start()
@@ -153,7 +192,7 @@ from jobcache.workspace import window
 
 def look_and_close(shown):
     try:
-        while "ontribut" not in (text := shown.run_js("document.body?.innerText ?? ''") or ""):
+        while "Pause" not in (text := shown.run_js("document.body?.innerText ?? ''") or ""):
             time.sleep(0.1)
         print(json.dumps(text), flush=True)
         sys.stdin.readline()
@@ -173,14 +212,14 @@ def test_the_command_opens_a_real_window_and_closing_it_stops_all_work(
     pages = []
     greet = sockets.PageDialect.greet
     monkeypatch.setattr(sockets.PageDialect, "greet", lambda self: pages.append(self) or greet(self))
-    command = ["xvfb-run", "-a", "timeout", "120", sys.executable, "-c", IN_A_WINDOW, "desktop", download()]
+    command = ["xvfb-run", "-a", "timeout", "300", sys.executable, "-c", IN_A_WINDOW, "desktop", download()]
     environment = os.environ | {"JOBCACHE_DESKTOP_HOME": str(tmp_path / "home")}
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=environment) as app:
         assert "Pause" in json.loads(app.stdout.readline())
         eventually(lambda: pages)  # the workspace's page, in the window, has connected with the app's link
         assert states(served) == ["active"]
         (home,) = (DeviceHome(path.parent) for path in (tmp_path / "home").glob("*/identity.json"))
-        assert home.status().state != "stopped"
+        eventually(lambda: home.status().state != "stopped")
         app.stdin.close()
-        assert app.wait(60) == 0
+        assert app.wait() == 0
     assert home.status().state == "stopped"

@@ -1,3 +1,4 @@
+import shutil
 import sqlite3
 import subprocess
 import sys
@@ -12,7 +13,9 @@ from pycrdt import Doc, Text
 import jobcache
 from jobcache.contract import BadInput
 from jobcache.workspace import document
-from jobcache.workspace.shapes import merged, rewrite
+from jobcache.workspace.merging import merged
+from jobcache.workspace.shapes import rewrite
+from tests.workspace.world import eventually
 
 texts = st.text("ab é😀\n", max_size=12)
 
@@ -30,6 +33,33 @@ def test_two_people_typing_at_once_both_keep_their_words(base, here, there):
     result = merged(base, base[:here] + "XX" + base[here:], base[:there] + "YY" + base[there:])
     assert "XX" in result and "YY" in result
     assert result.replace("XX", "").replace("YY", "") == base
+
+
+@given(texts, texts)
+def test_a_change_merges_with_no_change_and_with_itself(base, text):
+    assert merged(base, base, text) == merged(base, text, base) == merged(base, text, text) == text
+
+
+def test_changes_to_several_lines_merge_around_each_other():
+    base, ours = "Ann\nBob\nCem\nDee\nEve", "Ann\nBob: no\nCem\nEve"
+    both = "Ann!\nBob: no\nCem\nEve!"
+    assert merged(base, "Ann!\nBob\nCem\nDee\nEve!", ours) == both
+    assert merged("Ann\nBob\nCem", "Ann!\nBob\nCem?", "Ann\nBob\nCem?") == "Ann!\nBob\nCem?"  # sent twice
+
+
+def test_a_merge_past_the_limit_is_refused_and_the_notes_stay(workspace):
+    workspace.configure(notes="a" * 150_000)
+    with pytest.raises(BadInput, match="200,000"):
+        workspace.configure(notes={"base": "", "text": "b" * 150_000})
+    assert workspace.settings().notes == "a" * 150_000
+
+
+def test_a_copy_of_the_file_alone_holds_every_edit_while_it_is_open(workspace, job, cache, tmp_path):
+    workspace.set(job, application_notes="The last thing that I typed")
+    eventually(lambda: workspace.path.with_name("mine.db-wal").stat().st_size == 0)
+    with jobcache.open_workspace(shutil.copy(workspace.path, tmp_path / "backup.db"), cache) as backup:
+        assert backup.job(job) == workspace.job(job)
+    assert [path.name for path in tmp_path.glob("backup*")] == ["backup.db"]
 
 
 def test_two_openers_of_one_file_see_each_other_across_compactions(workspace, job, cache, monkeypatch):
@@ -80,8 +110,13 @@ def test_a_kill_loses_no_acknowledged_edit(workspace):
 def test_a_file_from_a_later_release_is_refused_untouched(workspace, cache):
     with closing(sqlite3.connect(workspace.path)) as db:
         db.execute("pragma user_version = 99")
-    with pytest.raises(BadInput, match="newer jobcache"):
+        before = [*db.iterdump()]
+    with pytest.raises(BadInput, match=r"newer jobcache.*format 99.*up to format 1\."):
         jobcache.open_workspace(workspace.path, cache)
+    with pytest.raises(BadInput, match="newer jobcache"):  # by one who had it open, too
+        workspace.configure(name="Written by the old release")
+    with closing(sqlite3.connect(workspace.path)) as db:
+        assert ([*db.iterdump()], db.execute("pragma user_version").fetchone()) == (before, (99,))
 
 
 def test_another_kind_of_file_is_refused_untouched(cache, tmp_path):

@@ -75,6 +75,33 @@ def test_moving_a_job_back_takes_the_slip_out_of_its_history(workspace, job):
     assert workspace.job(job)["history"].keys() == {"saved", "applied", "interview", "rejected"}
 
 
+def test_moving_a_job_back_keeps_the_days_before_today(workspace, job):
+    workspace.set(job, status="applied", history={"applied": "2020-03-04"})
+    for status in ("saved", "applied"):
+        workspace.set(job, status=status)
+    assert workspace.jobs()["applied_on"].to_list() == [date(2020, 3, 4)]
+
+
+def test_one_custom_column_too_many_is_refused_and_the_rest_stay(workspace, job):
+    workspace.set(job, custom_columns={f"Column {number}": number for number in range(50)})
+    with pytest.raises(BadInput, match="up to 50"):
+        workspace.set(job, custom_columns={"One more": 0})
+    workspace.set(job, custom_columns={"Column 1": True})
+    columns = workspace.job(job)["custom_columns"]
+    assert len(columns) == 50 and columns["Column 1"] is True
+
+
+def test_a_stored_value_is_shown_whatever_its_size_and_its_neighbours(workspace, job):
+    with workspace.document.editing():
+        record = workspace.document.jobs[job]
+        record["custom_columns"].update({"title": "Mine", "Long": "x" * 3000, "Odd": [1]})
+        record["history"].update({"applied": "2020-03-04", "offer": "soon", "hired": "2020-04-01"})
+        workspace.document.notes.insert(0, "n" * 250_000)
+    row = workspace.jobs().row(0, named=True)
+    assert (row["title"], row["title (custom)"], len(row["Long"])) == ("Data Engineer", "Mine", 3000)
+    assert (row["applied_on"], len(workspace.settings().notes)) == (date(2020, 3, 4), 250_000)
+
+
 def test_an_ad_past_its_closing_date_is_expired(workspace, job):
     workspace.set(job, valid_through=date(2020, 1, 1))
     assert workspace.job(job)["ad_status"] == "expired"

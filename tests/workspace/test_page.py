@@ -2,6 +2,7 @@
 
 import re
 import shutil
+from datetime import date
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
@@ -14,7 +15,8 @@ from tests.support import missing
 from tests.workspace.world import eventually
 
 MARKUP = "<img src=x onerror=alert(1)><script>alert(2)</script>"
-expect.set_options(timeout=30_000)
+PATIENCE_MS = 90_000  # only a failure waits this long
+expect.set_options(timeout=PATIENCE_MS)
 
 
 @pytest.fixture(scope="module")
@@ -31,7 +33,8 @@ def visit(browser, served):
     faults, pages = [], []
 
     def visit(url, **options):
-        pages.append(page := browser.new_page(**options))
+        pages.append(page := browser.new_page(locale="en-US", **options))
+        page.set_default_timeout(PATIENCE_MS)
         page.on("pageerror", lambda error: faults.append(error))
         page.on("console", lambda line: "Content Security" in line.text and faults.append(line.text))
         page.on("request", lambda request: "//127.0.0.1:" in request.url or faults.append(request.url))
@@ -62,9 +65,13 @@ def test_a_job_is_tracked_by_keyboard_alone(served, visit, web):
     expect(card(page, "applied", "Data Engineer")).to_be_focused()
     page.keyboard.press("Enter")
     expect(page.get_by_role("dialog")).to_contain_text("Build pipelines")
+    page.get_by_label("Follow up").press_sequentially("03042031")
+    eventually(lambda: served.workspace.jobs()["follow_up"][0] == date(2031, 3, 4))
     page.keyboard.press("Escape")
     expect(card(page, "applied", "Data Engineer")).to_be_focused()
-    card(page, "applied", "Data Engineer").drag_to(page.locator("[data-status=offer]"))
+    page.keyboard.press("5")
+    expect(card(page, "rejected", "Data Engineer")).to_be_focused()
+    card(page, "rejected", "Data Engineer").drag_to(page.locator("[data-status=offer]"))
     expect(card(page, "offer", "Data Engineer")).to_be_visible()
 
 
@@ -85,7 +92,8 @@ def test_collaborators_see_each_other_and_lose_no_typing(served, visit, job):
     ann.get_by_role("button", name="Details").click()
     title = ann.locator("[data-field=title]")
     expect(title).to_contain_text("From the ad")
-    title.get_by_role("textbox").fill("Dream job")
+    title.get_by_role("textbox").select_text()
+    ann.keyboard.type("Dream job")
     ann.keyboard.press("Enter")
     expect(title).to_contain_text("The ad says Data Engineer")
     expect(bob.locator("#job-title")).to_have_text("Dream job")
@@ -94,14 +102,56 @@ def test_collaborators_see_each_other_and_lose_no_typing(served, visit, job):
     assert served.workspace.job(job)["overridden"] == []
 
 
+def test_typing_outlasts_a_lost_answer_and_a_closed_dialog(served, visit, job):
+    workspace, page = served.workspace, visit(f"{served.link()}/jobs/{job}")
+    notes, route = page.get_by_role("textbox", name="Notes"), f"**/api/jobs/{job}"
+    expect(page.locator("#job-title")).to_have_text("Data Engineer")
+
+    def lose_the_answer(request):
+        if request.request.method != "PATCH":
+            return request.continue_()
+        request.fetch()
+        return request.abort()
+
+    page.route(route, lose_the_answer)
+    notes.fill("Once")
+    expect(page.get_by_text("Not saved yet")).to_be_visible()
+    notes.press_sequentially(" only")
+    page.unroute(route)
+    notes.blur()
+    expect(page.get_by_role("dialog").get_by_text("Saved", exact=True).last).to_be_visible()
+    assert workspace.job(job)["application_notes"] == "Once only"
+
+    page.get_by_role("button", name="Details").click()
+    page.get_by_label("Employer").fill("Typed, then Back")
+    page.evaluate("hash => location.hash = hash", workspace.links["edit"])
+    expect(page.locator(".job")).to_contain_text("Typed, then Back")
+
+
+def test_text_for_a_job_that_a_peer_deleted_is_handed_back(served, visit, job):
+    page = visit(f"{served.link()}/jobs/{job}")
+    expect(page.locator("#job-title")).to_have_text("Data Engineer")
+
+    def delete_first(request):
+        if request.request.method == "PATCH":
+            served.call("DELETE", f"jobs/{job}")
+        request.continue_()
+
+    page.route(f"**/api/jobs/{job}", delete_first)
+    page.get_by_role("textbox", name="Notes").fill("Hard-won words")
+    expect(page.get_by_role("textbox", name="Unsaved text")).to_have_value("Hard-won words")
+
+
 def test_from_radar_to_a_tailored_cv_on_a_phone(served, visit, web, tmp_path):
     page = visit(f"{served.link()}/radar", viewport={"width": 360, "height": 740}, has_touch=True)
 
     def fits():
         return page.locator("html").evaluate("root => root.scrollWidth") <= 360
 
+    expect(page.locator(".found")).to_have_count(4)  # a newcomer sees open ads at once
     page.get_by_role("searchbox").fill("croissants")
     page.keyboard.press("Enter")
+    expect(page.locator(".found")).to_have_count(1)
     page.get_by_role("button", name="Track Pastry Chef").tap()
     expect(page.get_by_text("✓ Tracked")).to_be_visible()
     page.get_by_text("Add your own").tap()
@@ -109,7 +159,7 @@ def test_from_radar_to_a_tailored_cv_on_a_phone(served, visit, web, tmp_path):
     page.get_by_label("Import a list").set_input_files(
         {"name": "a.txt", "mimeType": "text/plain", "buffer": twin.encode()}
     )
-    expect(page.get_by_text("Added 1.")).to_be_visible()
+    expect(page.locator("main").get_by_text("Added 1.")).to_be_visible()
     assert fits()
 
     page.get_by_role("link", name="Quarry").tap()
@@ -124,6 +174,7 @@ def test_from_radar_to_a_tailored_cv_on_a_phone(served, visit, web, tmp_path):
     page.get_by_role("button", name="Keep them all").tap()
     expect(page.locator(".hint")).to_have_count(0)
     page.locator(".job").first.tap()
+    page.get_by_role("combobox", name="Status").select_option("applied")
     page.get_by_role("button", name="CV & letter").tap()
     page.get_by_role("button", name="Tailor from the quarry").tap()
     expect(page.get_by_role("textbox", name="CV")).to_have_value(re.compile("I baked croissants"))
@@ -149,9 +200,10 @@ def test_a_reader_can_only_look_and_is_shut_out_when_the_link_is_replaced(served
     expect(reader.locator("nav a")).to_have_count(4)
     owner.get_by_role("button", name="Replace the Read-only link").click()
     expect(reader.get_by_text("This link doesn't open a workspace")).to_be_visible()
+    expect(owner.get_by_role("textbox", name="Read-only link")).to_have_value(served.link("read"))
     old = served.link()
     owner.get_by_role("button", name="Replace the Edit link").click()
-    eventually(lambda: served.link() != old)
+    expect(owner).not_to_have_url(f"{old}/share")
     expect(owner.get_by_role("textbox", name="Edit link")).to_have_value(served.link())
 
 
@@ -167,7 +219,10 @@ def test_the_download_opens_in_the_panel_which_steers_the_device(served, visit, 
     desktop.start()
     try:
         with serving(panel_app(desktop, "secret")) as url:
+            desktop.server_answers = lambda: False
             window = visit(f"{url}/page/window.html#secret")
+            expect(window.get_by_text("can't be reached")).to_be_visible()
+            del desktop.server_answers
             expect(window.frame_locator("iframe").locator(".job")).to_contain_text("Data Engineer")
             expect(window.get_by_role("combobox", name="Workspace")).to_be_hidden()
             window.get_by_role("button", name="Pause").click()

@@ -55,6 +55,36 @@ def test_a_spreadsheet_is_imported_with_its_own_columns(workspace, web, tmp_path
     assert len(workspace.import_list(path).known) == 2 and workspace.job(first)["status"] == "offer"
 
 
+def test_a_tracking_sheet_keeps_its_days_and_names_the_rows_without_a_link(workspace, web, tmp_path):
+    (path := tmp_path / "list.csv").write_text(
+        "Company,Role,Advert,Date applied,Status\n"
+        f"Acme,Baker,{web.chef},2020-03-04,\nAunt Mary,Cook,,,\nAcme,Nurse,{web.nurse},,Interview\n",
+        encoding="utf-8",
+    )
+    imported = workspace.import_list(path)
+    assert [(job["url"], job["status"], job["history"]) for job in map(workspace.job, imported.added)] == [
+        (web.chef, "applied", {"applied": "2020-03-04"}),
+        (web.nurse, "interview", {}),
+    ]
+    assert imported.skipped == ["Cook at Aunt Mary"]
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        ("Company,Site,Advert\nAcme,https://acme.example/,{0}\n", "'Site' and 'Advert' all hold links"),
+        ("Company,Notes\nAcme,Call\n", "No column holds links"),
+        ("URL,Status\n{0},Round two\n", "Job 1 of the list: status.*not 'round two'"),
+        ("URL,Follow up\n{0},01/02/2027\n", "the day or the month first"),
+    ],
+)
+def test_a_doubtful_sheet_is_refused_with_the_cause(workspace, web, tmp_path, content, cause):
+    (path := tmp_path / "list.csv").write_text(content.format(web.data), encoding="utf-8")
+    with pytest.raises(BadInput, match=cause):
+        workspace.import_list(path)
+    assert workspace.jobs().is_empty()
+
+
 def test_a_bare_list_and_a_frame_are_imported(workspace, web, tmp_path):
     (path := tmp_path / "list.txt").write_text(
         f"# Leads\n{web.data}\n\nacme.example/jobs/2\n", encoding="utf-8"

@@ -33,7 +33,7 @@ def test_two_revisions_of_one_note_are_merged(served, job):
 def test_no_route_changes_anything_for_a_wrong_replaced_or_read_only_link(served, job):
     workspace = served.workspace
     entry = workspace.quarry("cv", "en").add("Skills")
-    replaced = workspace.links["edit"]
+    replaced = [workspace.links["edit"], workspace.links["read"]]  # a former peer knows both
     workspace.replace_link("edit")
     names = {
         "job_id": job,
@@ -50,7 +50,7 @@ def test_no_route_changes_anything_for_a_wrong_replaced_or_read_only_link(served
     for path, methods in paths.items():
         for method in methods:
             request = {"method": method, "path": path.format(**names).removeprefix("/api/"), "json": {}}
-            for key in ("", "nonsense", f"{workspace.id}.guess", workspace.id, replaced):
+            for key in ("", "nonsense", f"{workspace.id}.guess", workspace.id, *replaced):
                 assert served.call(key=key, **request).status_code == 401, (method, path)
             if method != "get" and path not in OPEN_TO_READERS:
                 assert served.call(key=workspace.links["read"], **request).status_code == 403, (method, path)

@@ -41,6 +41,31 @@ def test_a_new_ad_reaches_the_shared_store_through_the_vouched_device(workspace,
     assert b"home.example" not in b"".join(p.read_bytes() for p in cache.store.path.parent.glob("jobs.db*"))
 
 
+def test_of_an_alerts_click_counter_only_its_target_goes_up(workspace, web, cache):
+    counters = [f"https://mail.example/click/reader-42-{number}" for number in range(2)]
+    web.redirects = dict.fromkeys(counters, web.publish(NEW, "Gardener") + "?utm_id=reader-42")
+    jobs = []
+    for counter in counters:
+        jobs.append(workspace.add(counter))
+        workspace.sync()
+    assert [workspace.job(job)["ad_origin"] for job in jobs] == ["shared", "shared"]
+    assert b"reader-42" not in b"".join(p.read_bytes() for p in cache.store.path.parent.glob("jobs.db*"))
+
+    web.statuses[NEW] = 410
+    cache.broker.clock = lambda: time.time() + 3 * 86_400
+    workspace.sync()
+    assert workspace.jobs()["ad_status"].to_list() == ["closed", "closed"]
+
+
+def test_a_long_import_does_not_hold_up_a_job_that_is_added_meanwhile(workspace, web, monkeypatch):
+    workspace.add_all({"url": f"https://diary.example/{number}"} for number in range(20))
+    scrape = workspace.gateway.scrape
+    monkeypatch.setattr(workspace.gateway, "scrape", lambda url: workspace.add(NEW) and scrape(url))
+    web.publish(NEW, "Gardener")
+    assert workspace.sync().waiting == 0
+    assert web.fetched.index(NEW) <= 5 and len(set(web.fetched)) == 21
+
+
 def test_a_page_that_is_no_ad_stays_private_and_can_be_tried_again(workspace, web, cache):
     before = cache.store.version()
     job = workspace.add(NEW)

@@ -49,7 +49,9 @@ def test_forks_and_those_who_opted_out_do_not_fill_a_cohort(crowd, tmp_path):
     crowd[9].configure(share_statistics=False)
     with crowd[0].fork(tmp_path / "fork.db") as fork:
         assert [aggregate.rows for aggregate in reduce([*crowd[:10], fork])] == [[], []]
-    assert all(aggregate.rows for aggregate in reduce(crowd[:11]))
+        assert all(aggregate.rows for aggregate in reduce(crowd[:11]))
+        crowd[0].configure(share_statistics=False)  # its jobs must not be counted through the copy
+        assert [aggregate.rows for aggregate in reduce([*crowd[:11], fork])] == [[], []]
 
 
 @pytest.mark.parametrize(

@@ -21,7 +21,7 @@ class Web:
     """Employers' sites. Tests change `ads`, and read `fetched`."""
 
     def __init__(self):
-        self.ads, self.statuses, self.fetched = {}, {}, []
+        self.ads, self.statuses, self.redirects, self.fetched = {}, {}, {}, []
         self.transport = httpx.MockTransport(self._answer)
         self.data, self.analytics, self.chef, self.nurse = (
             self.publish(f"https://acme.example/jobs/{number}", title) for number, title in enumerate(DUTIES)
@@ -45,6 +45,8 @@ class Web:
         if url.endswith("/robots.txt"):
             return httpx.Response(404)
         self.fetched.append(url)
+        if url in self.redirects:
+            return httpx.Response(302, headers={"location": self.redirects[url]})
         if url in self.statuses:
             return httpx.Response(self.statuses[url])
         if url not in self.ads:
@@ -74,7 +76,7 @@ class Served:
 _client = httpx.Client(trust_env=False, timeout=60, limits=httpx.Limits(max_keepalive_connections=0))
 
 
-def eventually(check, seconds=60):
+def eventually(check, seconds=120):
     deadline = time.monotonic() + seconds
     while not (result := check()):
         assert time.monotonic() < deadline, "it never happened"

@@ -1,4 +1,4 @@
-// The board: a column for each status. Cards move by dragging, or with Shift and the arrow keys.
+// The board: a column for each status. Cards move by dragging, by a column's number, or with Shift and an arrow key.
 
 import { link, setJob } from "./api.js";
 import { button, choices, h, toast } from "./dom.js";
@@ -48,11 +48,11 @@ export function board(redraw) {
   return (jobs) => {
     const byStatus = Object.groupBy(jobs, (job) => job.status);
     const [saved, applied, interview, offer, ...past] = ORDER.map((status) => column(status, byStatus[status] ?? []));
-    const help = "Drag a card, or focus it and press Shift with an arrow key. N adds a job, and / filters.";
+    const help = "Drag a card, or focus it and press 1 to 6, or Shift with an arrow key. N adds a job, and / filters.";
     const counts = ORDER.map((status) => [status, `${STATUSES[status]} ${byStatus[status]?.length ?? 0}`]);
     return [
       h("div.picker", choices("Column", Object.fromEntries(counts), picked, pick)),
-      h("div.board", saved, applied, interview, offer, h("div.stack", past)),
+      h("div.board.scroller", saved, applied, interview, offer, h("div.stack", past)),
       mayEdit() && h("p.muted.help", help),
     ];
   };
@@ -67,7 +67,7 @@ function card(job, column) {
       "data-key": job.job_id,
       draggable: mayEdit(),
       ondragstart: (event) => event.dataTransfer.setData("application/x-job", job.job_id),
-      onkeydown: (event) => event.shiftKey && mayEdit() && move(event, job, column),
+      onkeydown: (event) => mayEdit() && !(event.ctrlKey || event.metaKey || event.altKey) && move(event, job, column),
     },
     h("div.row.employer", avatar(job), h("span", job.organization ?? new URL(job.url).host)),
     h("h3", titleOf(job)),
@@ -78,10 +78,13 @@ function card(job, column) {
 }
 
 async function move(event, job, column) {
-  const status = ORDER[ORDER.indexOf(job.status) + { ArrowLeft: -1, ArrowRight: 1 }[event.key]];
-  const index = column.indexOf(job) + { ArrowUp: -1, ArrowDown: 2 }[event.key];
+  const arrow = event.shiftKey && event.key;
+  const numbered = /^\d$/.test(event.key) && ORDER[event.key - 1];
+  const status = numbered || ORDER[ORDER.indexOf(job.status) + { ArrowLeft: -1, ArrowRight: 1 }[arrow]];
+  const index = column.indexOf(job) + { ArrowUp: -1, ArrowDown: 2 }[arrow];
   if (!status && !(index >= 0 && index <= column.length)) return;
   event.preventDefault();
+  if (status) job.status = status; // the next press may come before the redraw
   await setJob(job.job_id, status ? { status, position: positionAt([], 0) } : { position: positionAt(column, index) });
   if (status) toast(`Moved to ${STATUSES[status]}.`);
 }

@@ -19,8 +19,10 @@ export function h(selector, ...rest) {
 /** Replace an element's children. If one with a data-key had the focus, its successor gets it. */
 export function fill(element, ...children) {
   const focused = element.contains(document.activeElement) && document.activeElement.dataset.key;
+  const scrolled = element.querySelector(".scroller")?.scrollLeft;
   element.replaceChildren(...children.flat(Infinity).filter((child) => child || child === 0));
   if (focused) element.querySelector(`[data-key="${CSS.escape(focused)}"]`)?.focus({ preventScroll: true });
+  if (scrolled) element.querySelector(".scroller")?.scrollTo(scrolled, 0);
   return element;
 }
 
@@ -97,5 +99,25 @@ export async function copy(field) {
   toast("Copied.");
 }
 
-// Any action that fails says why.
-addEventListener("unhandledrejection", (event) => toast(event.reason.message));
+let click;
+addEventListener("pointerdown", () => (click ??= Promise.withResolvers()), true);
+for (const type of ["pointerup", "pointercancel"]) addEventListener(type, () => setTimeout(endClick), true);
+
+function endClick() {
+  click?.resolve();
+  click = null;
+}
+
+/** Wait for this before redrawing: a button that is replaced between press and release is never clicked. */
+export async function clickOver() {
+  if (!click) return;
+  const timer = setTimeout(endClick, 1500); // a menu may swallow the release
+  await click.promise;
+  clearTimeout(timer);
+}
+
+// Any action that fails says why. A request's failure is no fault in the page, so it stays off the console.
+addEventListener("unhandledrejection", (event) => {
+  toast(event.reason.message);
+  if ("status" in event.reason) event.preventDefault();
+});

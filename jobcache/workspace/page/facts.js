@@ -16,6 +16,7 @@ const FIELDS = {
   country_code: ["Country code"],
   remote: ["Remote", select(REMOTE)],
   employment_type: ["Employment type"],
+  salary: ["Pay, as written"],
   salary_min: ["Lowest pay", input("number")],
   salary_max: ["Highest pay", input("number")],
   salary_currency: ["Currency"],

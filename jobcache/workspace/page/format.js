@@ -10,6 +10,7 @@ export const REMOTE = { onsite: "On-site", hybrid: "Hybrid", remote: "Remote" };
 
 const DAY_MS = 86_400_000;
 const relative = new Intl.RelativeTimeFormat("en", { numeric: "auto" });
+const calendar = new Intl.DateTimeFormat(undefined, { dateStyle: "medium" });
 
 export const titleOf = (job) => job.title ?? job.url.replace(/^https?:\/\/(www\.)?/, "");
 export const placeOf = (job) => job.location ?? [job.locality, job.country_code].filter(Boolean).join(", ");
@@ -22,6 +23,8 @@ export function daysUntil(date) {
 }
 
 export const when = (date) => relative.format(daysUntil(date), "day");
+export const dayOf = (date) => date && calendar.format(new Date(`${date.slice(0, 10)}T00:00`));
+export const inPlay = (job) => !["rejected", "archived"].includes(job.status);
 
 export function payOf(job) {
   const { salary_min: low, salary_max: high, salary_currency: currency, salary_period: period } = job;
@@ -38,7 +41,6 @@ export function payOf(job) {
 export function chips(job) {
   const chip = (text, kind = "plain") => text && h(`span.chip.${kind}`, text);
   const closing = job.valid_through && job.status === "saved" ? daysUntil(job.valid_through) : -1;
-  const running = !["rejected", "archived"].includes(job.status);
   return h(
     "div.chips",
     chip(payOf(job), "good"),
@@ -47,7 +49,7 @@ export function chips(job) {
     job.ad_origin === "failed" && !job.ad_status && chip("Couldn't read the ad", "warn"),
     ["closed", "expired"].includes(job.ad_status) && chip(`Ad ${job.ad_status}`, "bad"),
     job.ad_status === "open" && closing >= 0 && closing <= 7 && chip(`Closes ${when(job.valid_through)}`, "warn"),
-    job.follow_up && running && chip(`Follow up ${when(job.follow_up)}`, daysUntil(job.follow_up) > 0 ? "plain" : "warn"),
+    job.follow_up && inPlay(job) && chip(`Follow up ${when(job.follow_up)}`, daysUntil(job.follow_up) > 0 ? "plain" : "warn"),
   );
 }
 
@@ -63,11 +65,12 @@ export function avatar(job) {
   return element;
 }
 
-/** Plain text as paragraphs, with its bullets as lists and its Markdown headings as headings. */
+/** Plain text as paragraphs, with its bullets as lists and Markdown's headings and bold as such. */
 export function prose(text) {
   const blocks = [];
   for (const line of text.split("\n").filter((line) => line.trim())) {
-    const [, mark, rest] = line.match(/^\s*(?:([-*•]|#{1,3})\s+)?([^]*)/);
+    const [, mark, words] = line.match(/^\s*(?:([-*•]|#{1,3})\s+)?([^]*)/);
+    const rest = words.split(/\*\*([^*]+)\*\*/).map((part, index) => (index % 2 ? h("b", part) : part));
     if (!mark) blocks.push(h("p", rest));
     else if (mark[0] === "#") blocks.push(h(`h${mark.length}`, rest));
     else if (blocks.at(-1)?.tagName === "UL") blocks.at(-1).append(h("li", rest));

@@ -1,13 +1,46 @@
 // Inputs that save themselves, and take in a peer's changes without disturbing the typist.
 
-import { h, toast } from "./dom.js";
+import { button, h, toast } from "./dom.js";
 import { mayEdit } from "./live.js";
 
 const PAUSE_MS = 250;
+const STEP_MS = 700;
 const RETRY_MS = 3000;
 const unsaved = new Set();
 
-addEventListener("beforeunload", (event) => unsaved.size && event.preventDefault());
+addEventListener("beforeunload", (event) => {
+  document.activeElement.blur(); // commits a half-typed value
+  if (unsaved.size) event.preventDefault();
+});
+
+function mark(control, pending) {
+  unsaved[pending ? "add" : "delete"](control);
+  document.body.dataset.saving = unsaved.size > 0;
+}
+
+/** Says "Saving…" or "Saved", once anything was typed. */
+export const saveState = () => h("p.muted.save-state", h("span", "Saving…"), h("span", "Saved"));
+
+/** Text that can't be saved, as its job or its link is gone, is handed back to whoever typed it. */
+export function rescueTyping(areas = [...unsaved].filter((control) => control.type === "textarea")) {
+  const texts = areas.filter((area) => unsaved.has(area) && area.value).map((area) => area.value);
+  for (const area of areas) mark(area, false);
+  if (!texts.length) return;
+  const dialog = h(
+    "dialog.card.rescue",
+    { ariaLabel: "Unsaved text", onclose: () => dialog.remove() },
+    h(
+      "div.stack",
+      h("h2", "This text could not be saved"),
+      h("p.muted", "What it belongs to was deleted, or your link was replaced. Copy it if you want to keep it."),
+      h("textarea", { readOnly: true, value: texts.join("\n\n"), ariaLabel: "Unsaved text" }),
+      button("Close", () => dialog.close()),
+    ),
+  );
+  document.body.appendChild(dialog).showModal();
+}
+
+const mayPass = (error) => !error.status || error.status >= 500;
 
 /** A text area with a `show` method. `save({base, text})` resolves to the text as the server merged it. */
 export function liveText(properties, save) {
@@ -15,6 +48,7 @@ export function liveText(properties, save) {
   let base = "";
   let timer;
   let saving = false;
+  let unanswered; // it may have arrived, so it is sent again as it was, which the server takes only once
 
   function show(text) {
     const old = area.value;
@@ -29,23 +63,25 @@ export function liveText(properties, save) {
   async function flush() {
     if (saving || !unsaved.has(area)) return;
     saving = true;
-    const text = area.value;
+    const text = (unanswered ??= area.value);
     try {
       const merged = await save({ base, text });
-      base = text;
+      [base, unanswered] = [text, null];
       if (area.value !== text) return later(0);
       show(merged);
-      unsaved.delete(area);
+      mark(area, false);
     } catch (error) {
+      if (error.status === 404) return rescueTyping([area]);
       toast(`Not saved yet. ${error.message}`);
-      if (!error.status || error.status >= 500) later(RETRY_MS);
+      if (mayPass(error)) later(RETRY_MS);
+      else unanswered = null;
     } finally {
       saving = false;
     }
   }
 
   function later(wait) {
-    unsaved.add(area);
+    mark(area, true);
     clearTimeout(timer);
     timer = setTimeout(flush, wait);
   }
@@ -59,23 +95,42 @@ export function liveText(properties, save) {
 /** An input, select or checkbox with a `show` method. It saves when its value is committed. */
 export function liveValue(control, save) {
   const property = control.type === "checkbox" ? "checked" : "value";
-  let shown = control[property];
+  let saved = control[property];
+  let committed = saved;
+  let stepping = false;
+  let timer;
   control.disabled = !mayEdit();
-  control.onchange = async () => {
-    const before = shown;
-    shown = control[property];
+
+  async function commit() {
+    if (control.validity.badInput) return mark(control, false); // half a date must not erase the whole one
+    const value = (committed = control[property]);
+    mark(control, true);
     try {
-      await save(shown);
+      await save(value);
+      saved = value;
     } catch (error) {
-      control[property] = shown = before;
-      throw error;
+      toast(`Not saved${mayPass(error) ? " yet" : ""}. ${error.message}`);
+      if (mayPass(error)) return setTimeout(() => committed === value && commit(), RETRY_MS);
+      if (committed === value) control[property] = committed = saved;
     }
+    if (committed === saved) mark(control, false);
+  }
+
+  // By keyboard, a menu changes at each option that is passed, and a date with each digit of its year.
+  control.addEventListener("keydown", () => (stepping = control.matches("select, [type=date]")));
+  control.addEventListener("pointerdown", () => (stepping = false));
+  control.onchange = () => {
+    if (control.type === "date" && control.value.startsWith("0")) return;
+    if (!stepping) return commit();
+    mark(control, true);
+    clearTimeout(timer);
+    timer = setTimeout(commit, STEP_MS);
   };
   control.show = (value) => {
-    const typing = document.activeElement === control && control[property] !== shown;
-    if (typing || shown === (value ?? "")) return;
-    control[property] = value ?? "";
-    shown = control[property];
+    const typing = document.activeElement === control && (control[property] !== committed || control.validity.badInput);
+    if (typing || unsaved.has(control)) return;
+    if (control[property] !== (value ?? "")) control[property] = value ?? "";
+    saved = committed = control[property];
   };
   return control;
 }

@@ -3,7 +3,8 @@
 import { get, link, send } from "./api.js";
 import { board } from "./board.js";
 import { button, choices, empty, fill, form, h, toast } from "./dom.js";
-import { byline, daysUntil, titleOf } from "./format.js";
+import { byline, daysUntil, inPlay, titleOf } from "./format.js";
+import { importer } from "./importer.js";
 import { live, mayEdit, oneAtATime } from "./live.js";
 import { table } from "./table.js";
 
@@ -23,6 +24,8 @@ export function jobsView() {
   const filter = h("input", { type: "search", placeholder: "Filter", ariaLabel: "Filter the jobs", oninput: draw });
   const [summary, switcher, hints, body] = [h("p.muted"), h("div"), h("div.stack"), h("div")];
   const adder = mayEdit() && addForm();
+  const onlyDue = button("", toggleDue, { className: "due" });
+  const tools = h("div.row.tools", filter, onlyDue, switcher);
   const layouts = { board: board(draw), table: table(draw) };
   let layout = live.workspace.view;
   let hinted = "";
@@ -33,12 +36,22 @@ export function jobsView() {
     if (mayEdit()) return send("PATCH", "workspace", { view });
   }
 
+  function toggleDue() {
+    onlyDue.ariaPressed = String(onlyDue.ariaPressed !== "true");
+    draw();
+  }
+
   function draw() {
     const all = [...live.jobs.values()].sort((one, other) => one.position - other.position);
     const wanted = filter.value.toLowerCase().split(/\s+/);
     const text = (job) => [titleOf(job), byline(job), job.remote, ...Object.values(job.custom_columns)].join(" ").toLowerCase();
-    const shown = filter.value ? all.filter((job) => wanted.every((word) => text(job).includes(word))) : all;
-    summary.textContent = summarize(all);
+    const due = all.filter((job) => inPlay(job) && job.follow_up && daysUntil(job.follow_up) <= 0);
+    if (!due.length) onlyDue.ariaPressed = "false";
+    let shown = onlyDue.ariaPressed === "true" ? due : all;
+    if (filter.value) shown = shown.filter((job) => wanted.every((word) => text(job).includes(word)));
+    Object.assign(onlyDue, { hidden: !due.length, textContent: `${due.length} to follow up` });
+    tools.hidden = !all.length;
+    summary.textContent = all.length ? summarize(all) : "";
     fill(switcher, choices("Layout", { board: "Board", table: "Table" }, layout, choose));
     fill(body, all.length ? layouts[layout](shown) : welcome());
   }
@@ -51,7 +64,7 @@ export function jobsView() {
   const element = h(
     "section.stack.wide",
     h("div.row.heading", h("div.grow", h("h1", "Jobs"), summary), adder),
-    h("div.row.tools", filter, switcher),
+    tools,
     hints,
     body,
   );
@@ -72,19 +85,15 @@ export function jobsView() {
 }
 
 function summarize(jobs) {
-  const running = jobs.filter((job) => !["rejected", "archived"].includes(job.status));
-  const due = running.filter((job) => job.follow_up && daysUntil(job.follow_up) <= 0).length;
   const sent = jobs.filter((job) => job.history.applied && daysUntil(job.history.applied) > -7).length;
-  return [`${running.length} in play`, sent && `${sent} applied in the last week`, due && `${due} to follow up`]
-    .filter(Boolean)
-    .join(" · ");
+  return `${jobs.filter(inPlay).length} in play${sent ? ` · ${sent} applied in the last week` : ""}`;
 }
 
 const hintKey = (found) => found.job_ids.toSorted().join().slice(0, 200);
 
 function hint(found) {
   const { job_ids: ids, title, organization } = found;
-  const to = (id, index) => h("a", { href: link("jobs", id) }, `Ad ${index + 1}`);
+  const to = (id) => live.jobs.has(id) && h("a", { href: link("jobs", id) }, new URL(live.jobs.get(id).url).host);
   const dismiss = () =>
     send("PATCH", "workspace", { dismissed_hints: [...live.workspace.dismissed_hints.slice(-999), hintKey(found)] });
   const what = [title, organization].filter(Boolean).join(" at ");
@@ -101,5 +110,6 @@ function welcome() {
     "Nothing tracked yet",
     h("p", "Paste a link to any job ad above. We fill in the details, and tell you when it closes."),
     h("a.button", { href: link("radar") }, "Search the shared ads"),
+    mayEdit() && h("div.card.stack", h("p", "Keeping a spreadsheet already? Bring it along."), importer()),
   );
 }

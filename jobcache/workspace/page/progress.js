@@ -1,20 +1,23 @@
 // Our own side of a job: status, rating, follow-up, notes and custom columns.
 
 import { jobPath, send } from "./api.js";
-import { arrange, button, fill, form, h, labelled, options } from "./dom.js";
-import { REACHED, STATUSES, when } from "./format.js";
+import { arrange, button, fill, form, h, labelled } from "./dom.js";
+import { REACHED } from "./format.js";
 import { liveText, liveValue } from "./inputs.js";
 import { live, mayEdit } from "./live.js";
+
+const dateInput = (save) => liveValue(h("input", { type: "date", max: "9999-12-31" }), (day) => save(day || null));
 
 export function progressPanel(id, save) {
   const text = (name, properties) => liveText(properties, async (revision) => (await save({ [name]: revision }))[name]);
   const controls = {
-    status: liveValue(h("select", options(STATUSES)), (status) => save({ status })),
-    follow_up: liveValue(h("input", { type: "date" }), (day) => save({ follow_up: day || null })),
+    follow_up: dateInput((follow_up) => save({ follow_up })),
     eval_reasoning: text("eval_reasoning", { rows: 2, placeholder: "What speaks for it, and against?" }),
     application_notes: text("application_notes", { rows: 5, placeholder: "Contacts, questions, next steps…" }),
   };
-  const [rating, history] = [h("div.rating", { role: "group", ariaLabel: "Rating" }), h("p.muted")];
+  const day = (status) => labelled(`${REACHED[status]} on`, dateInput((date) => save({ history: { [status]: date } })));
+  const days = Object.fromEntries(["applied", "interview", "offer", "rejected"].map((status) => [status, day(status)]));
+  const rating = h("div.rating", { role: "group", ariaLabel: "Rating" });
   const columns = customColumns(save);
 
   async function remove() {
@@ -25,11 +28,10 @@ export function progressPanel(id, save) {
 
   const element = h(
     "aside.stack",
-    h("div.pair", labelled("Status", controls.status), labelled("Follow up", controls.follow_up)),
-    history,
+    h("div.pair", labelled("Follow up", controls.follow_up), Object.values(days)),
     labelled("Notes", controls.application_notes),
     h("div.field", h("span", "Rating"), rating),
-    labelled("Why", controls.eval_reasoning),
+    labelled("Pros and cons", controls.eval_reasoning),
     columns.element,
     mayEdit() && button("Delete job", remove, { className: "quiet danger" }),
   );
@@ -41,8 +43,10 @@ export function progressPanel(id, save) {
         ariaLabel: `${count} of 5`, ariaPressed: String(count === job.evaluation), disabled: !mayEdit(), "data-key": count,
       });
     fill(rating, [1, 2, 3, 4, 5].map(star));
-    const reached = Object.keys(STATUSES).filter((status) => job.history[status]);
-    history.textContent = reached.map((status) => `${REACHED[status]} ${when(job.history[status])}`).join(" → ");
+    for (const [status, field] of Object.entries(days)) {
+      field.hidden = !(job.history[status] || job.status === status || field.contains(document.activeElement));
+      field.control.show(job.history[status]);
+    }
     columns.show(job.custom_columns);
   }
   return { element, show };

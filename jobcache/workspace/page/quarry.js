@@ -67,7 +67,7 @@ export function quarryView() {
 
   const element = h(
     "section.stack",
-    h("div", h("h1", "Quarry"), about),
+    h("div", h("h1", "Quarry: your master CV and letter"), about),
     h("div.row", tabs, language),
     list,
     starters,

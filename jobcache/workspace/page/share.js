@@ -47,7 +47,7 @@ export function shareView() {
 function linkCard(access, field) {
   const [title, about] = LINKS[access];
   async function replace() {
-    const also = access === "edit" ? " Other desktop apps are revoked too." : "";
+    const also = access === "edit" ? " So do the read-only link and other desktop apps." : "";
     if (!confirm(`The old link stops working at once, for everyone.${also} Replace it?`)) return;
     const wasOurs = location.hash.startsWith(new URL(field.value).hash);
     const { key } = await send("POST", `links/${access}`);

@@ -1,7 +1,8 @@
 // The desktop window: the workspace in a frame, and below it what this computer is doing.
 
 import { get, send } from "./api.js";
-import { button, fill, form, h, labelled, options, toast } from "./dom.js";
+import { button, empty, fill, form, h, labelled, options, toast } from "./dom.js";
+import { oneAtATime } from "./live.js";
 
 const NUMBERS = { requests_per_day: "Requests a day", megabytes_per_day: "Megabytes a day", cpu_percent: "Percent of one core" };
 const LISTS = { allow: "Read only these sites (none means all)", deny: "Never read these sites" };
@@ -32,7 +33,22 @@ const panel = h(
     h("button.primary", "Save limits"),
   ),
 );
+const unreachable = empty("The workspace's server can't be reached", h("p", "It opens here as soon as it is back."));
+const panes = h("div.panes", panel);
 let latest;
+let shown; // the link that the frame has loaded
+
+/** A frame doesn't tell whether it loaded, so it is shown only once its server answers. */
+const showWorkspace = oneAtATime(async () => {
+  const { url } = latest;
+  if (shown === url) return;
+  const { reachable } = await get("server");
+  frame.remove();
+  if (!reachable) return panes.prepend(unreachable);
+  unreachable.remove();
+  frame.src = shown = url;
+  panes.prepend(frame);
+});
 
 async function change(...request) {
   await send(...request);
@@ -66,10 +82,10 @@ async function refresh() {
   latest = await get("panel");
   const { status, limits, workspaces } = latest;
   if (before?.url !== latest.url) {
-    frame.src = latest.url;
     fill(switcher, options(workspaces)).value = latest.current;
     switcher.hidden = Object.keys(workspaces).length < 2;
   }
+  showWorkspace();
   state.dataset.state = status.state;
   const detail = latest.problem ?? status.reason ?? (status.hosts.length ? `reading ${status.hosts.join(", ")}` : `${status.usage.tasks} tasks today`);
   fill(state, h("b", STATES[status.state] ?? "Not contributing"), h("span.muted", ` · ${detail}`));
@@ -87,5 +103,5 @@ async function refresh() {
 }
 
 await refresh();
-fill(document.body, h("div.panes", frame, panel), h("footer.row", state, switcher, pause, toggle));
+fill(document.body, panes, h("footer.row", state, switcher, pause, toggle));
 setInterval(refresh, 1000);
