@@ -116,6 +116,14 @@ def currency_words() -> frozenset[str]:
     return frozenset(map(str.lower, UNITS_PER_DOLLAR)).union(phrases("currency").meanings)
 
 
+def _opens_next(amount: Amount, mark: re.Match[str]) -> bool:
+    """Whether a mark belongs to the number after it, as in "scale 11 € 4.024"."""
+    following = mark.string[mark.end() : mark.end() + 8]
+    if following[:1].isdigit() and (amount.marks or mark[0].startswith(" ")):
+        return True
+    return amount.value < 100 and re.match(r" \d{1,3}[.,']?\d{3}", following) is not None
+
+
 def amounts(passage: Passage, start: int, end: int) -> list[Amount]:
     """Every number in a range, with the scale ("k") and the currency marks that touch it."""
     found: list[Amount] = []
@@ -134,8 +142,8 @@ def amounts(passage: Passage, start: int, end: int) -> list[Amount]:
             scale = phrases("scale", passage.language).meanings.get(after[1])
             if scale and amount.scale == 1 and number < 10_000:
                 amount.scale = _SCALES[scale]
-            elif (mark := _mark(after[1], passage.text[slice(*after.span(1))])) and not (
-                amount.marks and folded[after.end() : after.end() + 1].isdigit()
+            elif (mark := _mark(after[1], passage.text[slice(*after.span(1))])) and not _opens_next(
+                amount, after
             ):
                 amount.marks.append(mark)
             else:

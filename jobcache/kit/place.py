@@ -157,6 +157,8 @@ def _read_within(country: str, parts: list[str], meanings: list[Meanings], hint:
         city_at = next((index for index in unnamed if _may_be_unlisted_town(meanings[index])), None)
     if city_at is None and country_at is not None and _is_city_state(meanings[country_at]):
         city_at = country_at
+    if weight and score <= 1 and population < LARGE_CITY and _is_foreign_state(meanings[-1], country):
+        score /= 2  # "Pala, CA" is not the Pala in Chad
     is_hamlet_alone = country_at is None and region_at is None and population < TOWN and country != hint
     locality, region = (None if index is None else parts[index] for index in (city_at, region_at))
     place = Place(locality, region, None if is_hamlet_alone else country)
@@ -186,6 +188,11 @@ def _choose_city(
         return None, None, 0, 0
     _, city_at, weight, region_at, population = min(options, key=lambda option: option[:3])
     return city_at, region_at, -weight, population
+
+
+def _is_foreign_state(meaning: Meanings, country: str) -> bool:
+    owners = {owner for owner, _ in meaning.regions}
+    return meaning.is_code and country not in owners and not owners.isdisjoint(_WRITES_REGION_CODES)
 
 
 def _may_be_unlisted_town(meaning: Meanings) -> bool:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from jobcache.kit.gazetteer import look_up
+from jobcache.kit.gazetteer import Meanings, look_up
 from jobcache.kit.vocabulary import phrases, plain_words
 
 MAX_PLACES = 8
@@ -70,6 +70,10 @@ def _bare(text: str) -> str:
     return "" if name is None else name[0].removesuffix(".") if name[0].count(".") == 1 else name[0]
 
 
+def _lies_within(town: Meanings, region: Meanings) -> bool:
+    return any((city.country_code, city.region) in region.regions for city, _ in town.cities)
+
+
 def _names(text: str) -> list[str]:
     """Take apart "USA.VA.Reston", "Austin TX" or "Paris 9ème". An unknown name stays whole."""
     words = _bare(text).split()
@@ -86,6 +90,8 @@ def _names(text: str) -> list[str]:
         first, last = look_up(head), look_up(tail)
         if text[cut] != " " and (first.country or (first.is_code and first.regions)) and head[:1].isupper():
             return [head, *_names(tail)]
+        if text[cut] == "-" and first.is_land and _lies_within(last, first):
+            return [head, tail]  # "Oklahoma-Tulsa"
         if first and (text[cut] == "/" or tail[:1].isdigit()) and not first.is_code:
             return [head]
         if first and last.is_land and (tail.isupper() or not last.is_code):

@@ -16,7 +16,7 @@ from jobcache.kit.money_ranges import AFTER_AMOUNT, ASIDE, MAX_GAP, lower_end, p
 from jobcache.kit.passage import Found, Passage
 from jobcache.kit.vocabulary import phrases, plain_words
 
-__all__ = ["Salary", "currency_code", "parse_salary", "salary_in_prose", "salary_period"]
+__all__ = ["Salary", "currency_code", "is_plausible", "parse_salary", "salary_in_prose", "salary_period"]
 
 MAX_LABEL_LENGTH = 500
 MAX_CURRENCY_MARKS = 100  # in one text; later ones are not looked at
@@ -31,6 +31,11 @@ _PLAUSIBLE = {
     "year": (5_000, 3_000_000),
     None: (7, 3_000_000),
 }
+# Pay for two weeks or half a month is for none of our periods.
+_MULTIPLE = re.compile(
+    r"(?<![^\W_])(?:[2-9]|\d\d|bi|semi|two|four|half)[ _-]?(?:day|week|month|year|annual)", re.I
+)
+_BOARDS_ESTIMATE = re.compile(r"\((?!employer)\w+ est(?:\.|imate)\)")
 _CLAUSE_END = re.compile(r"[+&|·(),;:\n]|\d| - ")
 
 
@@ -60,7 +65,7 @@ class Salary:
 
 def salary_period(text: object, language: str | None = None) -> str | None:
     """The period that a label names: "YEAR", "per-year-salary", "1 HOUR", "monatlich"."""
-    if not isinstance(text, str):
+    if not isinstance(text, str) or _MULTIPLE.search(text[:MAX_LABEL_LENGTH]):
         return None
     words = plain_words(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", text[:MAX_LABEL_LENGTH]))
     periods = {hit.meaning for hit in phrases("unit+period+period_suffix", language).find(words)}
@@ -126,7 +131,7 @@ def _read(passage: Passage, low: Amount, high: Amount, country: str | None) -> F
     salary = Salary("", round(minimum, 2), round(maximum, 2), currency, period)
     if period is None:
         nearby = (replace(salary, period=period) for period in _periods_nearby(passage, start, end))
-        salary = next(filter(_is_plausible, nearby), salary)
+        salary = next(filter(is_plausible, nearby), salary)
     if high is low:
         reach = max(0, start - 25)
         bound = phrases("range", passage.language).last(passage.words[reach:start])
@@ -175,7 +180,8 @@ def _heading(passage: Passage, left: int, start: int) -> int:
     return heading if above - heading < 80 or passage.text.endswith(":", 0, above) else left
 
 
-def _is_plausible(salary: Salary) -> bool:
+def is_plausible(salary: Salary) -> bool:
+    """Whether anyone is paid this much for this period."""
     if salary.period not in _PLAUSIBLE:
         return False  # paid by a period that the contract lacks, such as a fortnight
     least, most = _PLAUSIBLE[salary.period]
@@ -190,6 +196,10 @@ def _called(passage: Passage, found: Found[Salary]) -> str | None:
     salary, start, end = found
     left, right = passage.sentence(start, end)
     left = _heading(passage, left, start)
+    if passage.find_between("words.estimate", left, right) or _BOARDS_ESTIMATE.search(
+        passage.folded, end, end + 40
+    ):
+        return "other"
     cues = passage.find_between("pay", left, start)
     is_added = cues and cues[-1].meaning == "plus" and not passage.words[left + cues[-1].end : start].strip()
     asides = [range(*aside.span()) for aside in ASIDE.finditer(passage.folded[left:start])]
@@ -218,9 +228,10 @@ def _called(passage: Passage, found: Found[Salary]) -> str | None:
 def _score(passage: Passage, found: Found[Salary], labelled: bool) -> int:
     """How clearly an amount is the job's pay. Zero means that it is not, or may not be."""
     salary = found.value
-    if not _is_plausible(salary) or (called := _called(passage, found)) == "other":
+    if not is_plausible(salary) or (called := _called(passage, found)) == "other":
         return 0
-    dollars = (salary.maximum or salary.minimum or 0) / UNITS_PER_DOLLAR.get(salary.currency or "", 1)
+    units = UNITS_PER_DOLLAR.get(salary.currency or "", 1)
+    dollars = (salary.maximum or salary.minimum or 0) / units
     if not (salary.currency or salary.period or SIGN.search(salary.text)):
         is_clear = dollars >= (10_000 if len(passage.present) > 3 else 300)  # else a grade, a year or a count
     elif labelled:
@@ -228,7 +239,7 @@ def _score(passage: Passage, found: Found[Salary], labelled: bool) -> int:
     elif called:
         is_clear = bool(salary.period) or salary.is_range or dollars >= 1_000 or 10 <= dollars < 100
     elif salary.period:
-        is_large = dollars >= 4 * _PLAUSIBLE[salary.period][0]
+        is_large = dollars >= (4 if units <= 10 else 1) * _PLAUSIBLE[salary.period][0]
         is_clear = is_large and (salary.is_range or salary.period == "hour" or passage.is_tag(*found[1:]))
     else:
         looks_yearly = 20_000 <= dollars <= 400_000 and (salary.maximum or 0) < 1.6 * (salary.minimum or 0)

@@ -12,7 +12,6 @@ from jobcache.kit.terms import employment_types, remote_mode
 
 # Not html.unescape alone, which reads the "&reg" of "Tax&regulation" as an entity.
 _ENTITY = re.compile(r"&#?\w{1,30};")
-_MULTIPLE = re.compile(r"\b(?:[2-9]|\d\d|bi|semi|two|half)[ _-]?(?:day|week|month|year|annual)", re.I)
 
 
 def read(name: str, value: Any) -> Any:
@@ -43,11 +42,6 @@ def _amount(value: Any) -> float | None:
     return float(_text(value)) or None  # zero means that no pay is stated
 
 
-def _period(value: Any) -> str | None:
-    """Pay for two weeks or half a month is for none of our periods."""
-    return None if _MULTIPLE.search(text := _text(value)) else salary_period(text)
-
-
 def _date(value: Any) -> str | None:
     if (date := parse_date(value if type(value) in (int, float) else _text(value))) is None and value:
         raise ValueError(f"{value!r:.40} is not a date")
@@ -73,7 +67,7 @@ _READERS: dict[str, Callable[[Any], Any]] = {
     "salary_min": _amount,
     "salary_max": _amount,
     "salary_currency": lambda value: currency_code(_text(value)),
-    "salary_period": _period,
+    "salary_period": lambda value: salary_period(_text(value)),
     "posted_at": _date,
     "valid_through": _date,
     "raw": lambda value: value,

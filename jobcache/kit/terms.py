@@ -1,7 +1,8 @@
 """The terms of a job: employment type, where the work is done, and workload."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from functools import lru_cache
 from itertools import chain
 
 from jobcache.kit.passage import Found, Passage
@@ -18,8 +19,9 @@ _BULLETS = ("- ", "* ", "• ")
 _BARE_FIGURES = re.compile(_FIGURES)
 
 
+@lru_cache(maxsize=1_000)
 def _label(text: str, language: str | None = None) -> Passage:
-    return Passage(_CAMEL_CASE.sub(" ", text[:MAX_LABEL_LENGTH]), language)
+    return Passage(_CAMEL_CASE.sub(" ", text), language)
 
 
 def employment_types(label: str | Iterable[object] | None, language: str | None = None) -> list[str] | None:
@@ -27,7 +29,7 @@ def employment_types(label: str | Iterable[object] | None, language: str | None 
     if not isinstance(label, str):
         items = label if isinstance(label, Iterable) else ()
         label = ", ".join(item for item in items if isinstance(item, str))
-    passage = _label(label, language)
+    passage = _label(label[:MAX_LABEL_LENGTH], language)
     if passage.words.split() == ["other"]:
         return ["other"]
     return _types(passage.find("employment+employment_label"))
@@ -47,7 +49,6 @@ def employment_in_title(title: Passage) -> Found[list[str]] | None:
 
 
 def _is_set_apart(title: Passage, hit: Hit) -> bool:
-
     is_initials = hit.end - hit.start <= 2  # "PT" is also a physical therapist
     return (
         not is_initials and (hit.start > 0 or hit.end < len(title.text)) and title.is_tag(hit.start, hit.end)
@@ -64,9 +65,18 @@ def employment_in_prose(body: Passage) -> Found[list[str]] | None:
         start, end = body.sentence(hit.start, hit.end)
         if not body.find_between("words.based_on", max(start, hit.start - 30), hit.start):
             beside = range(max(start, hit.start - 25), min(end, hit.end + 15))
-            types = _types([hit, *(other for other in mentions if other.start in beside)])
+            types = _types(
+                [hit, *(other for other in mentions if other.start in beside), *_terms_of_contract(body)]
+            )
             return Found(types or [], start, end)
     return None
+
+
+def _terms_of_contract(body: Passage) -> Iterator[Hit]:
+    """That a job is for a fixed term is often said far from its hours."""
+    for hit in body.find("employment_prose.temporary"):
+        if _is_about_this_job(body, hit) and not body.is_denied(hit.start, hit.end):
+            yield hit
 
 
 def _is_tag_in_body(body: Passage, hit: Hit) -> bool:
@@ -86,8 +96,11 @@ def _is_about_this_job(body: Passage, hit: Hit) -> bool:
 
 def remote_mode(label: object, language: str | None = None) -> str | None:
     """What a label says about where the work is done: "OnSite", "TELECOMMUTE", "2 days home office"."""
-    if not isinstance(label, str):
-        return None
+    return _remote_mode(label[:MAX_LABEL_LENGTH], language) if isinstance(label, str) else None
+
+
+@lru_cache(maxsize=4_000)
+def _remote_mode(label: str, language: str | None) -> str | None:
     passage = _label(label, language)
     if (plain := phrases("remote", language).get(passage.words)) and not re.search(r"\d", label):
         return None if plain == "none" else plain

@@ -8,7 +8,7 @@ from itertools import accumulate
 
 from jobcache.kit.page.hints import BODY
 from jobcache.kit.page.layout import HEADINGS, Box, Layout, Line, evidence_at, is_section
-from jobcache.kit.page.vocabulary import fold, mentions, opens_with
+from jobcache.kit.page.vocabulary import fold, is_one_of, mentions, opens_with
 from jobcache.kit.parsed import Evidence
 
 SENTENCE = 70  # a shorter line outside a list is more often a label or a button than prose
@@ -51,7 +51,7 @@ def find_body(layout: Layout, title: Line | None) -> Body:
     if sum(weights[start:end]) < 0.25 * sum(weights[:start]) and sum(weights[start:end]) < 400:
         start = 0  # the title was only repeated below the ad
     weights = [0] * start + weights[start:end] + [0] * (len(weights) - end)
-    _discount_after_cards(layout.lines, weights, cards)
+    _discount_after_the_end(layout.lines, weights, cards)
     if not any(weights):
         return Body([], layout.root, end, len(cards))
     core = _core(layout, weights)
@@ -90,12 +90,20 @@ def _drop_cards(layout: Layout, title: Line | None) -> list[Box]:
     return cards
 
 
-def _discount_after_cards(lines: list[Line], weights: list[int], cards: list[Box]) -> None:
-    """What follows both the ad's last section and a row of teasers is the site's own pitch."""
+def _discount_after_the_end(lines: list[Line], weights: list[int], cards: list[Box]) -> None:
+    """After the ad's last section, what follows a row of teasers or the last button is the site's own."""
     if last := max((line.index for line in lines if weights[line.index] and is_section(line)), default=0):
-        after = min((card.start for card in cards if card.start > last + 1), default=len(weights))
+        stops = [card.start for card in cards] + [line.index for line in lines[last:] if _is_button(line)]
+        after = min((stop for stop in stops if stop > last + 1), default=len(weights))
         if sum(weights[after:]) < sum(weights[:after]):
             weights[after:] = [0] * (len(weights) - after)
+
+
+def _is_button(line: Line) -> bool:
+    """Unlike a link in the ad's text, such as "Apply here"."""
+    if not line.is_link or any(BODY in box.roles for box in line.box.lineage()):
+        return False
+    return is_apply_control(line) or opens_with("unfolds", line.folded)
 
 
 def _may_be_body(line: Line) -> bool:
@@ -129,7 +137,8 @@ def _start(lines: list[Line], weights: list[int], title: Line) -> int:
     while start > max(0, title.index - 5) and weights[start - 1] >= SENTENCE and not lines[start - 1].heading:
         start -= 1
     lead = fold(" ".join(line.text for line in lines[start : title.index]))
-    return start if mentions("pitches+introduces", lead) else title.index + 1
+    runs_into_title = start < title.index and is_one_of("common", lead.rpartition(" ")[2])
+    return start if runs_into_title or mentions("pitches+introduces+employs", lead) else title.index + 1
 
 
 def _end(lines: list[Line], weights: list[int], start: int) -> int:
@@ -137,7 +146,7 @@ def _end(lines: list[Line], weights: list[int], start: int) -> int:
     seen = 0
     for line in lines[start:]:
         seen += weights[line.index]
-        if len(line.text) < 70 and not line.dropped and opens_with("ends", line.folded):
+        if len(line.text) < 70 and not line.dropped and _heads_other_things(line):
             if line.is_link or line.box.tag == "li":
                 line.dropped = True
             elif seen > 150 and not line.aside:
@@ -147,6 +156,12 @@ def _end(lines: list[Line], weights: list[int], start: int) -> int:
                 for other in lines[line.index : box.end if box.start == line.index else line.index + 1]:
                     other.dropped, weights[other.index] = True, 0
     return len(lines)
+
+
+def _heads_other_things(line: Line) -> bool:
+    return opens_with("ends", line.folded) or (
+        line.heading > 0 and mentions("further", line.folded) and mentions("many_jobs", line.folded)
+    )
 
 
 def _core(layout: Layout, weights: list[int]) -> Box:
@@ -159,11 +174,13 @@ def _core(layout: Layout, weights: list[int]) -> Box:
         share = (prose[child.end] - prose[child.start]) / (prose[box.end] - prose[box.start])
         inside = sections[child.end] - sections[child.start]
         is_named = BODY in child.roles or child.tag in ("article", "main")
-        is_part = child.tag in _KEPT_TAGS - {"table", "tr", "td"}
+        is_part = child.tag in _KEPT_TAGS - {"table", "tr", "td"} or (
+            child.end - child.start == 1 and not is_named
+        )
         if (
             is_part
             or sections[box.end] > sections[child.end]
-            or share < (0.6 if is_named else 0.7 if inside > 1 else 0.85)
+            or share < (0.5 if is_named else 0.7 if inside > 1 else 0.85)
         ):
             break
         box = child
@@ -189,7 +206,7 @@ def _continued(layout: Layout, weights: list[int], end: int) -> int:
 
 def _trimmed(lines: list[Line], core: Box, title: Line | None) -> list[Line]:
     """From the first prose or section, which may stand before the core, to the core's last text."""
-    is_whole = title not in core if title else BODY in core.roles
+    is_whole = (title not in core or title in lines[:6]) if title else BODY in core.roles
 
     def opens(line: Line) -> bool:
         own = len(line.text) - line.linked

@@ -5,12 +5,12 @@ from collections.abc import Iterator
 from datetime import datetime
 from functools import cached_property
 from html import unescape
-from typing import Any, NamedTuple, Self
+from typing import Any, NamedTuple, Self, cast
 from urllib.parse import urljoin
 
 from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNode
 
-from jobcache.contract import Method, Response
+from jobcache.contract import Method, Response, TaskFailure
 from jobcache.contract.display import html_table
 from jobcache.contract.leases import SAVED_PAGE
 from jobcache.kit.page import limits, loose_json, microdata, scripts
@@ -18,6 +18,9 @@ from jobcache.kit.text import decode_html, html_to_text
 
 MAX_POSTINGS = 50
 _JSON_LD = re.compile(r"ld.{0,6}json|json.?ld", re.IGNORECASE)
+_ARCHIVE = re.compile(
+    r"(?:[\w-]{1,40}:.{0,2000}\n(?:[ \t].{0,200}\n){0,20}){0,9}?MIME-Version:", re.IGNORECASE
+)
 _FEEDS = 'link[rel~="alternate" i]:is([type*="rss" i], [type*="atom" i], [type*="feed+json" i])'
 
 
@@ -45,7 +48,7 @@ class Document:
         fetched_at: datetime | None = None,
     ) -> None:
         limits.check_size(html)
-        self.html = html if isinstance(html, str) else decode_html(html, content_type)
+        self.html = _out_of_archive(html if isinstance(html, str) else decode_html(html, content_type))
         limits.check_markup(self.html)
         self.url = url
         self.fetched_at = fetched_at
@@ -144,6 +147,13 @@ class Document:
         return found[:MAX_POSTINGS]
 
     @cached_property
+    def lists_postings(self) -> bool:
+        """Whether the page's only JobPostings are the items of a list."""
+        lists = [item for item in self.json_ld if is_a(item, "ItemList")]
+        listed = sum(is_a(item, "JobPosting") for item in scripts.objects_in(lists))
+        return 0 < len(self.job_postings) <= listed
+
+    @cached_property
     def app_state(self) -> dict[str, Any]:
         """The JSON that the page hands to its scripts, by the name that it has there."""
         return scripts.app_state(self.tree)
@@ -174,6 +184,20 @@ class Document:
     def _addresses(self, selector: str) -> list[str]:
         hrefs = dict.fromkeys(node.attributes.get("href") for node in self.css(selector))
         return list(dict.fromkeys(url for href in hrefs if href and (url := self.absolute(href))))
+
+
+def _out_of_archive(text: str) -> str:
+    """Browsers save a page "as a single file" in MHTML, which is an e-mail whose first part is the page."""
+    if not _ARCHIVE.match(text):
+        return text
+    import email
+
+    try:
+        parts = email.message_from_bytes(text.encode(errors="replace")).walk()
+        page = next(part for part in parts if part.get_content_type() == "text/html")
+    except StopIteration, RecursionError:
+        raise TaskFailure("not_ad", "This web archive holds no page.") from None
+    return decode_html(cast(bytes, page.get_payload(decode=True)), page["content-type"])
 
 
 def is_a(item: dict[str, Any], *types: str) -> bool:

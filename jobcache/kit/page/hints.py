@@ -20,14 +20,15 @@ _ROLES = {
     FURNITURE: (
         r"cookie\w*|consent|gdpr|onetrust|usercentrics|didomi|cybot\w*|borlabs\w*|cmplz|breadcrumbs?|navbar"
         r"|(?:main|site|top|global|mobile|primary|mega|sub) ?(?:nav|navigation|menu)|(?:site|global) ?footer"
-        r"|related|similar|recommended|recommendations?|suggested|also viewed|(?:other|more|latest|recent) jobs"
+        r"|related|similar|recommended|recommendations?|suggested|also viewed"
+        r"|(?:other|more|latest|recent) jobs"
         r"|skip ?(?:links?|to)|sharedaddy|addthis|pagination|comments? (?:list|area|form|respond)"
     ),
     DOUBTFUL: (
         r"nav|navigation|menu|footer|modal|dialog|popup|popover|overlay|lightbox|tooltip\w*|toast|dropdown"
         r"|share\w*|sharing|social|newsletter|subscribe|subscription|login|signin|signup|comments"
-        r"|search ?(?:form|box|bar)|filters?|job ?alerts?|(?:application|apply) form|carousel|slider|testimonials?"
-        r"|advert|sponsored|promo"
+        r"|search ?(?:form|box|bar)|filters?|job ?alerts?|(?:application|apply) form|carousel|slider"
+        r"|testimonials?|advert|sponsored|promo"
     ),
     ASIDE: "sidebar|aside|widget area|portlet",
     BODY: (
@@ -37,7 +38,8 @@ _ROLES = {
     ICON: r"material (?:icons|symbols)",
     "title": rf"{_JOB} ?(?:ad |post |details? |header |info )*(?:title|titel|name|headline)",
     "organization": (
-        r"(?:company|employer|advertiser|organi[sz]ation|org|hiring ?organi[sz]ation) ?(?:name|title|link)|(?:company|employer)$"
+        r"(?:comp|company|employer|advertiser|organi[sz]ation|org) ?(?:name|title|link)"
+        r"|(?:company|employer)$"
     ),
     "location": r"(?:job)?locations?|city|locality|place|map (?:marker|pin)|standort|ort|lieu|locatie",
     "salary": r"salary|salaries|compensation|pay|wage|gehalt|salaire|salaris|money|euro",
@@ -62,7 +64,7 @@ _ARIA_ROLES = {
 }  # fmt: skip
 _NAMING = {
     "class", "id", "itemprop", "data-testid", "data-test", "data-test-id", "data-qa", "data-cy",
-    "data-automation-id", "data-automation", "data-ui", "data-icon", "data-careersite-propertyid",
+    "data-at", "data-automation-id", "data-automation", "data-ui", "data-icon", "data-careersite-propertyid",
 }  # fmt: skip
 _NOT_DISPLAYED = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden", re.IGNORECASE)
 _TELLING = {"hidden", "disabled", "style", "role"}

@@ -43,6 +43,7 @@ _INPUT = "input"  # the role of a box that holds one
 _STRUCTURAL = frozenset((FURNITURE, DOUBTFUL, ASIDE, HIDDEN, BODY))
 _NOT_FIELDS = _STRUCTURAL | {ICON}
 _PLAIN_NAME = re.compile(r"[A-Za-z][\w-]{0,60}", re.ASCII)
+_SEAM = re.compile(r".[^\W\d]\0[A-ZÀ-ÞА-Я\d$€£]|.[\d).€%]\0[A-ZÀ-ÞА-Я]")
 # Soft hyphens, zero-width spaces and the glyphs of icon fonts.
 _INVISIBLE = re.compile("[\u00ad\u200b\u2060\ufeff\ue000-\uf8ff]")
 
@@ -53,6 +54,10 @@ class Run(NamedTuple):
     text: str
     emphasis: str
     href: str | None
+
+
+# Stands where two elements touch that a style sheet sets apart: <span>Acme</span><span>Leeds</span>.
+SEAM = Run(" ", "", None)
 
 
 @dataclass(slots=True, eq=False)
@@ -94,6 +99,11 @@ class Line:
     @property
     def evidence(self) -> Evidence:
         return evidence_at(self.box.node, self.text)
+
+    @property
+    def pieces(self) -> list[str]:
+        """The text, cut at its seams."""
+        return "".join("\0" if run is SEAM else run.text for run in self.runs).split("\0")
 
 
 class Hinted(NamedTuple):
@@ -145,6 +155,13 @@ class Layout:
         attributes = node.attributes
         roles = roles_of_element(tag, attributes)
         block = tag in _BLOCKS or "-" in tag
+        if (
+            tag == "footer"
+            and node.parent
+            and node.parent.tag in ("article", "main")
+            and node.css_first("dt")
+        ):
+            roles = frozenset((ASIDE,))  # the ad's own
         if roles:
             if node.mem_id in self._spine:
                 roles -= {FURNITURE, DOUBTFUL, HIDDEN, ASIDE}
@@ -198,6 +215,8 @@ class Layout:
         if not (runs := self._runs):
             return
         self._runs = []
+        if 1 < len(runs) < 20 and all(len(run.text) < 80 for run in runs):
+            runs = _with_seams(runs)
         if (text := tidy("".join([run.text for run in runs]))) and len(self.lines) < MAX_LINES:
             linked = sum([len(" ".join(run.text.split())) + 1 for run in runs if run.href is not None])
             folded = fold(text) if len(text) <= 160 else ""
@@ -222,11 +241,22 @@ class Layout:
             ):
                 continue
             dropped = DOUBTFUL in box.roles or FURNITURE in box.roles or (_INPUT in box.roles and size < 200)
+            # Tabs and accordions hide the parts of an ad; another short hidden text is a message in waiting.
+            if HIDDEN in box.roles and size < 200:
+                dropped |= not (box.start and is_one_of("sections", self.lines[box.start - 1].folded))
             for line in lines:
-                # Tabs and accordions hide whole parts of an ad; a short hidden text is a message in waiting.
-                line.dropped |= dropped or (HIDDEN in box.roles and size < 200)
+                line.dropped |= dropped
                 line.hidden |= HIDDEN in box.roles
                 line.aside |= ASIDE in box.roles
+
+
+def _with_seams(runs: list[Run]) -> list[Run]:
+    seamed = runs[:1]
+    for run in runs[1:]:
+        if _SEAM.fullmatch(seamed[-1].text[-2:] + "\0" + run.text[:1]):
+            seamed.append(SEAM)
+        seamed.append(run)
+    return seamed
 
 
 def is_section(line: Line) -> bool:

@@ -29,12 +29,9 @@ _TITLE_BREAK = re.compile(rf"{SEPARATOR.pattern}|[()]")
 def fill_place(ad: ParsedAd, summary: Summary, body: Body) -> None:
     for found in summary.stated("country_code"):
         ad.fill("country_code", country_code(found.value), found.evidence)
-    country = ad.get("country_code")
-    if "locality" in ad or parse_place(ad.get("location"), country).locality:
+    if "locality" in ad or parse_place(ad.get("location"), ad.get("country_code")).locality:
         return
-    # A site's own country settles which Cambridge it means, and nothing more.
-    likely = country or country_code((urlsplit(summary.url).hostname or "").rpartition(".")[2].upper())
-    likely = likely if country or likely not in _SOLD_WORLDWIDE else None
+    likely = likely_country(ad, summary.url)
     for text, evidence in _stated(summary, body, likely):
         if _take(ad, text, evidence, likely):
             return
@@ -46,6 +43,13 @@ def fill_place(ad: ParsedAd, summary: Summary, body: Body) -> None:
                 and _take(ad, text, evidence, likely)
             ):
                 return
+
+
+def likely_country(ad: ParsedAd, url: str) -> str | None:
+    """The ad's, or else the site's. That only settles which Cambridge or whose dollar is meant."""
+    own: str | None = ad.get("country_code") or parse_place(ad.get("location")).country_code
+    ending = (urlsplit(url).hostname or "").rpartition(".")[2].upper()
+    return own or (country_code(ending) if len(ending) == 2 and ending not in _SOLD_WORLDWIDE else None)
 
 
 def is_place(text: str, country: str | None = None) -> bool:
@@ -79,15 +83,19 @@ def _take(ad: ParsedAd, text: str, evidence: Evidence, likely: str | None) -> bo
 
 def _stated(summary: Summary, body: Body, country: str | None) -> Mentions:
     stated = summary.stated("location")
-    for found in stated:
-        if is_place(found.value, country) or (len(found.value) < 40 and remote_mode(found.value)):
-            yield found.value, found.evidence
+    known = [found for found in stated if is_place(found.value, country) or _is_nowhere(found.value)]
+    if known and not _is_nowhere(known[0].value):  # the town may have a label of its own, after the region's
+        known.sort(key=lambda found: not (found.label and parse_place(found.value, country).locality))
     tags = [(text, line) for text, line in summary.tags if ":" not in text and text.count(" ") < 9]
-    for text, line in sorted(tags, key=lambda tag: "," not in tag[0]):
-        if is_place(text, country) and (
-            "," in text
-            or (not summary.is_above_title(line) and _is_no_mere_word(text, summary, body, country))
-        ):
+    # A label further down may be that of the head office, or of a team.
+    yield from ((found.value, found.evidence) for found in known if summary.is_in_header(found))
+    for text, line in tags:
+        if is_one_of("anywhere", fold(text)) or ("," in text and is_place(text, country)):
+            yield text, line.evidence
+    yield from ((found.value, found.evidence) for found in known)
+    for text, line in tags:
+        is_below = not summary.is_above_title(line)
+        if is_below and is_place(text, country) and _is_no_mere_word(text, summary, body, country):
             yield text, line.evidence
     for found in (*stated, *summary.stated("address")):
         towns = _TOWNS.findall(found.value)[:8] if found.label else []
@@ -96,6 +104,10 @@ def _stated(summary: Summary, body: Body, country: str | None) -> Mentions:
         is_name = found.label and found.value.istitle() and found.value.count(" ") < 2
         if is_name and parse_place(found.value, "ZZ").locality and not is_one_of("blank", fold(found.value)):
             yield found.value, found.evidence
+
+
+def _is_nowhere(text: str) -> bool:
+    return len(text) < 40 and remote_mode(text) is not None
 
 
 def _is_no_mere_word(text: str, summary: Summary, body: Body, country: str | None) -> bool:
@@ -119,12 +131,13 @@ def _implied(summary: Summary, body: Body, country: str | None) -> Mentions:
         yield from ((part.strip(), evidence) for part in _TITLE_BREAK.split(title)[1:])
     for found in place_in_prose(Passage(body.text[:20_000], None), country):
         yield found.value, body.evidence._replace(quote=found.value)
+    yield from (
+        (postal[1], line.evidence) for line in summary.trailer if (postal := _POSTAL.search(line.text))
+    )
     for town in _towns_after_in(body.text[:OPENING]):
         yield town, body.evidence._replace(quote=town)
     for line in summary.trailer:
-        if postal := _POSTAL.search(line.text):
-            yield postal[1], line.evidence
-        elif "," in line.text and line.text.count(" ") < 6 and parse_place(line.text, country).region:
+        if "," in line.text and line.text.count(" ") < 6 and parse_place(line.text, country).region:
             yield line.text, line.evidence
 
 

@@ -39,7 +39,7 @@ def read_response(response: Response) -> ParsedAd:
 def read_page(document: Document) -> ParsedAd:
     """The page's ad. Raises `closed`, `not_ad`, `challenge` or, for an empty shell, `bad_response`."""
     layout = Layout(document.tree)
-    marked = own_ad(document, layout, document.job_postings)
+    marked = own_ad(document, layout, document.job_postings, only_if_named=document.lists_postings)
     ad = marked or ParsedAd()
     title, body = _title_and_body(document, layout, ad)
     if not _is_whole(ad):
@@ -53,7 +53,8 @@ def read_page(document: Document) -> ParsedAd:
     verdict.check_not_closed(layout, title, body, has_markup=_is_whole(ad))
     summary = Summary(document, layout, title, body)
     if not (_is_whole(ad) or (ad.get("title") and (body.lines or ad.get("organization")))):
-        if marked is None and len(document.job_postings) > 2 and not any(map(is_section, body.lines)):
+        lists_ads = len(document.job_postings) > 2 or document.lists_postings
+        if marked is None and lists_ads and not any(map(is_section, body.lines)):
             raise TaskFailure("not_ad", "The page is a list of ads, not one ad.")
         verdict.check_is_ad(document, layout, title, body, summary)
     _fill_from_page(ad, document, title, body, summary)
@@ -77,6 +78,7 @@ def _fill_from_page(
     terms.fill_pay(ad, summary, document)
     terms.fill_dates(ad, summary, document)
     terms.fill_from_remarks(ad, summary, document)
+    terms.fill_local_pay(ad, body, document)
     terms.fill_references(ad, summary)
     if "organization" not in ad and (
         employer := find_employer(document, ad.get("title") or "", body, summary)

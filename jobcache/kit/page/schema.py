@@ -11,7 +11,7 @@ from jobcache.kit.page.microdata import short_name
 from jobcache.kit.page.vocabulary import fold, is_one_of
 from jobcache.kit.parsed import Evidence, ParsedAd
 from jobcache.kit.place import country_code, parse_place
-from jobcache.kit.salary import currency_code, parse_salary, salary_period
+from jobcache.kit.salary import Salary, currency_code, is_plausible, parse_salary, salary_period
 from jobcache.kit.spellings import read
 from jobcache.kit.terms import employment_types, remote_mode, workload
 
@@ -162,6 +162,9 @@ def _town(text: str, country: str | None) -> str | None:
 
 def _read_pay(job: _Value, ad: _CitingAd) -> None:
     pay = job["baseSalary"]
+    if not pay:
+        return
+    country = ad.get("country_code") or parse_place(ad.get("location")).country_code
     amount = pay["value"] if isinstance(pay["value"].first, dict) else pay
     single = amount["value"] or amount
     stated = {"salary_min": _figure(amount["minValue"]), "salary_max": _figure(amount["maxValue"])}
@@ -169,15 +172,19 @@ def _read_pay(job: _Value, ad: _CitingAd) -> None:
         stated = dict.fromkeys(stated, _figure(single))
     figures: dict[str, Any] = stated
     if not any(stated.values()):
-        salary = parse_salary(single.text, None, ad.get("country_code")) if single.text else None
+        salary = parse_salary(single.text, None, country) if single.text else None
         figures = salary.fields() if salary else {}
     for field, value in figures.items():
         ad.cite(field, value, pay)
     if figures:
         currency = pay["currency"] or amount["currency"] or job["salaryCurrency"]
-        ad.cite("salary_currency", currency_code(currency.text, ad.get("country_code")), currency)
+        ad.cite("salary_currency", currency_code(currency.text, country), currency)
         unit = amount["unitText"] or pay["unitText"] or amount["unitCode"] or pay["unitCode"]
-        ad.cite("salary_period", _UNIT_CODES.get(unit.text) or salary_period(unit.text), unit)
+        period = _UNIT_CODES.get(unit.text) or salary_period(unit.text)
+        # Forms default to "YEAR", and employers type an hourly or monthly figure under it.
+        claimed = Salary("", ad.get("salary_min"), ad.get("salary_max"), ad.get("salary_currency"), period)
+        if (claimed.minimum or claimed.maximum) and is_plausible(claimed):
+            ad.cite("salary_period", period, unit)
 
 
 def _figure(value: _Value) -> float | None:

@@ -18,10 +18,15 @@ _KEYS = {
     "qualifications": "qualifications requirements minimumqualifications",
     "jobBenefits": "benefits",
     "hiringOrganization": "hiringorganization companyname employername organizationname company employer",
-    "jobLocation": "joblocation formattedlocation locationname primarylocation location locations city",
+    "jobLocation": (
+        "joblocation formattedlocation locationname primarylocation location locations locationnames city"
+    ),
     "jobLocationType": "workplacetype remotetype locationtype workmode",
-    "employmentType": "employmenttype jobtype jobtypes contracttype timetype",
-    "datePosted": "dateposted posteddate postedat postedon postingdate publishedat publisheddate datepublished publicationdate",
+    "employmentType": "employmenttype jobtype jobtypes contracttype timetype schedule type",
+    "datePosted": (
+        "dateposted posteddate postedat postedon postingdate publishedat publisheddate datepublished "
+        "publicationdate"
+    ),
     "validThrough": "validthrough closingdate applicationdeadline deadline expiresat expirydate",
     "baseSalary": "basesalary salarytext salaryrange salary compensation",
 }

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from selectolax.lexbor import LexborNode
 
-from jobcache.kit.page.body import Body
+from jobcache.kit.page.body import SENTENCE, Body
 from jobcache.kit.page.document import Document
 from jobcache.kit.page.layout import Box, Hinted, Layout, Line, evidence_at, is_section, tidy
 from jobcache.kit.page.title import Title, page_titles
@@ -21,7 +21,7 @@ MAX_VALUE_LENGTH = 250
 MAX_STATEMENTS = 60
 MAX_HEADER_LINES = 25
 
-_TAG_BREAK = re.compile(r"\s[–—/-]\s|[|•·∙]")
+_TAG_BREAK = re.compile(r"(?<![\dkK€])\s[–—-]\s|\s[–—-]\s(?![\d$€£])|\s/\s|[|•·∙]")
 _LABEL_BREAK = re.compile(r"(?<=:)(?![\d/])|[|•·]")
 _BEFORE_FIGURE = re.compile(r"([^\d:$€£]{3,40}) (?=[\d$€£])")  # "Closes 3 May 2027"
 _ORNAMENT = re.compile(r"[^\w(\"'“$€£¥₹#.]*+(?:_++\W*+)?")  # an emoji or a bullet before a value
@@ -34,6 +34,7 @@ class Statement(NamedTuple):
     label: str
     value: str
     node: LexborNode
+    index: int = 0  # of its line
 
     @property
     def evidence(self) -> Evidence:
@@ -44,8 +45,13 @@ class Summary:
     def __init__(self, document: Document, layout: Layout, title: Title | None, body: Body) -> None:
         self.url = document.url
         self._title = title.line if title else None
+        self.tags_in_head = list(_beside_title(document, title.text)) if title else []
         self.titles = ({"h1": title.text} if title else {}) | page_titles(document)
         self.header = _header(layout.lines[: body.end], self._title) if self._title else []
+        self.header += [line for line in body.lines[:3] if _is_row_of_tags(line) and line not in self.header]
+        self._prose = [
+            line.index for line in body.lines if len(line.text) > SENTENCE and ":" not in line.text
+        ]
         lines = [line for line in layout.lines[: body.end] if not line.dropped]
         last = body.lines[-1].index if body.lines else body.end
         # The short lines around the body's end, where ads are signed.
@@ -54,6 +60,7 @@ class Summary:
         # What stands before the title is more often the site's, so it comes last.
         at = sum(line.index < first for line in lines)
         self.labelled = [*_labelled(lines[at:]), *_labelled(lines[max(0, at - 40) : at])][:MAX_STATEMENTS]
+        self.masthead = [line for line in lines[:at] if line.heading][:3]
         hints = [hint for hint in layout.hinted if first <= hint.index < body.end]
         self._hints = [
             (hint, layout.lines[hint.index]) for hint in hints if not layout.lines[hint.index].dropped
@@ -72,10 +79,10 @@ class Summary:
         """The header's lines, cut at separators, and then also at element boundaries."""
         found: dict[str, Line] = {}
         for line in self.header:
-            if all(run.href == "" for run in line.runs):  # a button
+            if line.runs[0].href == "" and line is not self.below_title:  # a button
                 continue
             runs = [run.text for run in line.runs[:20]] if len(line.runs) > 1 else []
-            for whole in (line.text, *runs):
+            for whole in (*line.pieces, *runs):
                 for part in _TAG_BREAK.split(whole):
                     if 1 < len(text := _bare(part)) < 80:
                         found.setdefault(text, line)
@@ -85,8 +92,24 @@ class Summary:
     def below_title(self) -> Line | None:
         return next((line for line in self.header if not self.is_above_title(line)), None)
 
+    def is_in_body(self, found: Statement) -> bool:
+        return bool(self._prose) and self._prose[0] < found.index < self._prose[-1]
+
+    def is_in_header(self, found: Statement) -> bool:
+        return any(line.index == found.index for line in self.header)
+
     def is_above_title(self, line: Line) -> bool:
         return self._title is not None and line.index < self._title.index
+
+
+def _beside_title(document: Document, title: str) -> Iterator[tuple[str, LexborNode]]:
+    """The "Remote" and "Full time" of <title>Remote Baker | Full time</title>."""
+    if (node := document.css_first("title")) and title in (whole := (document.title or "")[:300]):
+        yield from ((part.strip(), node) for part in _TAG_BREAK.split(whole.replace(title, "|")))
+
+
+def _is_row_of_tags(line: Line) -> bool:
+    return len(line.text) < 200 and len(line.pieces) > 2
 
 
 def _bare(text: str) -> str:
@@ -94,7 +117,7 @@ def _bare(text: str) -> str:
 
 
 def _header(lines: list[Line], title: Line) -> list[Line]:
-    """The short lines between the title and the prose, and those just above that share a box with the title."""
+    """The short lines between the title and the prose, and those just above, in the title's box."""
     start = title.index
     for box in title.box.lineage():
         is_site_name = any(line.heading == 1 for line in lines[box.start : title.index][:5])
@@ -128,9 +151,9 @@ def _labelled(lines: list[Line]) -> Iterator[Statement]:
         field = known.get(line.folded)
         if field and len(line.text) <= MAX_LABEL_LENGTH and not any(map(str.isdigit, line.text)):
             if not line.is_link and (value := _value_below(lines, at)):
-                yield Statement(
-                    field, line.text.rstrip(" :"), _bare(value.text) or value.text, value.box.node
-                )
+                for one in (value, *(_more_values(lines, at, value) if field == "location" else ())):
+                    text = _bare(one.text) or one.text
+                    yield Statement(field, line.text.rstrip(" :"), text, one.box.node, line.index)
         elif len(line.text) <= MAX_VALUE_LENGTH and (":" in line.text or len(line.runs) > 1):
             yield from _within(line)
         if (
@@ -138,7 +161,7 @@ def _labelled(lines: list[Line]) -> Iterator[Statement]:
             and (figure := _BEFORE_FIGURE.match(line.text))
             and (field := known.get(fold(figure[1])))
         ):
-            yield Statement(field, figure[1], line.text[figure.end() :], line.box.node)
+            yield Statement(field, figure[1], line.text[figure.end() :], line.box.node, line.index)
 
 
 def _within(line: Line) -> Iterator[Statement]:
@@ -149,7 +172,7 @@ def _within(line: Line) -> Iterator[Statement]:
     fields = [labels().get(fold(piece)) if len(piece) <= MAX_LABEL_LENGTH else None for piece in pieces]
     starts = [at for at, piece in enumerate(pieces) if fields[at] or (len(piece) > 2 and piece.endswith(":"))]
     if len(pieces) == 2 and starts == [1] and fields[1] and not pieces[0].endswith(":"):  # value, then label
-        yield Statement(fields[1], pieces[1], _bare(pieces[0]) or pieces[0], line.box.node)
+        yield Statement(fields[1], pieces[1], _bare(pieces[0]) or pieces[0], line.box.node, line.index)
     for at, end in zip(starts, [*starts[1:], len(pieces)], strict=False):
         value = _bare(" ".join(pieces[at + 1 : end]))
         has_colon = ":" in "".join(pieces[at : at + 2])
@@ -158,7 +181,7 @@ def _within(line: Line) -> Iterator[Statement]:
             and (field := fields[at])
             and (has_colon or (len(line.text) < 120 and not pieces[at].islower()))
         ):
-            yield Statement(field, pieces[at].rstrip(" :"), value, line.box.node)
+            yield Statement(field, pieces[at].rstrip(" :"), value, line.box.node, line.index)
 
 
 def _value_below(lines: list[Line], at: int) -> Line | None:
@@ -172,10 +195,25 @@ def _value_below(lines: list[Line], at: int) -> Line | None:
                 (line for line in lines[at : at + 40] if isinstance(cell, Box) and line in cell), None
             )
     value = next((line for line in lines[at + 1 : at + 3] if line.text != ":"), None)
-    if value is None or len(value.text) > MAX_VALUE_LENGTH or value.text.endswith(":"):
+    if value is None or len(value.text) > MAX_VALUE_LENGTH or is_section(value):
         return None
+    if value.text.endswith(":"):  # it may lead up to the value: "1 vacancy in this location:"
+        return value if value.text[0].isdigit() else None
     is_label = value.folded in labels() and not (remote_mode(value.text) or employment_types(value.text))
     return None if is_label else value
+
+
+def _more_values(lines: list[Line], at: int, first: Line) -> Iterator[Line]:
+    """The further lines of an address."""
+    return takewhile(
+        lambda line: (
+            line.box.tag == first.box.tag
+            and line.box.parent is first.box.parent
+            and len(line.text) < 50
+            and not (line.folded in labels() or ":" in line.text or is_section(line))
+        ),
+        lines[at + 2 : at + 6] if lines[at + 1] is first else (),
+    )
 
 
 def _is_heading_row(row: Box) -> bool:
@@ -201,4 +239,4 @@ def _named(hint: Hinted, line: Line) -> Statement | None:
     label, _, value = text.partition(":")
     if fold(label) in labels() and not (remote_mode(label) or employment_types(label)):
         text = value.strip()
-    return Statement(hint.field, "", text, node) if text else None
+    return Statement(hint.field, "", text, node, hint.index) if text else None

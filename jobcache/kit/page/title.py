@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 from urllib.parse import unquote
 
+from jobcache.kit.gazetteer import look_up
 from jobcache.kit.page.document import Document
 from jobcache.kit.page.layout import Layout, Line, tidy
 from jobcache.kit.page.vocabulary import (
@@ -13,6 +14,7 @@ from jobcache.kit.page.vocabulary import (
     is_one_of,
     labels,
     mentions,
+    names_genders,
     names_occupation,
     opens_with,
     words,
@@ -64,7 +66,11 @@ def find_title(document: Document, layout: Layout, known: str | None = None) -> 
         elif (score := judge.score(line) - min(prose / 1000, 2)) > top:
             best, top = line, score
     if best and (top >= 6 or not (fallback := _from_head(document)) or names_occupation(fold(best.text))):
-        return Title(judge.text_of(best), best, best.evidence)
+        text = judge.whole_text(best)
+        if not best.heading:  # the ad's text repeats the title
+            above = (line for line in layout.lines[: best.index] if line.heading and line.text == text)
+            best = next((line for line in above if not (line.dropped or line.hidden or line.is_link)), best)
+        return Title(text, best, best.evidence)
     return fallback if best else _from_head(document)
 
 
@@ -85,15 +91,37 @@ class _Judge:
         self.label = ""
 
     def text_of(self, line: Line) -> str:
-        label, _, value = line.text.partition(":")
-        return value.strip() if value.strip() and labels().get(fold(label)) == "title" else line.text
+        """Without a label, or the badges and numbers that have elements of their own."""
+        runs = [run.text for run in line.runs]
+        own = (
+            [at for at, text in enumerate(runs) if not _is_trimming(text)]
+            if line.heading or line.index in self.hinted or len(runs) > 2
+            else []
+        )
+        text = tidy("".join(runs[own[0] : own[-1] + 1])).strip(" -–|") if own and len(runs) > 1 else line.text
+        text = text if text.count("(") == text.count(")") else line.text
+        label, _, value = text.partition(":")
+        is_label = labels().get(fold(label)) == "title" or is_one_of("jobs", fold(label))
+        return value.strip() if value.strip() and is_label else text
+
+    def whole_text(self, line: Line) -> str:
+        """A line break in a heading may part the title, or set something else under it."""
+        text = self.text_of(line)
+        for below in self.lines[line.index + 1 : line.box.end][:2] if line.heading else ():
+            joined = f"{text} {below.text}"
+            if not (fold(joined) in self.segments or (len(below.text) < 15 and names_genders(below.folded))):
+                break
+            text = joined
+        return text
 
     def score(self, line: Line) -> float:
         folded = line.folded or fold(line.text)
         labelled = labels().get(self.label) == "title"
         self.label = folded
-        if ":" in line.text and (text := self.text_of(line)) != line.text:
-            labelled, folded = True, fold(text)
+        if (":" in line.text or (line.heading and len(line.runs) > 1)) and (
+            text := self.text_of(line)
+        ) != line.text:
+            labelled, folded = labels().get(fold(line.text.partition(":")[0])) == "title", fold(text)
         padded = f" {folded} "
         echoes = [len(padded) / len(title) for title in self.titles if padded in title]
         is_bold = line.runs[0].emphasis == "strong" and len(line.runs) == 1 and len(line.text) < 80
@@ -128,6 +156,15 @@ class _Judge:
             score -= 6
         score -= 3 * (not occupation and mentions("slogans", folded))
         return score - 2 * (line.text[-1] in ".!?" and not echoes)
+
+
+def _is_trimming(text: str) -> bool:
+    """ "New", "- job post", "(26001)" or "(Denver)"."""
+    folded = fold(text)
+    if not folded:
+        return sum(map(str.isdigit, text)) not in (1, 2, 3) and not {"+", "#"} & set(text)
+    is_town = text.strip().startswith("(") and look_up(text).is_large_city
+    return is_town or is_one_of("trimmings", folded)
 
 
 def _from_head(document: Document) -> Title | None:

@@ -5,7 +5,7 @@ from collections import Counter
 from urllib.parse import unquote, urlsplit
 
 from jobcache.contract import TaskFailure
-from jobcache.kit.page.body import Body, is_apply_control
+from jobcache.kit.page.body import SENTENCE, Body, is_apply_control
 from jobcache.kit.page.document import Document, is_a
 from jobcache.kit.page.layout import Layout, Line, is_section
 from jobcache.kit.page.summary import Summary
@@ -27,7 +27,9 @@ WHOLE_AD = 600
 SHORT_PAGE = 1_500
 MAX_NOTICE_LENGTH = 300
 
-_CHALLENGE_MARKUP = re.compile("_cf_chl_opt|captcha-delivery|px-captcha|anubis_challenge|awsWafCookie")
+_CHALLENGE_MARKUP = re.compile(
+    "_cf_chl_opt|captcha-delivery|px-captcha|anubis_challenge|awsWafCookie|_Incapsula_Resource\\?CW"
+)
 _SENTENCE_END = re.compile(r"(?<=[.!?]) ")
 _TERMS = ("location", "employment_type", "salary", "valid_through", "source_ref", "workload", "remote")
 _OTHER_TYPES = ("NewsArticle", "BlogPosting", "Product", "Event", "Course", "Recipe", "ProfilePage")
@@ -64,18 +66,20 @@ def check_not_closed(layout: Layout, title: Title | None, body: Body, *, has_mar
 
 
 def _says_closed(line: Line) -> bool:
-    if not 6 <= len(line.text) <= MAX_NOTICE_LENGTH or not mentions(
-        "closed+gone", line.folded or fold(line.text)
+    if not 6 <= len(line.text) <= MAX_NOTICE_LENGTH or not words("closed+gone").may_be_in(
+        line.folded or fold(line.text)
     ):
         return False
     for sentence in _SENTENCE_END.split(line.text):
         folded = fold(sentence)
         if sentence.endswith("?") or len(folded) > 130:
             continue
-        for hit in words("closed+gone").find(folded):
-            is_about_job = hit.meaning == "closed" or mentions("jobs", folded)
-            if is_about_job and not mentions("conditions", folded[: hit.start]):
-                return True
+        plain = " ".join(word for word in folded.split() if not is_one_of("adverbs", word))
+        for said in (folded, plain):
+            for hit in words("closed+gone").find(said):
+                is_about_job = hit.meaning == "closed" or mentions("jobs", said)
+                if is_about_job and not mentions("conditions", said[: hit.start]):
+                    return True
     return False
 
 
@@ -104,13 +108,26 @@ def _is_list(layout: Layout, title: Title, body: Body, summary: Summary) -> bool
     named = [line for line in below if (line.is_link or line.heading) and names_occupation(line.folded)]
     links = sum(line.is_link for line in named)
     if mentions("many_jobs", folded) and not names_genders(folded):
-        return len(sections) < 2 or links >= 4
+        return links >= 4 or (len(sections) < 2 and not (names_occupation(folded) and not named))
     is_subject = any(folded in fold(whole) for selector, whole in summary.titles.items() if selector != "h1")
     if title.line and not is_subject:  # the title may be just the first of several
         peers = [line for line in named if line.box.tag == title.line.box.tag and line.folded != folded]
         if len(peers) >= 2 and (len(sections) < 2 or max(sections.values()) > 1):
             return True
-    return max(links, body.cards) >= 4 and len(sections) < 2 and not names_occupation(folded)
+    prose = next((line.index for line in body.lines if len(line.text) > SENTENCE), body.end)
+    if (
+        sum(line.is_link and line.index < prose for line in named) >= 4
+        and body.cards >= 4
+        and len(sections) < 2
+    ):
+        return True  # the text under the results is there for search engines
+    return (links >= 3 or body.cards >= 4) and len(sections) < 2 and not names_occupation(folded)
+
+
+def _is_named_by_head(folded: str, summary: Summary) -> bool:
+    """Whether the title is short, as a job's is and a headline is not, and is the page's subject."""
+    heads = (whole for selector, whole in summary.titles.items() if selector != "h1")
+    return folded.count(" ") < 6 and any(folded in fold(whole) for whole in heads)
 
 
 def _likeness(document: Document, layout: Layout, title: Title, body: Body, summary: Summary) -> float:
@@ -132,10 +149,16 @@ def _likeness(document: Document, layout: Layout, title: Title, body: Body, summ
         (1.5, can_apply),
         (1, in_careers),
         (1, occupation and in_careers),
+        (1.5, occupation and title.line is not None and _is_named_by_head(folded, summary)),
+        (1.5, occupation and sum(line.box.tag == "li" for line in body.lines) > 5),
+        (-6, all(is_one_of("departments", word) for word in folded.split()) and not (terms or can_apply)),
+        (-6, not can_apply and any(line.heading and mentions("guides", line.folded) for line in body.lines)),
         (-3, not (pitches or occupation or in_careers or terms - {"location"})),
         (-2, any(is_a(item, *_OTHER_TYPES) for item in document.json_ld)),
         (-2, mentions("news", fold(address.path))),
-        (-5, opens_with("advice", folded) or mentions("about_jobs", folded) or title.text.endswith("?")),
+        (-2, not (occupation or can_apply or terms)),
+        (-5 if can_apply else -8, opens_with("advice", folded) or title.text.endswith("?")),
+        (-9, mentions("about_jobs", folded)),
         (-5, mentions("slogans", folded) and not (occupation or terms)),
     )
     return sum(weight * count for weight, count in signs)

@@ -13,13 +13,10 @@ from jobcache.kit.vocabulary import Phrases, phrases, plain_words
 
 # "(m/w/d)", "H/F", "(all genders)"
 _GENDERS = re.compile(r"\b(?:[mwfhvdx] [mwfhvdx] [mwfdx]|[mh] [wfv]|f [hm]|w m|all genders)\b")
-_ASCII_LETTERS = plain_words(bytes(range(256)).decode("latin-1")).encode("ascii", "replace")
 
 
 def fold(text: str) -> str:
     """Lower-case words without accents or digits, with one space between them."""
-    if text.isascii():  # most lines are, and this is five times as fast
-        return b" ".join(text.encode().translate(_ASCII_LETTERS).split()).decode()
     return " ".join(plain_words(text).split())
 
 
@@ -47,7 +44,12 @@ def after_opening(name: str, text: str) -> str | None:
 
 
 def mentions(name: str, folded: str) -> bool:
-    return not _longest_words(name).isdisjoint(folded.split()) and bool(words(name).find(folded))
+    return bool(words(name).find(folded))
+
+
+def is_mostly(tables: str, folded: str) -> bool:
+    """Whether a text holds little but the kit's terms, unlike the department "Contract Management"."""
+    return sum(hit.end - hit.start + 1 for hit in phrases(tables).find(folded)) > 0.8 * len(folded)
 
 
 @cache
@@ -76,18 +78,17 @@ def names_genders(folded: str) -> bool:
 def names_occupation(folded: str) -> bool:
     """Endings count, for the sake of "Softwareentwickler" and "beleidsmedewerker"."""
     return names_genders(folded) or any(
-        is_one_of("occupations", word) or word.endswith(_occupation_endings()) for word in folded.split()
+        is_one_of("occupations", word) or word.endswith(_endings("occupations")) for word in folded.split()
     )
 
 
-@cache
-def _occupation_endings() -> tuple[str, ...]:
-    return tuple(word for word in _lists()["occupations"] if len(word) > 5)
+def names_street(folded: str) -> bool:
+    return any(is_one_of("streets", word) or word.endswith(_endings("streets")) for word in folded.split())
 
 
 @cache
-def _longest_words(names: str) -> frozenset[str]:
-    return frozenset(max(phrase.split(), key=len) for phrase in words(names).meanings)
+def _endings(name: str) -> tuple[str, ...]:
+    return tuple(word for word in _lists()[name] if len(word) > 5)
 
 
 @cache

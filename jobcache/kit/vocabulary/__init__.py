@@ -23,6 +23,8 @@ MAX_REPEATS = 100  # occurrences of one word that are looked at
 type Tables = dict[str, dict[str, list[str]]]
 
 _LOOKALIKES = dict(zip("‐‑‒–—―−’‘ʼ´`øłđıςйї", "-------'''''oldiσйї", strict=True))
+_ASCII_FOLDED = bytes(32 if chr(code).isspace() and code != 10 else code for code in range(256)).lower()
+_ASCII_LETTERS = bytes(code if chr(code).isalpha() else 32 for code in _ASCII_FOLDED)
 
 
 @cache
@@ -48,10 +50,14 @@ def _translate(text: str, table: NDArray[np.uint32]) -> str:
 
 
 def fold(text: str) -> str:
+    if text.isascii():  # most short texts are, and this is several times as fast
+        return text.encode().translate(_ASCII_FOLDED).decode()
     return _translate(text, _character_maps()[0])
 
 
 def plain_words(text: str) -> str:
+    if text.isascii():
+        return text.encode().translate(_ASCII_LETTERS).decode()
     return _translate(text, _character_maps()[1])
 
 
@@ -77,19 +83,29 @@ class Phrases:
             index.setdefault(anchor, []).append((padded, padded.index(f" {anchor} "), frozenset(words)))
         return index
 
+    @cached_property
+    def _anchors(self) -> frozenset[str]:
+        return frozenset(self._by_longest_word)
+
+    def may_be_in(self, words: str) -> bool:
+        return not self._anchors.isdisjoint(words.split())
+
     def get(self, words: str) -> str | None:
         """The meaning, if these words are exactly one phrase."""
         return self.meanings.get(" ".join(words.split()))
 
     def find(self, words: str, present: set[str] | None = None) -> list[Hit]:
         """Each phrase in the text, in order. Of two that overlap, the earlier wins, and then the longer."""
-        index, present = self._by_longest_word, present or set(words.split())
-        anchors = present.intersection(index) if len(index) < len(present) else index.keys() & present
-        if not anchors:
+        present = present or set(words.split())
+        if not (anchors := self._anchors & present):
             return []
         padded, found = f" {words} ", []
         for anchor in anchors:
-            possible = [(phrase, offset) for phrase, offset, needed in index[anchor] if needed <= present]
+            possible = [
+                (phrase, offset)
+                for phrase, offset, needed in self._by_longest_word[anchor]
+                if needed <= present
+            ]
             at = -1
             for _ in range(MAX_REPEATS if possible else 0):
                 if (at := padded.find(f" {anchor}", at + 1)) < 0:
