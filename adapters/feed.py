@@ -45,7 +45,8 @@ class Feed(ListAdapter):
         items = list(feed)
         base = resolved(feed.url, feed.rest["@xml:base"].text) or feed.url
         following = _link(feed.rest["link|channel.atom:link"], "next")
-        return Page([Entry(_address(item, base), item) for item in items], more=resolved(base, following))
+        entries = [Entry(_address(item, base), item) for item in items]
+        return Page(entries, more=resolved(base, following), ttl_seconds=60 * feed.rest["channel.ttl"].number)
 
     def absent(self, url: str, at: Address, listing: Listing, env: CitingEnv) -> ParsedAd:
         """Open ads leave a feed too, so only an ad's own page can close it."""

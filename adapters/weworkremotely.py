@@ -25,7 +25,8 @@ class WeWorkRemotely(ListAdapter):
 
     def page(self, at: Address, env: CitingEnv, cursor: Cursor) -> Page:
         feed = XmlList(env, f"{self.homepage}/{at.board or 'remote-jobs'}.rss", "item", "feed")
-        return Page(Entry(job["link"].text, job) for job in feed)
+        entries = [Entry(job["link"].text, job) for job in feed]
+        return Page(entries, ttl_seconds=60 * feed.rest["channel.ttl"].number)
 
     def parse_entry(self, entry: Entry, at: Address) -> ParsedAd:
         ad, job = ParsedAd(), entry.node

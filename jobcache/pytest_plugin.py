@@ -71,7 +71,7 @@ class Finding(pytest.Item):
         return self.path, None, self.nodeid
 
 
-class AdapterFolder(pytest.Dir):
+class AdapterFolder(pytest.Dir):  # type: ignore[misc]  # marked final, but only it lists a folder
     def collect(self) -> Iterator[pytest.Item | pytest.Collector]:
         from jobcache.kit.conformance import CHECKS
 

@@ -105,7 +105,7 @@ class BoardAdapter(BaseAdapter):
         note = listing.note
         if strays := len(listed) - len(urls):
             note = note or f"{strays:,} of the list's addresses lead to other sites, and were left out."
-        return Discovery(urls=urls, complete=note is None, note=note)
+        return Discovery(urls=urls, complete=note is None, note=note, ttl_seconds=listing.ttl_seconds or None)
 
     def parse(self, url: str, env: CitingEnv) -> ParsedAd | None:
         if not (at := self.locate(url)):

@@ -9,6 +9,7 @@ from jobcache.kit.adapter import CitingEnv
 from jobcache.kit.nodes import Node
 
 MAX_PAGES = 2_000
+MAX_TTL_SECONDS = 86_400
 
 
 class Entry(NamedTuple):
@@ -31,6 +32,7 @@ class Page(NamedTuple):
     entries: Iterable[Entry]
     total: float = 0  # the rows in the whole list, if the source says. Only the first page's counts.
     more: bool | str = False  # whether another page may follow; or its address or cursor
+    ttl_seconds: float = 0  # the source asks not to be read again sooner
 
 
 class Listing:
@@ -42,6 +44,7 @@ class Listing:
         self.responses: list[Response] = []
         self.note: str | None = None  # why the list may lack open ads
         self.broke_off = False  # another try may bring more
+        self.ttl_seconds = 0.0
 
     def cut_short(self, why: str) -> None:
         self.note = self.note or why[:1000]
@@ -57,6 +60,7 @@ class Listing:
                 page_env, known = CitingEnv(env.env), len(seen)
                 page = page_at(page_env, cursor)
                 total = total or page.total
+                self.ttl_seconds = min(max(self.ttl_seconds, page.ttl_seconds), MAX_TTL_SECONDS)
                 rows = self._add(page.entries, page_env.responses, seen)
                 self.responses += page_env.responses
                 cursor = Cursor(

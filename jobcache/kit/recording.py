@@ -103,8 +103,9 @@ class Replay(httpx.BaseTransport):
     @property
     def summary(self) -> str:
         """Where the answers came from."""
-        times = [exchange.fetched_at for exchange in self.replayed]
-        when = f", recorded {min(times).astimezone(UTC):%Y-%m-%d %H:%M} UTC" if times else ""
+        if not (times := [exchange.fetched_at for exchange in self.replayed]):
+            return "No response was fetched or replayed."
+        when = f", recorded {min(times).astimezone(UTC):%Y-%m-%d %H:%M} UTC"
         invented = " (invented data)" if self.recording.synthetic else ""
         return f"Replayed {_responses(len(times))} from {self._name}{invented}{when}."
 
@@ -155,7 +156,7 @@ class Recorder(Replay):
 
     @property
     def summary(self) -> str:
-        if self.replayed and not self.fetched:
+        if not self.fetched:
             return super().summary
         live = f"Live: fetched {_responses(len(self.fetched))}, recorded in {self._name}."
         return f"{live} {super().summary}" if self.replayed else live

@@ -39,7 +39,10 @@ def save_fixture(
     earlier = Fixture(folder).meta if (folder / "meta.json").exists() else None
     if earlier and earlier.url not in (url, None) and not overwrite:
         raise BadInput(f"{folder} holds {earlier.url} already. Name another case, or pass accept=True.")
-    fixtures.read(adapter, noting, url)
+    if fixtures.read(adapter, noting, url).get("outcome") in ("passed", "bad_url"):
+        raise BadInput(
+            f"{adapter.spec.id} does not take {url or env.source}, so it saved nothing. See `patterns`."
+        )
     if noting.mishap:
         raise noting.mishap
     folder.mkdir(parents=True, exist_ok=True)

@@ -98,3 +98,10 @@ def test_where_the_stream_is_cut_makes_no_difference(texts, piece):
 def test_a_list_is_told_by_its_content_and_not_its_address(source, body):
     transport = serving(lambda request: httpx.Response(200, text=body, headers={"content-type": "text/xml"}))
     assert jobcache.discover(source, transport=transport) == ["https://acme.example/jobs/cook"]
+
+
+@pytest.mark.parametrize("source", ["https://acme.example/feed", "https://weworkremotely.com"])
+@pytest.mark.parametrize(("ttl", "seconds"), [(" 180 ", 10_800), (10**9, 86_400), (-5, None), ("soon", None)])
+def test_a_feeds_ttl_goes_to_the_broker(source, ttl, seconds):
+    feed = f"<rss><channel><ttl>{ttl}</ttl><item><link>{source}/jobs/1</link></item></channel></rss>"
+    assert listed(source, lambda request: feed).ttl_seconds == seconds

@@ -62,6 +62,13 @@ def test_an_odd_answer_can_still_be_looked_at(body, tmp_path):
     assert OPEN in answering(body, tmp_path).fetch(OPEN)._repr_html_()
 
 
+def test_an_empty_shell_says_where_to_look(bench, tmp_path):
+    assert "HAR export" in repr(
+        answering('<div id="app"></div><script src="/a.js"></script>', tmp_path).fetch(OPEN)
+    )
+    assert "HAR export" not in repr(bench.fetch(OPEN))
+
+
 def test_an_observation_shows_evidence_and_what_is_missing(bench):
     shown = bench.observe(Quayside, OPEN)._repr_html_()
     for part in ("Replayed 1 response", "Crane Operator", "article.job h1", "(missing)", "valid_through"):
@@ -125,6 +132,9 @@ def test_a_fixture_keeps_its_place_and_its_ad(bench):
         bench.save(Quayside, "open", OTHER)
     with pytest.raises(BadInput, match="can't name"):
         bench.save(Quayside, "../open", OPEN)
+    with pytest.raises(BadInput, match="does not take"):
+        bench.save(Quayside, "mine", "https://acme.example/job/1")
+    assert [folder.name for folder in (bench.fixtures / "quayside").iterdir()] == ["open"]
     assert bench.save(Quayside, "open", OTHER, accept=True).fixture.expected["fields"]["locality"] == "Cork"
 
 

@@ -68,6 +68,12 @@ def test_its_pages_redirects_and_posts_replay(export):
     assert pages[0].response.headers["x-total-count"] == "2"
 
 
+def test_the_call_behind_a_text_can_be_found(export):
+    bench = Workbench(export[0])
+    [(code, *_)] = bench.requests("SECOND").rows
+    assert eval(code).json.value == {"jobs": ["second"]}
+
+
 def test_no_credential_reaches_a_fixture_or_a_copy(export, tmp_path):
     path, site = export
     before = path.read_text("utf-8")

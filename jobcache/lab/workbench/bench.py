@@ -1,6 +1,8 @@
 """Workbench: a recording, a folder of fixtures, and the calls between them. Each can be run again."""
 
+import json
 import os
+import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -14,12 +16,15 @@ from jobcache.device.env import open_env
 from jobcache.device.network import NetworkTransport
 from jobcache.kit import comparison, conformance, registry
 from jobcache.kit.conformance.checks import never_chosen
+from jobcache.kit.exchange import Request
 from jobcache.kit.fixtures import Fixture, changes, find_fixtures
 from jobcache.kit.recording import Recorder, Recording, Replay
 from jobcache.kit.registry import Named
 from jobcache.kit.saving import save_fixture
-from jobcache.lab.workbench.fetched import Fetched
+from jobcache.lab.workbench.fetched import Fetched, Table
 from jobcache.lab.workbench.results import Discovered, Observed, Origin, Saved
+
+_DATA = re.compile(r"html|json|(?<!svg\+)xml")
 
 
 class Workbench:
@@ -46,6 +51,17 @@ class Workbench:
         """GET a URL, or POST `json` to it, as an adapter would."""
         with self._reading(None) as (env, transport):
             return Fetched(env.fetch(public_url(url), json=json, headers=headers), Origin.of(transport))
+
+    def requests(self, containing: str = "") -> Table:
+        """The recording's pages, JSON and XML; with `containing`, those whose body has that text."""
+        wanted = containing.casefold()
+        rows = [
+            (f"bench.fetch({_arguments(each.request)})", each.status, kind, f"{len(each.body or b''):,}")
+            for each in self.recording
+            if _DATA.search(kind := each.headers.get("content-type", "").partition(";")[0])
+            and wanted in (each.body or b"").decode(errors="replace").casefold()
+        ]
+        return Table(f"Recorded answers: {len(rows):,}", ("code", "status", "type", "bytes"), rows)
 
     def forget(self, url: str) -> None:
         """Drop a URL from the recording, so that it is fetched again."""
@@ -144,12 +160,17 @@ def _answer[T](call: Callable[[], T]) -> T | TaskFailure:
         return failure
 
 
+def _arguments(request: Request) -> str:
+    return f"{request.url!r}, json={json.loads(request.body)!r}" if request.body else repr(request.url)
+
+
 def _chosen(adapter: Named | None, url: str) -> Adapter:
     return registry.load(adapter) if adapter else registry.chain(url)[0]
 
 
 _CALLS = (
     ("fetch(url)", "what a page or an API offers, with select(css) and find(text)"),
+    ("requests(text)", "the recorded answers that hold a text, such as those in a browser's export"),
     ("discover(adapter, source)", "the URLs of a source's ads"),
     ("observe(adapter, url)", "one ad's fields, each beside its evidence"),
     ("save(adapter, case, url)", "a fixture that pytest finds"),

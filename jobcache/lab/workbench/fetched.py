@@ -18,6 +18,7 @@ from jobcache.lab.workbench.results import BAD, Origin, banner
 
 MAX_ROWS = 40
 MAX_DEPTH = 50
+MIN_TEXT = 200  # characters; an ad has more
 _PLAIN_NAME = re.compile(r"[A-Za-z_][\w-]*")
 _TELLING_ATTRIBUTES = ("itemprop", "property", "name", "data-testid", "data-field")
 
@@ -122,8 +123,13 @@ class Fetched:
             (".meta", _listed(list(page.meta))),
             (".feed_links", _listed(page.feed_links)),
             (".links", _listed(page.links)),
-            (".text", page.text),
+            (".text", page.text or "none"),
         ]
+        if len(page.text) < MIN_TEXT and not (page.json_ld or page.app_state) and page.css_first("script"):
+            rows.append((".html", page.html))
+            caption += (
+                ". A script draws this page. Find its data in a browser's HAR export, with bench.requests."
+            )
         return Table(caption, ("code", "gives"), rows)
 
     def _places(self, wanted: str) -> Iterator[tuple[str, str]]:
