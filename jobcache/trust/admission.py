@@ -6,13 +6,14 @@ that this device would say so if it were true. The best is admitted once its ris
 others, is within the threshold. So "unchanged" from a proven device passes alone, and a change does not.
 """
 
+from copy import copy
 from math import expm1
 
 from jobcache.trust.decisions import Decision
 from jobcache.trust.freshness import change_rate, watch
 from jobcache.trust.policy import Policy
 from jobcache.trust.records import Cell, Ledger, Round, Source, Vote
-from jobcache.trust.scoring import Scorer, note_reading
+from jobcache.trust.scoring import Scorer
 from jobcache.trust.standing import is_trusted, is_vetted, may_vote, same_voice
 from jobcache.trust.witnesses import Witness, sigmoid, witness
 
@@ -29,8 +30,6 @@ def decide(policy: Policy, ledger: Ledger, cell: Cell, source: Source, vote: Vot
     if not may_vote(ledger, ledger.devices[vote.device], vote.scope):
         return Decision("ignored", False, cell.value, cell.risk, threshold, (vote,))
     latest, scorer = witness(policy, ledger, source, vote), Scorer(policy, ledger, vote.at, [], [])
-    if not latest.device.vouched:
-        note_reading(source, vote)
     if vote.breach:
         scorer.breach(latest)
 
@@ -55,6 +54,7 @@ def decide(policy: Policy, ledger: Ledger, cell: Cell, source: Source, vote: Vot
         code, admitted, value, risk, threshold, votes, changed, False, scorer.changes, scorer.consequences
     )
     if not admitted:
+        vote.spare = copy(latest.device.spare)
         cell.round = cell.round or Round(
             [], opened=vote.at, test=_makes_a_test(policy, ledger, cell, latest, draw)
         )
@@ -69,6 +69,7 @@ def decide(policy: Policy, ledger: Ledger, cell: Cell, source: Source, vote: Vot
         watch(cell, source, vote.at - cell.seen, changed)
     if changed or cell.alone or len(votes) > 1:
         _note_support(cell, heard, value)
+    cell.unconfirmed = changed and code != "vouched"
     cell.value, cell.risk, cell.seen, cell.round = value, risk, vote.at, None
     if changed and cell.alone and ledger.fleet.cohorts != 1:
         decision.audit = draw < policy.audit_rate * (1 if is_trusted(policy, latest.device) else 2)

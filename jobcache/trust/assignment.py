@@ -33,7 +33,9 @@ def may_take(policy: Policy, ledger: Ledger, cell: Cell, device: Device, scope: 
         return may_vote(ledger, device, scope)
     votes = cell.round.votes
     waited = now - votes[-1].at
-    if waited < policy.prefer_seconds and not _suits(policy, ledger, cell, cell.round, device, scope, waited):
+    # Each further vote buys a third of the time anew, so that in a small fleet the waits don't add up.
+    kept = max(waited, now - votes[0].at - (len(votes) - 1) * policy.prefer_seconds / 3)
+    if kept < policy.prefer_seconds and not _suits(policy, ledger, cell, cell.round, device, scope, kept):
         return False
     if not may_vote(ledger, device, scope):
         return False
@@ -66,8 +68,11 @@ def _suits(
 
 
 def may_carry_validators(policy: Policy, cell: Cell, draw: float) -> bool:
-    """Whether a lease may invite "unchanged", which is free to forge. Use one draw for a whole lease."""
-    return cell.round is None and cell.value is not None and draw >= policy.bare_rate
+    """Whether a lease may invite "unchanged", which is free to forge. Use one draw for a whole lease.
+
+    A new value is read in full once more, or a lie stored with the page's true ETag would outlive refreshes.
+    """
+    return cell.round is None and cell.value is not None and not cell.unconfirmed and draw >= policy.bare_rate
 
 
 def canary_chance(policy: Policy, device: Device) -> float:

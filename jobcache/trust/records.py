@@ -43,6 +43,7 @@ class Device(Struct, gc=False):
     vouched: bool = False  # its lone vote is admitted
     gateway: bool = False  # the identity that all workspaces share: never scored, never enough alone
     revoked: bool = False
+    spare: Scores = field(default_factory=lambda: Scores(0.0, 0.0, 0.0))  # what it earned below the floor
     streak: int = 0  # new values that it has had right since it last had one wrong, up to `proven_after`
     lost_classes: list[str] = []
     breached_at: float | None = None  # when it last worked against its own resource policy
@@ -76,13 +77,12 @@ class Family(Struct, gc=False):
     calibrations: dict[str, Calibration] = {}  # by task class
 
 
-class Reading(Struct, gc=False):
-    """The votes that one device cast at one source within half an hour, which are judged together."""
+class Mishap(Struct, gc=False):
+    """A device's lost votes from one reading of one source."""
 
     device: str
     at: float
-    others: int = 0  # votes after the first
-    uncapped: float | None = None  # once one is lost: the score, had each of them counted in full
+    uncapped: float  # the score that they would have led to, had each counted in full
 
 
 class Source(Struct, gc=False):
@@ -91,8 +91,7 @@ class Source(Struct, gc=False):
     changes: float = 0.0
     watched: float = 0.0  # seconds, summed over its ads
     calibration: Calibration = field(default_factory=Calibration)
-    reader: str = ""  # the device that voted last
-    readings: list[Reading] = []  # the latest few that had several votes, or a lost one
+    mishaps: list[Mishap] = []  # the latest few
 
 
 class Vote(Struct, gc=False):
@@ -103,6 +102,7 @@ class Vote(Struct, gc=False):
     breach: bool = False  # it reported working against its resource policy
     canary: bool = False
     ref: str = ""  # the caller's name for this vote, passed on to score changes
+    spare: Scores | None = None  # its device's, when the vote began to wait
 
 
 class Round(Struct, gc=False):
@@ -122,6 +122,7 @@ class Cell(Struct, gc=False):
     risk: float = 0.0  # the chance that the value was wrong when last seen
     seen: float = 0.0
     alone: str | None = None  # the unvouched device on whose word alone the value rests
+    unconfirmed: bool = False  # no reading has followed the round that wrote it, and nobody vouched for it
     rival: str | None = None  # the value that last lost a round here
     changes: float = 0.0
     watched: float = 0.0  # seconds

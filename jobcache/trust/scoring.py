@@ -5,8 +5,11 @@ one. Only a decided round can fail a device. Disagreeing with the current cell n
 
 Lost votes from one reading of one source are not independent: an employer edits a whole board in the middle
 of a round, or a proxy serves an old copy. So after the first, they lift a score no higher than even odds. A
-reading that would have had the device revoked, counting the votes that it won too, is noted as bad, and only
-several of those revoke it.
+reading that would have had the device revoked is noted as bad, and only several of those revoke it.
+
+Right answers are decided at once, while wrong ones wait for verifiers and are then lost in a heap. Scored in
+that order, a busy honest device would be revoked. So what it won below the floor *after* casting a vote
+offsets that vote's loss, as far as the loss would leave it worse than a newcomer. What it won before doesn't.
 """
 
 from math import expm1, log
@@ -15,14 +18,14 @@ from msgspec import Struct
 
 from jobcache.trust.decisions import Consequence, ScoreChange
 from jobcache.trust.policy import DAY, HOUR, Policy
-from jobcache.trust.records import Cell, Cohort, Device, Ledger, Reading, Source, Trait, Vote
+from jobcache.trust.records import Cell, Cohort, Device, Ledger, Mishap, Source, Trait
 from jobcache.trust.witnesses import Witness, calibrate, error_of_others
 
 LAZY_ECHO = 0.8  # how often a lazy device says "unchanged" of a changed ad
 LIMIT = 30.0  # of any score
 BREACH = 1.0
 READING_SECONDS = HOUR / 2
-READINGS_KEPT = 16
+MISHAPS_KEPT = 16
 
 
 class Scorer(Struct, gc=False):
@@ -42,7 +45,7 @@ class Scorer(Struct, gc=False):
         for witness in heard:
             vote, device = witness.vote, witness.device
             right, echoed = vote.value == winner, changed and vote.value == cell.value
-            times = () if right else [other.vote.at for other in heard if other.vote.value == winner]
+            times = [] if right else [other.vote.at for other in heard if other.vote.value == winner]
             if echoed and vote.at <= times[0]:
                 continue  # the page may have changed after this device read it
             if device.gateway or (device.vouched and len(heard) == 1):
@@ -57,7 +60,8 @@ class Scorer(Struct, gc=False):
                 calibrate(witness, source, False)
                 cause = "matched a canary" if vote.canary else "agreed with the consensus"
                 self.step(witness, trait, log(1 - policy.bad_error), cause)
-                if changed:
+                # The first to vote risks no blame for "unchanged", so it can't mend a bad record that way.
+                if changed and (witness is not heard[0] or witness.scores.laziness <= policy.start):
                     self.step(witness, "laziness", log(1 - LAZY_ECHO), "saw a real change")
                 continue
             honest = policy.leniency * error_of_others(policy, self.ledger, source, witness)
@@ -86,6 +90,8 @@ class Scorer(Struct, gc=False):
     def step(self, witness: Witness, trait: Trait, step: float, cause: str) -> None:
         device, scores, scope = witness.device, witness.scores, witness.vote.scope
         floor, before, overall = self.policy.floor, getattr(scores, trait), getattr(device.overall, trait)
+        if overall + step < floor:
+            setattr(device.spare, trait, getattr(device.spare, trait) + floor - overall - step)
         if step <= 0 and before <= floor >= overall:
             return
         after, overall = _bounded(before + step, floor), _bounded(overall + step, floor)
@@ -107,18 +113,22 @@ class Scorer(Struct, gc=False):
     def _fail(self, witness: Witness, source: Source, trait: Trait, step: float, cause: str) -> None:
         policy, device, at = self.policy, witness.device, witness.vote.at
         score = max(getattr(witness.scores, trait), getattr(device.overall, trait))
-        reading, passed = _reading_of(source, witness.vote), log(1 - policy.bad_error)
-        if reading.uncapped is None:
-            reading.uncapped = score + step + reading.others * passed  # the others count as won until lost
+        mishap = _mishap(witness, source)
+        if won := _won_meanwhile(
+            witness, trait, min(step, (mishap.uncapped if mishap else score) + step - policy.start)
+        ):
+            step, cause = step - won, f"{cause}, less what it won meanwhile"
+        if mishap is None:
+            source.mishaps = [*source.mishaps[1 - MISHAPS_KEPT :], Mishap(device.id, at, score + step)]
             calibrate(witness, source, True)
             self.step(witness, trait, step, cause)
             return
         if score < 0:
             self.step(witness, trait, min(step, -score), f"{cause}, again in one reading")
-        if reading.uncapped <= policy.revoke:
+        if mishap.uncapped <= policy.revoke:
             calibrate(witness, source, True)
-            reading.uncapped += step - passed
-            if reading.uncapped > policy.revoke and not device.vouched:
+            mishap.uncapped += step
+            if mishap.uncapped > policy.revoke and not device.vouched:
                 self._note_bad_reading(device, at)
 
     def _note_bad_reading(self, device: Device, at: float) -> None:
@@ -164,16 +174,14 @@ def _bounded(score: float, floor: float) -> float:
     return floor if score < floor else LIMIT if score > LIMIT else score
 
 
-def note_reading(source: Source, vote: Vote) -> None:
-    """Count a vote towards its reading. A lone vote needs no record."""
-    if source.reader == vote.device:
-        _reading_of(source, vote).others += 1
-    source.reader = vote.device
+def _won_meanwhile(witness: Witness, trait: Trait, most: float) -> float:
+    """Spend up to so much of what the floor has kept from a device since it cast this vote."""
+    then, spare = witness.vote.spare, witness.device.spare
+    won: float = max(0.0, min(most, getattr(spare, trait) - getattr(then or spare, trait)))
+    setattr(spare, trait, getattr(spare, trait) - won)
+    return won
 
 
-def _reading_of(source: Source, vote: Vote) -> Reading:
-    for reading in reversed(source.readings):
-        if reading.device == vote.device and abs(reading.at - vote.at) < READING_SECONDS:
-            return reading
-    source.readings = [*source.readings[1 - READINGS_KEPT :], Reading(vote.device, vote.at)]
-    return source.readings[-1]
+def _mishap(witness: Witness, source: Source) -> Mishap | None:
+    own = (each for each in source.mishaps if each.device == witness.device.id)
+    return next((each for each in own if abs(each.at - witness.vote.at) < READING_SECONDS), None)

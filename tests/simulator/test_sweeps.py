@@ -4,7 +4,8 @@ import pytest
 
 from jobcache.contract import BadInput
 from jobcache.lab.simulator import Scheme, sweeps
-from jobcache.lab.simulator.sweeps import fingerprint, grid, summarize, sweep
+from jobcache.lab.simulator.fingerprints import fingerprint
+from jobcache.lab.simulator.sweeps import grid, summarize, sweep
 from jobcache.lab.simulator.tuning import choose, fleet_sizes, worst_case
 from jobcache.trust import Policy
 
@@ -66,11 +67,24 @@ def test_a_redefined_class_is_not_resumed_from_its_old_runs():
     assert fingerprint(define(1)) == fingerprint(define(1)) != fingerprint(define(2))
 
 
+def test_a_changed_helper_or_list_in_a_notebook_is_not_resumed_either():
+    def define(cells):
+        notebook = {"Scheme": Scheme, "__name__": "notebook"}
+        exec(f"{cells}\nclass Mine(Scheme):\n def choose(self, task): return pick(task)", notebook)
+        return fingerprint(notebook["Mine"]())
+
+    cells = "NEEDED = [1]\ndef pick(task): return task.votes[NEEDED[0]] or pick(task)"
+    edits = cells, cells.replace("[1]", "[2]"), cells.replace(" or ", " and ")
+    assert define(cells) == define(cells)
+    assert len(set(map(define, edits))) == 3
+
+
 def test_no_failure_is_reported_with_an_upper_bound(runs):
     row = summarize(runs).row(1, named=True)
     assert row["wrong_ppm"] == row["wrongly_revoked"] == 0
     assert row["wrong_ppm_high"] == pytest.approx(3e6 * 48 / runs.filter(policy="default")["ad_hours"].sum())
     assert row["wrongly_revoked_high"] > 0
+    assert summarize(runs.filter(seed=0)).row(1, named=True)["wrong_ppm_high"] > row["wrong_ppm_high"]
     assert row["overhead_low"] < row["overhead"] < row["overhead_high"]
 
 

@@ -76,6 +76,15 @@ def test_checks_and_some_ordinary_leases_carry_no_validators():
     assert not trust.may_carry_validators(bench.policy, cell, 0.9)
 
 
+def test_a_new_value_is_read_in_full_once_more():
+    bench = Bench().vet("abc")
+    cell = bench.known()
+    assert bench.round(cell, "a:lie", "b:lie").changed
+    assert not trust.may_carry_validators(bench.policy, cell, 0.9)
+    bench.vote(cell, "c", "lie", after=DAY)
+    assert trust.may_carry_validators(bench.policy, cell, 0.9)
+
+
 def test_only_a_sure_and_recent_answer_can_be_a_canary():
     cells = [
         Cell(value="x"),

@@ -91,6 +91,26 @@ def test_a_whole_board_edited_in_mid_round_revokes_nobody_but_a_habit_of_it_does
     assert bench["a"].revoked
 
 
+@pytest.mark.parametrize(("before", "between", "revoked"), [(0, 100, False), (1000, 0, True)])
+def test_slips_that_are_decided_in_a_heap_are_set_against_the_work_between_them(before, between, revoked):
+    bench, slips = Bench().vet("afgh"), []
+
+    def confirm(times):
+        for _ in range(times):
+            assert bench.vote(bench.known(), "a", "old", after=1).admitted
+
+    confirm(before)
+    for _ in range(10):
+        slips.append(bench.known())
+        bench.vote(slips[-1], "a", "slip", after=1)
+        confirm(between)
+    for cell in slips:
+        bench.source = trust.Source()
+        bench.round(cell, "f:old", "g:old")
+    assert bench["a"].revoked == revoked
+    assert bench["a"].overall.noise > bench.policy.vetted
+
+
 def work(bench, batch, wrong, seed=0):
     """Have the fleet read 3,000 new ads, each device erring at its rate."""
     rng = Random(seed)

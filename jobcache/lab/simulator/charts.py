@@ -1,5 +1,7 @@
 """Charts of runs and sweeps. Each draws a frame that the caller can also get."""
 
+from itertools import cycle
+
 import polars as pl
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
@@ -32,9 +34,9 @@ def over_time(result: Result) -> Figure:
     return chart
 
 
-def trust_timelines(result: Result, policy: Policy | None = None, most: int = 60) -> Figure:
+def trust_timelines(result: Result, most: int = 60) -> Figure:
     """The overall scores of the busiest devices, from `result.scores`."""
-    policy = policy or Policy()
+    policy = result.settings
     chart, panels = figure("Scores of honest (blue) and bad (red) devices", size=(9.5, 3.2), columns=3)
     devices = (
         result.devices.sort("honest", "votes", descending=[False, True]).group_by("honest").head(most // 2)
@@ -74,8 +76,11 @@ def setting(summary: pl.DataFrame, name: str) -> Figure:
             axes.errorbar(
                 rows[name], rows[metric], _reach(rows, metric), marker="o", capsize=3, label=scenario
             )
+    values = summary[name].unique().sort().to_list()
     for axes, title in ((cost, "Overhead"), (harm, "Wrong cell-time, ppm")):
         axes.set(xlabel=name, xscale="log" if name.endswith("threshold") else "linear")
+        axes.set_xticks(values, [f"{value:g}" for value in values])
+        axes.tick_params(axis="x", which="minor", length=0)
         name_panel(axes, title)
     cost.yaxis.set_major_formatter(PercentFormatter(1))
     cost.legend(frameon=False, fontsize=8)
@@ -86,15 +91,17 @@ def setting(summary: pl.DataFrame, name: str) -> Figure:
 def pareto(worst: pl.DataFrame, chosen: str = "", budget: float | None = None) -> Figure:
     """The frame of `tuning.worst_case`. Our own settings are blue, and the chosen one is green."""
     chart, (axes,) = figure("Harm against cost, in each policy's worst scenario", size=(8, 4))
+    shapes = cycle("s^DvP<X>")
     for rows in worst.iter_slices(1):
         name = rows["policy"].item()
         ours = name == "default" or name.partition("=")[0] in Policy.model_fields
         colour = GREEN if name == chosen else BLUE if ours else GREY
         point = rows["overhead"].item(), rows["wrong_ppm"].item()
         reach = _reach(rows, "wrong_ppm"), _reach(rows, "overhead")
-        axes.errorbar(*point, *reach, marker="o", color=colour, elinewidth=0.5, zorder=3 + (name == chosen))
-        if name == chosen or not ours:
-            axes.annotate(name, point, (6, 5), textcoords="offset points", fontsize=9, parse_math=False)
+        axes.errorbar(*point, *reach, color=colour, elinewidth=0.5, alpha=0.6)
+        label = name.replace("$", r"\$") if name == chosen or not ours else None
+        axes.scatter(*point, marker="o" if ours else next(shapes), color=colour, label=label, zorder=3)
+    axes.scatter([], [], color=BLUE, label="our other settings")
     front = worst.filter("pareto").sort("overhead")
     axes.step(
         front["overhead"], front["wrong_ppm"], where="post", color=AMBER, linewidth=1, label="Pareto front"
@@ -103,7 +110,7 @@ def pareto(worst: pl.DataFrame, chosen: str = "", budget: float | None = None) -
         axes.axhline(budget, color=RED, linestyle="--", linewidth=1, label="budget")
     axes.set(xlabel="overhead", ylabel="wrong cell-time, ppm")
     axes.xaxis.set_major_formatter(PercentFormatter(1))
-    axes.legend(frameon=False, fontsize=8)
+    chart.legend(frameon=False, fontsize=9, loc="outside right center")
     _ppm_scale(axes)
     return chart
 

@@ -74,7 +74,8 @@ def compare(
         rows.append(("Dawid-Skene", fmean(answers[task] == expected[task] for task in scored), everything))
     for name, policy in (policies or {"default": "default", "crowd": CROWD_POLICY}).items():
         runs = pl.DataFrame([_replay(table, policy, expected, seed).metrics for seed in range(orders)])
-        rows.append((name, *runs.select("accuracy", "labels_per_task").mean().row(0)))
+        accuracy, used = runs.select("accuracy", "labels_per_task").mean().row(0)
+        rows.append((name, accuracy, used))
     return pl.DataFrame(rows, ["method", "accuracy", "labels_per_task"], orient="row")
 
 

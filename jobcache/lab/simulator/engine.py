@@ -57,8 +57,10 @@ class Run:
             self.visit.day = hour / 24
             self.work(hour)
             self.now.waiting = len(self.queued)
-        changes = getattr(self.scheme, "score_changes", [])
-        return Result(self.scenario, label, seed, self.hours, self.fleet.machines, self.votes, changes)
+        scheme, machines = self.scheme, self.fleet.machines
+        return Result(
+            self.scenario, label, seed, scheme.policy, self.hours, machines, self.votes, scheme.score_changes
+        )
 
     def work(self, hour: int) -> None:
         """Offer each waiting task to the devices that ask, until one may take it."""
@@ -66,7 +68,8 @@ class Run:
         if not self.now.online:
             return
         askers, tries = self.fleet.askers(), range(min(MOST_ASKERS, 2 * self.now.online))
-        checks, self.checks, passed_over, now = self.checks, deque(), [], self.now
+        checks, self.checks, now = self.checks, deque(), self.now
+        passed_over: deque[int] = deque()
         for queue, again in ((checks, self.checks), (self.refreshes, passed_over)):
             while queue and now.leases < budget:
                 slot = queue.popleft()
@@ -164,7 +167,7 @@ class Run:
             if self.refreshed:
                 self._plan(slot, hour + (self._wait(task) if self.adaptive else self.window))
         if self.votes is not None:
-            reason, true = getattr(scheme, "reason", ""), value == self.world.live[slot]
+            reason, true = scheme.reason, value == self.world.live[slot]
             self.votes.append(
                 VoteRow(hour, task.id, machine.member.id, value, true, task.cell.value, task.open, reason)
             )

@@ -33,7 +33,7 @@ class Fleet:
     def __init__(self, scenario: Scenario, scheme: Scheme, rng: np.random.Generator) -> None:
         self.scenario, self._scheme, size = scenario, scheme, scenario.devices
         # Who is picked depends on the policy, so it must not disturb the stream of who is there.
-        self._rng, self._picking = rng.spawn(2)
+        self._rng, self._picking, self._sharing = rng.spawn(3)
         kinds = [kind for share, kind in scenario.mix for _ in range(round(share * size))][:size]
         kinds += [Honest()] * (size - len(kinds))
         # Shuffled, and with cohorts that are only numbered, so that no name or order gives a cheat away.
@@ -46,7 +46,6 @@ class Fleet:
         self._last_honest: str | None = None  # the cohort
         self._capacity = np.minimum(1 + self._rng.pareto(1.2, size), MAX_CAPACITY)
         self._errors = (scenario.error_rate * self._rng.lognormal(0, 0.8, size)).tolist()
-        self._shares_cohort = (self._rng.random(size) < scenario.shared_cohorts).tolist()
         cycle = scenario.online_hours + scenario.offline_hours
         self._online = self._rng.random(size) < scenario.online_hours / cycle
         self._working = np.zeros(size, bool)
@@ -100,7 +99,8 @@ class Fleet:
         if kind.cohorts:
             cohort = self._rings.setdefault((id(kind), next(self._turns[id(kind)]) % kind.cohorts), cohort)
         elif kind.honest:
-            cohort = self._last_honest = (self._shares_cohort[seat] and self._last_honest) or cohort
+            shares = self._sharing.random() < self.scenario.shared_cohorts
+            cohort = self._last_honest = (shares and self._last_honest) or cohort
         member = Member(f"device-{number:04}", cohort, seat in self._vouched)
         machine = self._seats[seat] = Machine(member, deepcopy(kind), self._errors[seat], hour)
         self._placed[member.id] = seat, machine

@@ -11,7 +11,7 @@ from jobcache.contract import BadInput
 from jobcache.contract.display import html_table
 from jobcache.lab.simulator.fleet import Machine
 from jobcache.lab.simulator.scenarios import Scenario
-from jobcache.trust import ScoreChange
+from jobcache.trust import Policy, ScoreChange
 
 if TYPE_CHECKING:
     import polars as pl
@@ -73,6 +73,7 @@ class Result:
     scenario: Scenario
     policy: str
     seed: int
+    settings: Policy  # the default ones, under a baseline
     _hours: list[Hour]
     _machines: list[Machine]
     _votes: list[VoteRow] | None

@@ -1,5 +1,6 @@
 """Run one fleet under one policy."""
 
+from collections.abc import Mapping
 from copy import deepcopy
 from dataclasses import is_dataclass
 from os import PathLike
@@ -13,7 +14,7 @@ from jobcache.lab.simulator.scenarios import Scenario, scenario_of
 from jobcache.lab.simulator.schemes import Scheme, Trust
 from jobcache.trust import Policy
 
-type AnyPolicy = str | PathLike[str] | Policy | Scheme | type[Scheme]
+type AnyPolicy = str | PathLike[str] | Policy | Mapping[str, object] | Scheme | type[Scheme]
 
 
 def simulate(
@@ -27,9 +28,10 @@ def simulate(
 ) -> Result:
     """Run a simulated fleet on a virtual clock.
 
-    `policy` is "default", a baseline's name, a policy file, a Policy or a Scheme of your own. `settings`
-    change the scenario, as in `devices=30, days=20`. `trace` keeps every vote and score change. With
-    `store`, a path where there is no store yet, real Observations go through a real broker: far slower.
+    `policy` is "default", a baseline's name, a policy file, a Policy or its settings, or a Scheme of your
+    own. `settings` change the scenario, as in `devices=30, days=20`. `trace` keeps every vote and score
+    change. With `store`, a path where there is no store yet, real Observations go through a real broker,
+    which is far slower.
     """
     if isinstance(seed, bool) or not hasattr(seed, "__index__") or seed < 0:
         raise BadInput(f"A seed is a whole number from 0 up, not {seed!r}.")
@@ -50,7 +52,9 @@ def scheme_of(policy: AnyPolicy) -> Scheme:
             return deepcopy(policy)
         case Policy():
             return Trust(policy)
-        case type():
+        case Mapping():
+            return Trust(Policy.parse(dict(policy)))
+        case type() if issubclass(policy, Scheme):
             return policy()
         case str() if policy.lower() == "default":
             return Trust()
@@ -66,6 +70,8 @@ def label_of(policy: AnyPolicy) -> str:
         case Policy():
             changed = policy.model_dump(exclude_defaults=True, exclude={"provenance"})
             return " ".join(f"{key}={value}" for key, value in changed.items()) or "default"
+        case Mapping():
+            return label_of(Policy.parse(dict(policy)))
         case Scheme():
             return repr(policy) if is_dataclass(policy) else type(policy).__name__
         case type():

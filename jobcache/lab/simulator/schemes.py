@@ -10,6 +10,7 @@ from jobcache.trust import Cell, Policy, Scope, ScoreChange, Source, Vote
 from jobcache.trust.policy import DAY, HOUR
 
 SMALL_FLEET = 64  # a larger one is counted only twice a day, as one device more or less changes no rule
+_DEFAULT = Policy()
 
 
 @dataclass(slots=True, frozen=True)
@@ -40,10 +41,13 @@ class Scheme:
     random: Callable[[], float]
     revoked: list[str]  # the simulator empties these two after each vote
     reopened: list[Task]
+    policy = _DEFAULT  # the settings of whatever rules it borrows
+    reason = ""  # of the last decision, for a trace
     canaries = False  # whether to ask `canary_chance` and `is_known`
 
     def start(self, seed: int, trace: bool = False) -> None:
         self.random, self.revoked, self.reopened = Random(seed).random, [], []
+        self.score_changes: list[ScoreChange] = []
 
     def choose(self, task: Task) -> str | None:
         """The value to admit, given `task.votes` and `task.cell.value`. None asks another device."""
@@ -82,7 +86,7 @@ class Scheme:
         return not task.votes or all(voter.cohort != member.cohort for voter, _ in task.votes)
 
     def carries_validators(self, task: Task, draw: float) -> bool:
-        return not task.open and trust.may_carry_validators(_DEFAULT, task.cell, draw)
+        return not task.open and trust.may_carry_validators(self.policy, task.cell, draw)
 
     def interval(self, task: Task, window: float) -> float:
         """Seconds until the next refresh, in scenarios that leave it to the policy."""
@@ -98,9 +102,6 @@ class Scheme:
         """Hear that an ad is gone."""
 
 
-_DEFAULT = Policy()
-
-
 class Trust(Scheme):
     """The broker's own rules, with their records in memory."""
 
@@ -110,8 +111,6 @@ class Trust(Scheme):
     def start(self, seed: int, trace: bool = False) -> None:
         super().start(seed)
         self.ledger = trust.Ledger()
-        self.score_changes: list[ScoreChange] = []
-        self.reason = ""  # of the last decision, when tracing
         self._trace = trace
         self._seen: dict[str, float] = {}  # when each device last asked for work
         self._counted_as: dict[str, trust.Fleet] = {}

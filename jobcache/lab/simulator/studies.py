@@ -11,7 +11,7 @@ from jobcache.lab.parameters import Parameters
 from jobcache.lab.simulator.crowd import CROWD_POLICY, compare
 from jobcache.lab.simulator.results import Result, shown
 from jobcache.lab.simulator.running import AnyPolicy, label_of
-from jobcache.lab.simulator.sweeps import SUMMARIZED, grid
+from jobcache.lab.simulator.sweeps import SUMMARIZED, grid, unseen_ppm
 from jobcache.lab.simulator.tuning import Choice
 from jobcache.trust import Policy
 
@@ -89,15 +89,23 @@ def fleet_verdict(result: Result) -> page.Block:
         SIMULATED,
     ]
     headline = f"Cells were wrong for {text['wrong_ppm']} ppm of the time, at {text['overhead']} overhead."
+    if not result.metrics["wrong_ppm"] and result.metrics["ad_hours"]:
+        bound = unseen_ppm(result.scenario.window_hours, result.metrics["ad_hours"])
+        headline = f"No cell was wrong, at {text['overhead']} overhead."
+        details.insert(
+            0, f"A run of this size can't rule out {shown('wrong_ppm', bound)} ppm of wrong cell-time."
+        )
     return page.verdict(headline, "good" if result.metrics["wrong_ppm"] <= 100 else "warn", details)
 
 
 def longest_round(result: Result) -> page.Block:
-    """The votes on the ad that took the most."""
-    votes = result.votes
-    busiest = votes.filter(pl.col("ad") == pl.col("ad").filter("open").mode().min())
+    """The votes of the round that took the most."""
+    closed_before = pl.col("open").not_().shift(fill_value=False).cum_sum().over("ad")
+    votes = result.votes.with_columns(round=closed_before).with_columns(size=pl.len().over("ad", "round"))
+    longest = votes.filter(pl.col("size") > 1).sort("size", descending=True, maintain_order=True).head(1)
+    chosen = votes.join(longest, ["ad", "round"], "semi", maintain_order="left")
     return page.table(
-        busiest.select("hour", "device", "true", "reason"), limit=10, empty="No vote had to wait."
+        chosen.select("hour", "device", "true", "reason"), limit=12, empty="No vote had to wait."
     )
 
 
@@ -125,6 +133,11 @@ def tuning_verdict(choice: Choice, path: Path, p: TuningParameters) -> page.Bloc
         f"It was written to {path}.",
         SIMULATED,
     ]
+    highest = choice.check.select(pl.col("wrong_ppm_high", "wrongly_revoked_high").max()).row(0)
+    if choice.holds and (highest[0] > p.wrong_ppm or highest[1] > p.wrongly_revoked):
+        details.insert(
+            1, "The upper bounds below exceed it, though. To be sure, use larger fleets or more seeds."
+        )
     level: page.Level = "good" if choice.fits and choice.holds else "warn"
     return page.verdict(repr(choice), level, details) + readable(choice.check, "scenario")
 

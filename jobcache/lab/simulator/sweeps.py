@@ -2,19 +2,16 @@
 
 import json
 from collections.abc import Iterable, Mapping
-from functools import cache
-from hashlib import sha256
 from itertools import product
 from os import PathLike
 from pathlib import Path
-from types import CodeType
 from typing import Any
 
 import polars as pl
 from joblib import Parallel, delayed
 
-from jobcache import trust
 from jobcache.contract import BadInput
+from jobcache.lab.simulator.fingerprints import fingerprint
 from jobcache.lab.simulator.results import shown
 from jobcache.lab.simulator.running import AnyPolicy, label_of, scheme_of, simulate
 from jobcache.lab.simulator.scenarios import Scenario, scenario_of
@@ -85,7 +82,7 @@ def summarize(runs: pl.DataFrame) -> pl.DataFrame:
         pl.len().alias("seeds"),
         pl.col(*SUMMARIZED, "caught", "hours_to_catch").mean(),
         pl.col(SUMMARIZED).std().name.suffix("_spread"),
-        wrong_ppm_least=3e6 * pl.col("window_hours").first() / pl.col("ad_hours").sum(),
+        wrong_ppm_least=unseen_ppm(pl.col("window_hours").first(), pl.col("ad_hours").sum()),
         wrongly_revoked_least=(3 / pl.col("honest_devices").sum()).clip(upper_bound=1),
     )
     seeds = frame["seeds"].cast(pl.Float64).to_numpy()
@@ -94,11 +91,17 @@ def summarize(runs: pl.DataFrame) -> pl.DataFrame:
         half = frame[f"{name}_spread"] * reach
         high = frame[name] + half
         if f"{name}_least" in frame.columns:
-            high = high.clip(lower_bound=frame[f"{name}_least"])
+            least = frame[f"{name}_least"]
+            high = least.zip_with(frame[name].fill_null(1) == 0, high.clip(lower_bound=least))
         frame = frame.with_columns(
             (frame[name] - half).clip(0).alias(f"{name}_low"), high.alias(f"{name}_high")
         )
     return frame.drop(pl.selectors.ends_with("_spread", "_least"))
+
+
+def unseen_ppm[T: (float, pl.Expr)](window_hours: T, ad_hours: T) -> T:
+    """The wrong cell-time that a run can't rule out: three cells, wrong for a window each."""
+    return 3e6 * window_hours / ad_hours
 
 
 def as_text(summary: pl.DataFrame) -> str:
@@ -115,53 +118,14 @@ def as_text(summary: pl.DataFrame) -> str:
     )
 
 
-def fingerprint(*parts: object) -> str:
-    """A hash of settings and of the code behind them, a notebook's own classes included."""
-    return sha256(f"{_our_code()} {_described(parts)}".encode()).hexdigest()
-
-
-@cache
-def _our_code() -> str:
-    files = (path for home in (trust.__file__, __file__) for path in sorted(Path(home).parent.glob("*.py")))
-    return sha256(b"".join(path.read_bytes() for path in files)).hexdigest()
-
-
-def _described(thing: Any) -> object:
-    match thing:
-        case tuple() | list():
-            return [_described(part) for part in thing]
-        case set() | frozenset():
-            return sorted(map(repr, thing))
-        case dict():
-            return {name: _described(part) for name, part in thing.items() if name != "provenance"}
-        case CodeType():
-            return thing.co_code, thing.co_names, _described(thing.co_consts)
-        case type():
-            bases = [
-                base
-                for base in thing.__mro__
-                if not base.__module__.startswith(("jobcache", "builtins", "pydantic"))
-            ]
-            bodies = [
-                {k: v for k, v in vars(base).items() if k == "__init__" or k[:2] != "__"} for base in bases
-            ]
-            return thing.__qualname__, _described(bodies)
-        case _ if hasattr(thing, "__code__"):
-            # A notebook's constants reach a method as globals, or through its closure.
-            used = [thing.__globals__.get(name) for name in thing.__code__.co_names]
-            used += [cell.cell_contents for cell in thing.__closure__ or ()]
-            return _described(thing.__code__), [part for part in used if isinstance(part, int | float | str)]
-        case _ if hasattr(thing, "__dict__"):
-            return _described(type(thing)), _described(vars(thing))
-    return thing
-
-
 def _metrics(scenario: Scenario, scheme: Scheme, seed: int) -> dict[str, float]:
     return simulate(scenario, scheme, seed).metrics
 
 
 def _listed(things: Any) -> list[Any]:
-    return [things] if isinstance(things, str | Policy | Scenario | Scheme) else list(things)
+    return (
+        [things] if isinstance(things, str | PathLike | Policy | Scenario | Scheme | type) else list(things)
+    )
 
 
 def _labelled(policies: list[AnyPolicy]) -> dict[str, AnyPolicy]:

@@ -8,9 +8,10 @@ from pathlib import Path
 import polars as pl
 
 from jobcache.contract import VERSION, BadInput
+from jobcache.lab.simulator.fingerprints import fingerprint
 from jobcache.lab.simulator.running import AnyPolicy, label_of
 from jobcache.lab.simulator.scenarios import Scenario, scenario_of
-from jobcache.lab.simulator.sweeps import SUMMARIZED, fingerprint, summarize, sweep
+from jobcache.lab.simulator.sweeps import SUMMARIZED, summarize, sweep
 from jobcache.trust import Policy
 
 KEEPS_UP_HOURS = 6
