@@ -18,21 +18,18 @@ def command(out: Path) -> None:
     """
     from concurrent.futures import ThreadPoolExecutor
 
-    click.echo("Reading two days of the sample, with a fleet in which one device cheats…", err=True)
+    click.echo("Collecting the bundled sample: two days of invented job boards, with no network…", err=True)
     from jobcache.lab.demo import sample_cache
     from jobcache.lab.reports import run_report
 
     with sample_cache(out, fleet=True) as cache:
         store = cache.store.name
-    click.echo(f"Stored in {store}. Running the reports…", err=True)
     with ThreadPoolExecutor() as pool:
         operations, market = pool.map(
             lambda name: run_report(name, out, store=store), ("operations", "job_market")
         )
-    click.echo(
-        "\nThe operator's report should notice the cheat, and a board that stopped giving pay.", err=True
-    )
-    click.echo(operations.summary["verdict"], err=True)
+    click.echo(f"The ads are in {store}", err=True)
+    click.echo("\nThe operator's report, on a broken board and a cheat that the demo planted:", err=True)
     click.echo(operations.html)
-    click.echo(f"\n{market.summary['verdict']}", err=True)
+    click.echo(f"\nThe job market: {market.summary['verdict']}", err=True)
     click.echo(market.html)

@@ -25,9 +25,16 @@ UNHEALTHY = 3
 @click.option(
     "--timeout", type=click.IntRange(1), default=900, show_default=True, help="Seconds for each cell."
 )
+@click.option("-q", "--quiet", is_flag=True, help="Print nothing if all is well, so that cron sends no mail.")
 @click.pass_context
 def command(
-    context: click.Context, name: str, store: str, given: tuple[tuple[str, str], ...], out: Path, timeout: int
+    context: click.Context,
+    name: str,
+    store: str,
+    given: tuple[tuple[str, str], ...],
+    out: Path,
+    timeout: int,
+    quiet: bool,
 ) -> None:
     """Run a notebook as a report, and print the path of its page.
 
@@ -44,9 +51,10 @@ def command(
     needed = notebook.metadata.get("jobcache", {}).get("needs_store")
     chosen = parameters.pop("store", None) or (store if named or needed else None)
     report = run_report(name, out, parameters, store=chosen, timeout=timeout)
-    if verdict := report.summary.get("verdict"):
-        click.echo(verdict, err=True)
-    click.echo(report.html)
+    if not (quiet and report.healthy):
+        for line in report.lines:
+            click.echo(line, err=True)
+        click.echo(report.html)
     context.exit(0 if report.healthy else UNHEALTHY)
 
 

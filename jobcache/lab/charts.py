@@ -1,4 +1,4 @@
-"""One look for every chart. Figures hold no pyplot state, and show themselves as SVG."""
+"""One look for every matplotlib chart. Figures hold no pyplot state, and show themselves as SVG."""
 
 import io
 import warnings
@@ -8,7 +8,10 @@ import matplotlib
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-BLUE, GREEN, AMBER, RED, GREY = "#2f6bb3", "#2e8b68", "#d99a2b", "#c8503f", "#8b95a1"
+from jobcache.lab.page import AMBER, BLUE, GREEN, GREY, RED
+
+__all__ = ["AMBER", "BLUE", "GREEN", "GREY", "INK", "PALETTE", "RED", "figure", "label_rows", "name_panel"]
+
 PALETTE = (BLUE, AMBER, GREEN, RED, "#7a5fb0", "#3aa6b9", GREY, "#a9714b")
 INK, RULE = "#1f2933", "#e3e7ec"
 MAX_LABEL_LENGTH = 34
@@ -54,24 +57,3 @@ def label_rows(axes: Axes, labels: Sequence[object]) -> None:
     axes.set_ylim(max(len(short), 1) - 0.4, -0.6)
     axes.tick_params(axis="y", length=0)
     axes.grid(False, axis="y")
-
-
-def draw_bars(
-    axes: Axes,
-    labels: Sequence[object],
-    values: Sequence[float],
-    unit: str = "",
-    colours: Sequence[str] = (BLUE,),
-) -> None:
-    drawn = axes.barh(range(len(values)), values, height=0.68, color=colours)
-    axes.bar_label(drawn, [f"{value:,.0f}{unit}" for value in values], padding=4, fontsize=9, color=INK)
-    label_rows(axes, labels)
-    axes.margins(x=0.12)
-    axes.xaxis.set_visible(False)
-    axes.spines["bottom"].set_visible(False)
-
-
-def bars(labels: Sequence[object], values: Sequence[float], title: str, *, unit: str = "") -> Figure:
-    chart, (axes,) = figure(title, size=(8, 0.6 + 0.27 * len(labels)))
-    draw_bars(axes, labels, values, unit)
-    return chart

@@ -1,7 +1,7 @@
 """What the job market report says. Its figures count jobs, so a job advertised twice counts once."""
 
 from dataclasses import dataclass
-from datetime import timedelta
+from datetime import datetime, timedelta
 from functools import cached_property
 from typing import Any, Self
 
@@ -18,6 +18,9 @@ COVERED = (
     "valid_through",
 )  # fmt: skip
 MIN_PAY_SAMPLE = 3
+
+_WEEK = timedelta(weeks=1)
+_TALLY = (pl.len().alias("jobs"), pl.col("is_new").sum().alias("new"))
 
 
 class MarketParameters(ReportParameters):
@@ -61,22 +64,29 @@ class Market:
 
     @cached_property
     def jobs(self) -> pl.DataFrame:
-        """One open ad for each role."""
-        return _one_each(self.open_ads)
+        """One open ad for each role, with when the job `began`, if that can be told, and whether it `is_new`.
 
-    @cached_property
-    def new(self) -> pl.DataFrame:
-        """An old ad is not new because we first read it today, nor an old job because it is posted again."""
+        An old ad is not new because we first read it today, nor an old job because it is posted again.
+        """
         began = pl.min_horizontal(pl.col("posted_at").cast(frames.MOMENT), "first_seen")
         undated = pl.col("posted_at").is_null() & ~sources.ARRIVED_LATER
         roles = (
             self.ads.select("role_id", "posted_at", "first_seen", "board")
             .join(self.sources.select("added_at", board="url"), "board", "left")
             .group_by("role_id")
-            .agg(began=began.min(), undated=undated.any())
-            .filter(self.window.holds("began"), ~pl.col("undated"))
+            .agg(began=pl.when(~undated.any()).then(began.min()))
+            .with_columns(is_new=self.window.holds("began"))
         )
-        return self.jobs.join(roles, "role_id").sort("began", "ad_id", descending=True)
+        return _one_each(self.open_ads).join(roles, "role_id", maintain_order="left")
+
+    @cached_property
+    def new(self) -> pl.DataFrame:
+        return self.jobs.filter("is_new").sort("began", "ad_id", descending=True)
+
+    def weeks(self, count: int) -> dict[datetime, int]:
+        """How many of the open jobs began in each of the last weeks, by the week's end."""
+        ends = [self.window.end - _WEEK * back for back in reversed(range(count))]
+        return {end: self.jobs.select(Window(end - _WEEK, end).holds("began").sum()).item() for end in ends}
 
     @cached_property
     def changed(self) -> pl.DataFrame:
@@ -93,13 +103,13 @@ class Market:
     @cached_property
     def employers(self) -> pl.DataFrame:
         named = self.jobs.drop_nulls("organization").group_by("org_id")
-        return _ranked(named.agg(name=pl.col("organization").mode().min(), jobs=pl.len()).drop("org_id"))
+        return _ranked(named.agg(*_TALLY, name=pl.col("organization").mode().min()).drop("org_id"))
 
-    def count(self, field: str) -> pl.DataFrame:
-        """Open jobs by one field's value, the commonest first."""
-        values = self.jobs.select(name=field)
+    def count(self, field: str | pl.Expr) -> pl.DataFrame:
+        """Open jobs, and the new ones among them, by one field's value. The commonest comes first."""
+        values = self.jobs.select("is_new", name=field)
         values = values.explode("name") if values["name"].dtype == pl.List else values
-        return _ranked(values.drop_nulls().group_by("name").len("jobs"))
+        return _ranked(values.drop_nulls().group_by("name").agg(*_TALLY))
 
     @cached_property
     def countries(self) -> pl.DataFrame:
@@ -108,7 +118,7 @@ class Market:
     @cached_property
     def towns(self) -> pl.DataFrame:
         town = pl.concat_str("locality", "country_code", separator=", ", ignore_nulls=True)
-        return _ranked(self.jobs.drop_nulls("locality").group_by(name=town).len("jobs"))
+        return self.count(pl.when(pl.col("locality").is_not_null()).then(town))
 
     @cached_property
     def remote_share(self) -> float | None:
@@ -119,23 +129,31 @@ class Market:
     @cached_property
     def paid(self) -> pl.DataFrame:
         """The middle of each stated range. Without its currency and period, an amount says nothing."""
-        return self.jobs.select(
+        stated = self.jobs.select(
+            "role_family",
             currency="salary_currency",
             period="salary_period",
             pay=pl.mean_horizontal("salary_min", "salary_max"),
-        ).drop_nulls()
+        )
+        return stated.drop_nulls(["currency", "period", "pay"])
 
     @cached_property
     def pay(self) -> pl.DataFrame:
-        pay = pl.col("pay")
-        groups = self.paid.group_by("currency", "period").agg(
-            jobs=pl.len(),
-            lower_quartile=pay.quantile(0.25, "linear"),
-            median=pay.median(),
-            upper_quartile=pay.quantile(0.75, "linear"),
+        return self.pay_by()
+
+    def pay_by(self, *columns: str) -> pl.DataFrame:
+        pay, keys = pl.col("pay"), ["currency", "period", *columns]
+        groups = (
+            self.paid.drop_nulls(keys)
+            .group_by(keys)
+            .agg(
+                jobs=pl.len(),
+                lower_quartile=pay.quantile(0.25, "linear"),
+                median=pay.median(),
+                upper_quartile=pay.quantile(0.75, "linear"),
+            )
         )
-        enough = groups.filter(pl.col("jobs") >= MIN_PAY_SAMPLE)
-        return enough.sort("jobs", "currency", "period", descending=[True, False, False])
+        return groups.filter(pl.col("jobs") >= MIN_PAY_SAMPLE).sort(-pl.col("jobs").cast(pl.Int64), *keys)
 
     @cached_property
     def coverage(self) -> dict[str, float]:

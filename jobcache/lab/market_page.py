@@ -1,22 +1,16 @@
 """How the job market report looks: each function is one of its parts."""
 
-from datetime import timedelta
+from collections.abc import Iterator
 
 import polars as pl
-from matplotlib.axes import Axes
-from matplotlib.figure import Figure
-from matplotlib.ticker import EngFormatter, MaxNLocator
 
-from jobcache.lab import charts, page, sources
+from jobcache.lab import bars, page, sources
+from jobcache.lab.bars import Bar
 from jobcache.lab.market import MIN_PAY_SAMPLE, Market
 
 _WEEKS = 12
-_ARRANGEMENTS = {
-    "remote": ("Remote", charts.GREEN),
-    "hybrid": ("Hybrid", charts.BLUE),
-    "onsite": ("On site", charts.AMBER),
-    None: ("Not stated", charts.GREY),
-}
+_PAY_CHARTS = 4
+_ARRANGEMENTS = {"remote": "Remote", "hybrid": "Hybrid", "onsite": "On site"}
 # Several fields change together, and a reader wants one word for them.
 _CHANGE_WORDS = {
     r"^salary.*": "pay",
@@ -35,130 +29,133 @@ def headline(market: Market) -> page.Block:
     ]
     about = [str(market.window), page.counted(market.sources.height, "source"), *scope]
     block = page.note(" · ".join([*about, *([sources.SAMPLE_NOTICE] if market.is_sample else [])]))
+    troubled = market.sources.filter(pl.col("state").is_in(sources.TROUBLED))["url"].to_list()
+    warnings = [_warning(troubled)] if troubled else []
     if market.ads.is_empty():
-        return block + page.verdict(market.verdict)
-    troubled = market.sources.filter(pl.col("state").is_in(sources.TROUBLED)).height
-    warning = (
-        f"{page.counted(troubled, 'source')} could not be read lately, so some of this may be out of date."
-    )
+        return block + page.verdict(market.verdict, "none", warnings)
+    jobs = market.jobs.height
     figures = {
-        "Open jobs": market.jobs.height,
+        "Open jobs": jobs,
         "New": market.new.height,
         "Changed": market.changed.height,
         "Closed": market.closed.height,
         "Fully remote": page.percent(market.remote_share),
-        "State their pay": page.percent(
-            market.paid.height / market.jobs.height if market.jobs.height else None
-        ),
+        "State their pay": page.percent(market.paid.height / jobs if jobs else None),
     }
-    return (
-        block
-        + page.verdict(market.verdict, "warn" if troubled else "good", [warning] * bool(troubled))
-        + page.tiles(figures)
+    verdict = page.verdict(market.verdict, "warn" if troubled else "plain", [*warnings, *_highlights(market)])
+    return block + verdict + page.tiles(figures)
+
+
+def _warning(troubled: list[str]) -> str:
+    names = ", ".join(map(sources.short, troubled[:3]))
+    more = f" and {len(troubled) - 3:,} more" if len(troubled) > 3 else ""
+    return f"Some of this may be out of date, as {names}{more} could not be read lately."
+
+
+def _highlights(market: Market) -> Iterator[str]:
+    if market.employers.height > 1 and (most := market.employers["new"].max()):
+        first, *others = market.employers.filter(new=most)["name"]
+        who = f"{first} and {page.counted(len(others), 'other')} each" if others else first
+        yield f"{who} opened the most new jobs: {most:,}."
+    if typical := [
+        f"{group['currency']} {page.shown(group['median'])} per {group['period']}"
+        for group in market.pay.head(2).to_dicts()
+    ]:
+        yield f"Median stated pay is {', and '.join(typical)}."
+    for name, jobs in market.count("skills").select("name", "jobs").head(1).rows():
+        yield f"{name} leads the skills, in {page.percent(jobs / market.jobs.height)} of the open jobs."
+
+
+def hiring(market: Market) -> page.Block | None:
+    kinds = market.count(_in_words(pl.col("role_family")))
+    return bars.beside(
+        _ranking(market, "Who is hiring", market.employers, "open jobs; the new ones are darker"),
+        _ranking(market, "Kinds of work", kinds),
+        _rhythm(market),
+        _ranking(market, "Countries", market.countries),
     )
 
 
-def hiring(market: Market) -> Figure | None:
-    return _rankings(market, {"Who is hiring": market.employers, "Where": market.towns})
+def demand(market: Market) -> page.Block | None:
+    return bars.beside(
+        _ranking(market, "Towns", market.towns),
+        _ranking(market, "Skills asked for", market.count("skills")),
+        _arrangements(market),
+        _ranking(market, "Seniority", market.count(_in_words(pl.col("seniority"))), "where the title says"),
+    )
 
 
-def places(market: Market) -> Figure | None:
-    return _rankings(market, {"Countries": market.countries, "Commonest titles": market.count("title")})
+def _ranking(market: Market, title: str, counts: pl.DataFrame, about: str = "") -> page.Block | None:
+    top = counts.head(market.parameters.top).select("name", "jobs", "new")
+    return bars.rows(title, [Bar(*row) for row in top.rows()], about)
 
 
-def demand(market: Market) -> Figure | None:
-    kinds = market.count("role_family").with_columns(pl.col("name").str.replace_all("_", " "))
-    return _rankings(market, {"Kinds of work": kinds, "Skills asked for": market.count("skills")})
+def _rhythm(market: Market) -> page.Block | None:
+    weeks = [
+        Bar(f"{end.day} {end:%b}", count, count * (end > market.window.start))
+        for end, count in market.weeks(_WEEKS).items()
+    ]
+    dated = any(week.value for week in weeks)
+    return bars.columns("When they were posted", weeks, "open jobs, by the week's end") if dated else None
 
 
-def _rankings(market: Market, counts: dict[str, pl.DataFrame]) -> Figure | None:
-    tops = {title: frame.head(market.parameters.top) for title, frame in counts.items() if frame.height}
-    if not tops:
-        return None
-    rows = max(top.height for top in tops.values())
-    chart, panels = charts.figure(size=(9, 0.55 + 0.25 * rows), columns=len(tops))
-    for axes, (title, top) in zip(panels, tops.items(), strict=True):
-        charts.draw_bars(axes, top["name"].to_list(), top["jobs"].to_list())
-        axes.set_ylim(rows - 0.4, -0.6)
-        charts.name_panel(axes, title)
-    return chart
+def _arrangements(market: Market) -> page.Block | None:
+    counts = {row["name"]: row for row in market.count("remote").to_dicts()}
+    said = sum(row["jobs"] for row in counts.values())
+    shares = [
+        Bar(label, row["jobs"], row["new"], page.percent(row["jobs"] / said))
+        for name, label in _ARRANGEMENTS.items()
+        if (row := counts.get(name))
+    ]
+    return bars.rows("Where the work is done", shares, f"of the {page.counted(said, 'job')} that say")
 
 
-def rhythm(market: Market) -> Figure | None:
-    """When today's open jobs were posted, and where their work is done."""
-    if market.jobs.is_empty():
-        return None
-    chart, (weekly, arranged) = charts.figure(size=(9, 2.3), columns=2)
-    today = market.window.end.date()
-    posted = pl.coalesce("posted_at", pl.col("first_seen").dt.date())
-    weeks = market.jobs.select(((pl.lit(today) - posted).dt.total_days() // 7).clip(0)).to_series()
-    weekly.bar(range(_WEEKS), [int((weeks == week).sum()) for week in range(_WEEKS)], color=charts.BLUE)
-    marks = range(0, _WEEKS, 3)
-    weekly.set_xticks(marks, [f"{today - timedelta(weeks=week):%d %b}".lstrip("0") for week in marks])
-    weekly.invert_xaxis()
-    weekly.grid(False, axis="x")
-    weekly.yaxis.set_major_locator(MaxNLocator(4, integer=True))
-    charts.name_panel(weekly, "Open jobs by the week they were posted")
-    names, colours = zip(*_ARRANGEMENTS.values(), strict=True)
-    counts = [int(market.jobs["remote"].eq_missing(value).sum()) for value in _ARRANGEMENTS]
-    charts.draw_bars(arranged, names, counts, colours=colours)
-    charts.name_panel(arranged, "Where the work is done")
-    return chart
+def _in_words(name: pl.Expr) -> pl.Expr:
+    return name.str.replace_all("_", " ").str.to_titlecase().replace("It", "IT")
 
 
-def pay_chart(market: Market) -> Figure | None:
-    groups = market.pay.head(3).to_dicts()
-    if not groups:
-        return None
-    chart, panels = charts.figure(size=(9, 2.2), columns=len(groups))
-    for axes, group in zip(panels, groups, strict=True):
-        _histogram(axes, market.paid.filter(currency=group["currency"], period=group["period"])["pay"])
-        axes.axvline(group["median"], color=charts.AMBER, linewidth=2)
-        charts.name_panel(
-            axes, f"{group['currency']} per {group['period']}: median {page.shown(group['median'])}"
-        )
-    return chart
-
-
-def _histogram(axes: Axes, pay: pl.Series) -> None:
-    # One mistyped salary would squeeze all the others into a single bar.
-    low, high = pay.quantile(0.02, "higher"), pay.quantile(0.98, "lower")
-    axes.hist(pay.clip(low, high).to_numpy(), bins=12, color=charts.BLUE, rwidth=0.9)
-    axes.xaxis.set_major_formatter(EngFormatter(sep=""))
-    axes.xaxis.set_major_locator(MaxNLocator(5))
-    axes.yaxis.set_major_locator(MaxNLocator(4, integer=True))
-    axes.grid(False, axis="x")
-
-
-def pay_table(market: Market) -> page.Block:
-    return page.table(market.pay, empty="Too few jobs state their pay.") + page.note(
+def pay(market: Market) -> page.Block:
+    kinds = market.pay_by("role_family").with_columns(_in_words(pl.col("role_family")))
+    charts = []
+    for currency, period in market.pay.select("currency", "period").rows():
+        top = kinds.filter(currency=currency, period=period).head(market.parameters.top)
+        ranges = top.sort("median", descending=True, maintain_order=True).drop("currency", "period", "jobs")
+        if ranges.height > 1:
+            spans = [bars.Span(*row) for row in ranges.rows()]
+            charts.append(bars.spans(f"{currency} per {period}", spans, "the median, and the middle half"))
+    table = page.table(market.pay, empty="Too few jobs state their pay.") + page.note(
         "Each job counts with the middle of its range. Currencies and periods are never mixed or converted, "
         f"and a group of fewer than {MIN_PAY_SAMPLE} jobs is left out."
     )
+    drawn = bars.beside(*charts[:_PAY_CHARTS])
+    return drawn + table if drawn else table
 
 
 def movements(market: Market) -> page.Block:
     words = pl.element()
     for pattern, word in _CHANGE_WORDS.items():
         words = words.str.replace_all(pattern, word)
-    what = pl.col("changed").list.eval(words).list.unique(maintain_order=True)
-    pay = pl.struct("^salary_.*$").map_elements(_pay_text, pl.String)
+    stated = pl.struct("^salary_.*$").map_elements(_pay_text, pl.String)
+    now = pl.when(stated == "").then(pl.lit("pay withdrawn")).otherwise("pay, now " + stated)
+    what = pl.col("changed").list.eval(words).list.unique(maintain_order=True).list.join("; ")
     return (
-        _listing(market, "New", market.new, pay=pay)
-        + _listing(market, "Changed", market.changed, what_changed=what)
+        _listing(market, "New", market.new, pay=stated)
+        + _listing(market, "Changed", market.changed, what_changed=what.str.replace("pay", now, literal=True))
         + _listing(market, "Closed", market.closed, closed=pl.col("ended").dt.date())
     )
 
 
 def _listing(market: Market, title: str, jobs: pl.DataFrame, **last: pl.Expr) -> page.Block:
-    top = jobs.head(market.parameters.top).select(
+    """The latest, with the employers taking turns, so that one busy board doesn't fill the list."""
+    in_turns = jobs.sort(pl.int_range(pl.len()).over("org_id"), maintain_order=True)
+    top = in_turns.head(market.parameters.top).select(
         "title",
         employer="organization",
         place=pl.coalesce("locality", "location"),
         url=pl.lit(None) if market.is_sample else "url",  # invented ads lead nowhere
         **last,
     )
-    shown = f"the latest {top.height} of " if jobs.height > top.height else ""
+    shown = f"{top.height} of " if jobs.height > top.height else ""
     return page.heading(f"{title}: {shown}{page.counted(jobs.height, 'job')}") + page.table(
         top, top.height, link="url"
     )
@@ -173,15 +170,14 @@ def _pay_text(job: dict[str, object]) -> str:
     return " ".join(str(part) for part in (bound, job["salary_currency"], amounts, period) if part)
 
 
-def coverage(market: Market) -> Figure | None:
-    if not (shares := sorted(market.coverage.items(), key=lambda share: -share[1])):
-        return None
-    chart, panels = charts.figure("Share of open ads that fill each field", size=(9, 2.3), columns=2)
+def coverage(market: Market) -> page.Block | None:
+    ranked = sorted(market.coverage.items(), key=lambda share: -share[1])
+    shares = [Bar(name, share, text=page.percent(share)) for name, share in ranked]
     half = (len(shares) + 1) // 2
-    for axes, part in zip(panels, (shares[:half], shares[half:]), strict=True):
-        charts.draw_bars(axes, [name for name, _ in part], [100 * share for _, share in part], "%")
-        axes.set_xlim(0, 115)
-    return chart
+    return bars.beside(
+        bars.rows("The best filled fields", shares[:half], "share of open ads", full=1),
+        bars.rows("The others", shares[half:], full=1),
+    )
 
 
 def provenance(market: Market) -> page.Block:

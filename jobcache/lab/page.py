@@ -10,13 +10,14 @@ from typing import Any, Literal
 
 import polars as pl
 
-type Level = Literal["good", "warn", "bad", "none"]
+type Level = Literal["good", "warn", "bad", "plain", "none"]
 
 SUMMARY_TYPE = "application/vnd.jobcache.summary+json"
 MAX_CELL_LENGTH = 200
 
-_COLOURS = {"good": "#2e8b68", "warn": "#d99a2b", "bad": "#c8503f", "none": "#8b95a1"}
-_MUTED = "color:#66717e"
+BLUE, GREEN, AMBER, RED, GREY = "#2f6bb3", "#2e8b68", "#d99a2b", "#c8503f", "#8b95a1"
+_COLOURS = {"good": GREEN, "warn": AMBER, "bad": RED, "plain": BLUE, "none": GREY}
+MUTED = "color:#66717e"
 _CELL = "padding:6px 22px 6px 0;border-bottom:1px solid #8b95a133;vertical-align:top"
 
 
@@ -49,7 +50,7 @@ def paragraph(text: str) -> Block:
 
 
 def note(text: str) -> Block:
-    return Block(f'<p style="{_MUTED};font-size:.9em">{_prose(text)}</p>', text)
+    return Block(f'<p style="{MUTED};font-size:.9em">{_prose(text)}</p>', text)
 
 
 def verdict(text: str, level: Level = "none", details: Iterable[str] = ()) -> Block:
@@ -69,7 +70,7 @@ def tiles(figures: Mapping[str, object]) -> Block:
     boxes = "".join(
         '<div style="flex:1;min-width:104px;padding:10px 14px;border:1px solid #8b95a144;border-radius:8px">'
         f'<div style="font-size:1.7em;font-weight:650;line-height:1.25">{escape(shown(value))}</div>'
-        f'<div style="{_MUTED};font-size:.85em">{escape(label)}</div></div>'
+        f'<div style="{MUTED};font-size:.85em">{escape(label)}</div></div>'
         for label, value in figures.items()
     )
     return Block(
@@ -87,7 +88,7 @@ def table(frame: pl.DataFrame, limit: int = 20, empty: str = "None.", link: str 
     styles = [f"{_CELL};text-align:{'right' if kind.is_numeric() else 'left'}" for kind in top.dtypes]
     names = [name[:1].upper() + name[1:].replace("_", " ") for name in top.columns]
     head = "".join(
-        f'<th style="{style};{_MUTED};font-weight:600">{escape(name)}</th>'
+        f'<th style="{style};{MUTED};font-weight:600">{escape(name)}</th>'
         for name, style in zip(names, styles, strict=True)
     )
     body, lines = "", [" | ".join(top.columns)]
@@ -113,14 +114,12 @@ def shown(value: object) -> str:
             return "yes" if value else "no"
         case int():
             return f"{value:,}"
+        case float() if abs(value) >= 1000:
+            return f"{value:,.0f}"
+        case float() if abs(value) >= 1:
+            return f"{value:.2f}".removesuffix(".00")
         case float():
-            return (
-                f"{value:,.0f}"
-                if abs(value) >= 1000
-                else f"{value:.2f}".removesuffix(".00")
-                if abs(value) >= 1
-                else f"{value:.3g}"
-            )
+            return f"{value:.3g}"
         case datetime():
             return f"{value:%Y-%m-%d %H:%M}"
         case list():
@@ -145,7 +144,7 @@ class Summary:
 
     def _repr_mimebundle_(self, include: object = None, exclude: object = None) -> dict[str, Any]:
         text = escape(json.dumps(self.values, indent=2, ensure_ascii=False))
-        folded = f'<details style="{_MUTED}"><summary>Summary as JSON</summary><pre>{text}</pre></details>'
+        folded = f'<details style="{MUTED}"><summary>Summary as JSON</summary><pre>{text}</pre></details>'
         return {SUMMARY_TYPE: self.values, "text/html": folded}
 
 
@@ -154,10 +153,6 @@ def summary(values: Mapping[str, Any]) -> Summary:
 
 
 def _plain(value: Any) -> Any:
-    return (
-        value.isoformat()
-        if hasattr(value, "isoformat")
-        else value.item()
-        if hasattr(value, "item")
-        else str(value)
-    )
+    if hasattr(value, "isoformat"):
+        return value.isoformat()
+    return value.item() if hasattr(value, "item") else str(value)

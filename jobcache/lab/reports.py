@@ -38,6 +38,15 @@ class Report:
     def healthy(self) -> bool:
         return self.summary.get("healthy") is not False
 
+    @property
+    def lines(self) -> list[str]:
+        """The verdict and the findings, for a terminal or a mail. A source's words can't steer either."""
+        lines = [self.summary.get("verdict")]
+        match self.summary:
+            case {"findings": [{"message": _}, *_] as findings}:
+                lines += [f"- {finding['message']}" for finding in findings]
+        return ["".join(filter(str.isprintable, str(line))) for line in lines if line]
+
 
 def run_report(
     name: str,
@@ -51,7 +60,7 @@ def run_report(
     source = notebooks.find(name)
     latest = out.absolute() / source.stem / "latest"
     parameters = dict(parameters or {})
-    if "previous" in notebooks.defaults(notebooks.read(source)) and (latest / SUMMARY_FILE).is_file():
+    if "previous" in notebooks.defaults(notebooks.read(source)) and _as_of(latest):
         parameters.setdefault("previous", str((latest / SUMMARY_FILE).resolve()))
     started = datetime.now(UTC)
     folder = _new_folder(latest.parent, started)
@@ -74,7 +83,8 @@ def run_report(
     report = Report(folder / f"{source.stem}.html", about | notebooks.summary_of(notebook))
     report.html.write_text(standalone_html(notebook, source.stem), encoding="utf-8")
     (folder / SUMMARY_FILE).write_text(json.dumps(report.summary, indent=2) + "\n", encoding="utf-8")
-    if not _is_backfill(report.summary, latest):
+    ours, newest = _as_of(folder), _as_of(latest)
+    if not (ours and newest and ours < newest):  # a backfill is not the latest
         _point(latest, folder)
     return report
 
@@ -116,12 +126,13 @@ def _new_folder(parent: Path, started: datetime) -> Path:
     return folder
 
 
-def _is_backfill(summary: Mapping[str, Any], latest: Path) -> bool:
+def _as_of(run: Path) -> datetime | None:
+    """The time that a run was about, if its summary can be read and says so."""
     try:
-        newest = json.loads((latest / SUMMARY_FILE).read_text(encoding="utf-8"))
-        return datetime.fromisoformat(summary["as_of"]) < datetime.fromisoformat(newest["as_of"])
+        summary = json.loads((run / SUMMARY_FILE).read_text(encoding="utf-8"))
+        return datetime.fromisoformat(summary["as_of"]).astimezone(UTC)
     except OSError, KeyError, TypeError, ValueError:
-        return False
+        return None
 
 
 def _point(latest: Path, folder: Path) -> None:

@@ -37,14 +37,15 @@ def read_sources(db: Connection, now: datetime) -> pl.DataFrame:
         tasks.c.source_id, func.count().label("failing_ads"), func.max(tasks.c.error).label("error")
     )
     failing = failing.where(tasks.c.attempts > 0, tasks.c.listed).group_by(tasks.c.source_id)
-    freshness = rules_in(db).settings.freshness_seconds
+    window = pl.col("freshness_seconds").fill_null(rules_in(db).settings.freshness_seconds)
+    allowed = pl.max_horizontal(window, "ttl_seconds")  # a feed may ask to be read less often
     paused = select(switches.c.target.label("source_id"), switches.c.reason.label("paused"))
     frame = (
         frames.read_frame(db, sources, ("added_at", "read_at", "listed_at"))
         .filter(pl.col("added_at") <= now)
         .join(frames.read_frame(db, failing), "source_id", "left")
         .join(frames.read_frame(db, paused.where(switches.c.kind == "source")), "source_id", "left")
-        .with_columns(pl.col("failing_ads").fill_null(0), pl.col("freshness_seconds").fill_null(freshness))
+        .with_columns(pl.col("failing_ads").fill_null(0), freshness_seconds=allowed)
     )
     idle = (pl.lit(now) - pl.coalesce("listed_at", "added_at")).dt.total_seconds()
     unread = pl.format(

@@ -31,7 +31,7 @@ class Window:
         return column.is_between(self.start, self.end, closed="right").fill_null(False)
 
     def __str__(self) -> str:
-        return f"{page.shown(self.start)} to {page.shown(self.end)} UTC"
+        return " to ".join(f"{end.day} {end:%b %Y, %H:%M}" for end in (self.start, self.end)) + " UTC"
 
 
 class ReportParameters(Parameters):

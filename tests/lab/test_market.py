@@ -1,5 +1,6 @@
 from datetime import UTC, datetime, timedelta
 
+import httpx
 import pytest
 
 from jobcache.contract import BadInput
@@ -15,12 +16,10 @@ def market_of(cache, **parameters):
 
 def shown(market):
     parts = (
-        market_page.headline, market_page.hiring, market_page.rhythm, market_page.demand, market_page.places,
-        market_page.pay_chart, market_page.pay_table, market_page.movements, market_page.coverage,
-        market_page.provenance,
+        market_page.headline, market_page.hiring, market_page.pay, market_page.demand, market_page.movements,
+        market_page.coverage, market_page.provenance,
     )  # fmt: skip
-    drawn = filter(None, (part(market) for part in parts))
-    return "".join(part._repr_svg_() if hasattr(part, "savefig") else part._repr_html_() for part in drawn)
+    return "".join(block.html for part in parts if (block := part(market)))
 
 
 def test_pay_never_mixes_currencies_or_periods(cache):
@@ -39,7 +38,18 @@ def test_an_old_ad_is_not_new_because_it_was_first_read_today(cache):
         return int((datetime.now(UTC) - timedelta(days=days)).timestamp() * 1000)
 
     collect(cache, a=[job("a", 1, createdAt=posted(40)), job("a", 2, createdAt=posted(2)), job("a", 3)])
-    assert market_of(cache).new["title"].to_list() == ["Cook 2"]
+    market = market_of(cache)
+    assert market.new["title"].to_list() == ["Cook 2"]
+    assert [*market.weeks(6).values()] == [1, 0, 0, 0, 0, 1]
+    assert market.employers.select("jobs", "new").row(0) == (3, 1)
+
+
+def test_a_failing_source_is_named_and_withdrawn_pay_is_told_from_a_raise(cache):
+    collect(cache, a=[job("a", n, (50_000, "EUR", "year")) for n in (1, 2)])
+    collect(cache, a=[job("a", 1), job("a", 2, (55_000, "EUR", "year"))], b=httpx.Response(404))
+    page = shown(market_of(cache))
+    assert "as jobs.lever.co/b could not be read" in page
+    assert page.count("pay withdrawn") == page.count("pay, now EUR 55,000 per year") == 1
 
 
 def test_as_of_shows_yesterdays_market(demo):

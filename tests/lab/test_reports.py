@@ -34,13 +34,15 @@ def test_the_demo_and_then_the_operators_morning(tmp_path, monkeypatch):
         10,
         {"ok": len(sample.SOURCES)},
     )
-    assert html.index("Sample data") < html.index(market["verdict"]) < html.index("<img")
+    assert html.index("Sample data") < html.index(market["verdict"]) < html.index("<figure")
     assert not re.search(r"""<script|<link|(src|href)=["']?(https?:)?//|market_page|out \{1\}""", html)
 
     first = (out / "operations" / "latest").resolve()
-    again = jobcache_("report", "operations", "--store", out / "demo.db", "--out", out, "-p", "hours", "12")
+    again = jobcache_("report", "operations", "--store", out / "demo.db", "--out", out, "-qp", "hours", "12")
     page = Path(again.stdout.strip())
-    assert (again.exit_code, again.stderr.strip()) == (3, "Unhealthy: 1 problem to act on.")
+    verdict, finding = again.stderr.splitlines()
+    assert (again.exit_code, verdict) == (3, "Unhealthy: 1 problem to act on.")
+    assert "Veldmuis has stopped filling salary_min" in finding
     assert (out / "operations" / "latest").resolve() == page.parent.resolve() != first
     assert {path.name for path in first.iterdir()} == {"operations.html", "operations.ipynb", "summary.json"}
     assert "Compared with the run of" in page.read_text(encoding="utf-8")
@@ -54,7 +56,7 @@ def test_the_demo_and_then_the_operators_morning(tmp_path, monkeypatch):
 def test_plain_papermill_reports_on_the_sample(tmp_path):
     run = run_notebook("job_market", tmp_path, country="FR")
     assert (run.summary["employers"], run.summary["sample"]) == (1, True)
-    assert run.charts == 6
+    assert "Who is hiring" in run.text
 
 
 def test_the_tour(tmp_path):
@@ -103,3 +105,17 @@ def test_latest_moves_but_not_for_a_backfill(tmp_path, monkeypatch, links):
         reports.run_report("operations", tmp_path, {"as_of": day})
     assert summary_in(tmp_path / "operations")["as_of"] == "2027-01-03"
     assert len([*(tmp_path / "operations").iterdir()]) == 4
+
+
+def test_a_damaged_summary_stops_no_later_run_and_a_quiet_one_prints_nothing(tmp_path, monkeypatch):
+    def execute(source, output, parameters, **_):
+        assert "previous" not in parameters
+        output.touch()
+        return nbformat.v4.new_notebook()
+
+    monkeypatch.setattr(reports.notebooks, "execute", execute)
+    reports.run_report("operations", tmp_path)
+    (tmp_path / "operations" / "latest" / "summary.json").write_text('{"as_', encoding="utf-8")
+    result = jobcache_("report", "operations", "--out", tmp_path, "--quiet")
+    assert (result.exit_code, result.output) == (0, "")
+    assert summary_in(tmp_path / "operations")["report"] == "operations"

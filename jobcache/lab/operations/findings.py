@@ -36,6 +36,8 @@ def _sources(report: Operations) -> Iterator[Finding]:
         pl.col("state").is_in(TROUBLED), pl.col("state") != "drifting"
     ).iter_rows(named=True):
         message = f"{short(source['url'])} is {source['state']}. {source['problem']}"
+        if source["state"] == "failing":
+            message = f"{message.rstrip('.')}. If it is gone for good, `jobcache admin pause` it."
         yield Finding("source", source["url"], True, message)
     emptied = (pl.col("closed") >= MIN_COUNT) & (pl.col("closed") > pl.col("open"))
     for source in (

@@ -1,16 +1,21 @@
 """How the operator's report looks: each function is one of its parts."""
 
 import polars as pl
-from matplotlib.figure import Figure
 
-from jobcache.lab import charts, page, sources
+from jobcache.lab import bars, page, sources
+from jobcache.lab.bars import Bar
 from jobcache.lab.operations.report import FORECAST_DAYS, Operations
 from jobcache.lab.window import ago
 
 MAX_FINDINGS = 15
 MAX_DEVICES = 12
+MAX_FAULTS = 4
 
-_STANDING_COLOURS = {"revoked": charts.RED, "suspect": charts.AMBER, "trusted": charts.GREEN}
+_ANSWER_WORDS = {
+    "ad": "ads", "partial": "partial ads", "unchanged": "unchanged", "closed": "closed", "not_ad": "not ads",
+    "list": "lists", "result": "enrichments",
+}  # fmt: skip
+_STANDING_COLOURS = {"revoked": page.RED, "suspect": page.AMBER, "trusted": page.GREEN}
 
 
 def headline(report: Operations) -> page.Block:
@@ -71,20 +76,17 @@ def source_health(report: Operations) -> page.Block:
     )
 
 
-def work_chart(report: Operations) -> Figure | None:
-    if not report.has_data:
-        return None
-    chart, (ages, answers) = charts.figure(size=(9, 2.1), columns=2)
-    charts.draw_bars(ages, list(report.ads.ages), list(report.ads.ages.values()))
-    charts.name_panel(ages, "Open ads by when last confirmed")
-    good, faults = report.leases.answers.most_common(), report.leases.faults.most_common(4)
-    counts = dict(good + faults) or {"none": 0}
-    colours = [charts.BLUE] * len(good) + [charts.RED] * len(faults) or [charts.GREY]
-    charts.draw_bars(
-        answers, [name.replace("_", " ") for name in counts], list(counts.values()), colours=colours
+def work_chart(report: Operations) -> page.Block | None:
+    ages = [Bar(*band) for band in report.ads.ages.items()] if report.has_data else []
+    answers = [Bar(_ANSWER_WORDS[name], count) for name, count in report.leases.answers.most_common()]
+    faults = [
+        Bar(name.replace("_", " "), count, colour=page.RED)
+        for name, count in report.leases.faults.most_common(MAX_FAULTS)
+    ]
+    return bars.beside(
+        bars.rows("Open ads", ages, "by when they were last confirmed"),
+        bars.rows("Answers in this window", answers + faults, "faults are red" if faults else ""),
     )
-    charts.name_panel(answers, "Answers and faults in this window")
-    return chart
 
 
 def work(report: Operations) -> page.Block:
@@ -95,25 +97,23 @@ def work(report: Operations) -> page.Block:
     ) + page.table(queue, empty="No task is due.")
 
 
-def trust_chart(report: Operations) -> Figure | None:
+def trust_chart(report: Operations) -> page.Block | None:
     scored = report.devices.filter(~pl.col("standing").is_in(["vouched", "gateway"])).head(MAX_DEVICES)
-    if scored.is_empty():
-        return None
     policy = report.policy
-    chart, (axes,) = charts.figure(size=(9, 1 + 0.25 * scored.height))
-    colours = [_STANDING_COLOURS.get(standing, charts.GREY) for standing in scored["standing"]]
-    axes.scatter(scored["score"], range(scored.height), c=colours, s=60, zorder=3)
-    charts.label_rows(axes, scored["device_id"].to_list())
-    marks = {
-        "best": policy.floor,
-        "newcomer": policy.start,
-        "suspect": policy.suspect,
-        "revoked": policy.revoke,
-    }
-    axes.set_xticks(list(marks.values()), [f"{name} ({score:g})" for name, score in marks.items()])
-    axes.set_xlim(policy.floor - 1, max(policy.revoke, *scored["score"]) + 1)
-    charts.name_panel(axes, "The least trusted devices: log odds of being bad")
-    return chart
+    scores = [
+        Bar(
+            device,
+            score - policy.floor,
+            text=f"{score:+.1f}",
+            colour=_STANDING_COLOURS.get(standing, page.GREY),
+        )
+        for device, score, standing in scored.select("device_id", "score", "standing").rows()
+    ]
+    scale = (
+        f"log odds of being bad: a newcomer has {policy.start:+g}, "
+        f"a suspect {policy.suspect:+g}, and by {policy.revoke:+g} it is revoked"
+    )
+    return bars.rows("The least trusted devices", scores, scale, full=policy.revoke - policy.floor)
 
 
 def trust(report: Operations) -> page.Block:
