@@ -22,7 +22,7 @@ from jobcache.kit import (
 from jobcache.kit.answers import Missing
 
 CAP = 2_000  # many tenants count and page no further
-LOCALE = r"(?:[a-z]{2}(?:-[A-Za-z]{2,4})?/(?!(?:job|details)/|jobs$))?+"  # a site may have two letters too
+LOCALE = r"(?:[a-z]{2}(?:-[A-Za-z]{2,4})?/(?!(?:job|details)/))?+"  # a site may have two letters too
 
 
 class Workday(BoardAdapter):

@@ -13,10 +13,10 @@ import pytest
 
 if TYPE_CHECKING:
     from jobcache.contract import Adapter
-    from jobcache.kit.conformance import Trial
+    from jobcache.kit.conformance import Elsewhere, Trial
     from jobcache.kit.fixtures import Fixture, Result
 
-_ELSEWHERE = pytest.StashKey["Elsewhere"]()
+_ELSEWHERE: pytest.StashKey[Elsewhere] = pytest.StashKey()
 _HOW_TO_ACCEPT = "If the new result is right, run pytest with --accept-fixtures."
 
 

@@ -16,10 +16,12 @@ _SECTION = re.compile(rf"(?:(?:all|our|open|current|offene|aktuelle|nos|onze).)?
 _NO_AD = re.compile(
     r"search|suche|page|seite|p|categor(?:y|ies)|kategorie|tags?|types?|locations?|standorte?|departments?|teams?"
     r"|compan(?:y|ies)|benefits|culture|about(?:.us)?|faqs?|blog|news|stories|events?|login|sign.?(?:in|up)"
-    r"|apply|(?:job.)?alerts?|feed|rss|create|new|(?:privacy|cookie|life.at|why|how.we|working.at|our)\b.*"
+    r"|apply|(?:job.)?alerts?|feed|rss|create|new|(?:life.at|why|how.we|working.at|our)\b.*"
+    r"|(?:privacy|cookies?)(?:.(?:policy|notice|statement|settings))?"
     r"|talent.(?:community|pool|network)|early.careers|.*\.(?:pdf|jpe?g|png|svg|webp|css|js|xml|rss|json)",
     re.IGNORECASE,
 )
+_ARTICLES = re.compile(r"blog|news|stories|events?|tags?|categor(?:y|ies)|kategorie|search|suche", re.I)
 _ACTION = re.compile(
     r"/(?:\w*(?:apply(?:ing)?|application|login|tofriend)|(?:job)?search|print|share|workflow)(?:[/.?]|$)",
     re.I,
@@ -59,7 +61,7 @@ def is_ad_address(url: str, *, among_ads: bool = False) -> bool:
     if _ID_PARAMETER.search(query):
         return among_ads or names_jobs(url)
     below = [step for step in steps[last + 1 :] if not (_LOCALE.fullmatch(step) or step.startswith("index."))]
-    if not below or any(_NO_AD.fullmatch(step) for step in (below[0], below[-1], *steps[:1])):
+    if not below or _ARTICLES.fullmatch(steps[0]) or any(map(_NO_AD.fullmatch, (below[0], below[-1]))):
         return False
     numbered = any(re.search(r"\d{3}", step) for step in below)
     return last >= 0 or among_ads or (numbered and names_jobs(f"{host}/{'/'.join(steps)}"))

@@ -128,7 +128,7 @@ def test_each_form_of_address_is_known(url, adapter, ad):
 
 
 @pytest.mark.parametrize(
-    ("path", "site"), [("es/Ext", "Ext"), ("zh-Hans/Ext", "Ext"), ("hr/job/Cook_R1", "hr")]
+    ("path", "site"), [("es/Ext", "Ext"), ("zh-Hans/jobs", "jobs"), ("hr/job/Cook_R1", "hr")]
 )
 def test_a_workday_locale_is_not_taken_for_the_site(path, site):
     assert registry.load("workday").locate(f"https://acme.wd1.myworkdayjobs.com/{path}").parts["site"] == site
