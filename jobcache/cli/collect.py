@@ -45,6 +45,8 @@ def command(
     from jobcache.lab.collecting import urls_of
 
     urls = urls_of(sources)  # first, so that a mistyped file name creates no store
+    if not urls:
+        raise click.UsageError("The sources are blank. Give a URL, or a file of them.")
     transport = _recording(record, replay)
     with transport or nullcontext(), jobcache.open(store) as cache:
         collected = cache.collect(urls, transport, grouping=grouping)

@@ -18,6 +18,5 @@ def command(file: Path, store: str, status: str | None, fields: str | None) -> N
     from jobcache.lab.page import counted
     from jobcache.store import Store
 
-    names = fields.lower().replace(",", " ").split() if fields else None
     with Store(store, create=False) as opened:
-        click.echo(f"Wrote {counted(export(opened, file, names, status), 'ad')} to {file}")
+        click.echo(f"Wrote {counted(export(opened, file, fields, status), 'ad')} to {file}")

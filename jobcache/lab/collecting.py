@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field, fields
 from pathlib import Path
-from typing import TYPE_CHECKING, overload
+from typing import TYPE_CHECKING, cast, overload
 
 import httpx
 from tqdm import tqdm
@@ -127,9 +127,10 @@ def collect(
 def urls_of(sources: Source | Iterable[Source]) -> list[str]:
     """Each source is a URL, or a file of them."""
     urls = []
-    for source in [sources] if isinstance(sources, str | os.PathLike) else sources:
+    several = isinstance(sources, Iterable) and not isinstance(sources, str | bytes)
+    for source in cast(Iterable[object], sources) if several else [sources]:
         if not isinstance(source, str | os.PathLike):
-            raise BadInput(f"A source is a URL or a file of them, not {source!r:.80}.")
+            raise BadInput(f"A source is a URL or a file of them, not a {type(source).__name__}.")
         if isinstance(source, os.PathLike) or _names_a_file(source):
             from jobcache.lab.tables import read_urls  # only now, as it loads polars
 

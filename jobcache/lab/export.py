@@ -2,13 +2,14 @@
 
 import os
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from itertools import chain
 from pathlib import Path
 from typing import BinaryIO
 
 import polars as pl
 
-from jobcache.contract import FIELDS, VERSION, BadInput
+from jobcache.contract import VERSION, BadInput
 from jobcache.lab import frames
 from jobcache.lab.tables import FORMULA_START
 from jobcache.lab.texts import with_texts
@@ -31,7 +32,7 @@ def export(
     def batches() -> Iterator[pl.DataFrame]:
         nonlocal written
         with store.read() as db:
-            for batch in frames.ad_batches(db, fields or [*FIELDS], _BATCH_ROWS):
+            for batch in frames.ad_batches(db, frames.field_names(fields), _BATCH_ROWS):
                 chosen = batch.filter(status=status) if status else batch
                 written += chosen.height
                 yield with_texts(store, chosen)
@@ -45,14 +46,17 @@ def write_table(batches: Iterator[pl.DataFrame], path: str | os.PathLike[str]) -
     target = Path(path).expanduser()
     if not (write := _WRITERS.get(target.suffix.lower())):
         raise BadInput(f"Can't tell a format from {target.name!r}. End it in .parquet, .csv or .jsonl.")
-    target.parent.mkdir(parents=True, exist_ok=True)
     unfinished = target.with_name(f".{target.name}.{os.getpid()}.part")
     try:
+        target.parent.mkdir(parents=True, exist_ok=True)
         with unfinished.open("wb") as file:
             write(batches, file)
         unfinished.replace(target)
+    except OSError as error:
+        raise BadInput(f"Can't write {target}: {error.strerror or error}") from None
     finally:
-        unfinished.unlink(missing_ok=True)
+        with suppress(OSError):
+            unfinished.unlink()
 
 
 def for_spreadsheets(frame: pl.DataFrame) -> pl.DataFrame:

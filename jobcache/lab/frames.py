@@ -18,6 +18,8 @@ MOMENT = pl.Datetime("us", "UTC")
 ROLE_FIELDS = [name for name, spec in FIELDS.items() if spec.inherits != "ad" and name not in LONG_FIELDS]
 
 ANNOTATED = ("seniority", "role_family", "skills", "latitude", "longitude")
+_TIMES = ("first_seen", "last_seen", "changed_at", "closed_at")
+_ALWAYS = ("ad_id", "role_id", "status", *_TIMES, "changed", "board", "org_id", *ANNOTATED)
 
 _STORED: dict[str, Any] = {
     "text": pl.String,
@@ -62,11 +64,19 @@ def moment(name: str) -> pl.Expr:
     return (pl.col(name) * 1e6).cast(pl.Int64).cast(MOMENT)
 
 
+def field_names(given: Sequence[str] | None) -> tuple[str, ...]:
+    """All the fields, or those given: as a list, or as people type them ("Title, url")."""
+    if given is None:
+        return (*FIELDS,)
+    return (*(given.lower().replace(",", " ").split() if isinstance(given, str) else given),)
+
+
 def ad_batches(
     db: Connection, fields: Sequence[str] = (*FIELDS,), rows: int = BATCH_ROWS
 ) -> Iterator[pl.DataFrame]:
     """Every ad with these fields. The long ones hold keys: see `lab.texts`."""
-    for name in fields:
+    names = [name for name in dict.fromkeys(fields) if name not in _ALWAYS]
+    for name in names:
         field_spec(name)
     query = select(
         *(column for column in ads.c if column.name not in ("task_id", "written_at")),
@@ -90,7 +100,7 @@ def ad_batches(
             pl.col("board").replace_strict(boards, default=None, return_dtype=pl.String),
             pl.col("org_id").replace(aliases),
         )
-        return _projected(named, list(dict.fromkeys(fields)), today)
+        return _projected(named, names, today)
 
     with ThreadPoolExecutor(1) as decoder:  # it works on one batch while the next is read
         yield from decoder.map(projected, batches(db, query, rows), buffersize=1)
@@ -151,7 +161,7 @@ def _projected(batch: pl.DataFrame, fields: list[str], today: date) -> pl.DataFr
         "role_id",
         status.alias("status"),
         *(_value(name).alias(name) for name in fields),
-        *map(moment, ("first_seen", "last_seen", "changed_at", "closed_at")),
+        *map(moment, _TIMES),
         "changed",
         "board",
         "org_id",

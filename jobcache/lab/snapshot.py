@@ -1,5 +1,6 @@
 """Frames and SQL over the store, each built once and kept until the store changes."""
 
+import re
 import threading
 from collections.abc import Callable, Hashable, Sequence
 from datetime import UTC, datetime
@@ -26,7 +27,7 @@ class Snapshots:
 
     def ads(self, fields: Sequence[str] | None = None) -> pl.DataFrame:
         """The same object, until the store changes. Don't alter it in place."""
-        names = (*(FIELDS if fields is None else fields),)
+        names = frames.field_names(fields)
         with self._turn, self._store.read() as db:
             self._catch_up(db)
             return self._once(("texts", names), lambda: texts.with_texts(self._store, self._keyed(db, names)))
@@ -48,7 +49,7 @@ class Snapshots:
         with self._turn, self._store.read() as db:
             self._catch_up(db)
             engine = self._once("duckdb", lambda: self._engine(db))
-            if "roles" in query.lower():
+            if re.search(r"(?i)roles|tables", query):  # they take a while, so only if they may be wanted
                 self._once("duckdb roles", lambda: engine.register("roles", self._roles(db).to_arrow()))
             try:
                 result = engine.sql(query, params=parameters)

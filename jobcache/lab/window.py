@@ -51,10 +51,16 @@ class ReportParameters(Parameters):
         """A time without an offset is in UTC, and a date alone means the end of that day."""
         if not (text := str(given or "").strip()):
             return None
-        if ":" not in text:
-            moment = datetime.combine(spellings.dates([text])[0], time.max)
-        else:
-            moment = datetime.fromisoformat(text.upper().removesuffix("UTC").strip())
+        day, *clock = re.split(r"(?i)(?:T|,? )(?=\d\d?:)", text, maxsplit=1)
+        try:
+            hour = re.sub(r"^(\d:)", r"0\1", clock[0].upper().removesuffix("UTC").strip()) if clock else ""
+            moment = datetime.combine(
+                spellings.dates([day])[0], time.fromisoformat(hour) if hour else time.max
+            )
+        except spellings.Unreadable as error:
+            raise ValueError(f"{text!r} {error}") from None
+        except ValueError:
+            raise ValueError(f"{text!r} is not a time. Write it like 2027-01-31T06:00.") from None
         return moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
 
     def window(self, length: timedelta) -> Window:

@@ -60,6 +60,11 @@ def test_sources_may_be_urls_bare_addresses_or_files_and_mistyped_ones_fail_alon
         cache.collect("absent.csv")
 
 
+def test_a_blank_source_such_as_an_unset_variable_is_no_success(tmp_path):
+    result = CliRunner().invoke(main, ["collect", "", "--store", str(tmp_path / "jobs.db")])
+    assert (result.exit_code, "blank" in result.stderr, [*tmp_path.iterdir()]) == (2, True, [])
+
+
 def test_a_rerun_with_nothing_changed_writes_no_cell(cache):
     def rows():
         with cache.store.read() as db:

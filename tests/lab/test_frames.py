@@ -79,6 +79,8 @@ def test_sql_sees_the_same_rows_and_names_its_errors(demo):
         demo.sql("select compny from ads")
     with pytest.raises(BadInput, match="did you mean `organization`"):
         demo.ads(["company"])
+    assert demo.ads("Title").equals(demo.ads(["status", "title", "skills"]))
+    assert {"ads", "roles"} <= {*demo.sql("show tables")["name"]}
 
 
 def test_an_explanation_shows_the_cheat_outvoted_and_keeps_text_as_text(demo):
@@ -117,6 +119,7 @@ def test_a_failed_export_leaves_the_old_file_and_creates_no_store(demo_store, tm
     assert "not a field" in export(out, "--store", demo_store, "--fields", "colour").stderr
     assert "no store" in export(out, "--store", tmp_path / "typo.db").stderr
     assert "End it in" in export(tmp_path / "ads.xlsx", "--store", demo_store).stderr
+    assert "Can't write" in export(out / "ads.csv", "--store", demo_store).stderr
     assert [*tmp_path.iterdir()] == [out]
     assert "description" not in pl.read_parquet(out).columns
 

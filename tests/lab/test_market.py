@@ -91,9 +91,15 @@ def test_an_ads_text_stays_text_and_an_empty_store_says_so(cache):
         ({"days": 0}, "`days`"),
         ({"country": "Narnia"}, "no country"),
         ({"as_of": "01/02/2027"}, "day or the month first"),
+        ({"as_of": "2027-01-31 6:00 PM"}, "is not a time"),
         ({"store": "postgresql://me:secret@db.example/jobs"}, "JOBCACHE_STORE"),
     ],
 )
 def test_a_bad_parameter_is_named(parameters, message):
     with pytest.raises(BadInput, match=message):
         MarketParameters.checked(parameters)
+
+
+@pytest.mark.parametrize("text", ["2026-01-31T06:00Z", "31 Jan 2026, 6:00 UTC", "31.01.2026 07:00:00+01:00"])
+def test_a_time_may_be_spelled_in_many_ways(text):
+    assert MarketParameters.checked({"as_of": text}).as_of == datetime(2026, 1, 31, 6, tzinfo=UTC)
