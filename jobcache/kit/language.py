@@ -2,6 +2,7 @@
 
 import re
 import threading
+from collections import Counter
 from functools import cache
 from typing import Any
 
@@ -11,6 +12,7 @@ SAMPLES = 5  # spread over the text, so that an English preamble doesn't outvote
 SAMPLE_LENGTH = 160
 MIN_LETTERS = 20
 MIN_COMMON_WORDS = 5
+MANY_WORDS = 7
 MIN_COMMON_SHARE = 0.11
 MIN_CONFIDENCE = 0.5
 
@@ -23,12 +25,17 @@ _loading = threading.Lock()
 
 def detect_language(text: str) -> str | None:
     """The ISO 639 code of the text's main language, or None if the text is too short or mixed to tell."""
-    if len(text) > SAMPLES * SAMPLE_LENGTH:
+    sample = _sample(text, SAMPLE_LENGTH)
+    return _by_common_words(sample) or _by_many_words(_sample(text, 10 * SAMPLE_LENGTH)) or _by_model(sample)
+
+
+def _sample(text: str, length: int) -> str:
+    if len(text) > SAMPLES * length:
         step = len(text) // SAMPLES
-        starts = range((step - SAMPLE_LENGTH) // 2, step * SAMPLES, step)
-        text = " ".join(text[start : start + SAMPLE_LENGTH] for start in starts)
-    sample = _ADDRESS.sub(" ", text)
-    return _by_common_words(sample) or _by_model(sample)
+        text = " ".join(
+            text[start : start + length] for start in range((step - length) // 2, step * SAMPLES, step)
+        )
+    return _ADDRESS.sub(" ", text)
 
 
 def _by_common_words(sample: str) -> str | None:
@@ -41,6 +48,20 @@ def _by_common_words(sample: str) -> str | None:
     own = [word for word in found if owners[word] == best]
     is_plain = len(own) >= max(0.8 * len(found), MIN_COMMON_SHARE * len(words))
     return best if is_plain and len(set(own)) >= MIN_COMMON_WORDS else None
+
+
+def _by_many_words(sample: str) -> str | None:
+    """A longer look, for ads that are lists of tools, or that hold English beside their own language."""
+    owners, words = _common_words(), plain_words(sample).split()
+    variety = Counter(owners[word] for word in sorted(owners.keys() & words))
+    counts = Counter(owners[word] for word in words if word in owners)
+    english = counts.pop("en", 0)
+    best, count = max(counts.items(), key=lambda entry: entry[1], default=("", 0))
+    if english >= max(count, MIN_COMMON_SHARE * len(words)):
+        best = "en"
+    elif count < max(english / 2, 0.7 * counts.total()):
+        return None
+    return best if variety[best] >= MANY_WORDS else None
 
 
 @cache

@@ -14,9 +14,11 @@ from jobcache.contract import Method, Response, TaskFailure
 from jobcache.contract.display import html_table
 from jobcache.contract.leases import SAVED_PAGE
 from jobcache.kit.page import limits, loose_json, microdata, scripts
+from jobcache.kit.page.layout import tidy
 from jobcache.kit.text import decode_html, html_to_text
 
 MAX_POSTINGS = 50
+MAX_TITLE_LENGTH = 400
 _JSON_LD = re.compile(r"ld.{0,6}json|json.?ld", re.IGNORECASE)
 _ARCHIVE = re.compile(
     r"(?:[\w-]{1,40}:.{0,2000}\n(?:[ \t].{0,200}\n){0,20}){0,9}?MIME-Version:", re.IGNORECASE
@@ -81,6 +83,16 @@ class Document:
     @cached_property
     def title(self) -> str | None:
         return self.text_of("head > title") or self.text_of("title:not(svg title)")
+
+    @cached_property
+    def titles(self) -> dict[str, str]:
+        """All that the head calls the page, by selector."""
+        stated = {
+            'meta[property="og:title"]': self.meta.get("og:title"),
+            "title": self.title,
+            'meta[name="twitter:title"]': self.meta.get("twitter:title"),
+        }
+        return {selector: tidy(text[:MAX_TITLE_LENGTH]) for selector, text in stated.items() if text}
 
     @cached_property
     def text(self) -> str:
@@ -178,7 +190,7 @@ class Document:
 
     @cached_property
     def _base(self) -> str:
-        node = self.css_first("base[href]")
+        node = self.tree.head and self.tree.head.css_first("base[href]")
         return (node.attributes["href"] or "") if node else ""
 
     def _addresses(self, selector: str) -> list[str]:

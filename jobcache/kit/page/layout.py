@@ -141,12 +141,10 @@ class Layout:
 
     def _read(self, parent: LexborNode, emphasis: str, href: str | None, depth: int) -> None:
         for node in parent.iter(include_text=True):
-            tag = node.tag or "-comment"
-            if tag == "-text":
-                text = node.text_content or ""
+            if (text := node.text_content) is not None:
                 if self._runs or not text.isspace():
                     self._runs.append(Run(text, emphasis, href))
-            elif tag == "br":
+            elif (tag := node.tag or "-comment") == "br":
                 self._end_line()
             elif tag not in _UNREAD and len(self.lines) < MAX_LINES:
                 self._element(node, tag, emphasis, href, depth)
@@ -272,9 +270,10 @@ def is_section(line: Line) -> bool:
 
 
 def tidy(text: str) -> str:
-    if not text.isascii():
-        text = _INVISIBLE.sub("", text).replace(" \u200d", " ").replace("\u200d ", " ")
-    return " ".join(text.split())
+    text = " ".join(text.split())
+    if text.isascii() or text.isprintable():
+        return text
+    return " ".join(_INVISIBLE.sub("", text).replace(" \u200d", " ").replace("\u200d ", " ").split())
 
 
 def evidence_at(node: LexborNode, quote: str | None = None) -> Evidence:

@@ -7,7 +7,7 @@ from jobcache.contract import BadInput, normalize_url
 from jobcache.kit.page.document import Document, Posting
 from jobcache.kit.page.layout import Layout
 from jobcache.kit.page.schema import read_job_posting
-from jobcache.kit.page.title import SEPARATOR, page_titles, parts_of
+from jobcache.kit.page.title import SEPARATOR, parts_of
 from jobcache.kit.page.vocabulary import fold
 from jobcache.kit.parsed import ParsedAd
 
@@ -46,7 +46,7 @@ def _at_this_address(reads: list[_Read], document: Document) -> list[_Read]:
 def _named_by_page(reads: list[_Read], document: Document, layout: Layout) -> list[_Read]:
     """Those with the longest title that the page calls its own."""
     names = [line.text for line in layout.lines if line.heading == 1 and not line.is_link][:1]
-    for title in page_titles(document).values():
+    for title in document.titles.values():
         names += (title, *SEPARATOR.split(title), *parts_of(title))
     named = {read.title for read in reads} & set(map(fold, names))
     longest = max(sorted(named), key=len, default=None)

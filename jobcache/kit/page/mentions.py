@@ -13,7 +13,7 @@ from jobcache.kit.page.layout import Line, tidy
 from jobcache.kit.page.names import MAX_LENGTH, has_legal_form, names_place, squeezed, without_careers
 from jobcache.kit.page.places import is_place
 from jobcache.kit.page.summary import Summary
-from jobcache.kit.page.title import SEPARATOR, page_titles
+from jobcache.kit.page.title import SEPARATOR
 from jobcache.kit.page.vocabulary import (
     after_opening,
     fold,
@@ -86,7 +86,7 @@ def _in_tags(summary: Summary) -> Iterator[Mention]:
 
 def in_titles(document: Document, title: str) -> Iterator[Mention]:
     """What the page's own title says beside the job's: "Baker at Acme", "Acme is hiring", "Baker | Acme"."""
-    for selector, whole in page_titles(document).items():
+    for selector, whole in document.titles.items():
         evidence = Evidence("html", selector, whole, method="html")
         at = whole.lower().find(title.lower())
         before, after = (whole[:at], whole[at + len(title) :]) if at >= 0 else ("", whole)
@@ -98,7 +98,7 @@ def in_titles(document: Document, title: str) -> Iterator[Mention]:
             yield Mention("phrase", re.split(r", | in | \(", name)[0], evidence)
             after = " | ".join(others)
         for part in (*SEPARATOR.split(f" {before} "), *SEPARATOR.split(f" {after} ")):
-            if not opens_with("near", fold(part)):
+            if part.strip() and not opens_with("near", fold(part)):
                 yield _of_careers(part, evidence) or _mention("title", without_careers(part), evidence)
     label, colon, _ = title.partition(": ")
     if colon:

@@ -104,7 +104,7 @@ def core_of(name: str) -> str:
     """A name without its article and its legal form."""
     while (hit := words("legal_forms").last(plain_words(name))) and hit.start > 1:
         name = name[: hit.start]
-    return name.removeprefix("The ").strip(_EDGES)
+    return re.sub("^(?:The|Het|De|Die|Der|Das|La|Le|El|Il) ", "", name).strip(_EDGES)
 
 
 def squeezed(text: str) -> str:

@@ -11,7 +11,7 @@ from selectolax.lexbor import LexborNode
 from jobcache.kit.page.body import SENTENCE, Body
 from jobcache.kit.page.document import Document
 from jobcache.kit.page.layout import Box, Hinted, Layout, Line, evidence_at, is_section, tidy
-from jobcache.kit.page.title import Title, page_titles
+from jobcache.kit.page.title import Title
 from jobcache.kit.page.vocabulary import fold, labels
 from jobcache.kit.parsed import Evidence
 from jobcache.kit.terms import employment_types, remote_mode
@@ -46,7 +46,7 @@ class Summary:
         self.url = document.url
         self._title = title.line if title else None
         self.tags_in_head = list(_beside_title(document, title.text)) if title else []
-        self.titles = ({"h1": title.text} if title else {}) | page_titles(document)
+        self.titles = ({"h1": title.text} if title else {}) | document.titles
         self.header = _header(layout.lines[: body.end], self._title) if self._title else []
         self.header += [line for line in body.lines[:3] if _is_row_of_tags(line) and line not in self.header]
         self._prose = [

@@ -35,16 +35,6 @@ class Title(NamedTuple):
     evidence: Evidence
 
 
-def page_titles(document: Document) -> dict[str, str]:
-    """What the head calls the page, by selector."""
-    stated = {
-        'meta[property="og:title"]': document.meta.get("og:title"),
-        "title": document.title,
-        'meta[name="twitter:title"]': document.meta.get("twitter:title"),
-    }
-    return {selector: tidy(text[: 2 * MAX_LENGTH]) for selector, text in stated.items() if text}
-
-
 def parts_of(title: str) -> Iterator[str]:
     """The "Baker" and "Acme", of "Baker | Acme", "Baker at Acme" or "Acme is hiring a Baker"."""
     for part in SEPARATOR.split(title):
@@ -78,7 +68,7 @@ class _Judge:
     def __init__(self, document: Document, layout: Layout, known: str | None) -> None:
         self.lines = layout.lines
         self.known = fold(known) if known else None
-        titles = page_titles(document).values()
+        titles = set(document.titles.values())
         self.titles = [f" {fold(title)} " for title in titles]
         self.segments = {fold(title) for title in titles} | {
             fold(part) for title in titles for part in parts_of(title)
@@ -169,7 +159,7 @@ def _is_trimming(text: str) -> bool:
 
 def _from_head(document: Document) -> Title | None:
     """The part of the page's own title that names an occupation."""
-    for selector, title in page_titles(document).items():
+    for selector, title in document.titles.items():
         for part in parts_of(title):
             if names_occupation(fold(part)) and len(part) <= MAX_LENGTH:
                 return Title(part.strip(), None, Evidence("html", selector, title, method="html"))

@@ -11,6 +11,8 @@ from importlib.resources import files
 
 from jobcache.kit.vocabulary import Phrases, phrases, plain_words
 
+ENDING = 6  # a shorter word would end other words by chance
+
 # "(m/w/d)", "H/F", "(all genders)"
 _GENDERS = re.compile(r"\b(?:[mwfhvdx] [mwfhvdx] [mwfdx]|[mh] [wfv]|f [hm]|w m|all genders)\b")
 
@@ -77,18 +79,25 @@ def names_genders(folded: str) -> bool:
 
 def names_occupation(folded: str) -> bool:
     """Endings count, for the sake of "Softwareentwickler" and "beleidsmedewerker"."""
-    return names_genders(folded) or any(
-        is_one_of("occupations", word) or word.endswith(_endings("occupations")) for word in folded.split()
-    )
+    return _has_word("occupations", folded) or names_genders(folded)
 
 
 def names_street(folded: str) -> bool:
-    return any(is_one_of("streets", word) or word.endswith(_endings("streets")) for word in folded.split())
+    return _has_word("streets", folded)
+
+
+def _has_word(name: str, folded: str) -> bool:
+    whole, endings = words(name).meanings, _by_ending(name)
+    return any(word in whole or word.endswith(endings.get(word[-ENDING:], ())) for word in folded.split())
 
 
 @cache
-def _endings(name: str) -> tuple[str, ...]:
-    return tuple(word for word in _lists()[name] if len(word) > 5)
+def _by_ending(name: str) -> dict[str, tuple[str, ...]]:
+    index: dict[str, tuple[str, ...]] = defaultdict(tuple)
+    for word in _lists()[name]:
+        if len(word) >= ENDING:
+            index[word[-ENDING:]] += (word,)
+    return dict(index)
 
 
 @cache
