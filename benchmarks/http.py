@@ -1,17 +1,19 @@
 """Leasing and submitting 8 KB Observations over HTTP to PostgreSQL, beside two queues running empty jobs.
 
-All three use the same server, with fsync on, and have their work queued beforehand. Each peer gets the
-best of several settings. Our time is that of every lease and submit, as the client waits for them:
-making the Observations is a device's work, and is left out. CPU time is PostgreSQL's, with that of the
-broker or of the peer's process.
+All three use the same server, with fsync on, run as one process, and have their work queued beforehand.
+Each peer gets the best of several settings for its concurrency. Our time is that of every lease and
+submit of four devices, as they wait for them: making the Observations is a device's work, and is left
+out. CPU time is PostgreSQL's, with that of the broker or of the peer's process.
 """
 
 import argparse
 import os
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
-from itertools import count, cycle
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager, suppress
+from itertools import count
+from typing import Any
 
 import psutil
 
@@ -20,6 +22,7 @@ from jobcache.broker import Broker
 from jobcache.broker.admin import Admin
 from jobcache.contract import Discovery, DiscoveryResult, Lease, LeaseRequest, Offer, Submission
 from jobcache.contract.client import BrokerClient
+from jobcache.contract.enrollment import Credential
 from jobcache.kit import registry
 from jobcache.store import Store
 from tests.broker.world import observation
@@ -29,7 +32,11 @@ from tests.support import free_port
 
 BOARD = "https://jobs.lever.co/acme"  # only a name: nothing is fetched
 ADS_PER_BOARD = 1000
+DEVICES = 4
+CLASSES = ("discover", "observe")
+TARGET = 5
 
+type Device = tuple[str, BrokerClient]
 type Rates = tuple[float, float]  # a second, and a CPU-second
 
 
@@ -65,8 +72,9 @@ def cells(name: str) -> dict[str, object]:
     text = " ".join(f"Duty {n} of {name} is to keep the ovens hot." for n in range(40))
     return {
         "title": f"Baker {name}", "organization": "Acme", "language": "en", "location": "Leeds, England",
-        "locality": "Leeds", "country_code": "GB", "employment_type": ["full_time"], "posted_at": "2026-12-01",
-        "source": "lever", "source_id": name, "description": text, "description_html": f"<p>{text}</p>",
+        "locality": "Leeds", "country_code": "GB", "employment_type": ["full_time"], "source": "lever",
+        "posted_at": "2026-12-01", "source_id": name, "description": text,
+        "description_html": f"<p>{text}</p>",
     }  # fmt: skip
 
 
@@ -104,45 +112,58 @@ def postmaster(server: Postgres) -> psutil.Process:
     return psutil.Process(int((server.folder / "data/postmaster.pid").read_text(encoding="utf-8").split()[0]))
 
 
-def work(devices: list[tuple[str, BrokerClient]], request: LeaseRequest) -> tuple[int, float]:
-    """Take turns until nobody is offered anything. Returns the answers accepted, and the time waited."""
-    accepted, seconds, idle = 0, 0.0, 0
-    for device_id, client in cycle(devices):
-        started = time.perf_counter()
-        offer = client.call("POST", "/v1/leases", request)
-        seconds += time.perf_counter() - started
-        if (idle := 0 if offer["leases"] else idle + 1) == len(devices):
-            break
-        for lease in Offer(**offer).leases:
-            body = answers(lease, device_id).model_dump_json(exclude_none=True).encode()
-            assert lease.task_class == "discover" or len(body) / len(lease.tasks) > 8000
+def work(devices: list[Device], request: LeaseRequest) -> tuple[int, float]:
+    """All ask at once, and all submit at once, until none is offered anything.
+
+    Returns the answers accepted, and the time that those calls took.
+    """
+    accepted, seconds = 0, 0.0
+    with ThreadPoolExecutor(len(devices)) as threads:
+
+        def at_once(path: str, calls: list[tuple[BrokerClient, Any]]) -> list[Any]:
+            nonlocal seconds
             started = time.perf_counter()
-            receipts = client.call("POST", "/v1/submissions", body)
+            replies = list(threads.map(lambda call: call[0].call("POST", path, call[1]), calls))
             seconds += time.perf_counter() - started
-            assert {receipt["outcome"] for receipt in receipts} == {"accepted"}, receipts[0]
-            accepted += len(receipts)
-    return accepted, seconds
+            return replies
+
+        while True:
+            offers = at_once("/v1/leases", [(client, request) for _, client in devices])
+            submissions = [
+                (client, answers(lease, device_id).model_dump_json(exclude_none=True).encode())
+                for (device_id, client), offer in zip(devices, offers, strict=True)
+                for lease in Offer(**offer).leases
+            ]
+            if not submissions:
+                return accepted, seconds
+            for (_, body), receipts in zip(submissions, at_once("/v1/submissions", submissions), strict=True):
+                assert {receipt["outcome"] for receipt in receipts} == {"accepted"}, receipts[0]
+                assert len(body) / len(receipts) > 8000
+                accepted += len(receipts)
 
 
-def jobcache_rates(server: Postgres, ads: int, batch: int, strangers: int) -> Rates:
-    """Of Observations, from one vouched device or from some strangers who check one another."""
+def enrolled(admin: Admin, url: str, vouched: bool) -> Device:
+    manifest = admin.invite(url, vouched=vouched).manifest
+    credential = BrokerClient(url).ask(Credential, "POST", "/v1/enrollments", manifest)
+    return credential.id, BrokerClient(url, credential.secret, timeout=600)
+
+
+def jobcache_rates(server: Postgres, ads: int, batch: int, vouched: bool = True, brokers: int = 1) -> Rates:
+    """Of Observations. Devices that are not vouched check one another, so each ad takes several."""
     database = server.new_database()
-    with Store(database) as store, serving(database) as (url, broker):
+    with Store(database) as store, ExitStack() as stack:
+        urls, processes = zip(*(stack.enter_context(serving(database)) for _ in range(brokers)), strict=True)
         admin = Admin(Broker(store, registry.specs()))
-        admin.order("a benchmark", order="configure", settings={"host_rates": {"api.lever.co": 1e9}})
+        rates = {"api.lever.co": 1e9}
+        admin.order("a benchmark", order="configure", settings={"host_rates": rates})
         admin.add(f"{BOARD}{n}" for n in range(ads // ADS_PER_BOARD))
-        devices = []
-        for number in range(strangers + 1):
-            manifest = admin.invite(url, vouched=not number).manifest
-            credential = BrokerClient(url).call("POST", "/v1/enrollments", manifest)
-            devices.append((credential["id"], BrokerClient(url, credential["secret"], timeout=600)))
+        devices = [enrolled(admin, urls[number % brokers], vouched) for number in range(DEVICES)]
         request = LeaseRequest(versions={spec.id: spec.version for spec in registry.specs()}, max_tasks=batch)
-        work(devices[:1], request.model_copy(update={"allowed_task_classes": ("discover",)}))
-        cpu_before = cpu_seconds(broker, postmaster(server))
-        accepted, seconds = work(
-            devices[1:] or devices, request.model_copy(update={"allowed_task_classes": ("observe",)})
-        )
-        cpu = cpu_seconds(broker, postmaster(server)) - cpu_before
+        discover, observe = (request.model_copy(update={"allowed_task_classes": (name,)}) for name in CLASSES)
+        work([enrolled(admin, urls[0], True)], discover)
+        cpu_before = cpu_seconds(*processes, postmaster(server))
+        accepted, seconds = work(devices, observe)
+        cpu = cpu_seconds(*processes, postmaster(server)) - cpu_before
         assert accepted >= ads
         return accepted / seconds, accepted / cpu
 
@@ -150,23 +171,27 @@ def jobcache_rates(server: Postgres, ads: int, batch: int, strangers: int) -> Ra
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--quick", action="store_true")
-    jobs = 1000 if parser.parse_args().quick else 4000
+    quick = parser.parse_args().quick
     with Postgres(durable=True) as server:
 
         def best(run: Callable[..., None], jobs: int, *settings: int) -> Rates:
             walls, cpus = zip(*(peer_rates(run, server, jobs, setting) for setting in settings), strict=True)
             return max(walls), max(cpus)
 
-        rows = {
-            "Procrastinate, empty jobs": (peer := best(run_procrastinate, jobs // 2, 1, 8, 32)),
-            "PgQueuer, empty jobs": best(run_pgqueuer, jobs, 100, 500),
-            "jobcache, leases of 500": jobcache_rates(server, jobs, 500, 0),
-            "jobcache, leases of 50": jobcache_rates(server, jobs, 50, 0),
-            "jobcache, 50, four strangers": jobcache_rates(server, max(jobs // 2, ADS_PER_BOARD), 50, 4),
-        }
-    print(f"{'':30}{'a second':>9}{'ratio':>7}{'a CPU-second':>14}{'ratio':>7}")
-    for name, (wall, cpu) in rows.items():
-        print(f"{name:30}{wall:9,.0f}{wall / peer[0]:7.1f}{cpu:14,.0f}{cpu / peer[1]:7.1f}")
+        def show(name: str, rates: Rates) -> None:
+            wall, cpu = rates
+            print(f"{name:36}{wall:9,.0f}{wall / peer[0]:7.1f}{cpu:14,.0f}{cpu / peer[1]:7.1f}", flush=True)
+
+        print(f"The target is a ratio of {TARGET}, for one broker and leases of 500.")
+        print(f"{'':36}{'a second':>9}{'ratio':>7}{'a CPU-second':>14}{'ratio':>7}")
+        peer = best(run_procrastinate, 1000, 8) if quick else best(run_procrastinate, 2000, 1, 8, 32)
+        show("Procrastinate, empty jobs", peer)
+        show("PgQueuer, empty jobs", best(run_pgqueuer, 4000 if quick else 20_000, 100, 500))
+        show("jobcache, leases of 500", jobcache_rates(server, 4000 if quick else 16_000, 500))
+        if not quick:
+            show("jobcache, leases of 50", jobcache_rates(server, 4000, 50))
+            show("jobcache, leases of 500, strangers", jobcache_rates(server, 4000, 500, vouched=False))
+            show("jobcache, leases of 500, two brokers", jobcache_rates(server, 16_000, 500, brokers=2))
 
 
 if __name__ == "__main__":

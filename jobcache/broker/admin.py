@@ -2,74 +2,21 @@
 
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable
-from typing import Any, Literal
+from collections.abc import Iterable
+from typing import Any
 from urllib.parse import quote
 
 from pydantic import Field, ValidationError
-from sqlalchemy import func, select
 
-from jobcache.broker import controls, devices, sources
 from jobcache.broker.core import Broker
 from jobcache.broker.credentials import Credentials, ServiceKind
 from jobcache.broker.enrollment import MAX_MINUTES, Enrollment, Invitation
 from jobcache.broker.orders import Instruction, Outcome
-from jobcache.broker.turn import Turn
+from jobcache.broker.overview import LISTINGS, Listing
 from jobcache.contract import BadInput, Model, public_url
 from jobcache.contract.base import Line, Name, Url
 from jobcache.contract.client import BrokerClient, first_problem
 from jobcache.contract.enrollment import Credential
-from jobcache.store.enrichment import read_settings
-from jobcache.store.rows import Record, read, records
-from jobcache.store.tables import lanes, tasks
-
-type Listing = Literal[
-    "sources", "devices", "queue", "switches", "versions", "actions", "settings", "credentials"
-]
-
-
-def _settings(turn: Turn) -> list[Record]:
-    enrichment = read_settings(turn.db)
-    parts = {
-        "broker": turn.settings.model_dump(mode="json"),
-        "policy": turn.policy.model_dump(mode="json"),
-        "grouping": enrichment.grouping.model_dump(mode="json"),
-        "enrich": enrichment.model_dump(mode="json", exclude={"grouping"}),
-    }
-    return [
-        {"of": part, "setting": name, "value": value}
-        for part, values in parts.items()
-        for name, value in values.items()
-        if name != "format"
-    ]
-
-
-def _queue(turn: Turn) -> list[Record]:
-    query = (
-        select(
-            lanes.c.kind,
-            func.count().label("scheduled"),
-            func.count().filter(tasks.c.due_at <= turn.now).label("due"),
-            func.count(tasks.c.voters).label("awaiting_a_check"),
-            func.count(tasks.c.error).label("failing"),
-        )
-        .join(tasks, tasks.c.lane_id == lanes.c.lane_id)
-        .where(tasks.c.due_at.is_not(None))
-        .group_by(lanes.c.kind)
-        .order_by(lanes.c.kind)
-    )
-    return records(read(turn.db, query))
-
-
-_LISTINGS: dict[Listing, Callable[[Turn], list[dict[str, Any]]]] = {
-    "sources": sources.list_sources,
-    "devices": devices.list_devices,
-    "switches": controls.list_switches,
-    "versions": controls.list_versions,
-    "actions": controls.list_actions,
-    "settings": _settings,
-    "queue": _queue,
-}
 
 
 class InvitationRequest(Model):
@@ -124,9 +71,7 @@ class Admin(Desk):
         self._credentials = Credentials(broker.store)
 
     def listing(self, name: Listing) -> list[dict[str, Any]]:
-        if name == "credentials":
-            return self._credentials.issued()
-        return self._broker.look(_LISTINGS[name])
+        return self._broker.look(LISTINGS[name])
 
     def carry_out(self, instruction: Instruction) -> Outcome:
         return instruction.carry_out(self._broker)

@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 
 from sqlalchemy import Connection, bindparam, select
 
-from jobcache.broker.turn import random_id
+from jobcache.broker.turn import Turn, random_id
 from jobcache.contract import BadInput, Refused, sha256
 from jobcache.contract.enrollment import Credential
 from jobcache.store import Store
@@ -49,6 +49,13 @@ def keep(db: Connection, secret: str, kind: Kind, label: str, now: float) -> Cre
     return Credential(id=owner, secret=secret)
 
 
+def list_issued(turn: Turn) -> list[Record]:
+    """Those that are not devices'."""
+    columns = (column for column in credentials.c if column.name != "secret_hash")
+    query = select(*columns).where(credentials.c.kind != "device").order_by(credentials.c.issued_at)
+    return records(read(turn.db, query))
+
+
 class Credentials:
     def __init__(self, store: Store) -> None:
         self._store = store
@@ -65,13 +72,6 @@ class Credentials:
             update_in(db, credentials.c.credential_id, [credential_id], revoked_at=time.time())
 
         self._store.write(revoke, revises=False)
-
-    def issued(self) -> list[Record]:
-        """Those that are not devices'."""
-        columns = (column for column in credentials.c if column.name != "secret_hash")
-        query = select(*columns).where(credentials.c.kind != "device").order_by(credentials.c.issued_at)
-        with self._store.read() as db:
-            return records(read(db, query))
 
     def authenticate(self, secret: str) -> Caller:
         """Read from the store on every call, so that a revocation is immediate on every broker."""

@@ -8,10 +8,11 @@ from fastapi.responses import PlainTextResponse
 from prometheus_client import CONTENT_TYPE_LATEST
 from sqlalchemy import select
 
-from jobcache.broker.admin import Admin, CredentialRequest, InvitationRequest, Listing
+from jobcache.broker.admin import Admin, CredentialRequest, InvitationRequest
 from jobcache.broker.enrollment import Invitation
 from jobcache.broker.http_access import MONITOR_ONLY, OPERATOR_ONLY, DeviceId, MessageRoute, Served
 from jobcache.broker.orders import Instruction, Outcome
+from jobcache.broker.overview import Listing
 from jobcache.contract import VERSION, LeaseRequest, Offer, Receipt, Submission
 from jobcache.contract.base import Name
 from jobcache.contract.enrollment import Credential, SignedManifest

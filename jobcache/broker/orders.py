@@ -4,6 +4,7 @@ Each runs in one transaction. A preview is that transaction, rolled back, so it 
 what would happen.
 """
 
+from collections import Counter
 from datetime import UTC, datetime
 from typing import Annotated, Any, Literal
 
@@ -14,8 +15,9 @@ from jobcache import trust
 from jobcache.broker import controls, devices, enrollment, regrouping, rollback, sources
 from jobcache.broker.actions import log_action
 from jobcache.broker.core import Broker
+from jobcache.broker.ledger import shipped_version
 from jobcache.broker.replay import queue_replays
-from jobcache.broker.settings import Settings
+from jobcache.broker.settings import DAY, Settings
 from jobcache.broker.turn import Turn
 from jobcache.contract import BadInput, Model
 from jobcache.contract.base import Line, Name, Url
@@ -102,6 +104,8 @@ class RollBack(Model):
 
     def apply(self, turn: Turn, reason: str) -> Outcome:
         done = rollback.roll_back(turn, rollback.Selection(**self.model_dump(exclude={"order"})), reason)
+        if self.adapter and not done.votes and not shipped_version(turn, self.adapter.partition("@")[0]):
+            raise BadInput(f"This broker has no adapter or enricher {self.adapter!r}.")
         effect: Any = {
             "votes left out": done.votes,
             "values reverted": done.reverted,
@@ -191,8 +195,18 @@ class SetVersion(Model):
     status: controls.VersionStatus
 
     def apply(self, turn: Turn, reason: str) -> Outcome:
+        known = {row["version"] for row in controls.list_versions(turn) if row["family"] == self.adapter}
+        shipped = shipped_version(turn, self.adapter)
+        if shipped and self.status != "probation" and self.version not in {*known, shipped}:
+            # A mistyped promotion would outdate every device.
+            raise BadInput(f"This broker has {self.adapter} {shipped}, and has never had {self.version}.")
         action_id = controls.set_version(turn, self.adapter, self.version, self.status, reason)
-        return Outcome(effect={f"{self.adapter}@{self.version}": self.status}, action_id=action_id)
+        active = select(tables.devices.c.offers).where(
+            tables.devices.c.seen_at > turn.now - DAY, tables.devices.c.revoked_at.is_(None)
+        )
+        offered = Counter((row.offers or {}).get(self.adapter) for row in read(turn.db, active))
+        effect: Any = {f"active devices with {name}": count for name, count in offered.items() if name}
+        return Outcome(effect={f"{self.adapter}@{self.version}": self.status} | effect, action_id=action_id)
 
 
 class ReplayEvidence(Model):

@@ -31,7 +31,7 @@ LISTINGS = {
     "versions": ("List the adapters' versions.", "family version status won lost"),
     "actions": (
         "List the latest actions, with the ids to undo them by.",
-        "action_id at kind reason undone_at",
+        "action_id at kind subject reason undone_at",
     ),
     "settings": ("List the settings, trust policy and grouping in force.", "of setting value"),
     "credentials": (
@@ -189,39 +189,24 @@ def policy(file: Path) -> dict[str, Any]:
 
 
 @_order()
-@click.argument("file", type=_FILE)
-def grouping(file: Path) -> dict[str, Any]:
-    """Load grouping settings, such as the grouping notebook writes, and regroup the stored ads."""
+@click.option(
+    "--grouping", type=_FILE, help="Regroup by these settings, such as the grouping notebook writes."
+)
+@click.option("--pack", type=click.Choice(["multilingual", "english", "none"]), help="Embed ads with it.")
+@click.option("--extract/--no-extract", default=None, help="Ask language models what parsers left unknown.")
+def enrich(grouping: Path | None, **wanted: Any) -> dict[str, Any]:
+    """Choose how devices group and enrich the stored ads. What is left out stays as it is."""
     from jobcache.contract.enrichment import Grouping
 
-    return {"order": "enrich", "grouping": Grouping.load(file)}
-
-
-@_order()
-@click.option(
-    "--pack", type=click.Choice(["multilingual", "english", "none"]), help="Embed every ad with it."
-)
-@click.option(
-    "--extract/--no-extract", default=None, help="Ask language models for what parsers left unknown."
-)
-def enrich(**wanted: Any) -> dict[str, Any]:
-    """Choose the optional work that devices do on stored ads."""
-    return {"order": "enrich", **wanted}
+    return {"order": "enrich", "grouping": Grouping.load(grouping) if grouping else None, **wanted}
 
 
 @_order()
 @click.argument("ad_id")
-@click.argument("role_id")
-def move(ad_id: str, role_id: str) -> dict[str, Any]:
-    """Put an ad in a role, and keep it there."""
-    return {"order": "regroup", "ad_id": ad_id, "role_id": role_id}
-
-
-@_order()
-@click.argument("ad_id")
-def split(ad_id: str) -> dict[str, Any]:
-    """Give an ad a role of its own."""
-    return {"order": "regroup", "ad_id": ad_id}
+@click.option("--into", metavar="ROLE_ID", help="Put it in this role instead.")
+def split(ad_id: str, into: str | None) -> dict[str, Any]:
+    """Give an ad a role of its own, and keep it there."""
+    return {"order": "regroup", "ad_id": ad_id, "role_id": into}
 
 
 @_order()
@@ -256,6 +241,8 @@ def configure(settings: tuple[str, ...]) -> dict[str, Any]:
 def version(adapter: str, status: str) -> dict[str, Any]:
     """Try out, promote or bar an adapter's version. Promoting it outdates older ones."""
     name, _, number = adapter.partition("@")
+    if not number:
+        raise click.UsageError(f"Name the version too, such as {name}@2.")
     return {"order": "version", "adapter": name, "version": number, "status": status}
 
 

@@ -9,11 +9,12 @@ from typing import Any
 
 import polars as pl
 
-from jobcache.broker.admin import Admin, Listing
+from jobcache.broker.admin import Admin
 from jobcache.broker.controls import Switch
 from jobcache.broker.core import Broker
 from jobcache.broker.enrollment import Invitation
 from jobcache.broker.orders import Outcome
+from jobcache.broker.overview import Listing
 from jobcache.contract.enrichment import Grouping
 from jobcache.lab import frames
 from jobcache.lab.collecting import Source, urls_of

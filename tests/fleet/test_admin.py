@@ -53,6 +53,7 @@ def test_a_pause_has_a_preview_a_reason_and_an_undo(admin):
     assert admin("switches") == "No switches.\n"
     done = admin("pause", BOARD, "--reason", "it sends spam")
     assert "it sends spam" in admin("sources")
+    assert BOARD in admin("switches") and BOARD in admin("actions")
     undo(admin, done)
     assert admin("sources", "--json")[0]["paused"] is None
     assert [action["reason"] for action in admin("actions", "--json")] == ["a mistake", "it sends spam"]
@@ -90,9 +91,9 @@ def test_grouping_settings_are_loaded_shown_and_undone(admin, world, tmp_path):
 
     world.collect()
     Grouping(threshold=0.85).save(tmp_path / "grouping.json")
-    assert "→ 0.85" in admin("grouping", "grouping.json", "--preview")
+    assert "→ 0.85" in admin("enrich", "--grouping", "grouping.json", "--preview")
     assert threshold() == Grouping().threshold
-    done = admin("grouping", "grouping.json", "--reason", "tuned")
+    done = admin("enrich", "--grouping", "grouping.json", "--reason", "tuned")
     assert re.search(r"embed tasks +3", admin("enrich", "--pack", "english", "--reason", "for search"))
     assert re.search(r"embed +3 +3", admin("queue"))
     assert "english → None" in admin("enrich", "--pack", "none", "--reason", "too slow")
@@ -104,7 +105,7 @@ def test_grouping_settings_are_loaded_shown_and_undone(admin, world, tmp_path):
 def test_an_ad_is_moved_and_split_off_again(admin, world):
     world.collect()
     first, second, _ = world.rows("ads")
-    admin("move", first["ad_id"], second["role_id"], "--reason", "one opening")
+    admin("split", first["ad_id"], "--into", second["role_id"], "--reason", "one opening")
     assert world.count("roles") == 2
     admin("synthesize", second["role_id"], "--reason", "tidy")
     admin("split", first["ad_id"], "--reason", "two after all")
@@ -131,6 +132,9 @@ def test_mistakes_are_named(admin):
     assert "not a setting" in admin("set", "lease_second=1", "--reason", "x", status=1)
     assert "not a setting" in admin("set", "reason=1", "--reason", "x", status=1)
     assert "reason" in admin("pause", "--everything", "--reason", " ", status=1)
+    assert "never had 77" in admin("version", "board@77", "promoted", "--reason", "x", status=1)
+    assert "board@2" in admin("version", "board", "promoted", "--reason", "x", status=2)
+    assert "no adapter" in admin("rollback", "--adapter", "baord", "--reason", "x", status=1)
     assert "not a URL" in admin("add", "the bakery", status=1)
 
 
