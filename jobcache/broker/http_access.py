@@ -67,15 +67,21 @@ class MessageRoute(APIRoute):
 
         async def handle_parsed(request: Request) -> Response:
             parsed = _Parsed(request.scope, request.receive)
-            try:
-                parsed.message = await run_in_threadpool(
-                    kind.model_validate_json, await parsed.body(), strict=True
-                )
-            except ValidationError as error:
-                raise Refused("malformed", first_problem(error)) from None
+            message = await run_in_threadpool(_read, kind, await parsed.body())
+            if isinstance(message, str):
+                raise Refused("malformed", message)
+            parsed.message = message
             return await handle(parsed)
 
         return handle_parsed
+
+
+def _read(kind: type[BaseModel], body: bytes) -> BaseModel | str:
+    """The message, or its problem. A raised error would keep all that was parsed alive."""
+    try:
+        return kind.model_validate_json(body, strict=True)
+    except ValidationError as error:
+        return first_problem(error)
 
 
 class _Parsed(Request):

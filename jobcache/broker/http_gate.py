@@ -10,6 +10,7 @@ import zlib
 from collections import OrderedDict
 from dataclasses import dataclass
 
+import numpy as np
 from starlette.concurrency import run_in_threadpool
 from starlette.datastructures import Headers
 from starlette.requests import ClientDisconnect, Request
@@ -46,6 +47,7 @@ class HttpLimits:
 
     body_bytes: int = 32 * 2**20
     stranger_body_bytes: int = 16 * 2**10
+    body_values: int = 1_000_000  # parsed, each takes far more memory than its bytes
     body_seconds: float = 120.0
     requests_per_second: float = 50.0
     stranger_requests_per_second: float = 10.0  # by address
@@ -134,7 +136,15 @@ class Gate:
         )
         if len(body) > limit:
             raise too_large
+        if _values_in(body) > (most := self._limits.body_values):
+            raise Refused("too_large", f"A request may hold at most {most:,} commas and opening brackets.")
         return body
+
+
+def _values_in(body: bytes) -> int:
+    """At most this many JSON values. numpy counts five times as fast as `bytes.count`."""
+    characters = np.frombuffer(body, np.uint8)
+    return sum(int(np.count_nonzero(characters == mark)) for mark in b",[{")
 
 
 def _bearer(headers: Headers) -> str | None:

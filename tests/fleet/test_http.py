@@ -105,6 +105,7 @@ BAD_BODIES = {
     "large": (b" " * 100_001, {}, (413, "too_large")),
     "large, in chunks": ([b" " * 60_000] * 2, {}, (413, "too_large")),
     "large, inflated": (gzip.compress(bytes(10**7)), {"content-encoding": "gzip"}, (413, "too_large")),
+    "many values": (b'{"observations":[' + b"{}," * 30_000 + b"{}]}", {}, (413, "too_large")),
     "no gzip": (b"{}", {"content-encoding": "gzip"}, (400, "malformed")),
     "brotli": (b"{}", {"content-encoding": "br"}, (415, "bad_encoding")),
     "good gzip": (gzip.compress(b'{"lease_id":"a"}'), {"content-encoding": "gzip"}, (409, "unknown_lease")),
@@ -113,11 +114,13 @@ BAD_BODIES = {
 
 def test_a_bad_body_is_refused_by_name_and_changes_nothing(world, tmp_path):
     world.add_board(BOARD)
-    with Served(world.broker, tmp_path, limits=HttpLimits(body_bytes=100_000)) as served:
+    with Served(world.broker, tmp_path, limits=HttpLimits(body_bytes=100_000, body_values=55_000)) as served:
         http, before = served.http(served.enroll()["secret"]), stored(world)
         for case, (body, headers, expected) in BAD_BODIES.items():
             assert refusal(http.post("/v1/submissions", content=body, headers=headers)) == expected, case
         assert refusal(served.http().post("/v1/enrollments", content=b" " * 20_000)) == (413, "too_large")
+        wrong = {"versions": {}, "allowed_task_classes": [0] * 20_000}
+        assert "20,000 problems" in http.post("/v1/leases", json=wrong).json()["message"]
         assert refusal(http.get("/v1/nothing")) == (404, "not_found")
         assert stored(world) == before
 
