@@ -1,7 +1,6 @@
 """Reading what devices have computed."""
 
 from collections.abc import Iterable
-from typing import Any
 
 from sqlalchemy import Connection, select
 
@@ -10,8 +9,6 @@ from jobcache.contract.enrichment import EnrichmentSettings
 from jobcache.store.database import get_setting, set_setting
 from jobcache.store.rows import read, rows_in
 from jobcache.store.tables import ad_work, annotations, work_cache
-
-FACETS = ("search_text", "seniority", "role_family", "skills", "latitude", "longitude")
 
 
 def read_settings(db: Connection) -> EnrichmentSettings:
@@ -22,9 +19,9 @@ def write_settings(db: Connection, settings: EnrichmentSettings) -> None:
     set_setting(db, "enrichment", settings.model_dump(mode="json"))
 
 
-def read_facets(db: Connection) -> list[tuple[Any, ...]]:
-    """Each annotated ad's id, then its FACETS."""
-    return [*map(tuple, read(db, select(annotations.c.ad_id, *(annotations.c[name] for name in FACETS))))]
+def read_search_texts(db: Connection) -> list[tuple[str, str]]:
+    """Each annotated ad's id, and the words that should find it though it may not use them."""
+    return [(row[0], row[1]) for row in read(db, select(annotations.c.ad_id, annotations.c.search_text))]
 
 
 def embedded_ads(db: Connection, pack: ModelPack, ad_ids: Iterable[str] | None = None) -> dict[str, str]:

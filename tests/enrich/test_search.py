@@ -57,7 +57,10 @@ def test_words_match_as_people_type_them(cache, query, expected):
     ("filters", "expected"),
     [
         ({"country_code": "de"}, ["Data Engineer"]),
+        ({"country_code": "Germany"}, ["Data Engineer"]),
         ({"employment_type": ["part_time", "contract"]}, ["Cook"]),
+        ({"skills": {"AIRFLOW", "Cobol"}}, ["Data Engineer"]),
+        ({"skills": "Cobol"}, []),
         ({"min_salary": 70000}, ["Data Engineer"]),
         ({"min_salary": 80000}, []),
         ({"posted_after": "2026-11-30"}, ["C++ Developer"]),
@@ -72,6 +75,8 @@ def test_bad_input_is_named(cache):
     for cause, call in {
         "country_code": lambda: cache.search("cook", country="DE"),
         "min_salary": lambda: cache.search("cook", min_salary="plenty"),
+        "onsite, hybrid, remote, not True": lambda: cache.search("cook", remote=True),
+        "no country": lambda: cache.search("cook", country_code="Narnia"),
         "limit": lambda: cache.search("cook", limit=0),
         "1,000 characters": lambda: cache.search("a" * 1001),
         "no ad 'ad_x'": lambda: cache.similar("ad_x"),

@@ -11,26 +11,20 @@ from numpy.typing import NDArray
 
 from jobcache.contract import BadInput, TaskFailure
 from jobcache.enrich.encoder import load
-from jobcache.lab.search.filters import passing
-from jobcache.lab.search.text import WEIGHTS, Scores, TextIndex, count_terms
+from jobcache.lab.search.filters import Filters
+from jobcache.lab.search.text import WEIGHTS, Scores, TextIndex, count_terms, query_terms
 from jobcache.lab.search.vectors import VectorIndex
 from jobcache.lab.texts import with_texts
 from jobcache.store import Store
 from jobcache.store.ads import current_id
-from jobcache.store.enrichment import read_facets
+from jobcache.store.enrichment import read_search_texts
 
 MAX_QUERY_LENGTH = 1_000
 MAX_LIKED_ADS = 200  # the last ones count
 TELLING_TERMS = 30  # that stand for an ad when its likes are looked for
 MIN_COSINE = 0.35  # below it, an ad has nothing to do with the query
 
-FACETS = {
-    "seniority": pl.String(),
-    "role_family": pl.String(),
-    "skills": pl.List(pl.String),
-    "latitude": pl.Float64(),
-    "longitude": pl.Float64(),
-}
+_SEARCH_TEXTS = {"ad_id": pl.String, "search_text": pl.String}
 _ABOUT = ("organization", "location", "locality", "region", "remote", "search_text")
 
 
@@ -94,7 +88,7 @@ class SearchIndex:
 
     def _indexed(self, ads: pl.DataFrame) -> Indexed:
         with self._turn:
-            if self._latest is None or self._latest.source is not ads:
+            if self._latest is None or self._latest.ads is not ads:
                 self._latest = Indexed(self._store, ads, self._latest)
             return self._latest
 
@@ -103,33 +97,27 @@ class Indexed:
     """One snapshot, ready for queries. It never changes, so any thread may use it."""
 
     def __init__(self, store: Store, ads: pl.DataFrame, earlier: Indexed | None) -> None:
-        self.source, self._spell = ads, partial(with_texts, store)
-        if (ads["description"].str.len_bytes() != 32).any():  # until gateways.py hands over keys
-            self._spell = lambda frame: frame
+        self.ads, self._spell = ads, partial(with_texts, store)
         with store.read() as db:
-            facets = read_facets(db)
+            extra = pl.DataFrame(read_search_texts(db), _SEARCH_TEXTS, orient="row")
             self.vectors: VectorIndex = VectorIndex(db, ads["ad_id"], earlier.vectors if earlier else None)
-        schema = {"ad_id": pl.String(), "search_text": pl.String(), **FACETS}
-        annotated = ads.drop(FACETS, strict=False).join(
-            pl.DataFrame(facets, schema, orient="row"), "ad_id", "left", maintain_order="left"
-        )
-        self.ads = annotated.drop("search_text")
+        annotated = ads.join(extra, "ad_id", "left", maintain_order="left")
         country = pl.col("country_code").cast(pl.String).replace(_country_names())
         about = pl.concat_str(pl.col(_ABOUT).cast(pl.String), country, separator=" ", ignore_nulls=True)
         texts = annotated.with_columns(about=about).select(*WEIGHTS)
         self.text: TextIndex = TextIndex(texts, self._spell, earlier.text if earlier else None)
         self.roles = ads["role_id"].rank("dense").to_numpy()
         self._sizes = np.bincount(self.roles)
-        self._open = passing(ads, {"status": "open"})
+        self._filters = Filters(ads)
         day = pl.coalesce("posted_at", pl.col("first_seen").cast(pl.Date))
         self.newness = ads.select(day.rank("ordinal") / pl.len()).to_series().cast(pl.Float32).to_numpy()
 
     def allowed(self, filters: Mapping[str, Any]) -> NDArray[np.bool_]:
-        return passing(self.ads, filters) & ("status" in filters or self._open)
+        return self._filters.passing({"status": "open", **filters})
 
     def by_words(self, query: str, allowed: NDArray[np.bool_]) -> Scores:
         """Ads with all the words or, if there are none, with as many as any has, if that is most of them."""
-        terms, _ = count_terms(pl.DataFrame({name: [query] for name in WEIGHTS}))
+        terms = query_terms(query)
         if not len(terms):
             return np.zeros(len(allowed), np.float32)
         scores, matched = self.text.score(terms, self.text.rarity(terms))

@@ -39,14 +39,26 @@ def count_terms(texts: pl.DataFrame) -> tuple[Hashes, csr_array]:
     sizes = np.concatenate([column.list.len().to_numpy() for column in columns])
     pieces_in_cell = _matrix(piece_of.to_physical().to_numpy().astype(np.int32), sizes, len(distinct))
 
-    words = distinct.str.to_lowercase().str.normalize("NFKD").str.replace_all(r"[\u0300-\u036f]", "")
-    found = words.str.extract_all(_WORD)
-    singular = found.explode().drop_nulls().str.replace(r"^(.{2,}[^s])s$", "$1")
-    terms, term_of = np.unique(singular.hash().to_numpy(), return_inverse=True)
-    counts = pieces_in_cell @ _matrix(term_of.astype(np.int32), found.list.len().to_numpy(), len(terms))
+    words = _words(distinct)
+    terms, term_of = np.unique(_terms(words), return_inverse=True)
+    counts = pieces_in_cell @ _matrix(term_of.astype(np.int32), words.list.len().to_numpy(), len(terms))
     height = texts.height
     parts = [weight * counts[n * height : (n + 1) * height] for n, weight in enumerate(WEIGHTS.values())]
     return terms, sum(parts[1:], parts[0])
+
+
+def query_terms(query: str) -> Hashes:
+    return np.unique(_terms(_words(pl.Series([query.encode(errors="replace").decode()]))))
+
+
+def _words(texts: pl.Series) -> pl.Series:
+    plain = texts.str.to_lowercase().str.normalize("NFKD").str.replace_all(r"[\u0300-\u036f]", "")
+    return plain.str.extract_all(_WORD)
+
+
+def _terms(words: pl.Series) -> Hashes:
+    """A plural "s" is dropped."""
+    return words.explode().drop_nulls().str.replace(r"^(.{2,}[^s])s$", "$1").hash().to_numpy()
 
 
 def _matrix(columns: NDArray[np.int32], row_sizes: NDArray[np.uint32], width: int) -> csr_array:

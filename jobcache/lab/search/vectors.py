@@ -37,4 +37,4 @@ class VectorIndex:
     def cosines(self, vector: Floats) -> Floats:
         """Each ad's nearness to a vector; 0 for an ad that isn't embedded."""
         cosines: Floats = np.append(self._matrix @ vector, np.float32(0))
-        return cosines[self._slots]
+        return cosines.take(self._slots)
