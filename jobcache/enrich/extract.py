@@ -72,7 +72,8 @@ def prepare(settings: Mapping[str, Any], model: LanguageModel) -> Answer:
 
 def extract(model: LanguageModel, ad: Ad) -> dict[str, Any]:
     body = Passage(ad["description"][:MAX_PROMPT_LENGTH], ad.get("language"))
-    fields, evidence = {}, []
+    fields: Values = {}
+    evidence = []
     for topic in filter(ad["unknown"].__contains__, EXTRACTED):
         question = QUESTIONS[topic]
         answer = model.ask(

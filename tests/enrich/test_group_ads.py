@@ -71,6 +71,7 @@ def test_one_job_in_other_words_is_one_role(other):
         (ad(location="Portland, OR"), ad(location="Portland, ME")),
         (ad(), ad(organization="Zenith", description=prose("theirs"))),
         (ad(title="Bus Driver"), ad(title="Bus Driver, Nights")),
+        (ad(title="Cook", source="Indeed", language="en-GB"), ad(title="Cook, Nights", source="indeed")),
         (ad(title="Product Manager"), ad(title="Production Manager")),
         (ad(title="Urologist"), ad(title="Neurologist")),
         (ad(title="Packer"), ad(title="Picker")),

@@ -62,7 +62,13 @@ def test_without_labels_the_threshold_stays(files, rows):
     assert study.largest().height == rows // 3
 
 
-def test_pairs_that_name_no_ad_are_refused(files, tmp_path):
-    (tmp_path / "pairs.csv").write_text("a,b,same\nAsh0,Fir1,yes\n", encoding="utf-8")
-    with pytest.raises(BadInput, match="'Fir1'"):
+def test_three_joined_pairs_say_little_of_precision(files):
+    study = story.study_of(story.GroupingParameters.checked(DEFAULTS | files))
+    assert "may be as low as 29.2%" in story.headline(study).text  # 0.025 ** (1 / 3)
+
+
+@pytest.mark.parametrize(("row", "cause"), [("Ash0,Fir1,yes", "'Fir1'"), ("Ash0,,yes", "empty cell")])
+def test_pairs_that_name_no_ad_are_refused(files, tmp_path, row, cause):
+    (tmp_path / "pairs.csv").write_text(f"a,b,same\n{row}\n", encoding="utf-8")
+    with pytest.raises(BadInput, match=cause):
         story.study_of(story.GroupingParameters.checked(DEFAULTS | files))

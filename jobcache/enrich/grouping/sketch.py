@@ -86,8 +86,8 @@ def sketch(ad: Mapping[str, Any]) -> Sketch:
         text=text,
         length=length,
         day=date.fromisoformat(str(posted)[:10]).toordinal() if posted else 0,
-        language=ad.get("language") or "",
-        source=ad.get("source") or "",
+        language="".join(words(ad.get("language") or "")[:1]),  # "en-GB" is English
+        source="".join(words(ad.get("source") or "")),
         # Without a digit it is a placeholder, such as "TBD".
         requisition=requisition if re.search("[1-9]", requisition) else "",
         links=tuple(key_of(url) for url in dict.fromkeys(map(ad.get, LINK_FIELDS)) if url),

@@ -49,7 +49,9 @@ class Labels:
     @classmethod
     def read(cls, pairs: Table, ads: pl.DataFrame) -> Self:
         """Read a table whose columns `a` and `b` hold the ads' ids or URLs."""
-        table = read_table(pairs, PAIR_COLUMNS).drop_nulls(["a", "b", "same"])
+        table = read_table(pairs, PAIR_COLUMNS).drop_nulls("same")  # not labelled yet
+        if blank := table.filter(pl.col("a").is_null() | pl.col("b").is_null()).height:
+            raise BadInput(f"{blank:,} of the labelled pairs have an empty cell under `a` or `b`.")
         keys = [ads[name].cast(pl.String) for name in reversed(KEY_COLUMNS) if name in ads.columns]
         rows = {key: row for column in keys for row, key in enumerate(column)}
         if unknown := [key for key in (*table["a"], *table["b"]) if key not in rows]:

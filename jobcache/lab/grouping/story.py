@@ -63,7 +63,8 @@ def headline(study: Study) -> page.Block:
         f"It has the best F1 among those with a precision of {study.min_precision:.0%}."
         if met
         else f"No threshold reaches a precision of {study.min_precision:.0%}. This one comes near.",
-        f"These figures are from the {len(study.labels):,} pairs that chose it.",
+        f"These figures are from the {len(study.labels):,} pairs that chose it. The true "
+        f"precision may be as low as {study.least_precision(study.labels):.1%} (95% interval).",
     ]
     if study.synthetic:
         details.append("The ads are the invented sample, so tune on your own before you rely on this.")

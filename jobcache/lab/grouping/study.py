@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 import polars as pl
+from scipy.special import betaincinv
 
 from jobcache.contract import VERSION, ModelPack, json_hash
 from jobcache.contract.enrichment import Grouping
@@ -76,7 +77,8 @@ class Study:
 
     def largest(self, count: int = 10) -> pl.DataFrame:
         groups = self.table.group_by(pl.Series("role", self.roles, pl.Int64), maintain_order=True)
-        spelled = groups.agg(pl.col(_SHOWN).drop_nulls().unique(maintain_order=True).head(3), ads=pl.len())
+        spellings = pl.col(_SHOWN).drop_nulls().unique(maintain_order=True).head(3)
+        spelled = groups.agg(spellings.str.join(" | "), ads=pl.len())
         return (
             spelled.filter(pl.col("ads") > 1).sort("ads", descending=True).select("ads", *_SHOWN).head(count)
         )
@@ -100,6 +102,11 @@ class Study:
         """The share of true pairs that blocking finds. Some others are joined through a third ad."""
         found = {frozenset(pair) for pair in candidate_pairs(self.ads)}
         return float(np.mean([frozenset(pair) in found for pair in labels.where(labels.same).pairs()]))
+
+    def least_precision(self, labels: Labels) -> float:
+        """The lower end of precision's 95% interval (Clopper-Pearson), as if the pairs were independent."""
+        joined = labels.same[labels.joined(self.roles)]
+        return float(betaincinv(joined.sum(), (~joined).sum() + 1, 0.025)) if joined.any() else 0.0
 
     def whole_roles(self, labels: Labels) -> float:
         """The share of ads with a labelled twin that are in a role with all their twins and no stranger."""
