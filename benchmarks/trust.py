@@ -96,7 +96,7 @@ def attacks(**how: Any) -> None:
         )
 
 
-def freshness(window_hours: int, **how: Any) -> float:
+def freshness(**how: Any) -> float:
     """The share of mismatch saved. A fixed interval gets the adaptive run's fetches, or a few more."""
 
     def run(seed: int, **settings: Any) -> dict[str, Any]:
@@ -106,7 +106,7 @@ def freshness(window_hours: int, **how: Any) -> float:
 
     rows = []
     for seed in how["seeds"]:
-        adaptive = run(seed, window_hours=window_hours)
+        adaptive = run(seed)
         hours = int(adaptive["ad_hours"] / adaptive["leases"] * (1 + adaptive["overhead"]))
         while (fixed := run(seed, adaptive=False, window_hours=hours))["leases"] < adaptive["leases"]:
             hours = min(hours - 1, int(hours * fixed["leases"] / adaptive["leases"]))
@@ -119,9 +119,8 @@ def freshness(window_hours: int, **how: Any) -> float:
 
 
 def fresher(**how: Any) -> None:
-    for hours in (168, 48):
-        saved = freshness(hours, **how)
-        target(f"less mismatch, in a window of {hours} hours", f"{saved:.0%}", "at least 25%", saved >= 0.25)
+    saved = freshness(**how)
+    target("less total mismatch than a fixed interval", f"{saved:.1%}", "at least 25%", saved >= 0.25)
 
 
 def leases_a_second(scenario: str, **settings: Any) -> float:

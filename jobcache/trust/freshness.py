@@ -10,7 +10,7 @@ from math import sqrt
 from jobcache.trust.policy import DAY, Policy
 from jobcache.trust.records import Cell, Source
 
-AD_PRIOR = 2.0  # an ad's own record outweighs its source's after this many expected changes
+AD_PRIOR = 3.0  # an ad's own record outweighs its source's after this many expected changes
 SOURCE_MEMORY = 200.0  # changes; older ones fade, as a source's habits shift
 SHORTEST = 1 / 8  # of the usual interval
 

@@ -7,7 +7,7 @@ from os import PathLike
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, JsonValue, ValidationError, model_validator
+from pydantic import BeforeValidator, Field, JsonValue, ValidationError, model_validator
 
 from jobcache.contract import BadInput, Model, TaskClass
 
@@ -19,6 +19,7 @@ Share = Annotated[float, Field(ge=0, le=1, strict=True)]
 Chance = Annotated[float, Field(gt=0, lt=1, strict=True)]
 LogOdds = Annotated[float, Field(ge=-30, le=30, strict=True)]
 Seconds = Annotated[float, Field(ge=0, strict=True)]
+ClassName = Annotated[TaskClass, BeforeValidator(lambda name: str(name).strip().lower())]
 Number = Annotated[int, Field(ge=1, le=1000, strict=True)]
 
 
@@ -55,7 +56,7 @@ class Policy(Model):
     cohort_limit: Number = Field(3, description="So many revocations close a cohort.")
     bar_after: Number = Field(8, description="Lost votes that can bar a version on probation.")
     bar_share: Chance = Field(0.4, description="The share of its decided votes that they must exceed.")
-    reserved_classes: tuple[TaskClass, ...] = Field(("match",), description="Kept for trusted devices.")
+    reserved_classes: tuple[ClassName, ...] = Field(("match",), description="Kept for trusted devices.")
 
     change_rate: float = Field(0.03, gt=0, strict=True, description="Changes a day assumed of a new source.")
     refresh_seconds: float = Field(2 * DAY, gt=0, strict=True, description="The interval at that rate.")
@@ -95,7 +96,7 @@ class Policy(Model):
         Path(path).write_text(self.model_dump_json(indent=2) + "\n", encoding="utf-8")
         return Path(path)
 
-    def but(self, **settings: object) -> Self:
+    def but(self, /, **settings: object) -> Self:
         """A checked copy with some settings changed."""
         return self.parse(self.model_dump() | settings)
 

@@ -33,7 +33,7 @@ def test_a_baseline_takes_only_the_labels_that_it_asks_for(crowd):
 
 def test_a_spreadsheet_gives_the_same_labels(tmp_path):
     (path := tmp_path / "labels.csv").write_text(
-        "\ufeffOur labels;;\r\n\r\nTask;WORKER;Label\r\n1;Ann;1,0\r\n;;\r\n1;bo;YES\r\n1;ann;2\r\n",
+        "\ufeffOur labels;;\r\n\r\nTask;WORKER;Label\r\n1;Ann;1,0\r\n;;\r\n1;bo;YES\r\n1;ann;2.0e+00\r\n",
         encoding="utf-8",
         newline="",
     )

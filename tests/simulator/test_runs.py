@@ -136,6 +136,8 @@ def test_a_behaviour_of_your_own_is_caught_and_traced():
         ({"scenario": "sibyl"}, "Try sybil"),
         ({"policy": "bionc"}, "no policy 'bionc'"),
         ({"policy": "missing.json"}, "Can't read missing.json"),
+        ({"policy": {"treshold": 0.1}}, "did you mean `threshold`"),
+        ({"policy": dict}, "no policy"),
         ({"seed": -1}, "seed"),
         ({"device": 3}, "device: Extra inputs"),
         ({"ads": 10**9}, "ads: Input should be less"),

@@ -9,7 +9,7 @@ from jobcache.lab.simulator.sweeps import grid, summarize, sweep
 from jobcache.lab.simulator.tuning import choose, fleet_sizes, worst_case
 from jobcache.trust import Policy
 
-TINY = {"ads": 80, "ads_per_source": 8, "devices": 20, "days": 14}
+TINY = {"ads": 80, "ads_per_source": 8, "devices": 20, "days": 14, "offline_hours": 0}
 POLICIES = grid(threshold=[0.0001, 0.0017, 0.5])
 
 
@@ -79,12 +79,13 @@ def test_a_changed_helper_or_list_in_a_notebook_is_not_resumed_either():
     assert len(set(map(define, edits))) == 3
 
 
-def test_no_failure_is_reported_with_an_upper_bound(runs):
-    row = summarize(runs).row(1, named=True)
+def test_no_failure_is_reported_with_an_upper_bound():
+    runs = sweep("default", "clean", range(2), **TINY, error_rate=0)
+    row = summarize(runs).row(0, named=True)
     assert row["wrong_ppm"] == row["wrongly_revoked"] == 0
-    assert row["wrong_ppm_high"] == pytest.approx(3e6 * 48 / runs.filter(policy="default")["ad_hours"].sum())
+    assert row["wrong_ppm_high"] == pytest.approx(3e6 * 48 / runs["ad_hours"].sum())
     assert row["wrongly_revoked_high"] > 0
-    assert summarize(runs.filter(seed=0)).row(1, named=True)["wrong_ppm_high"] > row["wrong_ppm_high"]
+    assert summarize(runs.filter(seed=0)).row(0, named=True)["wrong_ppm_high"] > row["wrong_ppm_high"]
     assert row["overhead_low"] < row["overhead"] < row["overhead_high"]
 
 

@@ -12,7 +12,7 @@ def test_a_saved_policy_loads_unchanged(tmp_path):
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 def test_a_policy_loads_as_windows_saves_it(tmp_path, encoding):
     (path := tmp_path / "policy.json").write_bytes(
-        '\r\n{\r\n"Threshold": 0.01, "audit_rate": 1}\r\n'.encode(encoding)
+        '\r\n{\r\n"Threshold": 0.01, "audit_rate": 1, "reserved_classes": ["Match"]}\r\n'.encode(encoding)
     )
     assert Policy.load(path) == Policy(threshold=0.01, audit_rate=1.0)
 

@@ -102,8 +102,12 @@ def dawid_skene(labels: pl.DataFrame, rounds: int = 100, tolerance: float = 1e-5
 
 
 def _tidy(table: pl.DataFrame, *names: str) -> pl.DataFrame:
-    """Spreadsheets change letter case, and write 1 as 1.0."""
-    return table.select(pl.col(names).str.to_lowercase().str.replace(r"^(-?\d+)[.,]0+$", "$1")).drop_nulls()
+    """Spreadsheets change letter case, and write 1 as 1.0 or 1e+00."""
+    text = pl.col(names).str.normalize("NFKC").str.to_lowercase().str.replace(r"^(-?\d+)[.,]0+$", "$1")
+    number = text.cast(pl.Float64, strict=False)
+    whole = text.str.contains(r"^-?\d(\.\d+)?e[+-]\d\d$") & (number % 1 == 0) & (number.abs() < 1e15)
+    spelled_out = number.cast(pl.Int64, strict=False).cast(pl.String)
+    return table.select(pl.when(whole).then(spelled_out).otherwise(text)).drop_nulls()
 
 
 def _replay(labels: pl.DataFrame, policy: AnyPolicy, expected: dict[str, str], seed: int) -> Replay:

@@ -62,7 +62,7 @@ class Scenario(Model):
             raise ValueError("`warm_up` leaves nothing to measure")
         return self
 
-    def but(self, **settings: object) -> Self:
+    def but(self, /, **settings: object) -> Self:
         """A checked copy with some settings changed."""
         try:
             return self.model_validate(dict(self) | settings)
