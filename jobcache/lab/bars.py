@@ -57,7 +57,7 @@ def columns(title: str, bars: Sequence[Bar], about: str = "", label_every: int =
         f'border-top:1px solid {GREY}">{"" if from_last % label_every else escape(bar.label)}</div></div>'
         for from_last, bar in reversed([*enumerate(reversed(bars))])
     )
-    chart = f'<div style="display:flex;align-items:flex-end;font-size:.9em">{drawn}</div>'
+    chart = f'<div style="display:flex;align-items:flex-end;padding:0 6px;font-size:.9em">{drawn}</div>'
     return _figure(title, about, chart, [(bar.label, _text(bar)) for bar in bars])
 
 

@@ -29,7 +29,10 @@ def headline(market: Market) -> page.Block:
     ]
     about = [str(market.window), page.counted(market.sources.height, "source"), *scope]
     block = page.note(" · ".join([*about, *([sources.SAMPLE_NOTICE] if market.is_sample else [])]))
-    troubled = market.sources.filter(pl.col("state").is_in(sources.TROUBLED))["url"].to_list()
+    frozen = (pl.col("state") == "paused") & (
+        pl.col("found") > 0
+    )  # its ads stay open, as nothing says otherwise
+    troubled = market.sources.filter(pl.col("state").is_in(sources.TROUBLED) | frozen)["url"].to_list()
     warnings = [_warning(troubled)] if troubled else []
     if market.ads.is_empty():
         return block + page.verdict(market.verdict, "none", warnings)
@@ -49,7 +52,7 @@ def headline(market: Market) -> page.Block:
 def _warning(troubled: list[str]) -> str:
     names = ", ".join(map(sources.short, troubled[:3]))
     more = f" and {len(troubled) - 3:,} more" if len(troubled) > 3 else ""
-    return f"Some of this may be out of date, as {names}{more} could not be read lately."
+    return f"Some of this may be out of date, for want of a recent reading of {names}{more}."
 
 
 def _highlights(market: Market) -> Iterator[str]:
@@ -96,7 +99,7 @@ def _rhythm(market: Market) -> page.Block | None:
         for end, count in market.weeks(_WEEKS).items()
     ]
     dated = any(week.value for week in weeks)
-    return bars.columns("When they were posted", weeks, "open jobs, by the week's end") if dated else None
+    return bars.columns("When they were posted", weeks, "open jobs, by week") if dated else None
 
 
 def _arrangements(market: Market) -> page.Block | None:

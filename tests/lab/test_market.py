@@ -7,7 +7,7 @@ from jobcache.contract import BadInput
 from jobcache.lab import market_page
 from jobcache.lab.market import Market, MarketParameters
 from jobcache.sample.ads import all_ads
-from tests.lab.boards import collect, job
+from tests.lab.boards import collect, job, url
 
 
 def market_of(cache, **parameters):
@@ -48,8 +48,11 @@ def test_a_failing_source_is_named_and_withdrawn_pay_is_told_from_a_raise(cache)
     collect(cache, a=[job("a", n, (50_000, "EUR", "year")) for n in (1, 2)])
     collect(cache, a=[job("a", 1), job("a", 2, (55_000, "EUR", "year"))], b=httpx.Response(404))
     page = shown(market_of(cache))
-    assert "as jobs.lever.co/b could not be read" in page
+    assert "a recent reading of jobs.lever.co/b." in page
     assert page.count("pay withdrawn") == page.count("pay, now EUR 55,000 per year") == 1
+    for board in "ab":
+        cache.admin.pause(url(board), "gone")
+    assert "a recent reading of jobs.lever.co/a." in shown(market_of(cache))
 
 
 def test_as_of_shows_yesterdays_market(demo):
