@@ -15,6 +15,7 @@ _NO_LEVEL = re.compile(
     r"|head office|senior (care|living|center)|chief of staff|(assistant|secretary) to .*)"
 )
 _STAFF = re.compile(r"\bstaff .*(engineer|scientist|developer|designer|product manager)")
+_TEAM = re.compile(r"(, | [-–|] | \().*")
 _SPACED = bytes(code if code > 127 or chr(code).isalnum() or code in b"+#" else 32 for code in range(256))
 
 
@@ -22,7 +23,8 @@ _SPACED = bytes(code if code > 127 or chr(code).isalnum() or code in b"+#" else 
 def classify(title: str) -> tuple[str | None, str | None]:
     """The seniority that a title states, and its role family."""
     plain = " ".join(words(title))
-    family = next((name for name, pattern in _families() if pattern.search(f" {plain} ")), None)
+    # In "Software Engineer, Data Platform", what follows the job is its team.
+    family = _family(" ".join(words(_TEAM.sub("", title)))) or _family(plain)
     levels = {LEVELS[word] for word in _NO_LEVEL.sub("", plain).split() if word in LEVELS}
     if _STAFF.search(plain):
         levels.add("principal")
@@ -40,6 +42,10 @@ def skills(text: str) -> list[str]:
         for spelling, cased, name in spellings[word]
         if (spelling in spaced if cased else len(spelling) == len(word) + 2 or spelling in lower)
     })  # fmt: skip
+
+
+def _family(plain: str) -> str | None:
+    return next((name for name, pattern in _families() if pattern.search(f" {plain} ")), None)
 
 
 def _spaced(text: str) -> bytes:

@@ -48,6 +48,8 @@ class LanguageModel:
             raise TaskFailure(
                 "network", f"The device's language model doesn't answer ({problem})."
             ) from error
+        if response.status_code in (400, 413, 422):  # as for a prompt too long, so the next ad may do
+            raise ValueError(f"the language model {self.model} answered HTTP {response.status_code}.")
         if not response.is_success:
             code = "missing_model" if response.status_code == 404 else "server_error"
             raise TaskFailure(code, f"The language model {self.model} answered HTTP {response.status_code}.")

@@ -30,14 +30,15 @@ HONEST = {"city": "It is in Leeds.", "pay": '"£14 per hour"', "full-time": "Par
 
 @contextmanager
 def serving(complete):
-    """An OpenAI-compatible endpoint, whose answer to a request is `complete(request)`."""
+    """An OpenAI-compatible endpoint, whose answer to a request is `complete(request)`. None refuses it."""
 
     class Handler(BaseHTTPRequestHandler):
         def do_POST(self):
             assert self.path == "/v1/chat/completions"
             request = json.loads(self.rfile.read(int(self.headers["content-length"])))
-            body = json.dumps({"choices": [{"message": {"content": complete(request)}}]}).encode()
-            self.send_response(200)
+            answer = complete(request)
+            body = json.dumps({"choices": [{"message": {"content": answer}}]}).encode()
+            self.send_response(400 if answer is None else 200)
             self.send_header("content-length", str(len(body)))
             self.end_headers()
             self.wfile.write(body)
@@ -138,6 +139,13 @@ def test_work_waits_in_plain_view_while_the_model_is_down(local, monkeypatch):
     assert "extract" not in [each.id for each in enrichers()]
     extract(local, LanguageModel(f"http://127.0.0.1:{free_port()}/v1", "small"), BAKER)
     assert "language model doesn't answer" in local.waiting()["extract"]["error"]
+
+
+def test_an_ad_too_long_for_the_model_fails_alone(local):
+    with serving(lambda request: "Leeds" if len(str(request)) < 1000 else None) as model:
+        extract(local, model, *(BAKER | {"description": TEXT * times} for times in (20, 1, 21, 2, 22)))
+    assert [found(local, number).get("locality") for number in range(5)] == [None, "Leeds"] * 2 + [None]
+    assert local.waiting()["extract"]["tasks"] == 3
 
 
 def test_a_real_small_model_finds_true_values_and_no_false_one(local, models):

@@ -21,6 +21,9 @@ from tests.enrich.ads import prose
         ("Technical Recruiter", None, "people"),
         ("Data Entry Clerk", None, "administration"),
         ("Assistant to the CEO", None, "administration"),
+        ("Software Engineer, Data Platform", None, "software"),
+        ("Chief Operating Officer", "executive", "operations"),
+        ("Nursery Teacher", None, "education"),
         ("Astronaut", None, None),
     ],
 )

@@ -87,6 +87,11 @@ def test_two_jobs_are_two_roles(first, second):
     assert grouped(first, second) == [0, 1]
 
 
+def test_escaped_html_is_read_as_its_text():
+    escaped = "".join(f"&lt;li&gt;{word}&lt;/li&gt;" for word in prose(1).split())
+    assert grouped(ad(description=prose(1)), ad(description=escaped)) == [0, 0]
+
+
 def test_a_city_is_one_place_in_any_language_and_boards_may_name_its_suburb():
     assert grouped(ad(location="Dallas, TX", source="a"), ad(location="Addison, TX", source="b")) == [0, 0]
     assert grouped(ad(location="München"), ad(location="Munich, Bavaria, Germany")) == [0, 0]

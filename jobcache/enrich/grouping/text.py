@@ -42,4 +42,4 @@ def resemblance(first: bytes, second: bytes) -> float:
         return 0.0
     a, b = int.from_bytes(first), int.from_bytes(second)
     unused = (a | b).to_bytes(BINS).count(0)
-    return ((a ^ b).to_bytes(BINS).count(0) - unused) / (BINS - unused)
+    return ((a ^ b).to_bytes(BINS).count(0) - unused) / (BINS - unused or 1)

@@ -1,5 +1,6 @@
 """Group anyone's table of ads, with no store."""
 
+import html
 import os
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
@@ -87,11 +88,16 @@ def _ads(table: pl.DataFrame) -> Iterator[dict[str, Any]]:
     columns = table.select(column.name for column in COLUMNS).with_columns(pl.col("source").fill_null(site))
     for ad in columns.iter_rows(named=True):
         ad["country_code"] = countries.get(ad["country_code"])
-        if "</" in (ad["description"] or ""):
-            ad["description"] = html_to_text(ad["description"])
+        ad["description"] = _plain(ad["description"] or "")
         for name in LINK_FIELDS:
             ad[name] = _url(ad[name])
         yield ad
+
+
+def _plain(description: str) -> str:
+    if "&lt;/" in description:  # as Greenhouse's API sends it
+        description = html.unescape(description)
+    return html_to_text(description) if "</" in description or "<br" in description else description
 
 
 def _url(text: str | None) -> str | None:
