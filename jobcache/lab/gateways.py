@@ -61,7 +61,7 @@ class AdFinder:
     def _ads(self) -> pl.DataFrame:
         kept = self._kept
         if not kept or kept[1].height < LARGE_STORE or time.monotonic() - kept[0] > STALE_SECONDS:
-            self._kept = kept = time.monotonic(), self._snapshots.ads()
+            self._kept = kept = time.monotonic(), self._snapshots.keyed()
         return kept[1]
 
 

@@ -14,6 +14,7 @@ from pycrdt import Doc, Map, Text, TransactionEvent
 
 from jobcache.contract import BadInput
 from jobcache.workspace.file import WorkspaceFile
+from jobcache.workspace.nesting import check_shared, check_update
 
 COMPACT_EVERY = 1000  # updates
 
@@ -26,6 +27,7 @@ class Change:
     jobs: set[str] = field(default_factory=set)
     beyond_jobs: bool = False  # a quarry, the settings, the links...
     afresh: bool = False  # the file was read from its start
+    from_peer: bool = field(default=False, compare=False)  # a Yjs client made it, so it may hold anything
     awareness: bytes | None = None  # a Yjs client's presence, which is passed on and never stored
 
 
@@ -75,6 +77,9 @@ class Document:
                     self._change = change
                     with self.doc.transaction():
                         yield change
+                    if change.from_peer:
+                        check_shared(map(self.jobs.get, change.jobs))
+                        check_shared(self.maps.values() if change.beyond_jobs else ())
                     for hook in self.before_commit:
                         hook(change)
                     for update in change.updates:
@@ -89,7 +94,9 @@ class Document:
 
     def apply(self, update: bytes) -> None:
         """Take in a peer's update."""
-        with self.editing():
+        check_update(update)
+        with self.editing() as change:
+            change.from_peer = True
             try:
                 self.doc.apply_update(update)
             except ValueError as error:

@@ -98,11 +98,11 @@ class WorkspaceFile:
                 if self._db.in_transaction:
                     self.run("rollback")
 
-    def _checkpoint_soon(self) -> None:
+    def _checkpoint_soon(self, *, again: bool = False) -> None:
         """People back up a workspace by copying its one file, so no edit may stay in the WAL for long."""
         if not self._checkpoint_due:
             self._checkpoint_due = threading.Timer(CHECKPOINT_SECONDS, self._checkpoint)
-            self._checkpoint_due.daemon = True
+            self._checkpoint_due.daemon = again  # a script that never closes us waits for one try
             self._checkpoint_due.start()
 
     def _checkpoint(self) -> None:
@@ -114,7 +114,7 @@ class WorkspaceFile:
             finally:
                 self.run(f"pragma busy_timeout = {1000 * BUSY_SECONDS}")
             if busy:
-                self._checkpoint_soon()
+                self._checkpoint_soon(again=True)
 
     def written_elsewhere(self) -> bool:
         """Whether another connection has committed since the last call."""

@@ -24,6 +24,10 @@ class Overview(Settings):
     problem: str | None  # why the last sync failed
 
 
+class Consent(CandidateProfile, defer_build=False):  # FastAPI warns about a body that is built later
+    """The preview, sent back."""
+
+
 @dataclass(frozen=True)
 class Link:
     url: str
@@ -85,9 +89,9 @@ def get_candidate(workspace: Editable) -> CandidateState:
 
 
 @router.put("/candidate")
-def export_candidate(workspace: Editable, consent: CandidateProfile) -> CandidateState:
+def export_candidate(workspace: Editable, consent: Consent) -> CandidateState:
     """Consent to the export, by sending back the preview."""
-    workspace.candidate.export(consent=consent)
+    workspace.candidate.export(consent=CandidateProfile(**dict(consent)))
     return workspace.candidate.state()
 
 

@@ -54,7 +54,9 @@ def panel_app(desktop: Desktop, secret: str) -> FastAPI:
     def switch(workspace_id: Annotated[str, Body()]) -> None:
         desktop.switch(workspace_id)
 
-    app = new_app("jobcache desktop", "frame-src http: https:; frame-ancestors 'none'", openapi_url=None)
+    app = new_app(
+        "jobcache desktop", "frame-src http: https: blob:; frame-ancestors 'none'", openapi_url=None
+    )
     app.include_router(api)
     return app
 

@@ -151,6 +151,7 @@ def test_a_removed_job_is_gone(workspace, job):
 
 
 def test_a_fork_starts_whole_and_then_goes_its_own_way(workspace, job, tmp_path):
+    workspace.set(job, application_notes="Regretted")
     workspace.set(job, application_notes="Call")
     workspace.candidate.export(consent=workspace.candidate.preview())
     with workspace.fork(tmp_path / "fork.db") as fork:
@@ -159,6 +160,7 @@ def test_a_fork_starts_whole_and_then_goes_its_own_way(workspace, job, tmp_path)
         assert fork.candidate.state().exported is None and len(fork.outbox) == 0
         fork.set(job, status="offer")
     assert workspace.job(job)["status"] == "saved"
+    assert b"Regretted" not in (tmp_path / "fork.db").read_bytes()
     with pytest.raises(BadInput, match="exists already"):
         workspace.fork(tmp_path / "fork.db")
 

@@ -38,7 +38,7 @@ def visit(browser, served):
         page.on("pageerror", lambda error: faults.append(error))
         page.on("console", lambda line: "Content Security" in line.text and faults.append(line.text))
         page.on("request", lambda request: "//127.0.0.1:" in request.url or faults.append(request.url))
-        page.on("dialog", lambda box: box.accept() if box.type != "alert" else faults.append(box.message))
+        page.on("dialog", lambda box: faults.append(box.message) or box.dismiss())
         page.goto(url)
         return page
 
@@ -119,7 +119,7 @@ def test_typing_outlasts_a_lost_answer_and_a_closed_dialog(served, visit, job):
     notes.press_sequentially(" only")
     page.unroute(route)
     notes.blur()
-    expect(page.get_by_role("dialog").get_by_text("Saved", exact=True).last).to_be_visible()
+    expect(page.get_by_role("dialog").get_by_text("Changes saved")).to_be_visible()
     assert workspace.job(job)["application_notes"] == "Once only"
 
     page.get_by_role("button", name="Details").click()
@@ -180,6 +180,19 @@ def test_from_radar_to_a_tailored_cv_on_a_phone(served, visit, web, tmp_path):
     expect(page.get_by_role("textbox", name="CV")).to_have_value(re.compile("I baked croissants"))
 
 
+def test_a_printed_cv_does_not_carry_the_link(served, visit, job):
+    served.workspace.set(job, tailored_cv="## Skills\n- **Python**")
+    page = visit(address := f"{served.link()}/jobs/{job}")
+    page.evaluate("() => { window.print = () => {}; }")
+    page.get_by_role("button", name="CV & letter").click()
+    expect(page.get_by_role("textbox", name="CV")).to_have_value(re.compile("Python"))
+    page.get_by_role("button", name="Print the CV").click()
+    expect(page).to_have_url(f"{served.url}/")
+    expect(page.locator(".paper li b")).to_have_text("Python")
+    page.evaluate("() => dispatchEvent(new Event('afterprint'))")
+    expect(page).to_have_url(address)
+
+
 def test_markup_in_ads_and_in_peoples_text_stays_text(served, visit, job, web):
     workspace = served.workspace
     workspace.configure(name=MARKUP, notes=MARKUP, view="table")
@@ -199,10 +212,12 @@ def test_a_reader_can_only_look_and_is_shut_out_when_the_link_is_replaced(served
     expect(reader.get_by_label("Status")).to_be_disabled()
     expect(reader.locator("nav a")).to_have_count(4)
     owner.get_by_role("button", name="Replace the Read-only link").click()
+    owner.get_by_role("button", name="Replace it").click()
     expect(reader.get_by_text("This link doesn't open a workspace")).to_be_visible()
     expect(owner.get_by_role("textbox", name="Read-only link")).to_have_value(served.link("read"))
     old = served.link()
     owner.get_by_role("button", name="Replace the Edit link").click()
+    owner.get_by_role("button", name="Replace it").click()
     expect(owner).not_to_have_url(f"{old}/share")
     expect(owner.get_by_role("textbox", name="Edit link")).to_have_value(served.link())
 
@@ -234,6 +249,7 @@ def test_the_download_opens_in_the_panel_which_steers_the_device(served, visit, 
             assert desktop.device.limits.deny == ("example.com", "other.example")
 
             page.get_by_role("button", name="Revoke").click()
+            page.get_by_role("button", name="Revoke it").click()
             expect(window.frame_locator("iframe").get_by_text("doesn't open a workspace")).to_be_visible()
             window.close()
     finally:

@@ -69,6 +69,13 @@ def test_a_reader_never_learns_the_edit_link_but_may_fork(served, job):
     assert served.workspace.job(job)["status"] == "saved"
 
 
+def test_consent_is_given_by_sending_the_preview_back(served):
+    served.workspace.quarry("cv", "en").add("Skills", text="SQL")
+    preview = served.call("GET", "candidate").json()["preview"]
+    assert served.call("PUT", "candidate", json=preview | {"skills": []}).status_code == 422
+    assert served.call("PUT", "candidate", json=preview).json()["exported"]["skills"] == ["SQL"]
+
+
 def test_bad_requests_are_refused_with_the_cause(served, job):
     cases = [
         ("POST", "jobs", {"json": {"url": "javascript:alert(1)"}}, 422, "not a web address"),

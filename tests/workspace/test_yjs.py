@@ -11,6 +11,7 @@ from pycrdt import Doc, Map, create_update_message
 from websockets import ConnectionClosed
 from websockets.sync.client import connect
 
+from jobcache.contract import BadInput
 from tests.support import missing
 from tests.workspace.world import eventually, everything_in
 
@@ -102,6 +103,31 @@ def test_a_readers_update_is_answered_with_a_denial(served, job):
         socket.send(create_update_message(doc.get_update()))
         eventually(lambda: b"read-only" in socket.recv(60))
     assert everything_in(served.workspace) == before
+
+
+def test_deep_nesting_is_refused_and_the_server_lives(served, job):
+    before, values, maps = everything_in(served.workspace), Doc(), Doc()
+    values.get("settings", type=Map)["list"] = ["innermost"]
+    node = maps.get("settings", type=Map)
+    for _ in range(100):
+        node["inner"] = node = Map()
+    array_of_one = b"\x75\x01"
+    for update in (values.get_update().replace(array_of_one, array_of_one * 10**6), maps.get_update()):
+        with pytest.raises(BadInput, match="nested up to 32"):
+            served.workspace.document.apply(update)
+        with socket_of(served, "edit") as socket, pytest.raises(ConnectionClosed, match="4400"):
+            socket.send(create_update_message(update))
+            while socket.recv(60):
+                pass
+    assert everything_in(served.workspace) == before
+
+
+def test_every_kind_of_yjs_content_is_taken_and_hides_nothing(served, job, join):
+    served.workspace.set(job, application_notes="Kept")
+    peer = join(served.workspace.links["edit"])
+    peer("addEveryKind", job)
+    eventually(lambda: served.workspace.job(job)["custom_columns"].get("last") == "done")
+    assert served.workspace.job(job)["application_notes"] == "Kept"
 
 
 def test_a_broken_message_closes_its_connection_and_changes_nothing(served, job):

@@ -10,10 +10,11 @@ const ORDER = Object.keys(STATUSES);
 
 export function board(redraw) {
   const shown = Object.fromEntries(ORDER.map((status) => [status, status === "archived" ? 0 : PAGE]));
-  let picked = "saved"; // a phone shows one column at a time
+  let picked; // a phone shows one column at a time: the chosen one, or else the first that has jobs
+  let chosen;
 
   function pick(status) {
-    picked = status;
+    chosen = status;
     shown[status] ||= PAGE;
     redraw();
   }
@@ -45,8 +46,10 @@ export function board(redraw) {
     return element;
   }
 
-  return (jobs) => {
+  return (jobs, filtered) => {
     const byStatus = Object.groupBy(jobs, (job) => job.status);
+    const worthShowing = chosen && (byStatus[chosen] || !filtered);
+    picked = worthShowing ? chosen : (ORDER.find((status) => byStatus[status]) ?? "saved");
     const [saved, applied, interview, offer, ...past] = ORDER.map((status) => column(status, byStatus[status] ?? []));
     const help = "Drag a card, or focus it and press 1 to 6, or Shift with an arrow key. N adds a job, and / filters.";
     const counts = ORDER.map((status) => [status, `${STATUSES[status]} ${byStatus[status]?.length ?? 0}`]);

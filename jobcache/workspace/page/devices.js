@@ -1,7 +1,7 @@
 // The desktop download, and the workspace's devices.
 
 import { get, request, send } from "./api.js";
-import { button, download, fill, h, toast } from "./dom.js";
+import { button, confirmed, download, fill, h, toast } from "./dom.js";
 import { oneAtATime } from "./live.js";
 
 const STATES = { invited: "Not opened yet", active: "Active", revoked: "Revoked", expired: "Expired", unknown: "Unknown" };
@@ -44,8 +44,10 @@ export function devicesView() {
 }
 
 function deviceCard({ handle, name, state, last_seen: seen }) {
-  const revoke = () =>
-    confirm("It stops working, and loses this workspace. Revoke it?") && send("DELETE", `devices/${encodeURIComponent(handle)}`);
+  async function revoke() {
+    if (!(await confirmed("Revoke this device?", "It stops working, and loses this workspace.", "Revoke it"))) return;
+    await send("DELETE", `devices/${encodeURIComponent(handle)}`);
+  }
   return h(
     "div.card.row",
     h("div.grow", h("h3", name ?? "A download"), h("p.muted", STATES[state], seen && ` · last seen ${new Date(seen * 1000).toLocaleString()}`)),

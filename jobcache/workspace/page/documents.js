@@ -1,7 +1,7 @@
 // A job's tailored CV and letter.
 
 import { jobPath, link, send } from "./api.js";
-import { button, copy, download, fill, h, labelled, options } from "./dom.js";
+import { button, confirmed, copy, download, fill, h, labelled, options } from "./dom.js";
 import { languageName, prose } from "./format.js";
 import { liveText } from "./inputs.js";
 import { live, mayEdit } from "./live.js";
@@ -14,7 +14,8 @@ export function documentsPanel(id, save) {
 
   async function tailor() {
     const replace = Boolean(job.tailored_cv || job.tailored_cl);
-    if (replace && !confirm("Replace this job's CV and letter with a fresh start from the quarry?")) return;
+    const warning = "This job's CV and letter are replaced, with any changes that you made to them.";
+    if (replace && !(await confirmed("Start again from the quarry?", warning, "Replace"))) return;
     const { cv } = await send("POST", `${jobPath(id)}/tailor`, { language: language.value, replace });
     const line = (match) => h("li", h("b", match.title || match.section), h("span.muted", ` ${match.words.join(", ")}`));
     const best = cv.filter((match) => match.score).slice(0, 5);
@@ -41,7 +42,16 @@ function editor(label, name, save) {
 
   function printIt() {
     const paper = document.body.appendChild(h("div.paper", prose(area.value)));
-    addEventListener("afterprint", () => paper.remove(), { once: true });
+    const [address, title] = [location.href, document.title];
+    // Browsers print the address in the margin, and this one holds the key. A CV goes to strangers.
+    history.replaceState(null, "", location.pathname);
+    document.title = label;
+    const restore = () => {
+      paper.remove();
+      history.replaceState(null, "", address);
+      document.title = title;
+    };
+    addEventListener("afterprint", restore, { once: true });
     print();
   }
 

@@ -86,6 +86,21 @@ export function toast(message) {
   setTimeout(() => element.remove(), 2500 + 50 * message.length);
 }
 
+/** A small dialog that resolves to the label of the button that closed it, or to "" on Escape. */
+export function ask(title, content, ...labels) {
+  const { promise, resolve } = Promise.withResolvers();
+  const answer = (label, index) => button(label, () => dialog.close(label), { className: index ? "primary" : null });
+  const dialog = h(
+    "dialog.card.question",
+    { ariaLabel: title, onclose: () => resolve(dialog.returnValue) },
+    h("div.stack", h("h2", title), content, h("div.row", labels.map(answer))),
+  );
+  document.body.appendChild(dialog).showModal();
+  return promise.finally(() => dialog.remove());
+}
+
+export const confirmed = async (question, detail, verb) => (await ask(question, h("p", detail), "Cancel", verb)) === verb;
+
 export function download(name, blob) {
   const href = URL.createObjectURL(blob);
   h("a", { href, download: name }).click();

@@ -1,6 +1,6 @@
 // Inputs that save themselves, and take in a peer's changes without disturbing the typist.
 
-import { button, h, toast } from "./dom.js";
+import { ask, h, toast } from "./dom.js";
 import { mayEdit } from "./live.js";
 
 const PAUSE_MS = 250;
@@ -18,26 +18,17 @@ function mark(control, pending) {
   document.body.dataset.saving = unsaved.size > 0;
 }
 
-/** Says "Saving…" or "Saved", once anything was typed. */
-export const saveState = () => h("p.muted.save-state", h("span", "Saving…"), h("span", "Saved"));
+/** Says whether all is saved, once anything was typed. */
+export const saveState = () => h("p.muted.save-state", h("span", "Saving…"), h("span", "Changes saved"));
 
 /** Text that can't be saved, as its job or its link is gone, is handed back to whoever typed it. */
 export function rescueTyping(areas = [...unsaved].filter((control) => control.type === "textarea")) {
   const texts = areas.filter((area) => unsaved.has(area) && area.value).map((area) => area.value);
   for (const area of areas) mark(area, false);
   if (!texts.length) return;
-  const dialog = h(
-    "dialog.card.rescue",
-    { ariaLabel: "Unsaved text", onclose: () => dialog.remove() },
-    h(
-      "div.stack",
-      h("h2", "This text could not be saved"),
-      h("p.muted", "What it belongs to was deleted, or your link was replaced. Copy it if you want to keep it."),
-      h("textarea", { readOnly: true, value: texts.join("\n\n"), ariaLabel: "Unsaved text" }),
-      button("Close", () => dialog.close()),
-    ),
-  );
-  document.body.appendChild(dialog).showModal();
+  const why = "What it belongs to was deleted, or your link was replaced. Copy it if you want to keep it.";
+  const text = h("textarea", { readOnly: true, value: texts.join("\n\n"), ariaLabel: "Unsaved text" });
+  ask("This text could not be saved", [h("p", why), text], "Close");
 }
 
 const mayPass = (error) => !error.status || error.status >= 500;

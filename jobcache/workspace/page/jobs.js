@@ -53,7 +53,7 @@ export function jobsView() {
     tools.hidden = !all.length;
     summary.textContent = all.length ? summarize(all) : "";
     fill(switcher, choices("Layout", { board: "Board", table: "Table" }, layout, choose));
-    fill(body, all.length ? layouts[layout](shown) : welcome());
+    fill(body, all.length ? layouts[layout](shown, shown !== all) : welcome());
   }
 
   const drawHints = oneAtATime(async () => {

@@ -1,7 +1,7 @@
 // Our own side of a job: status, rating, follow-up, notes and custom columns.
 
 import { jobPath, send } from "./api.js";
-import { arrange, button, fill, form, h, labelled } from "./dom.js";
+import { arrange, button, confirmed, fill, form, h, labelled } from "./dom.js";
 import { REACHED } from "./format.js";
 import { liveText, liveValue } from "./inputs.js";
 import { live, mayEdit } from "./live.js";
@@ -21,7 +21,7 @@ export function progressPanel(id, save) {
   const columns = customColumns(save);
 
   async function remove() {
-    if (confirm("Delete this job with its notes, CV and letter? To keep them, archive it instead.")) {
+    if (await confirmed("Delete this job?", "Its notes, CV and letter go with it. To keep them, archive it instead.", "Delete")) {
       await send("DELETE", jobPath(id));
     }
   }
@@ -44,7 +44,8 @@ export function progressPanel(id, save) {
       });
     fill(rating, [1, 2, 3, 4, 5].map(star));
     for (const [status, field] of Object.entries(days)) {
-      field.hidden = !(job.history[status] || job.status === status || field.contains(document.activeElement));
+      const reached = job.history[status] || job.status === status || (status === "applied" && job.status !== "saved");
+      field.hidden = !(reached || field.contains(document.activeElement));
       field.control.show(job.history[status]);
     }
     columns.show(job.custom_columns);

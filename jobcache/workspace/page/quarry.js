@@ -1,7 +1,7 @@
 // The quarry: the master CV and letter, in each language.
 
 import { get, send } from "./api.js";
-import { arrange, button, choices, fill, form, h, options } from "./dom.js";
+import { arrange, button, choices, confirmed, fill, form, h, options } from "./dom.js";
 import { languageName } from "./format.js";
 import { liveText, liveValue } from "./inputs.js";
 import { live, mayEdit, oneAtATime } from "./live.js";
@@ -83,7 +83,12 @@ function entryCard(address) {
     text: liveText({ rows: 3, ariaLabel: "Text" }, async (text) => (await save({ text })).text),
     pinned: liveValue(h("input", { type: "checkbox" }), (pinned) => save({ pinned })),
   };
-  const remove = () => (!controls.text.value || confirm("Delete this entry?")) && send("DELETE", address);
+  async function remove() {
+    const blank = !controls.title.value && !controls.text.value;
+    if (blank || (await confirmed("Delete this entry?", "CVs and letters that were tailored from it stay.", "Delete"))) {
+      await send("DELETE", address);
+    }
+  }
   const element = h(
     "div.card.stack.tight",
     h("div.row.wrap", controls.title, h("label.check", controls.pinned, "Always first"), mayEdit() && button("Delete", remove, { className: "quiet danger" })),

@@ -1,7 +1,7 @@
 // Sharing: the links, a fork, and the two ways in which anything leaves the workspace.
 
 import { get, send } from "./api.js";
-import { button, copy, fill, h, toast } from "./dom.js";
+import { button, confirmed, copy, fill, h, toast } from "./dom.js";
 import { languageName } from "./format.js";
 import { liveValue } from "./inputs.js";
 import { live, oneAtATime } from "./live.js";
@@ -12,7 +12,7 @@ const LINKS = {
 };
 
 export async function fork() {
-  if (!confirm("Open an independent copy? Bookmark this page first if you want to come back.")) return;
+  if (!(await confirmed("Open an independent copy?", "Bookmark this page first if you want to come back.", "Open a copy"))) return;
   location.hash = (await send("POST", "forks")).key;
 }
 
@@ -48,7 +48,7 @@ function linkCard(access, field) {
   const [title, about] = LINKS[access];
   async function replace() {
     const also = access === "edit" ? " So do the read-only link and other desktop apps." : "";
-    if (!confirm(`The old link stops working at once, for everyone.${also} Replace it?`)) return;
+    if (!(await confirmed("Replace this link?", `The old one stops working at once, for everyone.${also}`, "Replace it"))) return;
     const wasOurs = location.hash.startsWith(new URL(field.value).hash);
     const { key } = await send("POST", `links/${access}`);
     if (wasOurs) location.hash = `${key}/share`;

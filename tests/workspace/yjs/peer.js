@@ -21,6 +21,16 @@ const commands = {
   set: (id, name, value) => jobs.get(id).set(name, value),
   type: (id, name, index, text) => jobs.get(id).get(name).insert(index, text),
   add: (id, url) => jobs.set(id, new Y.Map([["url", url]])),
+  addEveryKind: (id) => doc.transact(() => {
+    const [columns, rich] = [jobs.get(id).get("custom_columns"), new Y.Text()];
+    rich.insert(0, "héllo", { bold: true });
+    rich.insertEmbed(2, { image: "cat" });
+    const plain = [NaN, undefined, null, true, -70_000, 0.5, 0.1, 2n ** 62n, { a: [new Uint8Array(2)] }];
+    const kinds = [plain, new Uint8Array(3), rich, new Y.XmlElement("p"), new Y.Doc(), Y.Array.from([1, 2])];
+    kinds.forEach((value, index) => columns.set(`kind ${index}`, value));
+    columns.set("last", new Y.Map([["soon", "deleted"]]));
+    columns.set("last", "done");
+  }),
   introduce: (name) => connection.awareness.setLocalStateField("name", name),
   disconnect: () => connection.disconnect(),
   connect: () => connection.connect(),
