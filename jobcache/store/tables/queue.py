@@ -12,7 +12,7 @@ sources = Table(
     required("adapter_id"),
     required("added_at", Double),
     optional("freshness_seconds", Double),
-    optional("run"),  # the last `collect` that named it
+    optional("runs"),  # the last few `collect`s that named it
     optional("read_at", Double),  # the last answer to its discovery, good or bad
     optional("listed_at", Double),  # the last list that was admitted
     optional("found", BigInteger),
@@ -42,7 +42,7 @@ lanes = Table(
     optional("due_at", Double),  # no task is due earlier; none if it has no work
     optional("passed_by"),  # those who found nothing in it that they may take, until `passed_until`
     optional("passed_until", Double),
-    Index(None, "due_at"),
+    Index(None, "due_at", "host"),
     Index(None, "source_id"),
 )  # fmt: skip
 
@@ -51,6 +51,7 @@ tasks = Table(
     key("task_id"),
     required("lane_id"),
     optional("source_id"),
+    optional("also_in"),  # the lane of another source that lists its URL
     required("url"),  # as it was found, less its personal parts
     optional("ad_id"),
     optional("input", Json),  # what an enrichment works on
@@ -63,7 +64,7 @@ tasks = Table(
     optional("seen_at", Double),  # when its current value was last admitted or confirmed
     optional("seen_by"),
     optional("claim_digest"),  # of the Observation that gave it, to tell a repeat without reading cells
-    optional("validators", Json),  # [adapter version, app version, vouched, URL, ETag, Last-Modified]
+    optional("validators", Json),  # see broker/conditional.py
     optional("belief", Json),  # the trust rules' record of the current value, and of the votes that wait
     optional("voters"),  # the cohorts that cast those; none unless a round is open
     optional("rounds", BigInteger),  # how many were decided

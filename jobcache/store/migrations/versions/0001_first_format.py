@@ -174,7 +174,7 @@ def upgrade() -> None:
         sa.Column("passed_until", sa.Double),
         if_not_exists=True,
     )
-    op.create_index("lanes_by_due_at", "lanes", ["due_at"], if_not_exists=True)
+    op.create_index("lanes_by_due_at", "lanes", ["due_at", "host"], if_not_exists=True)
     op.create_index("lanes_by_source_id", "lanes", ["source_id"], if_not_exists=True)
     op.create_table(
         "leases",
@@ -239,7 +239,7 @@ def upgrade() -> None:
         sa.Column("adapter_id", sa.Text, nullable=False),
         sa.Column("added_at", sa.Double, nullable=False),
         sa.Column("freshness_seconds", sa.Double),
-        sa.Column("run", sa.Text),
+        sa.Column("runs", sa.Text),
         sa.Column("read_at", sa.Double),
         sa.Column("listed_at", sa.Double),
         sa.Column("found", sa.BigInteger),
@@ -266,6 +266,7 @@ def upgrade() -> None:
         sa.Column("task_id", sa.Text, primary_key=True),
         sa.Column("lane_id", sa.Text, nullable=False),
         sa.Column("source_id", sa.Text),
+        sa.Column("also_in", sa.Text),
         sa.Column("url", sa.Text, nullable=False),
         sa.Column("ad_id", sa.Text),
         sa.Column("input", sa.Text),
