@@ -22,6 +22,6 @@ def log_action(turn: Turn, kind: str, reason: str, **details: Any) -> str:
 
 
 def checked(reason: str) -> str:
-    if not (text := " ".join(reason.replace("\0", "").split())):
+    if not (text := " ".join(reason.replace("\0", "").encode(errors="ignore").decode().split())):
         raise BadInput("Give a reason: it is recorded, for whoever wonders later.")
     return text[:1000]

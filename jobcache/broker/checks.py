@@ -13,6 +13,7 @@ from jobcache.contract import (
 from jobcache.store.rows import Record
 
 MAX_OBSERVATION_BYTES = 1_000_000
+_NAME_LENGTH = 16  # it only tells apart one device's answers to one task
 
 type Answer = Observation | DiscoveryResult
 
@@ -20,7 +21,7 @@ type Answer = Observation | DiscoveryResult
 def answer_hash(answer: Answer) -> str | Refused:
     """The name by which a resubmit is known, or why the answer can't have one. It needs no database."""
     if isinstance(answer, DiscoveryResult):
-        return json_hash(answer.model_dump(exclude_none=True))[:24]
+        return json_hash(answer.model_dump(exclude_none=True))[:_NAME_LENGTH]
     try:
         document = answer.hashed_json()
     except ValueError as error:
@@ -29,7 +30,7 @@ def answer_hash(answer: Answer) -> str | Refused:
         return Refused("too_large", f"An Observation may have {MAX_OBSERVATION_BYTES:,} bytes.")
     if sha256(document) != answer.observation_hash:
         return Refused("wrong_hash", "observation_hash is not the hash of this Observation.")
-    return answer.observation_hash[:24]
+    return answer.observation_hash[:_NAME_LENGTH]
 
 
 def check_fits_lease(answer: Answer, lease: Record, lane: Record, task: Record) -> None:

@@ -13,7 +13,7 @@ from jobcache.broker.turn import Turn
 from jobcache.contract import BadInput
 from jobcache.contract.leases import TASK_CLASSES
 from jobcache.store import set_setting
-from jobcache.store.rows import Record, by_key, put, read, records, update_in
+from jobcache.store.rows import Record, put, read, records, row_of, update_in
 from jobcache.store.tables import actions, families, switches
 
 type Switch = Literal["everything", "task_class", "source", "adapter"]
@@ -45,9 +45,8 @@ def set_version(turn: Turn, family: str, version: str, status: VersionStatus, re
     before = trust.version_of(books.ledger, family, version).status
     books.ledger.families[family].versions[version] = trust.Version(status)
     books.save()
-    return log_action(
-        turn, "set_version", reason, subject=family, detail=version, status=status, before=before
-    )
+    details = {"subject": family, "detail": version, "status": status, "before": before}
+    return log_action(turn, "set_version", reason, **details)
 
 
 def configure(turn: Turn, reason: str, **changes: object) -> str:
@@ -64,7 +63,7 @@ def set_policy(turn: Turn, policy: trust.Policy, reason: str) -> str:
 
 def undo(turn: Turn, action_id: str, reason: str) -> str:
     """Reverse a logged action, and log that."""
-    action = by_key(turn.db, actions, [action_id]).get(action_id)
+    action = row_of(turn.db, actions, action_id)
     if action is None or action["undone_at"] is not None:
         raise BadInput(f"{action_id} was already undone." if action else f"There is no action {action_id!r}.")
     update_in(turn.db, actions.c.action_id, [action_id], undone_at=turn.now)
@@ -72,7 +71,7 @@ def undo(turn: Turn, action_id: str, reason: str) -> str:
     subject = details.get("subject")
     match action["kind"]:
         case "rollback":
-            return rollback.undo(turn, action_id, reason)
+            return rollback.undo(turn, action, reason)
         case "switch_off":
             return switch_on(turn, details["switch"], subject, reason)
         case "switch_on":

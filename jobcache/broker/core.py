@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from random import Random, SystemRandom
 from typing import Concatenate
 
-from jobcache.broker import devices, pacing, retention, sources
+from jobcache.broker import devices, pacing, results, retention, sources
 from jobcache.broker.checks import Answer, answer_hash
 from jobcache.broker.discovering import Discovering
 from jobcache.broker.leasing import Leasing
@@ -122,9 +122,8 @@ class Broker:
     def _take(
         self, device_id: str, lease_id: str, answers: list[Answer], ends: bool, run: Run | None
     ) -> list[Receipt]:
-        hashed = [
-            (answer, answer_hash(answer)) for answer in answers
-        ]  # before the transaction, to keep it short
+        # Hashed before the transaction, to keep it short.
+        hashed = [(answer, answer_hash(answer)) for answer in answers]
         return self._write(lambda turn: Intake(turn, device_id, lease_id).take(hashed, ends), run)
 
     def _write[T](self, call: Callable[[Turn], T], run: Run | None = None, revises: bool = True) -> T:
@@ -153,9 +152,9 @@ class Link:
     def submit(self, submission: Submission) -> list[Receipt]:
         return self.broker.submit(self.device_id, submission, self.run)
 
-    def results(self) -> list[sources.SourceResult]:
+    def results(self) -> list[results.SourceResult]:
         """How each source of this link's run has fared, in the order that they were named."""
-        return self.broker.look(sources.results_of, self.run, list(self.source_ids)) if self.run else []
+        return self.broker.look(results.results_of, self.run, list(self.source_ids)) if self.run else []
 
 
 class _Rehearsed(Exception):

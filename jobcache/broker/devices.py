@@ -35,9 +35,8 @@ def add_device(
     past = books.ledger.cohorts.get(cohort)
     if trust.cohort_closed(turn.policy, past):
         raise Refused("cohort_closed", "Too many devices of this owner were revoked.")
-    standing = trust.new_device(
-        turn.policy, device_id, cohort, past, vouched=vouched, gateway=kind == "gateway"
-    )
+    gateway = kind == "gateway"
+    standing = trust.new_device(turn.policy, device_id, cohort, past, vouched=vouched, gateway=gateway)
     row = {"device_id": device_id, "label": label or device_id, "cohort": cohort, "kind": kind}
     times = {"added_at": turn.now, "seen_at": turn.now}
     insert_new(turn.db, devices, [row | times | {"standing": msgspec.to_builtins(standing)}])

@@ -22,6 +22,7 @@ from jobcache.store.rows import Record, by_key, put, update_in
 from jobcache.store.tables import lanes, sources, tasks
 
 MAX_DELEGATES = 3  # in a row: a careers page may lead to a jobs page, and that to a board
+_UNBELIEVED = dict.fromkeys(("voters", "belief", "claim_digest"))
 
 
 class Discovering(Work):
@@ -39,19 +40,18 @@ class Discovering(Work):
             return answer.error
         if found is None:
             raise Refused("empty_answer", "A discovery result needs a list or an error.")
+        if (needed := (found.delegate and found.delegate.adapter_id) or lane["adapter_id"]) not in turn.specs:
+            raise Refused("unknown_adapter", f"This broker has no adapter {needed}.")
         if found.delegate is None:
             return _list_claim(found, turn.specs[lane["adapter_id"]], task["url"])
-        if found.delegate.adapter_id not in turn.specs:
-            raise Refused("unknown_adapter", f"This broker has no adapter {found.delegate.adapter_id}.")
         if task["input"]["depth"] >= MAX_DELEGATES:
             return TaskError(code="not_found", message="Each page only points to another.", retryable=False)
         try:
             body = {"delegate": public_url(found.delegate.url), "adapter_id": found.delegate.adapter_id}
         except BadInput as error:
             raise Refused("wrong_url", str(error)) from None
-        return Claim(
-            "list", body, repeat_key=digest_of([normalize_url(body["delegate"]), body["adapter_id"]])
-        )
+        same = digest_of([normalize_url(body["delegate"]), body["adapter_id"]])
+        return Claim("list", body, repeat_key=same)
 
     def digest(self, task: Record, claim: Claim, adapter_id: str, votes: list[Record]) -> str:
         return str(claim.repeat_key)
@@ -75,9 +75,10 @@ class Discovering(Work):
             if each.changed:
                 _stop_delegates(turn, task)
             if "delegate" not in body:
+                if not each.restored:
+                    source.update(read_at=turn.now, listed_at=turn.now, error_code=None, error_message=None)
                 _take_list(turn, source, task, body, former)
-            elif each.changed or turn.run:
-                spec = turn.specs[body["adapter_id"]]
+            elif (each.changed or turn.run) and (spec := turn.specs.get(body["adapter_id"])):
                 queue_discovery(turn, [(source, body["delegate"], spec)], task["input"]["depth"] + 1)
 
 
@@ -90,11 +91,9 @@ def queue_discovery(turn: Turn, wanted: list[tuple[Record, str, AdapterSpec]], d
         homes.append(lane)
         fresh[task_id] = new_task(turn, task_id, lane, url, input={"depth": depth})
     for task_id, known in by_key(turn.db, tasks, fresh).items():
-        fresh[task_id] = known | {
-            name: fresh[task_id][name] for name in ("lane_id", "url", "due_at", "attempts", "listed")
-        }
-        if known["lane_id"] != fresh[task_id]["lane_id"]:
-            fresh[task_id].update(belief=None, voters=None, claim_digest=None)
+        asked = {name: fresh[task_id][name] for name in ("lane_id", "url", "due_at", "attempts", "listed")}
+        same = known["listed"] and known["lane_id"] == asked["lane_id"]
+        fresh[task_id] = known | asked | ({} if same else _UNBELIEVED)
     put(turn.db, tasks, fresh.values())
     wake(turn, homes, turn.now)
 
@@ -133,15 +132,15 @@ def _list_claim(found: Discovery, spec: AdapterSpec, source: str) -> Claim:
 def _stop_delegates(turn: Turn, task: Record) -> None:
     deeper = range(task["input"]["depth"] + 1, MAX_DELEGATES + 1)
     task_ids = [_task_id(task["source_id"], depth) for depth in deeper]
-    forgotten = dict.fromkeys(("due_at", "voters", "belief", "claim_digest"))
-    update_in(turn.db, tasks.c.task_id, task_ids, listed=False, **forgotten)
+    update_in(turn.db, tasks.c.task_id, task_ids, listed=False, due_at=None, **_UNBELIEVED)
 
 
 def _take_list(turn: Turn, source: Record, task: Record, body: Record, former: Record) -> None:
-    spec = turn.specs[by_key(turn.db, lanes, [task["lane_id"]])[task["lane_id"]]["adapter_id"]]
-    source.update(reads=task["url"], adapter_id=spec.id, read_at=turn.now, listed_at=turn.now)
+    lane = by_key(turn.db, lanes, [task["lane_id"]])[task["lane_id"]]
+    if not (spec := turn.specs.get(lane["adapter_id"])):
+        return  # a rollback has reached the list of an adapter that is no longer installed
+    source.update(reads=task["url"], adapter_id=spec.id)
     source.update({name: body[name] for name in ("complete", "note", "ttl_seconds")})
-    source.update(error_code=None, error_message=None)
     listing = Listing(turn, source, spec)
     if turn.run or body != former or not listing.is_in_line():
         before = former.get("urls", "")

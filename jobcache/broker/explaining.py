@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from jobcache.broker.history import Step, steps_of
+from jobcache.broker.ledger import cell_of
 from jobcache.broker.queue import observe_task_id
 from jobcache.broker.turn import Turn
 from jobcache.broker.voting import votes_of
@@ -34,21 +35,18 @@ class Explanation:
 
 
 def explain(turn: Turn, ad_id_or_url: str) -> Explanation:
-    task, ad = _find(turn, ad_id_or_url)
+    task, ad = _find(turn, ad_id_or_url.strip())
     votes = votes_of(turn, [task["task_id"]])[task["task_id"]]
     steps = steps_of(votes)
     documents = [step.state.cells.values for step in steps] + ([ad.values] if ad else [])
-    bodies = read_texts(
-        turn.db, (values[name] for values in documents for name in LONG_FIELDS if name in values)
-    )
+    text_ids = (values[name] for values in documents for name in LONG_FIELDS if name in values)
+    bodies = read_texts(turn.db, text_ids)
 
     def spelled(name: str, value: Any) -> Any:
         return bodies.get(value) if name in LONG_FIELDS else value
 
-    cells = [
-        _cell(name, ad, steps) for name in FIELDS if ad and (name in ad.values or name in ad.cells.blanks)
-    ]
-    belief = task["belief"] or {}
+    cells = [_cell(name, ad, steps) for name in FIELDS if name in ad.values | ad.cells.blanks] if ad else []
+    belief = cell_of(task)
     gone = steps[-1].state.gone if steps else None
     return Explanation(
         url=ad.row["url"] if ad else task["url"],
@@ -57,7 +55,7 @@ def explain(turn: Turn, ad_id_or_url: str) -> Explanation:
         seen_at=task["seen_at"],
         seen_by=task["seen_by"],
         due_at=task["due_at"],
-        risk=belief.get("risk") if belief.get("value") else None,
+        risk=belief.risk if belief.value else None,
         error=task["error"],
         cells=[cell | {"value": spelled(cell["field"], cell["value"])} for cell in cells],
         history=[
@@ -99,16 +97,9 @@ def _history(steps: list[Step]) -> list[Record]:
     before: dict[str, Any] = {}
     for step in steps:
         after, vote = step.state.cells.values | {"status": step.state.gone or "open"}, step.vote
-        by = {"vote_id": vote["vote_id"], "device_id": vote["device_id"]}
-        changes += [
-            {
-                "at": vote["decided_at"],
-                "field": name,
-                "before": before.get(name),
-                "after": after.get(name),
-                **by,
-            }
-            for name in step.changed
-        ]
+        for name in step.changed:
+            change = {"field": name, "before": before.get(name), "after": after.get(name)}
+            by = {"vote_id": vote["vote_id"], "device_id": vote["device_id"]}
+            changes.append({"at": vote["decided_at"]} | change | by)
         before = after
     return changes

@@ -17,25 +17,25 @@ class Observed:
     """What the admitted votes say of one URL. The cells are empty if it never was an ad."""
 
     cells: Cells = field(default_factory=Cells)
-    given_by: dict[str, str] = field(default_factory=dict)  # field → adapter
+    given_by: dict[str, str] = field(default_factory=dict)  # field → adapter and method
     gone: str | None = None  # one of NO_AD
 
     def after(self, answer: str, claim: Any, adapter_id: str) -> Observed:
         if answer in NO_AD:
             return Observed(self.cells, self.given_by, answer)
         said = Cells(claim["values"], claim.get("blanks", {}))
-        named = [*said.values, *said.blanks]
+        named, giver = [*said.values, *said.blanks], f"{adapter_id} {claim.get('method', '')}"
         if not self.given_by:
-            return Observed(said, dict.fromkeys(named, adapter_id))
+            return Observed(said, dict.fromkeys(named, giver))
         cells, given_by = Cells(dict(self.cells.values), dict(self.cells.blanks)), dict(self.given_by)
         if answer == "ad":
-            # What this adapter gave before and now leaves out was withdrawn. "unknown" erases nothing.
+            # What they gave before and now leave out was withdrawn. "unknown" erases nothing.
             left_out = given_by.keys() - named - set(claim.get("unknown", ()))
-            for name in [name for name in left_out if given_by[name] == adapter_id]:
+            for name in [name for name in left_out if given_by[name] == giver]:
                 cells.assign(name, Cells(blanks={name: "empty"}))
         for name in named:
             cells.assign(name, said)
-            given_by[name] = adapter_id
+            given_by[name] = giver
         return Observed(cells, given_by)
 
     @property

@@ -1,23 +1,24 @@
 """Choosing the lanes that a device gets work from."""
 
 from collections.abc import Iterator
-from typing import Any
 
-from sqlalchemy import Select, func, or_, select
+from sqlalchemy import func, or_, select
 
 from jobcache import trust
 from jobcache.broker import pacing
-from jobcache.broker.batching import Batcher
+from jobcache.broker.batching import lease_from
+from jobcache.broker.choosing import Choice
 from jobcache.broker.ledger import Books, shipped_version
 from jobcache.broker.queue import names
 from jobcache.broker.settings import HOUR
-from jobcache.broker.turn import Turn
+from jobcache.broker.turn import Run, Turn
 from jobcache.contract import Lease, LeaseRequest, Offer, host_of
 from jobcache.contract.leases import host_permitted
-from jobcache.store.rows import Record, read, records
-from jobcache.store.tables import hosts, lanes, sources
+from jobcache.store.rows import Query, Record, read, records
+from jobcache.store.tables import hosts, lanes, leases, sources
 
 IDLE_SECONDS = 60.0  # the longest that a device is told to wait while work is scheduled
+_SHARED_SECONDS = 1.0  # between a run's requests, while some of its work is in a lease
 _FIRST_PAGE = 16
 
 
@@ -28,7 +29,8 @@ class Leasing:
         self.turn, self.request, self.queue_is_deep = turn, request, queue_is_deep
         self.books = Books(turn)
         self.device = self.books.caller(device_id)
-        self.batcher = Batcher(turn, self.books, self.device, request)
+        self.name = turn.name_of(device_id)
+        self.busy = set(request.busy_hosts)  # a device reads each host through one lease at a time
         self.notices: list[str] = []
 
     def offer(self) -> Offer:
@@ -53,11 +55,10 @@ class Leasing:
     def _lease(self) -> Offer:
         candidates = self._candidates(self._usable_families())
         granted: list[Lease] = []
-        busy = set(self.request.busy_hosts)
-        for lane in self._due(candidates):
-            if lane["host"] not in busy and self._suits(lane) and (lease := self.batcher.lease(lane)):
+        for lane in filter(self._suits, self._due(candidates)):
+            if lease := lease_from(Choice(self.turn, self.books, self.device, self.request, lane)):
                 granted.append(lease)
-                busy |= {lease.host} if lease.host else set()
+                self.busy |= {lease.host} if lease.host else set()
                 if len(granted) == self.request.max_concurrency:
                     break
         wait = None if granted else self._wait(candidates)
@@ -73,59 +74,56 @@ class Leasing:
         self.notices += filter(None, problems.values())
         return [name for name, problem in problems.items() if not problem]
 
-    def _candidates(self, families: list[str]) -> Select[*tuple[Any, ...]]:
+    def _candidates(self, families: list[str]) -> Query:
         """Every lane that the device could work in, due or not."""
         classes = set(self.request.supported_task_classes) & set(self.request.allowed_task_classes)
         if self.queue_is_deep:
             classes.discard("discover")
-        paused = [target for kind, target in self.turn.switches if kind == "source"]
         query = (
             select(lanes, hosts.c.spent_until, hosts.c.paused_until)
             .outerjoin(hosts, hosts.c.host == lanes.c.host)
-            .where(
-                lanes.c.due_at.is_not(None), lanes.c.adapter_id.in_(families), lanes.c.task_class.in_(classes)
-            )
+            .where(lanes.c.adapter_id.in_(families), lanes.c.task_class.in_(classes))
+            .where(lanes.c.due_at.is_not(None))
             .order_by(lanes.c.due_at)
         )
-        if paused:
+        if paused := [target for kind, target in self.turn.switches if kind == "source"]:
             query = query.where(or_(lanes.c.source_id.is_(None), lanes.c.source_id.not_in(paused)))
         if run := self.turn.run:
             # Ads are read only once their source has answered, so a source that is down can't close any.
-            listed = or_(lanes.c.kind == "discover", sources.c.listed_at >= run.started)
+            listed = or_(lanes.c.kind == "discover", self.turn.during_run(sources.c.listed_at))
             query = query.outerjoin(sources, sources.c.source_id == lanes.c.source_id).where(
-                or_(lanes.c.source_id.is_(None), (sources.c.run == run.run_id) & listed)
+                or_(lanes.c.source_id.is_(None), names(sources.c.runs, run.run_id) & listed)
             )
         return query
 
-    def _due(self, candidates: Select[*tuple[Any, ...]]) -> Iterator[Record]:
+    def _soonest(self, query: Query, count: int) -> list[Record]:
+        if self.busy:
+            query = query.where(or_(lanes.c.host.is_(None), lanes.c.host.not_in(self.busy)))
+        return records(read(self.turn.db, query.limit(count)))
+
+    def _due(self, candidates: Query) -> Iterator[Record]:
         now = self.turn.now
-        not_passed = or_(
-            func.coalesce(lanes.c.passed_until, 0) <= now,
-            ~names(lanes.c.passed_by, self.batcher.tag),
-        )
+        not_passed = or_(func.coalesce(lanes.c.passed_until, 0) <= now, ~names(lanes.c.passed_by, self.name))
         query = candidates.where(lanes.c.due_at <= now, not_passed)
-        if self.request.busy_hosts:
-            query = query.where(func.coalesce(lanes.c.host, "").not_in(self.request.busy_hosts))
         if self.turn.budgets:
             query = query.where(func.coalesce(hosts.c.paused_until, 0) <= now)
         if not self.turn.run:  # a run's device keeps to the rate itself, and the fleet yields to it
             query = query.where(func.coalesce(hosts.c.spent_until, 0) <= now + pacing.BURST_SECONDS)
         tried: set[str] = set()
-        size = _FIRST_PAGE
         while True:
-            page = records(read(self.turn.db, query.limit(size)))
-            yield from (lane for lane in page if lane["lane_id"] not in tried)
+            size = _FIRST_PAGE + 8 * len(tried)
+            page = self._soonest(query, size)
+            for lane in page:
+                if lane["lane_id"] not in tried and lane["host"] not in self.busy:
+                    tried.add(lane["lane_id"])
+                    yield lane
             if len(page) < size:
                 return
-            tried |= {lane["lane_id"] for lane in page}
-            size *= 8
 
     def _suits(self, lane: Record) -> bool:
         turn, request = self.turn, self.request
-        if (
-            pacing.switched_off(turn, lane, request.versions[lane["adapter_id"]])
-            or lane["kind"] not in turn.works
-        ):
+        version = request.versions[lane["adapter_id"]]
+        if lane["kind"] not in turn.works or pacing.switched_off(turn, lane, version):
             return False
         if lane["host"] and not request.permits(lane["host"]):
             return False
@@ -133,19 +131,34 @@ class Leasing:
             return False
         if lane["task_class"] in turn.policy.reserved_classes and not self.device.vouched:
             self.books.take_census()
-        allowed = trust.task_classes(
-            turn.policy, self.books.ledger, self.device, turn.now, turn.now - lane["due_at"]
+        waited = turn.now - lane["due_at"]
+        return lane["task_class"] in trust.task_classes(
+            turn.policy, self.books.ledger, self.device, turn.now, waited
         )
-        return lane["task_class"] in allowed
 
-    def _wait(self, candidates: Select[*tuple[Any, ...]]) -> float | None:
+    def _wait(self, candidates: Query) -> float | None:
         """Seconds until one of the soonest lanes may have work for this device."""
-        soonest = records(read(self.turn.db, candidates.limit(_FIRST_PAGE * (64 if self.turn.run else 1))))
+        run = self.turn.run
+        if run and self._is_being_read(run):
+            return _SHARED_SECONDS
+        # A run ends on this answer, so it looks further.
+        soonest = self._soonest(candidates, _FIRST_PAGE * (64 if run else 1))
         times = [self._ready_at(lane) for lane in soonest if self._suits(lane)]
         if not times:
-            return IDLE_SECONDS if soonest and not self.turn.run else None
+            return IDLE_SECONDS if soonest and not run else None
         return min(IDLE_SECONDS, max(0.05, min(times) - self.turn.now))
 
+    def _is_being_read(self, run: Run) -> bool:
+        """Whether one of the run's sources has an open lease. Another run, or a fleet, may hold it."""
+        held = (
+            select(leases.c.lease_id)
+            .join(lanes, lanes.c.lane_id == leases.c.open_in)
+            .join(sources, sources.c.source_id == lanes.c.source_id)
+            .where(leases.c.open_in > "", leases.c.expires_at > self.turn.now)
+            .where(names(sources.c.runs, run.run_id))
+        )
+        return bool(read(self.turn.db, held.limit(1)))
+
     def _ready_at(self, lane: Record) -> float:
-        passed = lane["passed_until"] if self.batcher.tag in (lane["passed_by"] or "").split() else 0
+        passed = lane["passed_until"] if self.name in (lane["passed_by"] or "").split() else 0
         return float(max(lane["due_at"], passed, pacing.host_ready_at(self.turn, lane)))

@@ -1,11 +1,11 @@
 """The trust rules' records, between their rows and their dataclasses."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import msgspec
-from sqlalchemy import select
+from sqlalchemy import Table, select
 
 from jobcache import trust
 from jobcache.broker.settings import DAY
@@ -15,6 +15,7 @@ from jobcache.store.rows import Record, by_key, put, read
 from jobcache.store.tables import cohorts, devices, families
 
 CENSUS_SIZE = 64  # the rules only ask whether a fleet is small
+_BLANK_CELL = msgspec.to_builtins(trust.Cell())
 
 
 class Books:
@@ -24,7 +25,7 @@ class Books:
         self.turn = turn
         self.ledger = trust.Ledger()
         self.rows: dict[str, Record] = {}  # of the devices
-        self._loaded: dict[tuple[str, str], Any] = {}
+        self._loaded: dict[tuple[Table, str], Record] = {}
 
     def caller(self, device_id: str) -> trust.Device:
         """The device that is asking, if it may."""
@@ -40,13 +41,13 @@ class Books:
         self.rows |= rows
         for device_id, row in rows.items():
             self.ledger.devices[device_id] = msgspec.convert(row["standing"], trust.Device)
-            self._loaded["device", device_id] = dict(row)
+            self._loaded[devices, device_id] = dict(row)
         self.load_cohorts(row["cohort"] for row in rows.values())
 
     def load_cohorts(self, names: Iterable[str]) -> None:
         for name, row in by_key(self.turn.db, cohorts, set(names) - set(self.ledger.cohorts)).items():
             self.ledger.cohorts[name] = msgspec.convert(row["standing"], trust.Cohort)
-            self._loaded["cohort", name] = row
+            self._loaded[cohorts, name] = row
 
     def load_voters(self, cells: Iterable[trust.Cell]) -> None:
         """Load all that the open rounds of these cells refer to."""
@@ -58,7 +59,7 @@ class Books:
         wanted = set(names) - set(self.ledger.families)
         for name, row in by_key(self.turn.db, families, wanted).items():
             self.ledger.families[name] = msgspec.convert(row["standing"], trust.Family)
-            self._loaded["family", name] = row
+            self._loaded[families, name] = row
         for name in wanted:
             if version := shipped_version(self.turn, name):
                 trust.version_of(self.ledger, name, version)
@@ -96,19 +97,19 @@ class Books:
         return None
 
     def save(self) -> None:
-        ledger, plain = self.ledger, msgspec.to_builtins
-        now = {
-            devices: {
-                ("device", k): self.rows[k] | {"standing": plain(v)} for k, v in ledger.devices.items()
-            },
-            cohorts: {("cohort", k): {"cohort": k, "standing": plain(v)} for k, v in ledger.cohorts.items()},
-            families: {
-                ("family", k): {"family": k, "standing": plain(v)} for k, v in ledger.families.items()
-            },
-        }
-        for table, rows in now.items():
-            put(self.turn.db, table, [row for key, row in rows.items() if row != self._loaded.get(key)])
-            self._loaded |= rows
+        self._save(devices, self.ledger.devices, self.rows)
+        self._save(cohorts, self.ledger.cohorts, {})
+        self._save(families, self.ledger.families, {})
+
+    def _save(self, table: Table, standings: Mapping[str, Any], rows: dict[str, Record]) -> None:
+        (key,) = table.primary_key
+        changed = []
+        for name, standing in standings.items():
+            row = rows.get(name, {key.name: name}) | {"standing": msgspec.to_builtins(standing)}
+            if row != self._loaded.get((table, name)):
+                self._loaded[table, name] = row
+                changed.append(row)
+        put(self.turn.db, table, changed)
 
 
 def shipped_version(turn: Turn, family: str) -> str | None:
@@ -117,13 +118,15 @@ def shipped_version(turn: Turn, family: str) -> str | None:
     return known.version if known else None
 
 
-def cell_of(task: Record, one_shot: bool) -> trust.Cell:
+def cell_of(task: Record, one_shot: bool = False) -> trust.Cell:
     return msgspec.convert(task["belief"], trust.Cell) if task["belief"] else trust.Cell(one_shot)
 
 
 def keep_cell(task: Record, cell: trust.Cell, ledger: trust.Ledger) -> None:
     waiting = cell.round and " ".join(ledger.devices[vote.device].cohort for vote in cell.round.votes)
-    task.update(belief=msgspec.to_builtins(cell), voters=waiting)
+    # Every refresh reads and writes this, so what has its default is left out.
+    told = {name: value for name, value in msgspec.to_builtins(cell).items() if value != _BLANK_CELL[name]}
+    task.update(belief={"value": cell.value, "alone": cell.alone} | told, voters=waiting)
 
 
 def _release_order(version: str) -> list[int]:

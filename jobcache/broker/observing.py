@@ -10,8 +10,10 @@ from jobcache.broker.rungs import write_ads
 from jobcache.broker.turn import Turn
 from jobcache.broker.work import Admitted, Claim, Work, digest_of
 from jobcache.contract import FIELDS, Observation, Task, TaskError, ValueCell, normalize_url
+from jobcache.contract.attachments import METHODS
 from jobcache.store.ads import LONG_FIELDS, text_id
-from jobcache.store.rows import Record
+from jobcache.store.rows import Record, row_of
+from jobcache.store.tables import sources
 
 GONE_WINDOWS = 4  # what is closed or no ad, but still listed, is looked at this much more seldom
 _EVIDENCE = {"content_hash", "errors", "evidence_refs", "fetched_at", "object_refs", "observation_hash"}
@@ -36,6 +38,8 @@ class Observing(Work):
                 return _gone("not_ad", answer)
             case "not_ad" if not task["listed"] or task["belief"]["value"] == "closed":
                 return _gone("closed", answer)  # it left a complete list, and its page is no ad any more
+            case "failed" if answer.errors[-1].code == "not_found" and _was_left_behind(turn, lane, task):
+                return _gone("closed", answer)
         return answer.errors[-1]
 
     def digest(self, task: Record, claim: Claim, adapter_id: str, votes: list[Record]) -> str:
@@ -47,13 +51,17 @@ class Observing(Work):
             _snap_date(claim.body["values"], name, [current.cells.values, *rivals])
         return current.after(claim.answer, claim.body, adapter_id).digest
 
+    def adds_to(self, claim: Claim, adapter_id: str, votes: list[Record]) -> bool:
+        """Another adapter or method now gives these values, so it is the one that may withdraw them."""
+        current = state_of(votes)
+        return current.after(claim.answer, claim.body, adapter_id).given_by != current.given_by
+
     def admit(self, turn: Turn, admitted: list[Admitted]) -> None:
         write_ads(turn, [(each.task, steps_of(each.votes)) for each in admitted if each.changed])
         for task in (each.task for each in admitted):
             if task["belief"]["value"] in NO_AD and task["voters"] is None:
-                task["due_at"] = (
-                    turn.now + GONE_WINDOWS * (task["due_at"] - turn.now) if task["listed"] else None
-                )
+                wait = GONE_WINDOWS * (task["due_at"] - turn.now)
+                task["due_at"] = turn.now + wait if task["listed"] else None
 
     def restore(self, turn: Turn, tasks: list[Record], votes: dict[str, list[Record]]) -> dict[str, str]:
         histories = [(task, steps_of(votes[task["task_id"]])) for task in tasks]
@@ -79,6 +87,9 @@ def claim_of(observation: Observation) -> Claim:
         if field.evidence_ref_ids:
             cited[name] = field.evidence_ref_ids
     values["url"] = normalize_url(observation.url)
+    used = {ref.method for ref in observation.evidence_refs}
+    if method := next((each for each in METHODS if each in used), None):
+        body["method"] = method
     texts = {}
     for name in LONG_FIELDS:
         if name in values:
@@ -86,9 +97,15 @@ def claim_of(observation: Observation) -> Claim:
             texts[values[name]] = text
     whole = observation.status == "success"
     answer = "ad" if whole else "partial"
-    repeat_key = digest_of([answer, observation.adapter_id, {**body, "values": {**values, "raw": None}}])
+    repeat_key = digest_of([answer, observation.adapter_id, {**body, "values": {**values, "raw": None}}])[:16]
     evidence = {"cited": cited, "observation": _evidence(observation)}
     return Claim(answer, body, texts, evidence, repeat_key, _validators(observation) if whole else None)
+
+
+def _was_left_behind(turn: Turn, lane: Record, task: Record) -> bool:
+    """Whether the ad's source has moved to another board, whose complete list lacks it."""
+    source = None if task["listed"] else row_of(turn.db, sources, lane["source_id"])
+    return bool(source and source["complete"] and source["reads"] != lane["reads"])
 
 
 def _gone(answer: str, observation: Observation) -> Claim:
@@ -99,16 +116,16 @@ def _evidence(observation: Observation) -> msgspec.Raw:
     return msgspec.Raw(observation.model_dump_json(include=_EVIDENCE, exclude_none=True))
 
 
-def _validators(observation: Observation) -> list[str | None] | None:
+def _validators(observation: Observation) -> tuple[str | None, str | None, str | None] | None:
     """Only where one response gave the whole ad can a 304 for it stand for the ad."""
     match [ref for ref in observation.evidence_refs if ref.kind == "source-url"]:
         case [ref] if ref.url and (ref.etag or ref.last_modified):
-            return [ref.url, ref.etag, ref.last_modified]
+            return None if ref.url == observation.url else ref.url, ref.etag, ref.last_modified
     return None
 
 
 def _snap_date(values: dict[str, Any], name: str, others: list[dict[str, Any]]) -> None:
-    """ "3 days ago" gives another date before and after midnight, so take a known date within a day."""
+    """A relative date differs before and after midnight, so take a known date within a day."""
     day = date.fromisoformat(values[name][:10])
     for other in others:
         if name in other and abs((date.fromisoformat(other[name][:10]) - day).days) <= 1:

@@ -8,7 +8,7 @@ from sqlalchemy import func, select
 from jobcache.broker.settings import DAY, HOUR
 from jobcache.broker.turn import Turn
 from jobcache.contract import AdapterSpec
-from jobcache.store.rows import Record, by_key, put, read
+from jobcache.store.rows import Record, put, read, row_of
 from jobcache.store.tables import hosts, lanes, tasks, usage
 
 BURST_SECONDS = 5.0  # how far ahead of its rate a host may be leased
@@ -76,7 +76,7 @@ def last_paused_by(turn: Turn, lane: Record) -> str | None:
 def _host(turn: Turn, lane: Record) -> Record:
     name = lane["host"] or ""
     new = {"host": name, "spent_until": 0, "paused_until": 0, "paused_by": None}
-    return by_key(turn.db, hosts, [name]).get(name, new)
+    return row_of(turn.db, hosts, name) or new
 
 
 def queue_is_deep(turn: Turn) -> bool:
@@ -101,8 +101,7 @@ def budget_wait(turn: Turn) -> float:
     today = datetime.now(UTC)  # the database bills by the real calendar
     first = today.replace(day=1, hour=0, minute=0, second=0)
     month = calendar.monthrange(today.year, today.month)[1] * DAY
-    spent = (
-        read(turn.db, select(func.sum(usage.c.request_units)).where(usage.c.day >= f"{first:%F}"))[0][0] or 0
-    )
+    this_month = select(func.sum(usage.c.request_units)).where(usage.c.day >= first.date().isoformat())
+    spent = read(turn.db, this_month)[0][0] or 0
     allowed_at = spent / (_USABLE_SHARE * budget) * (month + DAY) - DAY
     return float(min(HOUR, max(0, allowed_at - (today - first).total_seconds())))

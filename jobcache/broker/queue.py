@@ -72,19 +72,24 @@ def wake(turn: Turn, wanted: Collection[Record], due_at: float) -> None:
     put(turn.db, lanes, [lane for lane in woken if lane != stored.get(lane["lane_id"])])
 
 
+def wake_lanes_of(turn: Turn, rows: Iterable[Record]) -> None:
+    """Have the lanes of these tasks or leases looked at now."""
+    wake(turn, by_key(turn.db, lanes, (row["lane_id"] for row in rows)).values(), turn.now)
+
+
 def make_due(turn: Turn, rows: Collection[Record]) -> None:
     """Save these tasks as due now."""
     for task in rows:
         task.update(due_at=turn.now, attempts=0)
     put(turn.db, tasks, rows)
-    wake(turn, by_key(turn.db, lanes, (task["lane_id"] for task in rows)).values(), turn.now)
+    wake_lanes_of(turn, rows)
 
 
 def release(turn: Turn, lease_ids: Collection[str]) -> None:
     """End leases that will get no answer, so that their tasks need not wait for them to expire."""
     if rows := by_key(turn.db, leases, lease_ids):
         update_in(turn.db, leases.c.lease_id, rows, open_in=None, ended_at=turn.now)
-        wake(turn, by_key(turn.db, lanes, (lease["lane_id"] for lease in rows.values())).values(), turn.now)
+        wake_lanes_of(turn, rows.values())
 
 
 def next_due(turn: Turn, lane_id: str, *conditions: Any) -> float | None:

@@ -16,9 +16,11 @@ from jobcache.broker.settings import DAY, HOUR
 from jobcache.broker.turn import Turn
 from jobcache.broker.voting import votes_of
 from jobcache.broker.work import winners
-from jobcache.store import Store, set_setting
-from jobcache.store.rows import Record, by_key, delete_in, read
+from jobcache.store import Store, get_setting, set_setting
+from jobcache.store.costs import meter_of
+from jobcache.store.rows import Query, Record, by_key, delete_in, read, rows_in
 from jobcache.store.tables import (
+    actions,
     ad_aliases,
     ad_work,
     ads,
@@ -33,6 +35,7 @@ from jobcache.store.tables import (
 )
 
 type Write = Callable[[Callable[[Turn], Any]], Any]
+type Keys = tuple[str, ...]
 
 _AT_ONCE = 1_000  # rows in a transaction, so that no device waits long
 _TEXT_ID = re.compile(r'"([0-9a-f]{32})"')
@@ -46,77 +49,82 @@ _HOLDERS = (
 
 def tidy(store: Store, look: Write, write: Write) -> dict[str, int]:
     """Delete what is past its time. `look` and `write` each run a function in a transaction."""
-    now, settings = look(lambda turn: (turn.now, turn.settings))
+    now, settings, earlier = look(
+        lambda turn: (turn.now, turn.settings, get_setting(turn.db, "tidied_to") or 0)
+    )
     cutoff = now - settings.retention_days * DAY
     deleted = Counter[str]()
 
-    def each_batch(name: str, query: Any, step: Callable[..., int]) -> None:
-        keys = look(lambda turn: [row[0] for row in read(turn.db, query)])
-        for some in batched(keys, _AT_ONCE, strict=False):
-            deleted[name] += write(partial(step, keys=some))
+    def sweep(name: str, keys: Query, step: Callable[..., int], at_once: int = _AT_ONCE) -> None:
+        found = look(lambda turn: [row[0] for row in read(turn.db, keys)])
+        for some in batched(found, at_once, strict=False):
+            deleted[name] += write(partial(step, keys=some, cutoff=cutoff))
 
     if settings.closed_ad_days:
         long_closed = ads.c.closed_at < now - settings.closed_ad_days * DAY
-        each_batch("ads", select(ads.c.task_id).where(long_closed), _forget_ads)
-    each_batch(
-        "tasks", select(tasks.c.task_id).where(*_finished(cutoff)), partial(_forget_tasks, cutoff=cutoff)
-    )
-    each_batch(
-        "work_cache",
-        select(work_cache.c.work_key).where(*_unwanted(cutoff)),
-        partial(_forget_work, cutoff=cutoff),
-    )
-    old = select(votes.c.task_id).where(votes.c.cast_at < cutoff).group_by(votes.c.task_id)
-    each_batch("votes", old.having(func.count() > 1), partial(_prune_votes, cutoff=cutoff))
-    each_batch(
-        "leases",
-        select(leases.c.lease_id).where(leases.c.expires_at < cutoff),
-        partial(_drop, leases.c.lease_id),
-    )
-    stale_events = select(score_events.c.event_id).where(score_events.c.at < cutoff)
-    each_batch("score_events", stale_events, partial(_drop, score_events.c.event_id))
+        sweep("ads", select(ads.c.task_id).where(long_closed), _forget_ads)
+    sweep("tasks", _finished(cutoff), _forget_tasks)
+    sweep("work_cache", _unwanted(cutoff), _forget_work)
+    sweep("votes", _aged(earlier, cutoff), _prune_votes)
+    sweep("leases", select(leases.c.lease_id).where(leases.c.expires_at < cutoff), _drop_leases)
+    scored = select(score_events.c.device_id).where(score_events.c.at < cutoff).distinct()
+    sweep("score_events", scored, _drop_score_events, at_once=10)
     if deleted["votes"] or deleted["ads"] or deleted["tasks"]:
         with store.read() as db:
             unused = set(db.scalars(select(texts.c.text_id))) - _texts_in_use(db, 0)
         deleted["texts"] = write(partial(_drop_texts, unused=unused, since=now - HOUR))
+    write(lambda turn: set_setting(turn.db, "tidied_to", max(earlier, cutoff)))
     write(lambda turn: set_setting(turn.db, "tidied_at", now))
     return dict(+deleted)
 
 
-def _drop(column: Any, turn: Turn, keys: tuple[str, ...]) -> int:
-    delete_in(turn.db, column, keys)
+def _drop_leases(turn: Turn, keys: Keys, cutoff: float) -> int:
+    delete_in(turn.db, leases.c.lease_id, keys)
     return len(keys)
 
 
-def _forget_ads(turn: Turn, keys: tuple[str, ...]) -> int:
+def _drop_score_events(turn: Turn, keys: Keys, cutoff: float) -> int:
+    old = delete(score_events).where(score_events.c.device_id.in_(keys), score_events.c.at < cutoff)
+    count = turn.db.execute(old).rowcount
+    meter_of(turn.db).touched(score_events, count)
+    return count
+
+
+def _forget_ads(turn: Turn, keys: Keys, cutoff: float) -> int:
     rows = [task for task in by_key(turn.db, tasks, keys).values() if task["belief"]["value"] == "closed"]
     write_ads(turn, [(task, []) for task in rows])
     return _drop_tasks(turn, [task["task_id"] for task in rows])
 
 
-def _finished(cutoff: float) -> list[Any]:
-    """Enrichment tasks, long done. Their results are kept apart, so only a rollback had use for them."""
-    enriching = tasks.c.lane_id.in_(select(lanes.c.lane_id).where(lanes.c.source_id.is_(None)))
-    done = tasks.c.due_at.is_(None) & tasks.c.voters.is_(None)
-    return [enriching, done, func.coalesce(tasks.c.answered_at, 0) < cutoff]
+def _finished(cutoff: float) -> Query:
+    """Tasks that are long done: enrichment, whose results are kept apart, and URLs that never were ads."""
+    enriching = lanes.c.source_id.is_(None)
+    never_an_ad = (lanes.c.kind == "observe") & tasks.c.ad_id.is_(None) & ~tasks.c.listed
+    return (
+        select(tasks.c.task_id)
+        .join(lanes, lanes.c.lane_id == tasks.c.lane_id)
+        .where(enriching | never_an_ad, tasks.c.due_at.is_(None), tasks.c.voters.is_(None))
+        .where(func.coalesce(tasks.c.answered_at, 0) < cutoff)
+    )
 
 
-def _forget_tasks(turn: Turn, keys: tuple[str, ...], cutoff: float) -> int:
-    still = select(tasks.c.task_id).where(tasks.c.task_id.in_(keys), *_finished(cutoff))
-    return _drop_tasks(turn, [row.task_id for row in read(turn.db, still)])
+def _forget_tasks(turn: Turn, keys: Keys, cutoff: float) -> int:
+    still = rows_in(turn.db, _finished(cutoff), tasks.c.task_id, keys)
+    return _drop_tasks(turn, [row.task_id for row in still])
 
 
-def _unwanted(cutoff: float) -> list[Any]:
+def _unwanted(cutoff: float) -> Query:
     """Cached answers for texts that no ad has any more."""
-    return [work_cache.c.done_at < cutoff, ~exists().where(ad_work.c.work_key == work_cache.c.work_key)]
+    in_use = exists().where(ad_work.c.work_key == work_cache.c.work_key)
+    return select(work_cache.c.work_key).where(work_cache.c.done_at < cutoff, ~in_use)
 
 
-def _forget_work(turn: Turn, keys: tuple[str, ...], cutoff: float) -> int:
-    still = select(work_cache.c.work_key).where(work_cache.c.work_key.in_(keys), *_unwanted(cutoff))
-    keys = tuple(row.work_key for row in read(turn.db, still))
+def _forget_work(turn: Turn, keys: Keys, cutoff: float) -> int:
+    still = [row.work_key for row in rows_in(turn.db, _unwanted(cutoff), work_cache.c.work_key, keys)]
     # A key is queued only once, so its task must go too.
-    _drop_tasks(turn, [keyed_task_id(kind, key) for kind in turn.works for key in keys])
-    return _drop(work_cache.c.work_key, turn, keys)
+    _drop_tasks(turn, [keyed_task_id(kind, key) for kind in turn.works for key in still])
+    delete_in(turn.db, work_cache.c.work_key, still)
+    return len(still)
 
 
 def _drop_tasks(turn: Turn, task_ids: list[str]) -> int:
@@ -125,11 +133,22 @@ def _drop_tasks(turn: Turn, task_ids: list[str]) -> int:
     return len(task_ids)
 
 
-def _prune_votes(turn: Turn, keys: tuple[str, ...], cutoff: float) -> int:
+def _aged(earlier: float, cutoff: float) -> Query:
+    """Tasks with a vote that has passed its time since the last tidy. The others were pruned then."""
+    decided_at = func.coalesce(votes.c.decided_at, votes.c.cast_at)
+    old = select(votes.c.task_id).where(decided_at < cutoff).group_by(votes.c.task_id)
+    return old.having(func.count() > 1, func.max(decided_at) >= earlier)
+
+
+def _prune_votes(turn: Turn, keys: Keys, cutoff: float) -> int:
+    recent = select(actions.c.action_id).where(actions.c.kind == "rollback", actions.c.at >= cutoff)
+    may_be_undone = {row.action_id for row in read(turn.db, recent)}
     rows = by_key(turn.db, tasks, keys)
     homes = by_key(turn.db, lanes, (task["lane_id"] for task in rows.values()))
     doomed = []
     for task_id, cast in votes_of(turn, rows).items():
+        if any(vote["left_out_by"] in may_be_undone for vote in cast):
+            continue
         of_an_ad = homes[rows[task_id]["lane_id"]]["kind"] == "observe"
         doomed += [(task_id, vote["vote_id"]) for vote in _superseded(cast, cutoff, of_an_ad)]
     for some in batched(doomed, _AT_ONCE // 4, strict=False):

@@ -14,12 +14,15 @@ def is_fault(error: TaskError) -> bool:
     return error.code not in _NO_FAULT
 
 
-def back_off(task: Record, error: TaskError, device: trust.Device, now: float, window: float) -> None:
+def back_off(
+    task: Record, lane: Record, error: TaskError, device: trust.Device, now: float, window: float
+) -> None:
+    from_a_list = lane["kind"] == "observe" and lane["reads"] is not None
     seconded = device.vouched or task["failed_by"] not in (None, device.cohort)
     task["failed_by"] = device.cohort
     if error.code == "declined":
         task["due_at"] = now + min(error.retry_after_seconds or _DEFAULT_PAUSE_SECONDS, HOUR / 4)
-    elif error.code == "unlisted" and task["voters"] is None:
+    elif error.code == "unlisted" and from_a_list and task["voters"] is None:
         task.update(listed=False, due_at=None, attempts=0, error=None)  # until a list says more
     else:
         first = FIRST_RETRY_SECONDS if error.retryable else HOUR

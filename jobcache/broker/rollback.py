@@ -10,11 +10,13 @@ from sqlalchemy import select, update
 
 from jobcache.broker.actions import log_action
 from jobcache.broker.ledger import Books, cell_of, keep_cell
+from jobcache.broker.settings import DAY
 from jobcache.broker.turn import Turn
 from jobcache.broker.voting import doubt, votes_of
 from jobcache.contract import BadInput, Model
-from jobcache.store.rows import Record, by_key, read
-from jobcache.store.tables import actions, devices, lanes, tasks, votes
+from jobcache.store import get_setting
+from jobcache.store.rows import Record, by_key, read, rows_in
+from jobcache.store.tables import actions, devices, families, lanes, tasks, votes
 
 _TASKS_AT_ONCE = 2_000
 
@@ -41,18 +43,19 @@ class Rollback:
 
 
 def roll_back(turn: Turn, selection: Selection, reason: str) -> Rollback:
-    if not selection.model_dump(exclude_none=True):
-        raise BadInput("Say whose votes to roll back: a device, a cohort, an adapter or a time span.")
-    for column, name in ((devices.c.device_id, selection.device), (devices.c.cohort, selection.cohort)):
-        if name and not read(turn.db, select(column).where(column == name).limit(1)):
-            raise BadInput(f"There is no {column.name.removesuffix('_id')} {name!r}.")
+    _check(turn, selection)
     action_id = log_action(turn, "rollback", reason, **selection.model_dump(mode="json", exclude_none=True))
     count = _leave_out(turn, selection, action_id, turn.now)
     affected = _left_out_by(turn, action_id) | _last_confirmed_by(turn, selection)
     return replace(_recompute(turn, affected), votes=count, action_id=action_id)
 
 
-def undo(turn: Turn, action_id: str, reason: str) -> str:
+def undo(turn: Turn, action: Record, reason: str) -> str:
+    action_id, days = action["action_id"], turn.settings.retention_days
+    if action["at"] < max(turn.now - days * DAY, get_setting(turn.db, "tidied_to") or 0):
+        raise BadInput(
+            f"A rollback can be undone for {days:g} days. Retention may have deleted its votes since."
+        )
     affected = _left_out_by(turn, action_id)
     turn.db.execute(update(votes).where(votes.c.left_out_by == action_id).values(left_out_by=None))
     others = select(actions).where(actions.c.kind == "rollback", actions.c.undone_at.is_(None))
@@ -60,6 +63,25 @@ def undo(turn: Turn, action_id: str, reason: str) -> str:
         _leave_out(turn, Selection(**other.details), other.action_id, other.at)
     _recompute(turn, affected)
     return log_action(turn, "undo_rollback", reason, subject=action_id)
+
+
+def _check(turn: Turn, selection: Selection) -> None:
+    """A name that is blank or mistyped must not choose every vote, or none."""
+    if not selection.model_dump(exclude_none=True):
+        raise BadInput("Say whose votes to roll back: a device, a cohort, an adapter or a time span.")
+    if selection.since and selection.until and selection.since > selection.until:
+        raise BadInput("`since` must come before `until`.")
+    family = selection.adapter and selection.adapter.partition("@")[0]
+    named = {
+        devices.c.device_id: selection.device,
+        devices.c.cohort: selection.cohort,
+        families.c.family: family,
+    }
+    for (column, name), what in zip(named.items(), ("device", "cohort", "adapter"), strict=True):
+        if name is not None and not rows_in(turn.db, select(column).limit(1), column, [name]):
+            raise BadInput(f"There is no {what} {name!r} in this store.")
+    if family and selection.adapter == f"{family}@":
+        raise BadInput(f"Name a version after the @, or give {family} alone for all of them.")
 
 
 def _leave_out(turn: Turn, selection: Selection, action_id: str, before: float) -> int:
@@ -103,13 +125,14 @@ def _last_confirmed_by(turn: Turn, selection: Selection) -> set[str]:
 
 def _recompute(turn: Turn, task_ids: set[str]) -> Rollback:
     books, reverted, removed = Books(turn), 0, 0
-    kinds = {row.lane_id: row.kind for row in read(turn.db, select(lanes.c.lane_id, lanes.c.kind))}
-    for some in batched(sorted(task_ids), _TASKS_AT_ONCE, strict=False):
-        by_kind = defaultdict(list)
-        for task in by_key(turn.db, tasks, some).values():
-            by_kind[kinds[task["lane_id"]]].append(task)
-        for kind, rows in by_kind.items():
-            for before, after in _restore(turn, books, kind, rows):
+    by_kind = defaultdict(list)
+    homes = select(tasks.c.task_id, lanes.c.kind).join(lanes, lanes.c.lane_id == tasks.c.lane_id)
+    for task_id, kind in rows_in(turn.db, homes, tasks.c.task_id, sorted(task_ids)):
+        by_kind[kind].append(task_id)
+    # Restoring one kind changes the tasks of others, so each batch is read only when its turn comes.
+    for kind in turn.works:
+        for some in batched(by_kind[kind], _TASKS_AT_ONCE, strict=False):
+            for before, after in _restore(turn, books, kind, list(by_key(turn.db, tasks, some).values())):
                 reverted += after is not None and after != before
                 removed += after is None and before is not None
     return Rollback(reread=len(task_ids), reverted=reverted, removed=removed)

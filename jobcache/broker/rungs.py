@@ -37,9 +37,8 @@ class _Writer:
         self.before = read_ads(turn.db, (task["ad_id"] for task in tasks if task["ad_id"]))
         self.seeds = {task["task_id"]: ids.role_id(task["url"]) for task in tasks if not task["ad_id"]}
         self.taken = by_key(turn.db, roles, self.seeds.values())
-        members = rows_in(
-            turn.db, select(ads.c.role_id), ads.c.role_id, (ad.row["role_id"] for ad in self.before.values())
-        )
+        role_ids = (ad.row["role_id"] for ad in self.before.values())
+        members = rows_in(turn.db, select(ads.c.role_id), ads.c.role_id, role_ids)
         self.sizes = Counter(row.role_id for row in members)
         self.new_rows: dict[Any, list[Record]] = {ads: [], roles: [], orgs: [], ad_aliases: []}
         self.replaced: dict[Any, list[Record]] = {ads: [], roles: []}
@@ -114,14 +113,12 @@ def _projection(before: Ad | None, step: Step, whole: bool) -> Cells:
 
 def _times(steps: list[Step], before: Ad | None) -> Record:
     as_ad = [step for step in steps if step.state.given_by]
-    edits = [
-        (s, names) for s in as_ad[1:] if not s.state.gone and (names := [n for n in s.changed if n != "raw"])
-    ]
+    edits = [step for step in as_ad[1:] if not step.state.gone and set(step.changed) - {"raw"}]
     closings = [step for step in as_ad if "status" in step.changed]
     first_seen = as_ad[0].vote["decided_at"]
     return {
         "first_seen": min(first_seen, before.row["first_seen"]) if before else first_seen,
-        "changed_at": edits[-1][0].vote["decided_at"] if edits else None,
-        "changed": edits[-1][1] if edits else None,
+        "changed_at": edits[-1].vote["decided_at"] if edits else None,
+        "changed": [name for name in edits[-1].changed if name != "raw"] if edits else None,
         "closed_at": closings[-1].vote["decided_at"] if steps[-1].state.gone else None,
     }

@@ -2,9 +2,9 @@
 
 from typing import Self
 
-from pydantic import Field, ValidationError, model_validator
+from pydantic import Field, ValidationError, field_validator, model_validator
 
-from jobcache.contract import BadInput, Model
+from jobcache.contract import BadInput, Model, host_of
 
 HOUR = 3600.0
 DAY = 24 * HOUR
@@ -12,9 +12,11 @@ DAY = 24 * HOUR
 
 class Settings(Model):
     freshness_seconds: float = Field(default=2 * DAY, gt=0, description="The longest wait between readings.")
-    lease_seconds: float = Field(default=300, gt=0, description="How long a device may hold a lease.")
+    lease_seconds: float = Field(default=300, ge=1, description="How long a device may hold a lease.")
     accept_language: str = Field(
-        default="en", pattern=r"^[\w,;=.* -]{1,100}$", description="The Accept-Language that leases fix."
+        default="en",
+        pattern=r"^[A-Za-z0-9,;=.* -]{1,100}$",
+        description="The Accept-Language that leases fix.",
     )
     host_rates: dict[str, float] = Field(
         default_factory=dict,
@@ -29,6 +31,11 @@ class Settings(Model):
     closed_ad_days: float | None = Field(
         default=None, gt=0, description="Delete ads closed for longer. By default they are kept."
     )
+
+    @field_validator("host_rates")
+    @classmethod
+    def _by_host(cls, rates: dict[str, float]) -> dict[str, float]:
+        return {host_of(name if "://" in name else f"https://{name}"): rate for name, rate in rates.items()}
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:

@@ -6,13 +6,13 @@ from jobcache import trust
 from jobcache.broker import pacing
 from jobcache.broker.checks import Answer, check_fits_lease
 from jobcache.broker.ledger import Books
-from jobcache.broker.queue import FRONT, next_due, save_lane
+from jobcache.broker.queue import FRONT, next_due, save_lane, wake_lanes_of
 from jobcache.broker.retrying import asked_pause, back_off, is_fault
 from jobcache.broker.settings import HOUR
 from jobcache.broker.turn import Turn
 from jobcache.broker.voting import Ballot, Count
 from jobcache.contract import Observation, Receipt, Refused, TaskError
-from jobcache.store.rows import Record, by_key, put
+from jobcache.store.rows import Record, by_key, put, row_of
 from jobcache.store.tables import lanes, leases, sources, tasks
 
 FAILING = 0.5  # above this error rate, a lane rests between leases
@@ -24,7 +24,7 @@ class Intake:
     def __init__(self, turn: Turn, device_id: str, lease_id: str) -> None:
         self.turn, self.books = turn, Books(turn)
         self.device = self.books.caller(device_id)
-        lease = by_key(turn.db, leases, [lease_id]).get(lease_id)
+        lease = row_of(turn.db, leases, lease_id)
         if lease is None or lease["device_id"] != device_id:
             raise Refused("unknown_lease", "This device holds no such lease.")
         self.lease, self.lane = lease, by_key(turn.db, lanes, [lease["lane_id"]])[lease["lane_id"]]
@@ -95,13 +95,10 @@ class Intake:
 
     def _write(self, ends: bool) -> None:
         turn, lane, lease = self.turn, self.lane, self.lease
-        source_id = lane["source_id"]
-        source = by_key(turn.db, sources, [source_id] if source_id else []).get(source_id)
-        scope = trust.Scope(
-            lane["task_class"], lane["adapter_id"], lease["adapter_version"], lease["runtime"]
-        )
+        source, version = row_of(turn.db, sources, lane["source_id"]), lease["adapter_version"]
+        scope = trust.Scope(lane["task_class"], lane["adapter_id"], version, lease["runtime"])
         for task, error in self.failures:
-            back_off(task, error, self.device, turn.now, pacing.longest_wait(turn, source))
+            back_off(task, lane, error, self.device, turn.now, pacing.longest_wait(turn, source))
         put(turn.db, tasks, [task for task, _ in self.failures])
         self.work.failed(turn, self.failures)
         count = Count(turn, self.books, lane, self.device, scope, source, lease["app_version"])
@@ -111,6 +108,9 @@ class Intake:
             lease.update(open_in=None, ended_at=turn.now)
         put(turn.db, leases, [lease])
         self._settle_lane(count.habits_record(), ends)
+        # Another source may have taken a task over while it was leased.
+        answered = [*(ballot.task for ballot in self.ballots), *(task for task, _ in self.failures)]
+        wake_lanes_of(turn, [task for task in answered if task["lane_id"] != lane["lane_id"]])
 
     def _pause_host(self, errors: list[TaskError]) -> float:
         """Spread a Retry-After to the fleet. Twice in a row from one stranger, another must see it too."""

@@ -7,7 +7,7 @@ from functools import cached_property, lru_cache
 from random import Random
 from typing import TYPE_CHECKING
 
-from sqlalchemy import Connection, Text, select, type_coerce
+from sqlalchemy import ColumnElement, Connection, Text, false, select, type_coerce
 
 from jobcache.broker.settings import Settings
 from jobcache.contract import AdapterSpec
@@ -53,6 +53,18 @@ class Turn:
     @property
     def budgets(self) -> bool:
         return self.run is None or self.run.budgets
+
+    def name_of(self, device_id: str) -> str:
+        """Every `collect` is the same device, so each goes by its run's id."""
+        return self.run.run_id if self.run else device_id
+
+    def in_run(self, moment: float | None) -> bool:
+        """Whether it happened in this run. A time in the future is from before a clock was set back."""
+        return self.run is not None and moment is not None and self.run.started <= moment <= self.now
+
+    def during_run(self, column: ColumnElement[float]) -> ColumnElement[bool]:
+        """`in_run`, for a query."""
+        return column.between(self.run.started, self.now) if self.run else false()
 
     @cached_property
     def _stored(self) -> dict[str, str]:

@@ -11,12 +11,15 @@ from sqlalchemy import select
 from jobcache import trust
 from jobcache.broker import pacing
 from jobcache.broker.actions import log_action
+from jobcache.broker.conditional import Kept
 from jobcache.broker.ledger import Books, cell_of, keep_cell
 from jobcache.broker.queue import make_due
 from jobcache.broker.turn import Turn, random_id
 from jobcache.broker.work import Admitted, Claim
 from jobcache.store.rows import Record, by_key, insert_new, put, read, records, rows_in
 from jobcache.store.tables import score_events, tasks, texts, votes
+
+_OUTDATED = "replaced by a later vote, or its device lost its standing"
 
 
 @dataclass(slots=True)
@@ -77,10 +80,8 @@ class Count:
 
     def _count(self, ballot: Ballot, cell: trust.Cell, history: list[Record]) -> None:
         turn, task, claim = self.turn, ballot.task, ballot.claim
-        if cell.value is not None and _repeats(ballot):
-            digest = cell.value
-        else:
-            digest = self.work.digest(task, claim, self.scope.family, history)
+        repeated = cell.value if _repeats(ballot) else None
+        digest = repeated or self.work.digest(task, claim, self.scope.family, history)
         vote = trust.Vote(
             self.device.id, self.scope, digest, turn.now, ballot.breach, ballot.canary, ballot.vote_id
         )
@@ -90,7 +91,7 @@ class Count:
         self.steps += [(task["task_id"], change) for change in decision.score_changes]
         self.consequences |= {(each.kind, each.subject, each.detail): each for each in decision.consequences}
         alone_confirms = decision.admitted and not decision.changed and task["voters"] is None
-        if not alone_confirms:
+        if not alone_confirms or (not repeated and self.work.adds_to(claim, self.scope.family, history)):
             self._keep(ballot, digest, decision, history)
         task.update(answered_at=turn.now, attempts=0, error=None, failed_by=None)
         if decision.admitted:
@@ -116,9 +117,7 @@ class Count:
                 continue
             self.votes_to_save.append(vote)
             if vote["vote_id"] not in weighed:
-                vote.update(
-                    state="outdated", reason="replaced by a later vote, or its device lost its standing"
-                )
+                vote.update(state="outdated", reason=_OUTDATED)
                 continue
             vote["reason"] = decision.reason
             if decision.admitted:
@@ -132,9 +131,9 @@ class Count:
         if not won:
             task.update(claim_digest=None, validators=None)
         elif claim.answer != "unchanged":
-            origin = [self.scope.version, self.app_version, self.device.vouched]
-            validators = claim.validators and origin + claim.validators
-            task.update(claim_digest=claim.repeat_key, validators=validators)
+            origin = self.scope.version, self.app_version, self.device.vouched
+            kept = claim.validators and Kept(*origin, *claim.validators)
+            task.update(claim_digest=claim.repeat_key, validators=kept)
         supporting = (vote["claim"] for vote in reversed(history) if vote["digest"] == decision.value)
         self.admitted.append(
             Admitted(task, decision.changed, claim.body if won else next(supporting, None), history)
@@ -165,21 +164,20 @@ class Count:
                 continue
             if each.kind == "revoke":
                 self.books.rows[each.subject].update(revoked_at=self.turn.now, revoked_why=each.reason)
-            log_action(
-                self.turn, each.kind, each.reason, subject=each.subject, detail=each.detail, by="trust"
-            )
+            details = {"subject": each.subject, "detail": each.detail, "by": "trust"}
+            log_action(self.turn, each.kind, each.reason, **details)
 
     def _recheck(self, device_id: str) -> None:
         """Lease again what rests on this device's word alone."""
         written = select(votes.c.task_id).where(votes.c.device_id == device_id, votes.c.state == "admitted")
         rows = by_key(self.turn.db, tasks, (row.task_id for row in read(self.turn.db, written))).values()
-        alone = [task for task in rows if cell_of(task, False).alone == device_id and task["voters"] is None]
+        alone = [task for task in rows if cell_of(task).alone == device_id and task["voters"] is None]
         doubt(self.turn, self.books, alone)
 
 
 def doubt(turn: Turn, books: Books, rows: list[Record]) -> None:
     """Go on serving these tasks' values, but have them read again now."""
-    cells = [cell_of(task, False) for task in rows]
+    cells = [cell_of(task) for task in rows]
     books.load_voters(cells)
     for task, cell in zip(rows, cells, strict=True):
         trust.reopen(cell)

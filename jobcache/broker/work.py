@@ -27,7 +27,7 @@ class Claim:
     texts: dict[str, str] = field(default_factory=dict)  # by the text ids that the body holds
     evidence: Any = None
     repeat_key: str | None = None  # equal keys are sure to have equal digests
-    validators: Any = None
+    validators: tuple[str | None, str | None, str | None] | None = None  # as in `conditional.Kept`
 
 
 @dataclass(slots=True)
@@ -38,6 +38,7 @@ class Admitted:
     changed: bool  # its value is new
     claim: Any  # the body of a claim that won
     votes: list[Record]  # if it changed: all of the task's votes, this round's too
+    restored: bool = False  # by a rollback or its undo: nothing was read
 
 
 @dataclass(slots=True)
@@ -62,7 +63,7 @@ class Work(ABC):
 
     def brief(self, turn: Turn, tasks: list[Record]) -> list[Task]:
         """The tasks as a device gets them. One that is left out counts as done."""
-        return [Task(task_id=t["task_id"], url=t["url"], ad_id=t["ad_id"], input=t["input"]) for t in tasks]
+        return [Task(**{name: task[name] for name in ("task_id", "url", "ad_id", "input")}) for task in tasks]
 
     def lease_settings(self, turn: Turn) -> dict[str, Any]:
         return {}
@@ -79,6 +80,10 @@ class Work(ABC):
     def agree(self, first: Any, second: Any) -> bool:
         return bool(first == second)
 
+    def adds_to(self, claim: Claim, adapter_id: str, votes: list[Record]) -> bool:
+        """Whether a claim that only confirms the current value must be kept all the same."""
+        return False
+
     @abstractmethod
     def admit(self, turn: Turn, admitted: list[Admitted]) -> None:
         """Write what was admitted."""
@@ -87,10 +92,12 @@ class Work(ABC):
         """After a rollback or its undo, write what the votes now give. Returns each standing digest."""
         standing = {t["task_id"]: won[-1] for t in tasks if (won := winners(votes[t["task_id"]]))}
         self.retract(turn, tasks)
-        kept = [task for task in tasks if task["task_id"] in standing]
-        self.admit(
-            turn, [Admitted(t, True, standing[t["task_id"]]["claim"], votes[t["task_id"]]) for t in kept]
-        )
+        again = [
+            Admitted(task, True, standing[task["task_id"]]["claim"], votes[task["task_id"]], restored=True)
+            for task in tasks
+            if task["task_id"] in standing
+        ]
+        self.admit(turn, again)
         return {task_id: vote["digest"] for task_id, vote in standing.items()}
 
     def failed(self, turn: Turn, failures: list[tuple[Record, TaskError]]) -> None:  # noqa: B027

@@ -7,6 +7,7 @@ from pydantic import Field, JsonValue, StringConstraints, model_validator
 from jobcache.contract.base import Code, Count, Line, Model, Name, Sha256, Url
 
 type Method = Literal["api", "feed", "sitemap", "json-ld", "html"]
+METHODS: tuple[Method, ...] = ("api", "feed", "sitemap", "json-ld", "html")  # the most structured first
 HeaderValue = Annotated[str, StringConstraints(pattern=r"^[\x20-\x7e]+$", max_length=500)]
 
 

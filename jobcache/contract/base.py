@@ -6,6 +6,7 @@ from typing import Annotated
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, StringConstraints
 
 MAX_URL_LENGTH = 4096
+MAX_HOST_LENGTH = 254
 
 
 class Model(BaseModel):
@@ -34,5 +35,6 @@ Name = Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9_.:/@+-]+$", max_le
 Code = Annotated[str, StringConstraints(pattern=r"^[a-z][a-z0-9_]*$", max_length=40)]
 Line = Annotated[str, StringConstraints(pattern=r"^[^\x00]*$", max_length=2000)]
 Url = Annotated[str, StringConstraints(pattern=r"^https?://[^\x00-\x20]+$", max_length=MAX_URL_LENGTH)]
+Host = Annotated[str, StringConstraints(pattern=r"^[!-~]+$", max_length=MAX_HOST_LENGTH)]
 Sha256 = Annotated[str, StringConstraints(pattern=r"^[0-9a-f]{64}$")]
 Count = Annotated[int, Field(ge=0, lt=2**53)]

@@ -179,8 +179,6 @@ def field_spec(name: str) -> FieldSpec:
     """The table's row for a field, or an error that suggests the right name."""
     if name in FIELDS:
         return FIELDS[name]
-    close = (
-        [_LIKELY_MEANT[name]] if name in _LIKELY_MEANT else difflib.get_close_matches(name[:50], FIELDS, 1)
-    )
-    hint = f"did you mean `{close[0]}`?" if close else f"the fields are {', '.join(FIELDS)}"
+    close = _LIKELY_MEANT.get(name) or "".join(difflib.get_close_matches(name[:50], FIELDS, 1))
+    hint = f"did you mean `{close}`?" if close else f"the fields are {', '.join(FIELDS)}"
     raise BadInput(f"`{name[:50]}` is not a field; {hint}")

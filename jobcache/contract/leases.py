@@ -5,7 +5,7 @@ from typing import Literal, Protocol
 from pydantic import Field, JsonValue
 
 from jobcache.contract.attachments import HeaderValue
-from jobcache.contract.base import Count, Line, Model, Name, Url
+from jobcache.contract.base import Count, Host, Line, Model, Name, Url
 from jobcache.contract.dock import Discovery
 from jobcache.contract.errors import TaskError
 from jobcache.contract.observation import Observation
@@ -32,7 +32,7 @@ class LeaseRequest(Model):
     max_concurrency: int = Field(default=1, ge=1, le=32)  # how many leases it wants
     max_tasks: int = Field(default=100, ge=1, le=MAX_BATCH)  # in each
     idle_seconds: float = Field(default=300, gt=0)  # how long it expects to be free
-    busy_hosts: tuple[Name, ...] = Field(default=(), max_length=100)  # that it is reading already
+    busy_hosts: tuple[Host, ...] = Field(default=(), max_length=100)  # that it is reading already
 
     def permits(self, host: str) -> bool:
         return host_permitted(host, self.allow, self.deny)
@@ -71,7 +71,7 @@ class Lease(Model):
     adapter_id: Name
     adapter_version: Name
     source: Url | None  # None for enrichment
-    host: Name | None = None  # the one whose budget it spends
+    host: Host | None = None  # the one whose budget it spends
     reading: Name  # leases of one reading may share fetched responses
     tasks: list[Task]
     seconds: float  # until it expires; a device's clock need not match the broker's

@@ -12,7 +12,7 @@ from urllib.parse import unquote
 
 import pydantic_core
 
-from jobcache.contract.base import MAX_URL_LENGTH
+from jobcache.contract.base import MAX_HOST_LENGTH, MAX_URL_LENGTH
 from jobcache.contract.errors import BadInput
 
 _TRACKING = re.compile(
@@ -71,6 +71,8 @@ def _parse(url: str) -> pydantic_core.Url:
         raise BadInput(f"{url!r} is not a URL. It should look like https://example.com/jobs") from None
     if parsed.scheme not in ("http", "https"):
         raise BadInput(f"{url!r} is not a web address. It should start with https://")
+    if len(parsed.host or "") > MAX_HOST_LENGTH:
+        raise BadInput(f"The URL's host is longer than {MAX_HOST_LENGTH} characters: {url[:80]!r}…")
     if parsed.username or parsed.password:
         raise BadInput(f"The URL on {parsed.host} holds a user name or password. Remove them.")
     return parsed

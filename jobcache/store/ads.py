@@ -103,7 +103,8 @@ def read_members(db: Connection, role_ids: Iterable[str]) -> dict[str, Ad]:
 def current_id(db: Connection, ad_id: str) -> str:
     """The id of the ad that superseded this one when its language changed; else the same id."""
     successor = select(tasks.c.ad_id).join(ad_aliases, ad_aliases.c.task_id == tasks.c.task_id)
-    return db.scalar(successor.where(ad_aliases.c.alias == ad_id)) or ad_id
+    found = rows_in(db, successor, ad_aliases.c.alias, [ad_id])
+    return (found[0].ad_id if found else None) or ad_id
 
 
 def read_texts(db: Connection, text_ids: Iterable[str]) -> dict[str, str]:

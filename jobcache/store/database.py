@@ -24,6 +24,10 @@ MAX_TRIES = 12
 _SHARDS = 16
 # A serialization failure, a commit that may or may not have happened, and a deadlock.
 _TRY_AGAIN = ("40001", "40003", "40P01")
+_CROWDED_SECONDS = 10.0
+# Every write ends in `usage`. The time-out frees the others from a process that has hung.
+_AMONG_OTHERS = "SET LOCAL idle_in_transaction_session_timeout = '2min'; LOCK usage IN ROW EXCLUSIVE MODE"
+_ALONE = _AMONG_OTHERS.replace("ROW ", "")
 
 
 class StoreUnavailable(JobcacheError):
@@ -45,6 +49,7 @@ class Store:
         self.engine = engine_for(self.url)
         # Transactions of one process take turns: under SERIALIZABLE, racing would only make them retry.
         self._turn = threading.RLock()
+        self._crowded_until = 0.0
         self._shard = str(random.randrange(_SHARDS))
         try:
             migrations.bring_up_to_date(self.engine, self.name, create)
@@ -82,12 +87,14 @@ class Store:
             try:
                 with self._turn, self.engine.begin() as db:
                     meter_of(db).units = 0
+                    self._take_turn(db)
                     result = change(db)
                     self._account(db, revises)
                 return result
             except DBAPIError as error:
                 tries += 1
                 if getattr(error.orig, "sqlstate", None) in _TRY_AGAIN and tries < MAX_TRIES:
+                    self._crowded_until = time.monotonic() + _CROWDED_SECONDS
                     time.sleep(random.uniform(0, min(1, 0.01 * 2**tries)))
                 elif isinstance(error, OperationalError) or error.connection_invalidated:
                     raise self._unavailable(error) from error
@@ -112,6 +119,14 @@ class Store:
 
     def __repr__(self) -> str:
         return f"Store({self.name!r})"
+
+    def _take_turn(self, db: Connection) -> None:
+        """After a conflict, wait for other processes' transactions to end, so that this one can't lose again.
+
+        PostgreSQL reports conflicts between any two large batches, though they share no row.
+        """
+        if db.dialect.name == "postgresql":
+            db.exec_driver_sql(_ALONE if time.monotonic() < self._crowded_until else _AMONG_OTHERS)
 
     def _account(self, db: Connection, revises: bool) -> None:
         spent = {"revisions": int(revises), "request_units": meter_of(db).units + 2}

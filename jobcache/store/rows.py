@@ -1,5 +1,6 @@
 """Reading and writing many rows in a fixed number of statements, on every database."""
 
+import re
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from functools import cache
 from itertools import batched
@@ -29,6 +30,7 @@ type AnyRow = Row[*tuple[Any, ...]]
 
 _KEYS_PER_STATEMENT = 5_000
 _ROWS_PER_STATEMENT = 2_000
+_UNSTORABLE = re.compile(r"[\0\ud800-\udfff]")
 _ENCODERS: dict[type, Callable[[Any], Any]] = {Json: json_text, Double: float}
 
 
@@ -53,6 +55,10 @@ def by_key(db: Connection, table: Table, keys: Iterable[str]) -> dict[str, Recor
     """Whole rows of a table with a one-column key."""
     name, query = _whole_rows(db.dialect.name, table)
     return {record[name]: record for record in records(_read_parts(db, query, _parts(keys)))}
+
+
+def row_of(db: Connection, table: Table, key: str | None) -> Record | None:
+    return by_key(db, table, [key]).get(key) if key else None
 
 
 def update_in(db: Connection, where: Any, keys: Iterable[Any], **values: Any) -> None:
@@ -84,7 +90,9 @@ def dialect_insert(dialect: str, table: Table) -> sqlite.Insert | postgresql.Ins
 
 
 def _parts(keys: Iterable[Any]) -> Iterator[list[Any]]:
-    return map(list, batched(dict.fromkeys(keys), _KEYS_PER_STATEMENT, strict=False))
+    """No row has a key that a database can't hold, and asking for one would be an error."""
+    possible = (key for key in dict.fromkeys(keys) if not _UNSTORABLE.search(str(key)))
+    return map(list, batched(possible, _KEYS_PER_STATEMENT, strict=False))
 
 
 def _matching(dialect: str, query: Query, where: ColumnElement[Any]) -> Query:

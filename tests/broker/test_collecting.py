@@ -6,7 +6,7 @@ from jobcache.broker import Selection, controls
 from jobcache.broker.explaining import explain
 from jobcache.broker.rollback import roll_back
 from jobcache.contract import BadInput, Delegate, Discovery, DiscoveryResult, Submission, TaskFailure, ids
-from tests.broker.world import BOARD, DAY, job
+from tests.broker.world import BOARD, DAY, SPEC, job
 
 
 def test_a_board_becomes_ads_that_each_seed_a_role(world):
@@ -258,3 +258,40 @@ def test_a_rollback_does_not_revive_a_board_that_a_careers_page_has_left(world):
     assert {task.url for lease in world.leases if lease.task_class == "discover" for task in lease.tasks} == {
         careers
     }
+
+
+def test_an_adapter_that_only_confirmed_the_pay_can_withdraw_it(world):
+    world.pages[world.url(0)] = job(0, salary_min=30)
+    world.collect()
+    world.broker.specs = {"other": SPEC.model_copy(update={"id": "other"})}
+    world.collect()
+    world.pages[world.url(0)] = job(0)
+    world.collect()
+    assert "salary_min" not in world.ads()[world.url(0)]
+
+
+def test_a_delegate_that_answered_after_it_was_dropped_works_when_it_returns(world):
+    careers, (one, two) = "https://careers.board.example/jobs", world.enroll("one", "two", vouched=True)
+    to_board = Discovery(complete=True, delegate=Delegate(url=BOARD, adapter_id="board"))
+    world.add_board(careers)
+    discover_as(world, one, to_board)
+    (late,) = world.ask(two).leases
+    for discovery in (Discovery(complete=True), to_board):
+        world.add_board(careers)
+        discover_as(world, one, discovery)
+        two.submit(world.answers(two, late))
+    world.work(one)
+    assert len(world.ads()) == 3
+
+
+def test_explain_names_each_state_of_a_url(world):
+    world.pages |= {world.url(3): TaskFailure("not_ad", "No."), world.url(4): TaskFailure("robots", "No.")}
+    world.collect()
+    del world.pages[world.url(0)]
+    world.collect()
+    told = [world.explain(number) for number in (0, 1, 3, 4)]
+    assert [each.status for each in told] == ["closed", "open", "not_ad", "unread"]
+    assert told[3].error["code"] == "robots"
+    world.change(roll_back, Selection(device="local"), "a doubt")
+    assert (world.explain(1).status, world.explain(1).cells) == ("unread", [])
+    assert world.explain(1).votes[0]["left_out_by"]

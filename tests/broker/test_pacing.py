@@ -3,6 +3,7 @@
 import pytest
 
 from jobcache.broker import controls
+from jobcache.broker.sources import add_sources
 from jobcache.contract import BadInput, TaskFailure
 from tests.broker.world import BOARD, DAY, HOUR, job
 
@@ -141,3 +142,14 @@ def test_a_feeds_ttl_holds_though_its_ads_change_often(world, device):
         world.work(device)
         world.now = world.explain(0).due_at
     assert world.now - world.explain(0).seen_at == pytest.approx(DAY, abs=1)
+
+
+def test_a_setting_that_no_lease_could_carry_is_refused(world):
+    with pytest.raises(BadInput, match="accept_language"):
+        world.configure(accept_language="français")
+    with pytest.raises(BadInput, match="freshness"):
+        world.change(add_sources, [BOARD], float("inf"))
+
+
+def test_a_device_is_not_told_to_poll_for_a_host_that_it_is_reading(world, device):
+    assert world.ask(device, busy_hosts=["board.example"]).retry_after_seconds is None

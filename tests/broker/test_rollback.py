@@ -6,7 +6,8 @@ import pytest
 
 from jobcache.broker import Selection, controls
 from jobcache.broker.rollback import roll_back
-from jobcache.contract import BadInput
+from jobcache.broker.sources import list_sources
+from jobcache.contract import BadInput, TaskFailure
 from tests.broker.world import BOARD, DAY, job
 
 TRUE_TITLES = ["Baker 0", "Baker 1", "Baker 2"]
@@ -96,3 +97,49 @@ def test_closed_ads_are_kept_unless_the_operator_says_otherwise(world):
     world.configure(closed_ad_days=365)
     assert world.broker.tidy()["ads"] == 1
     assert (len(world.ads()), world.count("roles")) == (2, 2)
+
+
+def test_retention_spares_old_votes_that_an_undo_may_need(world):
+    world.collect()
+    del world.pages[world.url(0)]
+    world.collect()
+    world.now += 100 * DAY
+    before = world.ads()
+    done = world.change(roll_back, Selection(device="local"), "a doubt")
+    world.broker.tidy()
+    world.change(controls.undo, done.action_id, "no doubt")
+    assert world.ads() == before
+
+
+def test_a_rollback_that_retention_has_passed_cannot_be_undone(world):
+    world.collect()
+    done = world.change(roll_back, Selection(device="local"), "a doubt")
+    world.now += 31 * DAY
+    with pytest.raises(BadInput, match="30 days"):
+        world.change(controls.undo, done.action_id, "no doubt")
+
+
+@pytest.mark.parametrize("blank", [{"device": ""}, {"cohort": " "}, {"adapter": ""}, {"adapter": "@1"}])
+def test_a_blank_name_does_not_roll_back_everything(world, blank):
+    world.collect()
+    with pytest.raises(BadInput):
+        world.change(roll_back, Selection(**blank), "an unset variable")
+
+
+def test_a_rollback_does_not_pass_for_a_reading_of_the_source(world, poisoned):
+    world.list_failure = TaskFailure("not_found", "There is no such board.")
+    world.collect()
+    before = world.look(list_sources)[0]
+    world.change(roll_back, Selection(device="bad"), "it forged titles")
+    assert world.look(list_sources)[0] == before | {"found": 3}
+
+
+def test_retention_forgets_urls_that_never_were_ads_once_they_leave_the_list(world):
+    world.pages[world.url(9)] = TaskFailure("not_ad", "It is an article.")
+    world.collect()
+    del world.pages[world.url(9)]
+    world.collect()
+    world.now += 31 * DAY
+    world.broker.tidy()
+    with pytest.raises(BadInput, match="no ad"):
+        world.explain(9)

@@ -68,3 +68,13 @@ def test_a_vouched_device_is_not_sent_a_strangers_validators(world, fleet):
     assert not any(task.validators for task in world.leases[-1].tasks)
     world.collect()
     assert all(task.validators for task in world.leases[-1].tasks)
+
+
+def test_a_stranger_cannot_end_a_sources_discovery_by_calling_it_unlisted(world):
+    world.add_board()
+    world.list_failure = TaskFailure("unlisted", "No.")
+    world.work(*world.enroll("stranger"))
+    world.list_failure = None
+    world.now += 2 * DAY
+    world.work(*world.enroll("honest", vouched=True))
+    assert len(world.ads()) == 3
