@@ -7,7 +7,9 @@ import asyncio
 import math
 import time
 import zlib
-from collections import OrderedDict
+from collections import Counter, OrderedDict
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 
 import numpy as np
@@ -20,6 +22,8 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from jobcache.broker.credentials import Caller, Credentials
 from jobcache.contract import JobcacheError, Refused
 from jobcache.store.database import StoreUnavailable
+
+type Hold = Callable[[Caller | None, int], None]
 
 # Any other refusal is 409: the request was understood, and doesn't fit the broker's state.
 STATUS = {
@@ -39,6 +43,7 @@ STATUS = {
     "store_unavailable": 503,
 }
 _TRACKED_CALLERS = 100_000
+_BODIES_AT_ONCE = 4  # of the largest size, from one caller
 
 
 @dataclass(frozen=True)
@@ -72,24 +77,26 @@ class Gate:
     def __init__(self, app: ASGIApp, credentials: Credentials, limits: HttpLimits) -> None:
         self._app, self._credentials, self._limits = app, credentials, limits
         self._spent_until: OrderedDict[str, float] = OrderedDict()
+        self._held = Counter[str]()  # the bytes of each caller's requests that are under way
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
             return await self._app(scope, receive, send)
         request = Request(scope, receive)
-        try:
-            request.state.caller = caller = await self._admit(request)
-            limit = self._limits.body_bytes if caller else self._limits.stranger_body_bytes
-            unread: list[Message] = [{"type": "http.request", "body": await self._body(request, limit)}]
-        except JobcacheError as error:
-            return await refusal(scope, error)(scope, receive, send)
-        except ClientDisconnect:
-            return None
+        with self._holding() as hold:
+            try:
+                request.state.caller = caller = await self._admit(request)
+                body = await self._body(request, caller, hold)
+            except JobcacheError as error:
+                return await refusal(scope, error)(scope, receive, send)
+            except ClientDisconnect:
+                return None
+            unread: list[Message] = [{"type": "http.request", "body": body}]
 
-        async def replay() -> Message:
-            return unread.pop() if unread else await receive()
+            async def replay() -> Message:
+                return unread.pop() if unread else await receive()
 
-        return await self._app(scope, replay, send)
+            return await self._app(scope, replay, send)
 
     async def _admit(self, request: Request) -> Caller | None:
         caller = None
@@ -115,7 +122,25 @@ class Gate:
         if len(self._spent_until) > _TRACKED_CALLERS:
             self._spent_until.popitem(last=False)
 
-    async def _body(self, request: Request, limit: int) -> bytes:
+    @contextmanager
+    def _holding(self) -> Iterator[Hold]:
+        """Count one request's body against its caller, for as long as it is in memory."""
+        mine = Counter[str]()
+
+        def hold(caller: Caller | None, size: int) -> None:
+            if caller:
+                mine[caller.id] += size
+                self._held[caller.id] += size
+                if self._held[caller.id] > _BODIES_AT_ONCE * self._limits.body_bytes:
+                    raise Refused("too_frequent", "This caller has too much under way. Wait for its answers.")
+
+        try:
+            yield hold
+        finally:
+            self._held -= mine
+
+    async def _body(self, request: Request, caller: Caller | None, hold: Hold) -> bytes:
+        limit = self._limits.body_bytes if caller else self._limits.stranger_body_bytes
         too_large = Refused("too_large", f"This caller's request may hold at most {limit:,} bytes.")
         declared = request.headers.get("content-length", "")
         if declared.isdecimal() and (len(declared) > 18 or int(declared) > limit):
@@ -127,22 +152,22 @@ class Gate:
                     pieces.append(piece)
                     if (size := size + len(piece)) > limit:
                         raise too_large
+                    hold(caller, len(piece))
         except TimeoutError:
             raise Refused(
                 "too_slow", f"The body took over {self._limits.body_seconds:g} s to arrive."
             ) from None
-        body = _decoded(
-            b"".join(pieces), request.headers.get("content-encoding", "identity").lower(), limit + 1
-        )
+        body = _decoded(b"".join(pieces), request.headers.get("content-encoding", "identity"), limit + 1)
         if len(body) > limit:
             raise too_large
+        hold(caller, len(body) - size)
         if _values_in(body) > (most := self._limits.body_values):
             raise Refused("too_large", f"A request may hold at most {most:,} commas and opening brackets.")
         return body
 
 
 def _values_in(body: bytes) -> int:
-    """At most this many JSON values. numpy counts five times as fast as `bytes.count`."""
+    """At most this many JSON values. numpy counts these faster than `bytes.count`."""
     characters = np.frombuffer(body, np.uint8)
     return sum(int(np.count_nonzero(characters == mark)) for mark in b",[{")
 
@@ -153,9 +178,9 @@ def _bearer(headers: Headers) -> str | None:
 
 
 def _decoded(body: bytes, encoding: str, most: int) -> bytes:
-    if encoding == "identity":
+    if encoding.lower() == "identity":
         return body
-    if encoding != "gzip":
+    if encoding.lower() != "gzip":
         raise Refused("bad_encoding", "A body may be plain or gzip.")
     try:
         return zlib.decompressobj(16 + zlib.MAX_WBITS).decompress(body, most)

@@ -3,6 +3,7 @@
 import logging
 import threading
 from collections import deque
+from contextlib import suppress
 from datetime import datetime
 
 from jobcache.contract import BadInput, Lease, Receipt, Submission
@@ -76,8 +77,9 @@ class Shift(Steward):
             recent=list(self._recent),
         )
         if status != self._reported:
-            files.save(self._folder.status_file, status)
-            self._reported = status
+            with suppress(PermissionError):  # on Windows, a virus scanner may hold it for long
+                files.save(self._folder.status_file, status)
+                self._reported = status
 
 
 def _problems(submission: Submission, receipts: list[Receipt]) -> set[str]:

@@ -45,6 +45,8 @@ def moved(location, status=302):
     ("robots", "outcome"),
     [
         (b"User-agent: *\nDisallow: /jobs", "robots"),
+        (b"User-agent: job\nAllow: /\nUser-agent: *\nDisallow: /", "robots"),
+        (b"User-agent: jobcache/0.1.0\rDisallow: /", "robots"),
         (b"\xef\xbb\xbfUser-agent: *\r\nDisallow: /jobs", "robots"),
         (b"User-agent: *\nDisallow: /\nUser-agent: JobCache\nDisallow: /admin", 200),
         (b"User-agent: jobcache\nDisallow: /a\n\nUser-agent: jobcache\nDisallow: /jobs", "robots"),

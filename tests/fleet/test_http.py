@@ -1,5 +1,6 @@
 import gzip
 import socket
+from contextlib import ExitStack
 
 import pytest
 
@@ -7,7 +8,7 @@ from jobcache.broker.http_gate import HttpLimits
 from jobcache.contract import LeaseRequest, Offer, Receipt, Refused
 from jobcache.store import StoreUnavailable
 from tests.broker.world import BOARD
-from tests.fleet.serving import Served
+from tests.fleet.serving import Served, until
 
 ASK = LeaseRequest(versions={"board": "1"})
 
@@ -132,6 +133,26 @@ def test_a_body_that_never_ends_is_refused(world, tmp_path):
     ):
         connection.sendall(b"POST /v1/enrollments HTTP/1.1\r\nHost: broker\r\nContent-Length: 9\r\n\r\n{")
         assert connection.recv(100).startswith(b"HTTP/1.1 408")
+
+
+def test_a_caller_can_have_only_so_much_under_way(world, tmp_path):
+    with Served(world.broker, tmp_path, limits=HttpLimits(body_bytes=1000)) as served, ExitStack() as stack:
+        secret = served.enroll()["secret"]
+        head = "POST /v1/leases HTTP/1.1\r\nHost: a\r\nContent-Length: 1000\r\n"
+        head += f"Authorization: Bearer {secret}"
+
+        def status(http):
+            return http.post("/v1/leases", json=ASK.model_dump()).status_code
+
+        def refused_after_one_more():
+            connection = stack.enter_context(socket.create_connection(("127.0.0.1", served.port)))
+            connection.sendall(f"{head}\r\n\r\n{' ' * 999}".encode())
+            return status(served.http(secret)) == 429
+
+        until(refused_after_one_more, "the refusal")
+        assert status(served.http(served.enroll()["secret"])) == 200
+        stack.close()
+        until(lambda: status(served.http(secret)) == 200, "room again")
 
 
 def test_a_hasty_caller_is_slowed_down_alone(world, tmp_path):
