@@ -8,6 +8,7 @@ from urllib.parse import quote
 
 from pydantic import Field, ValidationError
 
+from jobcache.broker import devices
 from jobcache.broker.core import Broker
 from jobcache.broker.credentials import Credentials, ServiceKind
 from jobcache.broker.enrollment import MAX_MINUTES, Enrollment, Invitation
@@ -53,6 +54,9 @@ class Desk(ABC):
     def listing(self, name: Listing) -> list[dict[str, Any]]: ...
 
     @abstractmethod
+    def trace(self, device_id: str) -> list[dict[str, Any]]: ...
+
+    @abstractmethod
     def carry_out(self, instruction: Instruction) -> Outcome: ...
 
     @abstractmethod
@@ -72,6 +76,9 @@ class Admin(Desk):
 
     def listing(self, name: Listing) -> list[dict[str, Any]]:
         return self._broker.look(LISTINGS[name])
+
+    def trace(self, device_id: str) -> list[dict[str, Any]]:
+        return self._broker.look(devices.trace, device_id)
 
     def carry_out(self, instruction: Instruction) -> Outcome:
         return instruction.carry_out(self._broker)
@@ -98,6 +105,9 @@ class RemoteAdmin(Desk):
 
     def listing(self, name: Listing) -> list[dict[str, Any]]:
         return list(self._client.call("GET", f"/v1/admin/lists/{name}"))
+
+    def trace(self, device_id: str) -> list[dict[str, Any]]:
+        return list(self._client.call("GET", f"/v1/admin/traces/{quote(device_id, safe='')}"))
 
     def carry_out(self, instruction: Instruction) -> Outcome:
         # With its nulls, which may clear a setting.

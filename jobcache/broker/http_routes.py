@@ -67,6 +67,12 @@ def listing(name: Listing, admin: Desk) -> list[dict[str, Any]]:
     return admin.listing(name)
 
 
+@operator.get("/traces/{device_id}")
+def trace(device_id: Name, admin: Desk) -> list[dict[str, Any]]:
+    """Each step of a device's scores, with the vote that caused it."""
+    return admin.trace(device_id)
+
+
 @operator.post("/orders")
 def order(instruction: Instruction, admin: Desk) -> Outcome:
     """Carry out an order or, without a reason, preview it."""

@@ -104,8 +104,6 @@ class RollBack(Model):
 
     def apply(self, turn: Turn, reason: str) -> Outcome:
         done = rollback.roll_back(turn, rollback.Selection(**self.model_dump(exclude={"order"})), reason)
-        if self.adapter and not done.votes and not shipped_version(turn, self.adapter.partition("@")[0]):
-            raise BadInput(f"This broker has no adapter or enricher {self.adapter!r}.")
         effect: Any = {
             "votes left out": done.votes,
             "values reverted": done.reverted,

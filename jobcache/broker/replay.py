@@ -84,7 +84,7 @@ def _replay_of(
             stored[vote["vote_id"]] = vote["device_id"], hashes, seen["fetched_at"], objects
     for vote_id, (device_id, hashes, fetched_at, objects) in stored.items():
         standing = voters[device_id]["standing"]
-        believed = standing["vouched"] or task["belief"]["alone"] == device_id or len(cohorts[hashes]) > 1
+        believed = standing["vouched"] or task["belief"].get("alone") == device_id or len(cohorts[hashes]) > 1
         if believed and not standing["revoked"]:
             return Replay(
                 version=version,

@@ -1,23 +1,16 @@
 """jobcache admin: the operator's controls, on a store or on a running broker."""
 
 import json
-import os
-from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager
-from datetime import UTC, datetime
+from collections.abc import Callable
+from datetime import datetime
 from functools import wraps
 from pathlib import Path
-from textwrap import shorten
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
 from jobcache.cli import store_option
-
-if TYPE_CHECKING:
-    from jobcache.broker.admin import Desk
-
-type Command = Callable[..., Any]
+from jobcache.cli.desk import Command, echo_listing, echo_rows, open_desk, target_options
 
 # Each listing, what it shows, and its columns in a terminal. `--json` has them all.
 LISTINGS = {
@@ -50,38 +43,6 @@ def command() -> None:
     """
 
 
-def _target_options(function: Command) -> Command:
-    return store_option(
-        click.option(
-            "--broker",
-            envvar="JOBCACHE_BROKER",
-            metavar="URL",
-            help="Use a running broker instead of a store, with the secret in JOBCACHE_OPERATOR_TOKEN.",
-        )(function)
-    )
-
-
-@contextmanager
-def _desk(store: str, broker: str | None, create: bool = False) -> Iterator[Desk]:
-    from jobcache.broker import Broker
-    from jobcache.broker.admin import Admin, RemoteAdmin
-    from jobcache.contract.client import BrokerClient
-    from jobcache.kit import registry
-    from jobcache.store import Store
-
-    typed = click.get_current_context().get_parameter_source
-    if not broker or typed("store") == click.core.ParameterSource.COMMANDLINE != typed("broker"):
-        with Store(store, create=create) as opened:
-            yield Admin(Broker(opened, registry.specs()))
-    elif secret := os.environ.get("JOBCACHE_OPERATOR_TOKEN"):
-        with closing(BrokerClient(broker, secret, timeout=600)) as client:
-            yield RemoteAdmin(client)
-    else:
-        raise click.UsageError(
-            "Set JOBCACHE_OPERATOR_TOKEN. `jobcache admin credential operator` issues one."
-        )
-
-
 def _order(name: str | None = None) -> Callable[[Command], click.Command]:
     """Make a command of a function that returns an order."""
 
@@ -89,13 +50,13 @@ def _order(name: str | None = None) -> Callable[[Command], click.Command]:
         @command.command(name)
         @click.option("--reason", help="Why. It is recorded.")
         @click.option("--preview", is_flag=True, help="Show what would happen, and change nothing.")
-        @_target_options
+        @target_options
         @wraps(function)
         def run(store: str, broker: str | None, reason: str | None, preview: bool, **arguments: Any) -> None:
             order = function(**arguments)
-            with _desk(store, broker) as desk:
+            with open_desk(store, broker) as desk:
                 outcome = desk.order(None if preview else reason, **order)
-            _echo_rows(list(outcome.effect.items()))
+            echo_rows(list(outcome.effect.items()))
             if outcome.action_id:
                 click.echo(f"Done. To undo: jobcache admin undo {outcome.action_id} --reason WHY")
             elif reason is None and not preview:
@@ -111,16 +72,10 @@ def _order(name: str | None = None) -> Callable[[Command], click.Command]:
 def _add_listing(name: Any, summary: str, columns: list[str]) -> None:
     @command.command(name, help=summary)
     @click.option("--json", "as_json", is_flag=True, help="Print every column, as JSON.")
-    @_target_options
+    @target_options
     def listing(store: str, broker: str | None, as_json: bool) -> None:
-        with _desk(store, broker) as desk:
-            rows = desk.listing(name)
-        if as_json:
-            click.echo(json.dumps(rows, indent=2))
-        elif rows:
-            _echo_rows([columns, *([_shown(column, row[column]) for column in columns] for row in rows)])
-        else:
-            click.echo(f"No {name}.")
+        with open_desk(store, broker) as desk:
+            echo_listing(name, desk.listing(name), columns, as_json)
 
 
 def _add_switch(order: str, summary: str) -> None:
@@ -153,17 +108,28 @@ _add_standing("reinstate", "Let a revoked device work again, with a clean record
 
 
 @command.command()
+@click.argument("device")
+@click.option("--json", "as_json", is_flag=True, help="Print every column, as JSON.")
+@target_options
+def trace(device: str, as_json: bool, store: str, broker: str | None) -> None:
+    """List each step of a device's scores, with the vote that caused it."""
+    columns = ["at", "scope", "trait", "before", "after", "overall", "cause", "vote_id"]
+    with open_desk(store, broker) as desk:
+        echo_listing("steps", desk.trace(device), columns, as_json)
+
+
+@command.command()
 @click.argument("sources", nargs=-1, required=True)
 @click.option("--freshness-hours", type=float, help="The longest wait between readings.")
-@_target_options
+@target_options
 def add(sources: tuple[str, ...], freshness_hours: float | None, store: str, broker: str | None) -> None:
     """Have the fleet read these sources: URLs, or text or CSV files of them."""
     from jobcache.lab.collecting import urls_of
 
     urls = urls_of(sources)
-    with _desk(store, broker, create=True) as desk:
+    with open_desk(store, broker, create=True) as desk:
         outcome = desk.add(urls, None if freshness_hours is None else freshness_hours * 3600)
-    _echo_rows(list(outcome.effect.items()))
+    echo_rows(list(outcome.effect.items()))
 
 
 @_order()
@@ -269,12 +235,12 @@ def undo(action_id: str) -> dict[str, Any]:
 @click.option("--cohort", help="Join this cohort: devices of one owner share one vote.")
 @click.option("--vouched", is_flag=True, help="Admit its lone vote: for a machine of your own.")
 @click.option("--minutes", default=60.0, show_default=True, help="How long the invitation lasts.")
-@_target_options
+@target_options
 def invite(url: str | None, out: Path, store: str, broker: str | None, **terms: Any) -> None:
     """Write a signed manifest that enrolls one device."""
     from jobcache.device.files import save
 
-    with _desk(store, broker) as desk:
+    with open_desk(store, broker) as desk:
         invitation = desk.invite(url, **terms)
     save(out, invitation.manifest)
     click.echo(f"Invited {invitation.device_id} into {invitation.cohort}. Give it {out}, and run there:")
@@ -284,19 +250,19 @@ def invite(url: str | None, out: Path, store: str, broker: str | None, **terms: 
 @command.command()
 @click.argument("kind", type=click.Choice(["operator", "gateway", "monitor"]))
 @click.option("--label", default="", help="A name to know it by.")
-@_target_options
+@target_options
 def credential(kind: Any, label: str, store: str, broker: str | None) -> None:
     """Issue a credential, and print its secret this once."""
-    with _desk(store, broker) as desk:
+    with open_desk(store, broker) as desk:
         click.echo(desk.issue(kind, label).secret)
 
 
 @command.command()
 @click.argument("credential_id")
-@_target_options
+@target_options
 def withdraw(credential_id: str, store: str, broker: str | None) -> None:
     """Revoke an operator's, gateway's or monitor's credential for good."""
-    with _desk(store, broker) as desk:
+    with open_desk(store, broker) as desk:
         desk.withdraw(credential_id)
     click.echo("Done.")
 
@@ -311,7 +277,7 @@ def copy(target: str, store: str) -> None:
 
     with Store(store, create=False) as source, Store(target) as empty:
         counts = copy_store(source, empty)
-        _echo_rows([(table, f"{count:,}") for table, count in counts.items() if count])
+        echo_rows([(table, f"{count:,}") for table, count in counts.items() if count])
         click.echo(f"Copied {source.name} into {empty.name}.")
 
 
@@ -320,18 +286,3 @@ def _value(text: str) -> Any:
         return json.loads(text)
     except ValueError:
         return text
-
-
-def _shown(column: str, value: Any) -> Any:
-    if value is not None and (column in ("at", "since") or column.endswith("_at")):
-        return f"{datetime.fromtimestamp(value, UTC):%Y-%m-%d %H:%MZ}"
-    if isinstance(value, dict | list):
-        return shorten(json.dumps(value), 100, placeholder=" ...")
-    return "" if value is None else value
-
-
-def _echo_rows(rows: list[Any]) -> None:
-    cells = [["".join(filter(str.isprintable, str(cell))) for cell in row] for row in rows]
-    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
-    for row in cells:
-        click.echo("  ".join(map(str.ljust, row, widths, strict=True)).rstrip())

@@ -42,6 +42,10 @@ class Operator:
         """What was done and why, the latest first, with the ids that `undo` takes."""
         return self._frame("actions")
 
+    def trace(self, device: str) -> pl.DataFrame:
+        """Each step of a device's scores, with the vote that caused it, oldest first."""
+        return _frame_of(self._admin.trace(device))
+
     def add(self, sources: Source | Iterable[Source], freshness_seconds: float | None = None) -> Outcome:
         """Have the fleet read these sources, and keep them fresh."""
         return self._admin.add(urls_of(sources), freshness_seconds)
@@ -97,10 +101,14 @@ class Operator:
         return self._admin.order(reason, order="undo", action_id=action_id)
 
     def _frame(self, name: Listing) -> pl.DataFrame:
-        rows = [
-            {key: json_text(value) if isinstance(value, dict) else value for key, value in row.items()}
-            for row in self._admin.listing(name)
-        ]
-        frame = pl.DataFrame(rows, infer_schema_length=None)
-        times = [column for column in frame.columns if column in ("at", "since") or column.endswith("_at")]
-        return frame.with_columns(map(frames.moment, times))
+        return _frame_of(self._admin.listing(name))
+
+
+def _frame_of(rows: list[dict[str, Any]]) -> pl.DataFrame:
+    flat = [
+        {key: json_text(value) if isinstance(value, dict) else value for key, value in row.items()}
+        for row in rows
+    ]
+    frame = pl.DataFrame(flat, infer_schema_length=None)
+    times = [column for column in frame.columns if column in ("at", "since") or column.endswith("_at")]
+    return frame.with_columns(map(frames.moment, times))

@@ -102,6 +102,13 @@ def test_grouping_settings_are_loaded_shown_and_undone(admin, world, tmp_path):
     assert threshold() == Grouping().threshold
 
 
+def test_a_devices_scores_are_traced(admin, world):
+    world.add_board()
+    world.work(*world.enroll("one", "two", "three"))
+    assert re.search(r"forgery +-3.00 +-3.\d\d .* agreed with the consensus", admin("trace", "one"))
+    assert "no device" in admin("trace", "four", status=1)
+
+
 def test_an_ad_is_moved_and_split_off_again(admin, world):
     world.collect()
     first, second, _ = world.rows("ads")
