@@ -6,8 +6,10 @@ The folder holds saved pages, as .html or .html.gz. Without one, the pages are m
 """
 
 import argparse
+import gc
 import time
 from collections.abc import Callable
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -21,7 +23,7 @@ URL = "https://careers.example/jobs/1"
 
 
 def read_with_peers(page: bytes, url: str = URL, *, always_both: bool = True) -> dict[str, Any]:
-    """The page's JobPosting and its main text, with the syntaxes and the fast mode that a careful user picks."""
+    """The page's JobPosting and its main text, with the options that a careful user picks."""
     tree = trafilatura.load_html(page)  # parsed once for both
     found = extruct.extract(tree, url, syntaxes=["json-ld", "microdata"], uniform=True, errors="ignore")
     ad = next((item for items in found.values() for item in items if item.get("@type") == "JobPosting"), {})
@@ -48,7 +50,15 @@ READERS: dict[str, Callable[[bytes], object]] = {
 }
 
 
+def forget_values() -> None:
+    """Empty each bounded cache, of ours and the peers', so that no pass gains from having seen the pages."""
+    for cache in gc.get_objects():
+        if isinstance(cache, type(lru_cache(id))) and cache.cache_parameters()["maxsize"]:
+            cache.cache_clear()
+
+
 def milliseconds(read: Callable[[bytes], object], pages: list[bytes]) -> float:
+    forget_values()
     start = time.process_time()
     for page in pages:
         read(page)
@@ -65,15 +75,15 @@ def main() -> None:
     else:
         pages = [made_up_page(number * 17) for number in range(12 if options.quick else 100)]
     print(f"{len(pages)} pages of {sum(map(len, pages)) // len(pages) // 1000} KB on average")
-    print(f"{'CPU ms per page':<44}{'first pass':>11}{'second':>8}{'× ours':>8}")
-    ours = None
-    for name, read in READERS.items():
-        first, second = (
-            milliseconds(read, pages),
-            milliseconds(read, pages),
-        )  # the first loads tables and models
-        ours = ours or second
-        print(f"{name:<44}{first:>11.1f}{second:>8.1f}{second / ours:>8.1f}")
+    print(f"{'CPU ms per page':<44}{'with loading':>13}{'loaded':>8}{'× ours':>8}")
+    # The first pass loads tables and models. The others take turns, so that a busy moment hits all alike.
+    passes = [
+        [milliseconds(read, pages) for read in READERS.values()] for _ in range(2 if options.quick else 4)
+    ]
+    loaded = [min(times[1:]) for times in zip(*passes, strict=True)]
+    for name, first, best in zip(READERS, passes[0], loaded, strict=True):
+        print(f"{name:<44}{first:>13.1f}{best:>8.1f}{best / loaded[0]:>8.1f}")
+    print(f"1/{loaded[1] / loaded[0]:.1f} of the peer's CPU (target: 1/5)")
 
 
 if __name__ == "__main__":

@@ -5,8 +5,11 @@ import time
 from collections.abc import Callable
 from itertools import count
 
+import jobcache
+from jobcache.contract import BadInput
 from jobcache.kit.dates import parse_date
 from jobcache.kit.language import detect_language
+from jobcache.kit.page import loose_json
 from jobcache.kit.place import parse_place
 from jobcache.kit.prose import read_prose
 from jobcache.kit.salary import parse_salary
@@ -22,6 +25,10 @@ HOSTILE = (
     "1", "1,", "1.000 ", "$", "$1 - ", "€ 1 to ", "eur", "(", "a ", "A-", " ", "\n", "**", "\\.", "&amp",
     "Salary: 1\n", "Location:\n", "remote ", "not hybrid role ", "2 days ", "apply by 2026 ", "<div>", "<b>",
     "<a ", "<li><ul>", "<li><dd>", "<table><td>", "<b><p>", "</p>", "<p><a>x", "<!--", '<div a="<">',
+    '"', '{"a":"', '{"a":"b",', "[", '","', "/*", "\\", "&a=b", "%", "/..", "x={a:", "<h1>Baker</h1>",
+    "<span>Aa</span>", "<p>Location: Leeds", '<p class="location">', '<form class="modal">x', "<p>Aa Bb ",
+    "<p>Acme is a ", '<p itemscope itemtype="JobPosting" itemprop="title">', "<h2>Similar jobs</h2>",
+    "<a href=/a>Apply</a><br>", "<p>This job has expired",
 )  # fmt: skip
 READERS: dict[str, Callable[[str], object]] = {
     "read_prose": lambda text: read_prose(text, text, language="en"),
@@ -30,8 +37,21 @@ READERS: dict[str, Callable[[str], object]] = {
     "parse_place": parse_place,
     "parse_salary": parse_salary,
     "parse_date": parse_date,
+    "normalize_url": lambda text: address(f"https://a.example/{text}?{text}"),
+    "JSON repair": lambda text: loose_json.loads("{" + text),
+    "a page": lambda text: jobcache.scrape_url("https://a.example/", html=f"<h1>Planner</h1>{AD}{text}"),
+    "a page's script": lambda text: jobcache.scrape_url(
+        "https://a.example/", html=f"<script>description={text}"
+    ),
 }
 _serial = count()
+
+
+def address(text: str) -> str | None:
+    try:
+        return jobcache.normalize_url(text)
+    except BadInput:
+        return None
 
 
 def milliseconds(read: Callable[[str], object], text: str, repeats: int) -> float:
@@ -58,8 +78,10 @@ def main(quick: bool) -> None:
         milliseconds(read, text, 2)  # loads the tables
         print(f"{name:<32}{milliseconds(read, text, 50 if quick else 500):>8.3f}")
 
-    size = 2_000 if quick else 6_000
-    print(f"\n{'Slowest hostile input':<32}{size:>8,}{size * 10:>8,}  characters, in CPU ms")
+    size = 1_000 if quick else 15_000
+    print(
+        f"\n{'Slowest hostile input':<32}{size:>8,}{size * 10:>8,}  characters, in CPU ms (target: ×10 or so)"
+    )
     for name, read in READERS.items():
         read("xyzzy " * 20)
         large, piece = max(

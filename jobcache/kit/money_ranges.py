@@ -56,13 +56,12 @@ def _are_linked(passage: Passage, low: Amount, high: Amount) -> bool:
     words = plain_words(gap)
     hits = phrases(f"{AFTER_AMOUNT}+range", passage.language).find(words)
     hits = hits or phrases("range").find(words)  # ads mix languages
-    if hits and hits[-1].meaning in ("to", "up_to") and not words[hits[-1].end :].strip():
+    last = hits[-1].meaning if hits and not words[hits[-1].end :].strip() else None
+    if last == "rising":
+        return "\n" not in gap  # "€2,900 in the first year, rising to €3,700"
+    if last in ("to", "up_to"):
         opening = phrases("range", passage.language).last(passage.words[max(0, low.start - 25) : low.start])
-        if (
-            opening
-            and opening.meaning in ("from", "between")
-            and (hits[-1].meaning == "up_to" or "\n" not in gap)
-        ):
+        if opening and opening.meaning in ("from", "between") and (last == "up_to" or "\n" not in gap):
             return True  # "from $90,000 in our lowest market up to $150,000"
     elif not gap.endswith(_DASHES):
         return False

@@ -153,10 +153,9 @@ class _Reader:
 
     def read_remote(self) -> None:
         for line in self.labelled("remote"):
-            text = self.body.text[line.start : line.end]
-            is_yes_or_no = phrases("answer").get(self.body.words[line.end - len(line.value) : line.end])
+            label = self.body.text[line.start : line.end - len(line.value)].strip(" :\n-•*")
             if len(line.value) < 60 and self.keep_line(
-                "remote", terms.remote_mode(text if is_yes_or_no else line.value), line
+                "remote", terms.labelled_remote_mode(label, line.value), line
             ):
                 return
         if self.keep("remote", terms.remote_in_title(self.title), "title"):

@@ -135,7 +135,7 @@ def _read(passage: Passage, low: Amount, high: Amount, country: str | None) -> F
     if high is low:
         reach = max(0, start - 25)
         bound = phrases("range", passage.language).last(passage.words[reach:start])
-        if bound and bound.meaning == "up_to":
+        if bound and bound.meaning in ("up_to", "rising"):
             salary, start = replace(salary, minimum=None), reach + bound.start
         elif bound and bound.meaning == "from":
             salary, start = replace(salary, maximum=None), reach + bound.start

@@ -6,7 +6,7 @@ from functools import lru_cache
 from itertools import chain
 
 from jobcache.kit.passage import Found, Passage
-from jobcache.kit.vocabulary import Hit, phrases
+from jobcache.kit.vocabulary import Hit, phrases, plain_words
 
 MAX_LABEL_LENGTH = 300
 
@@ -109,6 +109,16 @@ def _remote_mode(label: str, language: str | None) -> str | None:
     if "hybrid" in modes:
         return "hybrid"
     return modes.pop() if len(modes) == 1 else None  # "On-site or remote" is a choice, not a mode
+
+
+def labelled_remote_mode(label: str, value: str) -> str | None:
+    """The value may need its label: "Remote: no", "Home office: 2 days", "Télétravail : partiel"."""
+    words = plain_words(value)
+    if phrases("answer").get(words):
+        return remote_mode(f"{label}: {value}")
+    if mode := remote_mode(value):
+        return mode
+    return "hybrid" if label and remote_mode(f"{label} {value}") == "hybrid" else None
 
 
 def _mode(passage: Passage, hit: Hit) -> str | None:

@@ -9,6 +9,7 @@ from w3lib.encoding import html_to_unicode
 
 MAX_DEPTH = 200
 MAX_ELEMENTS = 20_000
+MAX_RUN = 20_000
 
 _PARAGRAPHS = {"p", "h1", "h2", "h3", "h4", "h5", "h6", "ul", "ol", "dl", "table", "blockquote", "pre", "hr"}
 _LINES = {"div", "section", "article", "header", "footer", "aside", "address", "figure", "caption", "details"}
@@ -44,6 +45,7 @@ _MARKS = {
 }
 _CLEAN_TAG = re.compile(r'<(/?\w+)(?: \w+="[^"]*")*+>')
 _ANY_TAG = re.compile(r"<(/?)([a-zA-Z][^\s/<>]*+)[^>]*+>?")
+_RUN = re.compile(r".{1,2000}[^&\s]{0,40}", re.DOTALL)
 _NEVER_NESTED = {
     "br",
     "hr",
@@ -73,7 +75,18 @@ def sanitize_html(html: str) -> str:
     """Keep structure, emphasis and links; drop scripts, styles, images, forms and every other attribute."""
     if html.count("<") > 10 * MAX_DEPTH:
         html = _flatten(html)
+    if len(html) > MAX_RUN:
+        html = "<".join(map(_in_short_runs, html.split("<")))
     return _CLEANER.clean(html.encode(errors="ignore").decode()).strip()
+
+
+def _in_short_runs(piece: str) -> str:
+    """Part a very long text by comments, as the cleaner's time grows with its length × its entities."""
+    if len(piece) <= MAX_RUN:
+        return piece
+    tag, end, text = piece.partition(">") if ">" in piece else ("", "", piece)
+    tag = tag if len(tag) <= MAX_RUN else tag[:20].partition(" ")[0]
+    return tag + end + "<!---->".join(_RUN.findall(text))
 
 
 def _flatten(html: str) -> str:

@@ -130,3 +130,15 @@ def test_workload():
     assert read("workload", "Developer (100% remote)") is None
     assert read("workload", body="Je werkt 32 tot 36 uur per week.", language="nl") == "32-36 h/week"
     assert read("workload", body="Pay is based on 40 hours a week.") is None
+
+
+@pytest.mark.parametrize(
+    ("line", "mode"),
+    [
+        ("Télétravail : partiel possible", "hybrid"),
+        ("Home office: 2 days a week", "hybrid"),
+        ("Remote: yes", "remote"),
+    ],
+)
+def test_a_value_may_need_its_label(line, mode):
+    assert read_prose("", line)["remote"].value == mode

@@ -29,9 +29,14 @@ def test_deep_nesting_keeps_the_text():
     assert html_to_text("<div>" * 20_000 + "Deep") == "Deep"
 
 
+def test_a_very_long_text_keeps_its_entities():
+    assert html_to_text("<p>" + "R&amp;D&eacute; " * 9_000) == ("R&Dé " * 9_000).strip()
+
+
 def test_a_page_may_be_cut_off_anywhere():
     page = '<p>Hello</p><meta charset="utf-8">'
     assert all(decode_html(page[:end].encode()).startswith(page[:end]) for end in range(len(page)))
+    assert all(decode_html(b"<meta".rjust(size)).strip().startswith("<meta") for size in range(1_020, 1_030))
 
 
 def test_bytes_follow_their_declared_encoding():

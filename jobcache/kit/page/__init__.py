@@ -2,7 +2,7 @@
 
 `Document` holds what a page offers. `read_page` asks each of these in turn, and lets each fill the gaps
 that the others left: markup (`schema`, `state`), then the visible text (`layout`), in which it finds the
-`title`, the `body`, the `labels` and the `employer`. `verdict` says whether the page is an open ad at all.
+`title`, the `body`, the `summary` and the `employer`. `verdict` says whether the page is an open ad at all.
 """
 
 from jobcache.kit.page.document import Document

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from html import escape
 from itertools import accumulate
+from unicodedata import normalize
 
 from jobcache.kit.page.hints import BODY
 from jobcache.kit.page.layout import HEADINGS, Box, Layout, Line, evidence_at, is_section
@@ -264,7 +265,7 @@ def _render(box: Box, kept: set[Line]) -> str:
 
 def _inline(line: Line) -> Iterator[str]:
     for run in line.runs if len(line.runs) > 1 else [line.runs[0]._replace(text=line.text)]:
-        text = escape(run.text, quote=False)
+        text = escape(normalize("NFC", run.text), quote=False)
         if run.emphasis:
             text = f"<{run.emphasis}>{text}</{run.emphasis}>"
         is_absolute = run.href and run.href.startswith(("http", "mailto:"))

@@ -20,6 +20,7 @@ from jobcache.kit.vocabulary import fold as unaccented
 MAX_TEXT_LENGTH = 15_000
 MAX_CANDIDATES = 40
 MIN_SCORE = 3
+MAX_SITE_VOTES = 3.5
 _IN_ANY_ADDRESS = ("www", "co", "ac", "gov", "org", "edu", "net")
 
 # What each kind of mention is worth.
@@ -93,7 +94,7 @@ def find_employer(
 def _is_proper(name: str, text: str) -> bool:
     """Any word has a capital at the start of a sentence, but a name has one in the middle too."""
     if " " in name or not name.istitle():
-        return True
+        return len(name) > 2
     return bool(re.search(rf"[\w,] {re.escape(name)}\b", text)) and f" {name.lower()} " not in text
 
 
@@ -110,9 +111,12 @@ def _score(one: _Candidate, candidates: list[_Candidate], address: list[str]) ->
         kinds.add("address")
     spoken = max(other.spoken for other in akin)
     score = sum(VOTES[kind] for kind in kinds)
+    score -= max(0, sum(SITE.get(kind, 0) for kind in kinds) - MAX_SITE_VOTES)
     if kinds <= PROSE.keys():
         score += min(spoken - 1, 9)
         return min(score, MIN_SCORE + 0.1 + score / 100), False  # any name beside the title is better
+    if kinds == {"title"} and " " in one.name:
+        score += 1.05  # the page's title has it, and it is not the site's name
     is_site = not kinds.isdisjoint(SITE) and kinds <= {*SITE, "title", "tag"}
     if is_site and not spoken:
         return min(score, MIN_SCORE + score / 200), True  # any name that the ad itself gives is better

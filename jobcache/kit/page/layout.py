@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
+from unicodedata import normalize
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
@@ -111,7 +112,7 @@ class Hinted(NamedTuple):
 
     field: str
     node: LexborNode
-    index: int
+    at: int
     named_icon: bool  # its text is the name of a glyph
 
     @property
@@ -271,7 +272,7 @@ def is_section(line: Line) -> bool:
 
 def tidy(text: str) -> str:
     text = " ".join(text.split())
-    if text.isascii() or text.isprintable():
+    if text.isascii() or (text := normalize("NFC", text)).isprintable():
         return text
     return " ".join(_INVISIBLE.sub("", text).replace(" \u200d", " ").replace("\u200d ", " ").split())
 

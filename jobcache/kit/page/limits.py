@@ -29,10 +29,12 @@ _NOT_MARKUP = re.compile(
 )
 _FORMATTING_NAMES = frozenset(_FORMATTING.split("|"))
 _INLINE = _FORMATTING_NAMES | {"a", "span", "label"}
+# Their end tags leave the blocks inside them open.
+_WEAK = _INLINE | {"body", "html", "form", "svg", "math"}
 # Void elements, and those that their next sibling closes.
 _FLAT = {
     "area", "base", "br", "col", "embed", "hr", "img", "input", "link", "meta", "param", "source", "track",
-    "wbr", "dd", "dt", "head", "li", "option", "p", "tbody", "td", "th", "thead", "tr",
+    "wbr", "head", "option", "p", "tbody", "td", "th", "thead", "tr",
 }  # fmt: skip
 _NOT_HTML = re.compile(r"%PDF-|PK\x03\x04|GIF8[79]a|\{\\rtf")
 
@@ -65,7 +67,7 @@ def _check_nesting(html: str) -> None:
     unclosed: dict[str, dict[str, None]] = {name: {} for name in _FORMATTING_NAMES}
     left_open = reopened = 0
     for closing, name, attributes in _TAG.findall(html):
-        name = name.lower()
+        name = "dd" if (name := name.lower()) == "dt" else name
         if (alike := unclosed.get(name)) is not None:
             left_open -= len(alike)
             if not closing:
@@ -77,9 +79,11 @@ def _check_nesting(html: str) -> None:
         if name in _FLAT or (attributes.endswith("/") and depths.get("svg")):
             continue
         if not closing:
+            if name in ("li", "dd") and stack[-1:] == [name]:  # an item closes the one before it
+                continue
             depths.setdefault(name, []).append(len(stack))
             stack.append(name)
-        elif depths.get(name) and (name not in _INLINE or stack[-1] in _INLINE):
+        elif depths.get(name) and (name not in _WEAK or stack[-1] in _INLINE or stack[-1] == name):
             depth = depths[name][-1]
             while len(stack) > depth:
                 depths[stack.pop()].pop()

@@ -29,7 +29,7 @@ _STRING_ENDS = {
 }
 _NO_VALUE = re.compile(r"\s*+(?::\s*+)?,")  # a template printed nothing after the key
 _ESCAPE = re.compile(r"\\(?:u([0-9a-fA-F]{4})|x([0-9a-fA-F]{2})|(.))", re.DOTALL)
-_CONTROLS = {"n": "\n", "r": "\r", "t": "\t", "b": "", "f": ""}
+_CONTROLS = {"n": "\n", "r": "\r", "t": "\t", "b": "\b", "f": "\f"}
 _NUMBER = re.compile(r"-?\d{1,18}(\.\d{1,18})?", re.ASCII)
 _CONSTANTS = {"true": True, "false": False, "null": None, "none": None, "undefined": None}
 

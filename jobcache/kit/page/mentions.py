@@ -51,7 +51,7 @@ def beside_the_ad(summary: Summary) -> Iterator[Mention]:
         yield Mention(
             "element" if not found.label else "label" if is_sure else "unit", found.value, found.evidence
         )
-    for name, street in pairwise(summary.trailer):
+    for name, street in pairwise(line for line in summary.trailer if not opens_with("persons", line.folded)):
         if (
             _HOUSE.search(street.text)
             and names_street(street.folded)

@@ -6,7 +6,9 @@ from typing import Any
 from selectolax.lexbor import LexborNode
 
 MAX_DEPTH = 40
-MAX_PROPERTIES = 200  # they may nest, so that each repeats the text of the next
+# Properties may nest, so that each repeats the text of the next.
+MAX_PROPERTIES = 200
+MAX_CHARACTERS = 500_000
 
 JOB_POSTINGS = '[itemtype*="JobPosting" i], [typeof*="JobPosting" i]'
 _RICH = frozenset(
@@ -24,8 +26,8 @@ def read_item(scope: LexborNode, within: LexborNode | None = None) -> dict[str, 
     """The properties under a node. Those of the scope `within` it count as its own."""
     item: dict[str, Any] = {"@type": "JobPosting"}
     pending = [(child, item, 0) for child in reversed(list(scope.iter()))]
-    properties = 0
-    while pending and properties < MAX_PROPERTIES:
+    properties, room = 0, MAX_CHARACTERS
+    while pending and properties < MAX_PROPERTIES and room > 0:
         node, owner, depth = pending.pop()
         if not node.is_element_node:
             continue
@@ -37,9 +39,11 @@ def read_item(scope: LexborNode, within: LexborNode | None = None) -> dict[str, 
             short_name, (attributes.get("itemprop") or attributes.get("property") or "").split()[:5]
         ):
             properties += 1
+            value = (node.text(separator=" ") if nested else _value(node, name, attributes))[: max(room, 0)]
+            room -= len(value)
             if nested:
-                inner["@value"] = node.text(separator=" ")
-            owner.setdefault(name, []).append(inner if nested else _value(node, name, attributes))
+                inner["@value"] = value
+            owner.setdefault(name, []).append(inner if nested else value)
         if depth + nested < MAX_DEPTH:
             pending += [(child, inner, depth + nested) for child in reversed(list(node.iter()))]
     return item

@@ -36,6 +36,8 @@ def name_in(written: str, title: str, *, is_stated: bool = False) -> str | None:
     name = re.sub(r"\.jobs$|\.careers$", "", name)
     name = name if is_stated else re.sub(r" \([^()]*\)$", "", name)
     folded = fold(name)
+    if re.fullmatch("[A-Z]{3}", name) and not is_one_of("jobs+common+departments+trimmings+blank", folded):
+        return name if is_stated or not _is_other_fact(name, folded) else None  # "NOS" is no French word
     if not 1 < len(name) <= MAX_LENGTH or name.count(" ") > 8 or is_generic(folded) or folded == fold(title):
         return None
     if folded in labels() or is_one_of("blank+sections", folded) or _NO_NAME.search(name):
@@ -104,7 +106,7 @@ def core_of(name: str) -> str:
     """A name without its article and its legal form."""
     while (hit := words("legal_forms").last(plain_words(name))) and hit.start > 1:
         name = name[: hit.start]
-    return re.sub("^(?:The|Het|De|Die|Der|Das|La|Le|El|Il) ", "", name).strip(_EDGES)
+    return re.sub("^(?:(?:The|Het|De|Die|Der|Das|La|Le|El|Il) |L['’])", "", name).strip(_EDGES)
 
 
 def squeezed(text: str) -> str:

@@ -4,13 +4,14 @@ import re
 from collections.abc import Iterator
 from urllib.parse import urlsplit
 
+from jobcache.kit.gazetteer import LARGE_CITY
 from jobcache.kit.page.body import Body
 from jobcache.kit.page.summary import Summary
 from jobcache.kit.page.title import SEPARATOR
 from jobcache.kit.page.vocabulary import fold, is_one_of
 from jobcache.kit.parsed import Evidence, ParsedAd
 from jobcache.kit.passage import Passage
-from jobcache.kit.place import LARGE_CITY, Place, country_code, geocode, parse_place, place_in_prose
+from jobcache.kit.place import Place, country_code, geocode, parse_place, place_in_prose
 from jobcache.kit.terms import remote_mode
 
 MAX_LENGTH = 250

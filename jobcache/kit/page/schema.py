@@ -116,7 +116,7 @@ def _read_description(job: _Value, ad: _CitingAd) -> None:
 def _markup(text: str) -> str:
     """HTML, from HTML that may be escaped once or twice, or from text whose line ends are its layout."""
     text = text.replace("&amp;lt;", "&lt;").replace("&amp;gt;", "&gt;") if "<" not in text else text
-    text = read("description_html", text).replace("\\r", "").replace("\\n", "\n")
+    text = str(read("description_html", text)).replace("\\r", "").replace("\\n", "\n")
     if _BLOCK_TAG.search(text):
         return text
     paragraphs = (part.strip().replace("\n", "<br>") for part in text.replace("\r", "").split("\n\n"))
@@ -126,7 +126,7 @@ def _markup(text: str) -> str:
 def _read_places(job: _Value, ad: _CitingAd) -> None:
     kind = job["jobLocationType"]
     ad.cite("remote", remote_mode(kind.text) if kind else None, kind)
-    written = []
+    written: list[str] = []
     places = job["jobLocation"].each()
     for place in places:
         address = place["address"] or place

@@ -80,7 +80,7 @@ def _linked(table: Any) -> Any:
     """Nuxt writes a flat table, in which objects and arrays hold the positions of their members."""
     if not isinstance(table, list) or not table:
         return table
-    cells = [type(cell)() if isinstance(cell, dict | list) else cell for cell in table]
+    cells: list[Any] = [type(cell)() if isinstance(cell, dict | list) else cell for cell in table]
 
     def member(index: Any) -> Any:
         return cells[index] if type(index) is int and 0 <= index < len(cells) else None

@@ -10,7 +10,7 @@ from selectolax.lexbor import LexborNode
 
 from jobcache.kit.page.body import SENTENCE, Body
 from jobcache.kit.page.document import Document
-from jobcache.kit.page.layout import Box, Hinted, Layout, Line, evidence_at, is_section, tidy
+from jobcache.kit.page.layout import SEAM, Box, Hinted, Layout, Line, evidence_at, is_section, tidy
 from jobcache.kit.page.title import Title
 from jobcache.kit.page.vocabulary import fold, labels
 from jobcache.kit.parsed import Evidence
@@ -34,7 +34,7 @@ class Statement(NamedTuple):
     label: str
     value: str
     node: LexborNode
-    index: int = 0  # of its line
+    at: int = 0  # its line
 
     @property
     def evidence(self) -> Evidence:
@@ -61,10 +61,8 @@ class Summary:
         at = sum(line.index < first for line in lines)
         self.labelled = [*_labelled(lines[at:]), *_labelled(lines[max(0, at - 40) : at])][:MAX_STATEMENTS]
         self.masthead = [line for line in lines[:at] if line.heading][:3]
-        hints = [hint for hint in layout.hinted if first <= hint.index < body.end]
-        self._hints = [
-            (hint, layout.lines[hint.index]) for hint in hints if not layout.lines[hint.index].dropped
-        ]
+        hints = [hint for hint in layout.hinted if first <= hint.at < body.end]
+        self._hints = [(hint, layout.lines[hint.at]) for hint in hints if not layout.lines[hint.at].dropped]
 
     def stated(self, *fields: str) -> list[Statement]:
         """What is labelled as one of these fields, and then what is named as one."""
@@ -93,10 +91,10 @@ class Summary:
         return next((line for line in self.header if not self.is_above_title(line)), None)
 
     def is_in_body(self, found: Statement) -> bool:
-        return bool(self._prose) and self._prose[0] < found.index < self._prose[-1]
+        return bool(self._prose) and self._prose[0] < found.at < self._prose[-1]
 
     def is_in_header(self, found: Statement) -> bool:
-        return any(line.index == found.index for line in self.header)
+        return any(line.index == found.at for line in self.header)
 
     def is_above_title(self, line: Line) -> bool:
         return self._title is not None and line.index < self._title.index
@@ -148,7 +146,7 @@ def _begins_prose(line: Line) -> bool:
 def _labelled(lines: list[Line]) -> Iterator[Statement]:
     known = labels()
     for at, line in enumerate(lines):
-        field = known.get(line.folded)
+        field = known.get(line.folded) or ("/" in line.text and _field_of_either(line.text))
         if field and len(line.text) <= MAX_LABEL_LENGTH and not any(map(str.isdigit, line.text)):
             if not line.is_link and (value := _value_below(lines, at)):
                 for one in (value, *(_more_values(lines, at, value) if field == "location" else ())):
@@ -164,23 +162,31 @@ def _labelled(lines: list[Line]) -> Iterator[Statement]:
             yield Statement(field, figure[1], line.text[figure.end() :], line.box.node, line.index)
 
 
+def _field_of_either(label: str) -> str | None:
+    """Of "Postcode / Town" or "Organisation/Company"."""
+    field = labels().get(fold(label.partition("/")[2])) if len(label) <= MAX_LABEL_LENGTH else None
+    return field if field in ("location", "organization", "salary") and ":" not in label.rstrip(":") else None
+
+
 def _within(line: Line) -> Iterator[Statement]:
     """Labels and values that share a line, set apart by colons or by their elements."""
-    if len(line.text) > 120 and ":" not in line.text:
+    is_row = len(line.text) < 120 or len(line.pieces) > 1
+    if not is_row and ":" not in line.text:
         return
-    pieces = [piece for run in line.runs for part in _LABEL_BREAK.split(run.text) if (piece := tidy(part))]
+    pieces: list[str] = []
+    seams = []
+    for run in line.runs:
+        seams += [len(pieces)] if run is SEAM else []
+        pieces += filter(None, map(tidy, _LABEL_BREAK.split(run.text)))
     fields = [labels().get(fold(piece)) if len(piece) <= MAX_LABEL_LENGTH else None for piece in pieces]
     starts = [at for at, piece in enumerate(pieces) if fields[at] or (len(piece) > 2 and piece.endswith(":"))]
     if len(pieces) == 2 and starts == [1] and fields[1] and not pieces[0].endswith(":"):  # value, then label
         yield Statement(fields[1], pieces[1], _bare(pieces[0]) or pieces[0], line.box.node, line.index)
     for at, end in zip(starts, [*starts[1:], len(pieces)], strict=False):
-        value = _bare(" ".join(pieces[at + 1 : end]))
+        stop = next((seam for seam in seams if at + 1 < seam < end and pieces[seam - 1] != ":"), end)
+        value = _bare(" ".join(pieces[at + 1 : end if fields[at] == "employment_type" else stop]))
         has_colon = ":" in "".join(pieces[at : at + 2])
-        if (
-            value
-            and (field := fields[at])
-            and (has_colon or (len(line.text) < 120 and not pieces[at].islower()))
-        ):
+        if value and (field := fields[at]) and (has_colon or (is_row and not pieces[at].islower())):
             yield Statement(field, pieces[at].rstrip(" :"), value, line.box.node, line.index)
 
 
@@ -239,4 +245,4 @@ def _named(hint: Hinted, line: Line) -> Statement | None:
     label, _, value = text.partition(":")
     if fold(label) in labels() and not (remote_mode(label) or employment_types(label)):
         text = value.strip()
-    return Statement(hint.field, "", text, node, hint.index) if text else None
+    return Statement(hint.field, "", text, node, hint.at) if text else None

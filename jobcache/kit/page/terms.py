@@ -15,8 +15,7 @@ from jobcache.kit.parsed import PAY_FIGURES, Evidence, ParsedAd
 from jobcache.kit.passage import Passage
 from jobcache.kit.prose import MAX_BODY_LENGTH, read_prose
 from jobcache.kit.salary import Salary, parse_salary, salary_in_prose
-from jobcache.kit.terms import employment_in_title, employment_types, remote_mode, workload
-from jobcache.kit.vocabulary import phrases
+from jobcache.kit.terms import employment_in_title, employment_types, labelled_remote_mode, workload
 
 MAX_TERM_LENGTH = 80
 
@@ -46,9 +45,8 @@ def fill_modes(ad: ParsedAd, summary: Summary) -> None:
     for tag in tags:
         if is_mostly("unit.hour+words.weekly_hours+range.to", fold(tag.value)) and not SIGN.search(tag.value):
             ad.fill("workload", workload(tag.value), tag.evidence)
-    for found in (*stated, *(tag for tag in tags if is_mostly("remote", fold(tag.value)))):
-        is_answer = found.field == "remote" and phrases("answer").get(fold(found.value))  # "Remote: yes"
-        mode = remote_mode(f"{found.label}: {found.value}" if is_answer else found.value)
+    for found in (*stated, *(tag for tag in tags if is_mostly("remote+remote_prose", fold(tag.value)))):
+        mode = labelled_remote_mode(found.label if found.field == "remote" else "", found.value)
         if mode and ("remote" not in ad or (mode, ad.get("remote")) == ("hybrid", "remote")):
             ad.set("remote", mode, found.evidence)
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import takewhile
 from typing import NamedTuple
 from urllib.parse import unquote
 
@@ -55,6 +56,8 @@ def find_title(document: Document, layout: Layout, known: str | None = None) -> 
             prose += 0 if line.dropped else len(line.text) - line.linked
         elif (score := judge.score(line) - min(prose / 1000, 2)) > top:
             best, top = line, score
+    if best is None or (mentions("many_jobs", best.folded) and not names_occupation(best.folded)):
+        best = _only_occupation(layout) or best
     if best and (top >= 6 or not (fallback := _from_head(document)) or names_occupation(fold(best.text))):
         text = judge.whole_text(best)
         if not best.heading:  # the ad's text repeats the title
@@ -77,7 +80,7 @@ class _Judge:
         host, _, path = document.url.partition("//")[2].partition("/")
         self.host = host.replace("-", "")
         self.slug = set(fold(unquote(path)).split())
-        self.hinted = {hint.index for hint in layout.hinted if hint.field == "title"}
+        self.hinted = {hint.at for hint in layout.hinted if hint.field == "title"}
         self.label = ""
 
     def text_of(self, line: Line) -> str:
@@ -146,6 +149,15 @@ class _Judge:
             score -= 6
         score -= 3 * (not occupation and mentions("slogans", folded))
         return score - 2 * (line.text[-1] in ".!?" and not echoes)
+
+
+def _only_occupation(layout: Layout) -> Line | None:
+    """A title in plain text, where nothing else before the prose names a job."""
+    shown = (line for line in layout.lines if not (line.dropped or line.hidden))
+    above = takewhile(lambda line: len(line.text) - line.linked < 80, shown)
+    named = [line for line in above if ":" not in line.text and names_occupation(line.folded)]
+    is_plain = len(named) == 1 and not (named[0].is_link or named[0].heading or named[0].text[-1] in ".!?")
+    return named[0] if is_plain else None
 
 
 def _is_trimming(text: str) -> bool:

@@ -51,7 +51,11 @@ def check_not_closed(layout: Layout, title: Title | None, body: Body, *, has_mar
     Many sites put the notice in every page, and hide it by a style sheet that we don't have.
     """
     shown = [line for line in layout.lines[: body.end] if not (line.dropped or line.hidden)]
-    notices = [line for line in shown if not line.is_link and _says_closed(line)]
+    notices = [
+        line
+        for line in shown
+        if not line.is_link and _says_closed(line) and not _is_of_teaser(line, layout, title)
+    ]
     if title and title.line:
         near = [line for line in shown if abs(line.index - title.line.index) < 5 and not line.is_link]
         notices += [line for line in near if is_one_of("badges", line.folded) and len(line.text) < 25]
@@ -77,10 +81,23 @@ def _says_closed(line: Line) -> bool:
         plain = " ".join(word for word in folded.split() if not is_one_of("adverbs", word))
         for said in (folded, plain):
             for hit in words("closed+gone").find(said):
-                is_about_job = hit.meaning == "closed" or mentions("jobs", said)
+                is_about_job = hit.meaning == "closed" or _has_job_as_subject(said)
                 if is_about_job and not mentions("conditions", said[: hit.start]):
                     return True
     return False
+
+
+def _has_job_as_subject(folded: str) -> bool:
+    """Unlike "Parking is not available for this role"."""
+    before = (folded[: hit.start].split()[-2:] for hit in words("jobs+applications").find(folded))
+    return any(not any(is_one_of("prepositions", word) for word in last) for last in before)
+
+
+def _is_of_teaser(notice: Line, layout: Layout, title: Title | None) -> bool:
+    """Whether a notice stands under a link to another job, and so is about another page."""
+    above = layout.lines[max(0, notice.index - 3) : notice.index]
+    others = (line for line in above if not (title and line is title.line))
+    return any(line.heading > 1 and line.is_link and names_occupation(line.folded) for line in others)
 
 
 def check_is_ad(
@@ -124,6 +141,11 @@ def _is_list(layout: Layout, title: Title, body: Body, summary: Summary) -> bool
     return (links >= 3 or body.cards >= 4) and len(sections) < 2 and not names_occupation(folded)
 
 
+def _offers_jobs_at(heading: Line, name: str) -> bool:
+    """Then the name is an employer's, and the page is its profile."""
+    return heading.folded.endswith(f" {name}") and opens_with("working", heading.folded)
+
+
 def _is_named_by_head(folded: str, summary: Summary) -> bool:
     """Whether the title is short, as a job's is and a headline is not, and is the page's subject."""
     heads = (whole for selector, whole in summary.titles.items() if selector != "h1")
@@ -158,6 +180,7 @@ def _likeness(document: Document, layout: Layout, title: Title, body: Body, summ
         (-2, mentions("news", fold(address.path))),
         (-2, not (occupation or can_apply or terms)),
         (-5 if can_apply else -8, opens_with("advice", folded) or title.text.endswith("?")),
+        (-6, not occupation and any(_offers_jobs_at(line, folded) for line in layout.lines if line.heading)),
         (-9, mentions("about_jobs", folded)),
         (-5, mentions("slogans", folded) and not (occupation or terms)),
     )

@@ -1,17 +1,11 @@
-"""Invented pages in many layouts and languages. Each file in `pages/` says how its cases are written."""
-
-import tomllib
-from pathlib import Path
+import subprocess
+import sys
 
 import pytest
 
 import jobcache
+from tests.kit.page.cases import CASES
 
-CASES = {
-    name: case
-    for file in sorted(Path(__file__).with_name("pages").glob("*.toml"))
-    for name, case in tomllib.loads(file.read_text("utf-8")).items()
-}
 ADS = [name for name, case in CASES.items() if "code" not in case]
 
 
@@ -36,3 +30,18 @@ def test_an_ad_is_read(name):
 def test_another_page_is_named_for_what_it_is(name):
     read = scrape(CASES[name])
     assert (read.error and read.error.code) == CASES[name]["code"], read.summary
+
+
+@pytest.mark.parametrize("name", ADS[::5])
+def test_each_value_cites_its_evidence(name):
+    observation = scrape(CASES[name]).observation
+    uncited = {field for field in observation.values if not observation.fields[field].evidence_ref_ids}
+    assert uncited <= {"source", "url"}
+
+
+@pytest.mark.parametrize(("folder", "least"), [("pages", 0.97), ("faults", 1)])
+def test_real_pages(shared, folder, least):
+    command = [sys.executable, shared / "tools/score_pages.py", shared / "data" / folder]
+    last = subprocess.run(command, capture_output=True, text=True, check=True).stdout.splitlines()[-1].split()
+    figures = dict(zip(last[::2], map(float, last[1::2]), strict=True))
+    assert min(figures["precision"], figures["F1"], figures["outcomes"]) >= least
