@@ -53,7 +53,7 @@ STRAINS = [
 TUNING_SEED = 1000
 TUNING_SCENARIOS = ("lazy", "collude", "sybil", "mixed")
 GRIDS: dict[str, dict[str, list[Any]]] = {
-    "confirm": {"strikes": [3, 4, 6], "forgiveness": [0.02, 0.05, 0.15]},
+    "confirm": {"strikes": [3, 4, 6], "forgiveness": [0.02, 0.05]},
     "boinc": {"strikes": [3, 4], "consecutive": [10, 20, 30]},
     "sarmenta": {"spot_rate": [0.05, 0.1], "credibility": [0.97, 0.99]},
     "storj": {"vetting": [10, 25], "least": [0.92, 0.95]},
@@ -152,7 +152,7 @@ def peak_memory() -> int:
 
 
 def tune(**how: Any) -> None:
-    """The best is the least wrong of those with our overhead and twice our revocations, on average."""
+    """The best is the least wrong of those with our overhead and four times our revocations, on average."""
     for name, grid in GRIDS.items():
         tried: list[Scheme] = [
             BASELINES[name](**dict(zip(grid, each, strict=True))) for each in product(*grid.values())
@@ -160,7 +160,7 @@ def tune(**how: Any) -> None:
         runs = sweep(tried, TUNING_SCENARIOS, **how | {"seeds": [TUNING_SEED]})
         means = runs.group_by("policy").agg(pl.col("overhead", "wrong_ppm", "wrongly_revoked").mean())
         print(
-            means.sort((pl.col("overhead") > 0.2) | (pl.col("wrongly_revoked") > 0.01), "wrong_ppm"),
+            means.sort((pl.col("overhead") > 0.2) | (pl.col("wrongly_revoked") > 0.02), "wrong_ppm"),
             flush=True,
         )
 

@@ -26,7 +26,7 @@ Number = Annotated[int, Field(ge=1, le=1000, strict=True)]
 class Policy(Model):
     """Every number that the rules use. Scores are log odds that a device is bad: lower is better."""
 
-    format: Literal[1] = 1
+    format: Literal[1] = Field(1, description="Of the file.")
     provenance: dict[str, JsonValue] = Field({}, description="How it was chosen; never read by the rules.")
 
     threshold: Chance = Field(0.0017, description="Admit a value whose risk of being wrong is at most this.")

@@ -44,6 +44,7 @@ class Device(Struct, gc=False):
     gateway: bool = False  # the identity that all workspaces share: never scored, never enough alone
     revoked: bool = False
     spare: Scores = field(default_factory=lambda: Scores(0.0, 0.0, 0.0))  # what it earned below the floor
+    blots: list[str] = []  # "trait scope", where a lost vote or its history left it worse than a newcomer
     streak: int = 0  # new values that it has had right since it last had one wrong, up to `proven_after`
     lost_classes: list[str] = []
     breached_at: float | None = None  # when it last worked against its own resource policy

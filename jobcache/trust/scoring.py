@@ -95,12 +95,17 @@ class Scorer(Struct, gc=False):
         if step <= 0 and before <= floor >= overall:
             return
         after, overall = _bounded(before + step, floor), _bounded(overall + step, floor)
-        start, kindred_step = self.policy.start, self.policy.discount * step
+        start, kindred_step, blots = self.policy.start, self.policy.discount * step, device.blots
         for key, other in device.scopes.items():
-            # Kindred scopes follow at a discount, but a bad record is mended only where it was earned.
+            # Kindred scopes follow at a discount, but a bad record moves only where it was earned.
             score = getattr(other, trait)
-            if (step > 0 or floor < score <= start) and key.startswith(scope.task_class):
+            follows = (score > floor or step > 0) and (score <= start or f"{trait} {key}" not in blots)
+            if follows and key.startswith(scope.task_class):
                 setattr(other, trait, _bounded(score + kindred_step, floor))
+        if before > start or after > start:
+            _note_blot(
+                device, f"{trait} {scope.key}", step > 0 or scope.key not in device.scopes, after > start
+            )
         device.scopes[scope.key] = scores
         setattr(scores, trait, after)
         setattr(device.overall, trait, overall)
@@ -114,9 +119,8 @@ class Scorer(Struct, gc=False):
         policy, device, at = self.policy, witness.device, witness.vote.at
         score = max(getattr(witness.scores, trait), getattr(device.overall, trait))
         mishap = _mishap(witness, source)
-        if won := _won_meanwhile(
-            witness, trait, min(step, (mishap.uncapped if mishap else score) + step - policy.start)
-        ):
+        beyond_start = (mishap.uncapped if mishap else score) + step - policy.start
+        if won := _won_meanwhile(witness, trait, min(step, beyond_start)):
             step, cause = step - won, f"{cause}, less what it won meanwhile"
         if mishap is None:
             source.mishaps = [*source.mishaps[1 - MISHAPS_KEPT :], Mishap(device.id, at, score + step)]
@@ -168,6 +172,14 @@ class Scorer(Struct, gc=False):
             version.status = "barred"
             why = f"it lost {version.lost} of {decided} decided votes"
             self.consequences.append(Consequence("bar_version", scope.family, why, scope.version))
+
+
+def _note_blot(device: Device, blot: str, earned: bool, still_bad: bool) -> None:
+    if blot in device.blots:
+        if not still_bad:
+            device.blots.remove(blot)
+    elif earned and still_bad:
+        device.blots.append(blot)
 
 
 def _bounded(score: float, floor: float) -> float:

@@ -155,6 +155,20 @@ def test_a_buggy_version_is_barred_and_its_devices_keep_their_standing(bench):
     assert trust.may_vote(bench.ledger, bench["a"], SCOPE)
 
 
+def test_slips_elsewhere_do_not_pile_up_in_an_idle_scope_and_work_elsewhere_mends_no_lie(bench):
+    idle, lied_in = Scope("observe", "rare", "1"), Scope("observe", "other", "1")
+    bench.round(Cell(), "a:x", "f:x", scope=idle)
+    bench.lose("a", scope=lied_in)
+    earned = bench["a"].scopes[lied_in.key].forgery
+    for _ in range(10):
+        bench.lose("a")
+        bench.lose("a")
+        for _ in range(100):
+            bench.round(Cell(), "a:x", "f:x")
+    assert bench["a"].scopes[idle.key].forgery < bench.policy.start
+    assert bench["a"].scopes[lied_in.key].forgery == earned > bench.policy.start
+
+
 def test_a_new_scope_discounts_good_history_and_keeps_bad(bench):
     def start(name, *scope):
         return trust.scores_in(bench.policy, bench[name], Scope(*scope)).forgery

@@ -73,7 +73,7 @@ class Iterative(Striking):
 class Boinc(Striking):
     """Adaptive replication: after enough consecutive valid results, replicate one in that many."""
 
-    consecutive: int = 10
+    consecutive: int = 20  # BOINC's own 10 is cheaper, and more often wrong
     quorum: int = 2
 
     def start(self, seed: int, trace: bool = False) -> None:
@@ -151,7 +151,7 @@ class Sarmenta(Striking):
 class Storj(Scheme):
     """A fading beta reputation. Every answer is audited while a device is vetted, and a share afterwards."""
 
-    vetting: int = 10  # audits; Storj's own 100 outlast most of these devices
+    vetting: int = 25  # audits; Storj's own 100 outlast most of these devices
     audit_rate: float = 0.05
     memory: float = 50  # audits; Storj's own is 1,000
     least: float = 0.92

@@ -160,8 +160,9 @@ class Live(Scheme):
         task.cell = msgspec.convert(row["belief"], trust.Cell)
         task.cell.value = ad.cells.values["title"] if ad else None
         task.open, self._due[task.id] = task.cell.round is not None, row["due_at"]
-        revoked = select(tables.devices.c.device_id).where(tables.devices.c.revoked_at.is_not(None))
-        self.revoked += sorted(set(turn.db.scalars(revoked)) - self._gone)
+        standings = turn.db.scalars(select(tables.devices.c.standing))
+        barred = {each["id"] for each in standings if each["revoked"] or each["lost_classes"]}
+        self.revoked += sorted(barred - self._gone)
         self._gone.update(self.revoked)
         for task_id in turn.db.scalars(select(tables.tasks.c.task_id).where(tables.tasks.c.voters == "")):
             self._tasks[task_id].open = True

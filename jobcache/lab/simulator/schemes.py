@@ -147,7 +147,7 @@ class Trust(Scheme):
         if len(self._seen) <= SMALL_FLEET and (decision.score_changes or len(decision.votes) > 1):
             self._recount(decision.votes)
         for consequence in decision.consequences:
-            if consequence.kind == "revoke":
+            if consequence.kind in ("revoke", "lose_class"):  # a scenario has only the one class
                 self.revoked.append(consequence.subject)
             elif consequence.kind == "recheck":
                 self._recheck(consequence.subject)
