@@ -207,7 +207,7 @@ def _credential(bench: Bench, kind: Any) -> str:
 def _(bench: Bench) -> Steps:
     admin = _opened(bench.copy).admin
     yield Step("list the sources", admin.sources)
-    yield Step("pause a source", partial(admin.pause, admin.sources()["url"][0], "to time it"))
+    yield Step("pause a source", partial(admin.pause, admin.sources()["source_id"][0], "to time it"))
 
 
 @use("admin", "CLI")

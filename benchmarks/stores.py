@@ -20,6 +20,7 @@ from sqlalchemy.schema import CreateIndex, CreateTable
 
 import jobcache
 from jobcache.broker.queue import observe_task_id
+from jobcache.broker.sources import source_id
 from jobcache.contract import ids, sha256
 from jobcache.sample.ads import EMPLOYERS, TRADES, all_ads
 from jobcache.store import tables
@@ -109,14 +110,17 @@ def build(path: Path, count: int) -> None:
 
 def _multiply(db: sqlite3.Connection, copies: int) -> None:
     observed = dict(db.execute("select task_id, url from ads").fetchall())
+    listed = dict(db.execute("select source_id, url from sources").fetchall())
 
     @lru_cache(maxsize=16 * SEED_ADS)
     def twin(key: str | None, name: str) -> str | None:
-        """A row's key in a copy. An ad's task keeps the id by which a broker finds it from its URL."""
+        """A row's key in a copy. A broker can still find a source or an ad by its URL."""
         if key is None:
             return None
         if key in observed:
             return observe_task_id(sha256(observed[key].replace(_SEED, name)))
+        if key in listed:
+            return source_id(listed[key].replace(_SEED, name))
         prefix, mark, _ = key.rpartition("_")
         return ids.make_id(prefix + mark, key + name) if mark else sha256(key + name)[: len(key)]
 

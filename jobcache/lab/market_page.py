@@ -56,7 +56,7 @@ def _warning(troubled: list[str]) -> str:
 
 
 def _highlights(market: Market) -> Iterator[str]:
-    if market.employers.height > 1 and (most := market.employers["new"].max()):
+    if market.employers.height > 1 and (most := market.employers.select(pl.max("new")).item()):
         first, *others = market.employers.filter(new=most)["name"]
         who = f"{first} and {page.counted(len(others), 'other')} each" if others else first
         yield f"{who} opened the most new jobs: {most:,}."

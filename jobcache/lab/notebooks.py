@@ -2,6 +2,7 @@
 
 import ast
 import os
+import tempfile
 from collections.abc import Iterator, Mapping
 from importlib.resources import files
 from pathlib import Path
@@ -70,6 +71,9 @@ def execute(
 ) -> NotebookNode:
     """Run every cell, each within `timeout` seconds. `output` is written even if one fails."""
     refuse_unknown(parameters, defaults(read(path)))
+    # A profile of its own: no startup file of the user's runs, and a service account needs no home.
+    profile = tempfile.TemporaryDirectory(ignore_cleanup_errors=True)
+    variables = {**os.environ, "IPYTHONDIR": profile.name, **(environment or {})}
 
     class OurKernel(AsyncKernelManager):
         """This interpreter, whichever "python3" kernel the user has installed."""
@@ -79,7 +83,7 @@ def execute(
             self.transport_encryption = "auto" if zmq.has("curve") else "disabled"
 
         async def start_kernel(self, **options: Any) -> None:  # type: ignore[override]
-            await super().start_kernel(**options, env={**os.environ, **(environment or {})}, cwd=cwd)
+            await super().start_kernel(**options, env=variables, cwd=cwd)
 
     try:
         executed: NotebookNode = papermill.execute_notebook(
@@ -106,6 +110,8 @@ def execute(
         ) from None
     except DeadKernelError:
         raise NotebookFailed(f"{path.stem} failed: its kernel died, perhaps for want of memory.") from None
+    finally:
+        profile.cleanup()
     return executed
 
 
