@@ -13,9 +13,8 @@ from typing import TYPE_CHECKING, cast, overload
 import httpx
 from tqdm import tqdm
 
-from jobcache.broker import regrouping
+from jobcache.broker import SourceResult, regrouping
 from jobcache.broker.core import Broker, Link
-from jobcache.broker.sources import SourceResult
 from jobcache.contract import Adapter, BadInput, Lease, Receipt, Submission, normalize_url
 from jobcache.contract.display import html_table
 from jobcache.device.loop import Device, Progress
