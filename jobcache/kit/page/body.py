@@ -181,7 +181,7 @@ def _core(layout: Layout, weights: list[int]) -> Box:
         if (
             is_part
             or sections[box.end] > sections[child.end]
-            or share < (0.5 if is_named else 0.7 if inside > 1 else 0.85)
+            or share < (0.6 if is_named else 0.7 if inside > 1 else 0.85)
         ):
             break
         box = child

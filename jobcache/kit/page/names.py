@@ -5,7 +5,7 @@ import string
 
 from jobcache.kit.gazetteer import look_up
 from jobcache.kit.page.layout import tidy
-from jobcache.kit.page.places import is_place
+from jobcache.kit.page.places import KNOWN_TOWN, is_place
 from jobcache.kit.page.vocabulary import (
     fold,
     is_generic,
@@ -22,7 +22,6 @@ from jobcache.kit.vocabulary import fold as unaccented
 from jobcache.kit.vocabulary import plain_words
 
 MAX_LENGTH = 80
-KNOWN_TOWN = 20_000  # inhabitants. Firms often share a name with a smaller one.
 
 _NO_LETTERS = (string.punctuation + string.whitespace).encode()
 _EDGES = " ,:;-–—|@&*"

@@ -8,13 +8,14 @@ from jobcache.kit.gazetteer import LARGE_CITY
 from jobcache.kit.page.body import Body
 from jobcache.kit.page.summary import Summary
 from jobcache.kit.page.title import SEPARATOR
-from jobcache.kit.page.vocabulary import fold, is_one_of
+from jobcache.kit.page.vocabulary import fold, is_one_of, mentions
 from jobcache.kit.parsed import Evidence, ParsedAd
 from jobcache.kit.passage import Passage
 from jobcache.kit.place import Place, country_code, geocode, parse_place, place_in_prose
 from jobcache.kit.terms import remote_mode
 
 MAX_LENGTH = 250
+KNOWN_TOWN = 20_000  # inhabitants. Words and firms often share a name with a smaller one.
 OPENING = 400  # the characters in which an ad introduces its employer and its place
 
 type Mentions = Iterator[tuple[str, Evidence]]
@@ -38,11 +39,7 @@ def fill_place(ad: ParsedAd, summary: Summary, body: Body) -> None:
             return
     if "location" not in ad and ad.get("remote") != "remote":
         for text, evidence in _implied(summary, body, likely):
-            if (
-                is_place(text, likely)
-                and parse_place(text, likely).locality
-                and _take(ad, text, evidence, likely)
-            ):
+            if _is_likely_town(text, likely) and _take(ad, text, evidence, likely):
                 return
 
 
@@ -107,6 +104,16 @@ def _stated(summary: Summary, body: Body, country: str | None) -> Mentions:
             yield found.value, found.evidence
 
 
+def _is_likely_town(text: str, country: str | None) -> bool:
+    """Most words are a small town somewhere: "specializing in Cloud"."""
+    if not is_place(text, country) or not (place := parse_place(text, country)).locality:
+        return False
+    city = geocode(place.locality, place.region, place.country_code)
+    return place.locality != text or (
+        city is not None and (city.population > KNOWN_TOWN or city.country_code == country)
+    )
+
+
 def _is_nowhere(text: str) -> bool:
     return len(text) < 40 and remote_mode(text) is not None
 
@@ -143,4 +150,12 @@ def _implied(summary: Summary, body: Body, country: str | None) -> Mentions:
 
 
 def _towns_after_in(text: str) -> list[str]:
-    return [town.rstrip(".") for word, town in _AFTER_WORD.findall(text) if is_one_of("near", fold(word))]
+    """Not where the firm was founded, nor after the English "a", which is the Italian "in"."""
+    is_english = " the " in text or " and " in text
+    return [
+        found[2].rstrip(".")
+        for found in _AFTER_WORD.finditer(text)
+        if is_one_of("near", fold(found[1]))
+        and not (is_english and found[1] in "aA")
+        and not mentions("origins", fold(text[max(0, found.start() - 25) : found.start()]))
+    ]
