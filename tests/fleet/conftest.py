@@ -1,6 +1,6 @@
 import pytest
 
-from jobcache.device import steward
+from jobcache.device import home, steward
 from jobcache.device.sensors import Conditions
 from jobcache.store import Store
 from tests.broker.world import World
@@ -10,7 +10,8 @@ from tests.fleet.serving import Served
 
 
 @pytest.fixture(autouse=True)
-def _no_sensors(monkeypatch):
+def _leave_this_machine_alone(monkeypatch):
+    monkeypatch.setattr(home, "_lower_priority", lambda: None)  # it would last for all later tests
     monkeypatch.setattr(steward, "read_sensors", lambda network: Conditions())
 
 

@@ -7,6 +7,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 from types import SimpleNamespace
 
+import psutil
 import pytest
 from click.testing import CliRunner
 
@@ -69,6 +70,7 @@ def test_the_commands_take_a_device_from_invitation_to_a_clean_stop(served, stor
     with jobcache("device", "--home", tmp_path / "home", "run") as process:
         try:
             until(lambda: titles_in(store) == ads, "the ads")
+            assert psutil.Process(process.pid).nice() >= 10
             assert "running already" in run("device", "run")
             assert json.loads(run("device", "status", "--json"))["state"] in ("idle", "working")
         finally:
