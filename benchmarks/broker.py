@@ -1,12 +1,15 @@
-"""The broker's own cost, in process on SQLite: new ads, unchanged refreshes, and a lease in a long queue.
+"""The broker's own cost, in process on SQLite: new ads, unchanged refreshes, long queues and long lists.
 
-Only the broker's calls are timed: parsing each Submission from JSON, `lease` and `submit`.
+    python -m benchmarks.broker [--quick]
+
+Only the broker's calls are timed, in CPU time: parsing each Submission from JSON, `lease` and `submit`.
 """
 
 import argparse
 import statistics
 import tempfile
 import time
+from dataclasses import dataclass
 from itertools import batched
 from pathlib import Path
 
@@ -22,6 +25,24 @@ from tests.broker.world import BOARD, DAY, SPEC, World, job
 WORDS = "We bake bread before dawn and sell it to the town, with flour from the mill next door. " * 33
 
 
+@dataclass
+class Cost:
+    seconds: float = 0.0
+    units: float = 0.0
+    observations: int = 0
+    unchanged: int = 0
+
+    def timed(self, call, *args, **kwargs):
+        started = time.process_time()
+        result = call(*args, **kwargs)
+        self.seconds += time.process_time() - started
+        return result
+
+
+def show(name, figure, target=""):
+    print(f"{name:64}{figure:>10}   {target}", flush=True)
+
+
 def page(number):
     """An ad that makes an Observation of about 8 KB."""
     text = f"{WORDS}Reference {number}."
@@ -33,59 +54,60 @@ def page(number):
     )  # fmt: skip
 
 
+def take_turn(world, link, cost, max_tasks=500):
+    """Lease and submit once. Returns whether there was work."""
+    request = {"max_tasks": max_tasks, "max_concurrency": 8, "versions": {"board": "1"}}
+    leases = cost.timed(world.ask, link, **request).leases
+    for lease in leases:
+        submission = world.answers(link, lease)
+        wire = submission.model_dump_json(exclude_none=True)
+        cost.timed(link.submit, cost.timed(Submission.model_validate_json, wire))
+        cost.observations += len(submission.observations)
+        cost.unchanged += sum(seen.answer == "unchanged" for seen in submission.observations)
+    return bool(leases)
+
+
 def drain(world, links):
-    """Work until nothing is left. Returns the broker's CPU seconds, request units and the answers."""
-    seconds, answers, units = 0.0, [], request_units(world)
-    while True:
-        before = len(answers)
-        for link in links:
-            started = time.process_time()
-            leases = world.ask(link, max_tasks=500, versions={"board": "1"}).leases
-            seconds += time.process_time() - started
-            for lease in leases:
-                submission = world.answers(link, lease)
-                wire = submission.model_dump_json(exclude_none=True)
-                started = time.process_time()
-                link.submit(Submission.model_validate_json(wire))
-                seconds += time.process_time() - started
-                count = len(submission.observations)
-                answers += [(seen.answer, len(wire) / count) for seen in submission.observations] or [
-                    ("list", 0)
-                ]
-        if len(answers) == before:
-            return seconds, request_units(world) - units, answers
+    cost = Cost(units=-request_units(world))
+    while sum(take_turn(world, link, cost) for link in links):
+        pass
+    cost.units += request_units(world)
+    return cost
 
 
 def request_units(world):
     return world.look(lambda turn: turn.db.scalar(select(func.sum(tables.usage.c.request_units))))
 
 
+def new_and_unchanged(path, ads, vouched, digits=1):
+    """The cost of reading a board, and of reading it again once only "unchanged" need be said."""
+    with Store(path) as store:
+        world = World(store, 0)
+        world.pages = {world.url(f"{number:0{digits}}"): page(number) for number in range(ads)}
+        world.configure(host_rates={"board.example": 1e9})
+        world.add_board()
+        links = world.enroll(*"abc"[: 1 if vouched else 3], vouched=vouched)
+        new = drain(world, links)
+        assert world.count("ads") == ads
+        if not vouched:
+            return new, None
+        world.now += 2 * DAY
+        again = drain(world, links)
+        assert again.unchanged == ads
+        return new, again
+
+
 def throughput(folder, ads):
-    for name, vouched, grouping in (
-        ("a vouched device", True, False),
-        ("the same, queueing enrichment", True, True),
-        ("three strangers", False, True),
-    ):
-        with Store(folder / f"{name}.db") as store:
-            world = World(store, 0)
-            if not grouping:
-                world.broker.works = {kind: world.broker.works[kind] for kind in ("discover", "observe")}
-            world.pages = {world.url(number): page(number) for number in range(ads)}
-            world.configure(host_rates={"board.example": 1e9})
-            world.add_board()
-            links = world.enroll(*("abc"[: 1 if vouched else 3]), vouched=vouched)
-            new, units, answers = drain(world, links)
-            assert world.count("ads") == ads
-            size = max(size for _, size in answers) / 1000
-            print(
-                f"new ads, {name}: {ads / new:,.0f} per CPU-second, {units / ads:.1f} request units each "
-                f"({len(answers) / ads:.1f} Observations of {size:.1f} KB an ad)"
-            )
-            if vouched and grouping:
-                world.now += 2 * DAY
-                again, units, answers = drain(world, links)
-                assert sum(answer == "unchanged" for answer, _ in answers) == ads
-                print(f"unchanged: {again / new:.2f} of a new ad's CPU, {units / ads:.1f} request units each")
+    new, again = new_and_unchanged(folder / "vouched.db", ads, vouched=True)
+    show("new ads per CPU-second, from a vouched device", f"{ads / new.seconds:,.0f}", "2,000 or more")
+    show("  request units for each", f"{new.units / ads:.1f}")
+    show("an unchanged refresh, as a share of a new ad's CPU", f"{again.seconds / new.seconds:.2f}", "0.33")
+    show("  request units for each, with URLs of 31 characters", f"{again.units / ads:.2f}", "4")
+    _, again = new_and_unchanged(folder / "long.db", ads // 4, vouched=True, digits=43)
+    show("  the same, with URLs of 70 characters", f"{again.units / again.unchanged:.2f}", "4")
+    new, _ = new_and_unchanged(folder / "strangers.db", ads // 2, vouched=False)
+    show("new ads per CPU-second, from three strangers", f"{ads // 2 / new.seconds:,.0f}")
+    show("  Observations per CPU-second", f"{new.observations / new.seconds:,.0f}", "2,000 or more")
 
 
 def crowded_broker(path, tasks, fleet):
@@ -106,25 +128,55 @@ def crowded_broker(path, tasks, fleet):
     return broker
 
 
-def lease_times(folder, tasks, fleet):
+def long_queue(folder, tasks, fleet):
     brokers = {size: crowded_broker(folder / f"{size[0]}.db", *size) for size in ((1000, 10), (tasks, fleet))}
     times = {size: [] for size in brokers}
     request = LeaseRequest(versions={"board": "1"}, max_tasks=20)
-    for number in range(200):
+    for number in range(100):
         for size, broker in brokers.items():
-            device = f"dev{number * 37 % size[1]}"
-            started = time.process_time()
-            (lease,) = broker.lease(device, request).leases
-            times[size].append(time.process_time() - started)
+            device, cost = f"dev{number * 37 % size[1]}", Cost()
+            (lease,) = cost.timed(broker.lease, device, request).leases
+            times[size].append(cost.seconds)
             broker.submit(device, Submission(lease_id=lease.lease_id))
     small, large = (statistics.median(each) * 1000 for each in times.values())
-    print(f"a lease: {small:.1f} ms with 1,000 tasks, 10 devices; {large:.1f} ms with {tasks:,}, {fleet:,}")
+    show("a lease with 1,000 tasks and 10 devices, ms", f"{small:.1f}")
+    show(f"  with {tasks:,} and {fleet:,}, as a multiple of that", f"{large / small:.2f}", "2 or less")
+
+
+def many_sources(folder, counts):
+    """The first 20 sources of a collect, which are all on one host and have one ad each."""
+    for count in counts:
+        with Store(folder / f"{count} sources.db") as store:
+            world, cost = World(store, 0), Cost()
+            world.list_of = {f"{BOARD}{n}": [f"{BOARD}{n}/1"] for n in range(count)}
+            world.pages = {url: job(1) for (url,) in world.list_of.values()}
+            link = world.broker.start_run(world.list_of, budgets=False)
+            while cost.observations < 20:
+                take_turn(world, link, cost)
+            show(f"a source in a collect of {count:,}, ms", f"{cost.seconds / 20 * 1000:.1f}")
+
+
+def long_list(folder, counts):
+    """A source's list, which comes twice, and then the first of its ads."""
+    for count in counts:
+        with Store(folder / f"{count} ads.db") as store:
+            world, lists, leases = World(store, count), Cost(), Cost()
+            for _ in range(2):
+                link = world.broker.start_run([BOARD], budgets=False)
+                take_turn(world, link, lists)
+            for _ in range(10):
+                take_turn(world, link, leases, max_tasks=50)
+            show(f"a list of {count:,} ads, µs for each", f"{lists.seconds / 2 / count * 1e6:.0f}")
+            show("  a lease of 50 of them and its answers, ms", f"{leases.seconds / 10 * 1000:.1f}")
 
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--quick", action="store_true")
     quick = parser.parse_args().quick
+    show("", "measured", "target")
     with tempfile.TemporaryDirectory() as scratch:
         throughput(Path(scratch), 2_000 if quick else 10_000)
-        lease_times(Path(scratch), *((20_000, 200) if quick else (1_000_000, 10_000)))
+        long_queue(Path(scratch), *((20_000, 200) if quick else (1_000_000, 10_000)))
+        many_sources(Path(scratch), (50, 5_000))
+        long_list(Path(scratch), (1_000, 10_000 if quick else 100_000))

@@ -95,7 +95,7 @@ class Choice:
     def _in_lane(self) -> Query:
         plain = self.device.vouched and self.lane["kind"] == "observe"  # no trust rule is asked
         columns = _COLUMNS if plain else (*_COLUMNS, "belief", "ad_id", "input")
-        return select(tasks.c[columns]).where(tasks.c.lane_id == self.lane["lane_id"])
+        return select(*(tasks.c[name] for name in columns)).where(tasks.c.lane_id == self.lane["lane_id"])
 
     def _size(self) -> int:
         """As many tasks as fit half the lease at the host's rate, and fewer from a source that is failing."""

@@ -49,7 +49,7 @@ def set_version(turn: Turn, family: str, version: str, status: VersionStatus, re
     return log_action(turn, "set_version", reason, **details)
 
 
-def configure(turn: Turn, reason: str, **changes: object) -> str:
+def configure(turn: Turn, /, reason: str, **changes: object) -> str:
     settings = turn.settings.but(**changes).model_dump(mode="json", exclude_defaults=True)
     set_setting(turn.db, "broker", settings)
     before = turn.settings.model_dump(mode="json", include=set(changes))

@@ -126,7 +126,7 @@ def keep_cell(task: Record, cell: trust.Cell, ledger: trust.Ledger) -> None:
     waiting = cell.round and " ".join(ledger.devices[vote.device].cohort for vote in cell.round.votes)
     # Every refresh reads and writes this, so what has its default is left out.
     told = {name: value for name, value in msgspec.to_builtins(cell).items() if value != _BLANK_CELL[name]}
-    task.update(belief={"value": cell.value, "alone": cell.alone} | told, voters=waiting)
+    task.update(belief={"value": cell.value} | told, voters=waiting)
 
 
 def _release_order(version: str) -> list[int]:

@@ -103,11 +103,11 @@ class Intake:
         self.work.failed(turn, self.failures)
         count = Count(turn, self.books, lane, self.device, scope, source, lease["app_version"])
         count.cast(self.ballots)
+        self._settle_lane(count.habits_record(), ends)
         lease.update(receipts=self.accepted, counts=self.counts)
         if ends:
-            lease.update(open_in=None, ended_at=turn.now)
+            lease.update(open_in=None, ended_at=turn.now, tasks={})  # the receipts alone answer a resubmit
         put(turn.db, leases, [lease])
-        self._settle_lane(count.habits_record(), ends)
         # Another source may have taken a task over while it was leased.
         answered = [*(ballot.task for ballot in self.ballots), *(task for task, _ in self.failures)]
         wake_lanes_of(turn, [task for task in answered if task["lane_id"] != lane["lane_id"]])

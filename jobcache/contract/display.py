@@ -16,9 +16,8 @@ MAX_CELL_LENGTH = 300
 
 def html_table(caption: str, header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
     def row(tag: str, cells: Sequence[object]) -> str:
-        return (
-            "<tr>" + "".join(f'<{tag} style="text-align:left">{_shown(c)}</{tag}>' for c in cells) + "</tr>"
-        )
+        inner = "".join(f'<{tag} style="text-align:left">{_shown(cell)}</{tag}>' for cell in cells)
+        return f"<tr>{inner}</tr>"
 
     body = "".join(row("td", cells) for cells in rows)
     # The classes keep MathJax from reading "$50k to $60k" as a formula.
@@ -36,15 +35,13 @@ def observation_html(observation: Observation) -> str:
         if field := observation.fields.get(name):
             cell = field.cell
             shown = cell.value if isinstance(cell, ValueCell) else cell.reason
-            rows.append(
-                (name, cell.kind, shown, "; ".join(evidence[i] for i in field.evidence_ref_ids or ()))
-            )
+            cited = "; ".join(evidence[ref_id] for ref_id in field.evidence_ref_ids or ())
+            rows.append((name, cell.kind, shown, cited))
     if missing := [name for name in FIELDS if name not in observation.fields]:
         rows.append(("(missing)", "", ", ".join(missing), ""))
     rows += [("(error)", error.code, error.message, error.field) for error in observation.errors]
-    caption = (
-        f"{observation.status}: {observation.url} ({observation.adapter_id} {observation.adapter_version})"
-    )
+    adapter = f"{observation.adapter_id} {observation.adapter_version}"
+    caption = f"{observation.status}: {observation.url} ({adapter})"
     return html_table(caption, ("field", "cell", "value", "evidence"), rows)
 
 

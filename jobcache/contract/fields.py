@@ -87,6 +87,10 @@ def _one_of(choices: tuple[str, ...]) -> Normalizer:
     return normalize
 
 
+def _choice(choices: tuple[str, ...], about: str) -> FieldSpec:
+    return FieldSpec("text", _one_of(choices), about, choices=choices)
+
+
 _employment_type = _one_of(EMPLOYMENT_TYPES)
 
 
@@ -134,7 +138,7 @@ FIELDS: dict[str, FieldSpec] = {
     "locality": FieldSpec("text", _line, "The town, in the ad's spelling.", "language"),
     "region": FieldSpec("text", _line, "The state, province or canton.", "language"),
     "country_code": FieldSpec("text", _iso_code("2", str.upper, "DE"), "ISO 3166-1 alpha-2."),
-    "remote": FieldSpec("text", _one_of(REMOTE), "Where the work is done.", choices=REMOTE),
+    "remote": _choice(REMOTE, "Where the work is done."),
     "employment_type": FieldSpec("list", _employment_types, "A sorted list.", choices=EMPLOYMENT_TYPES),
     "language": FieldSpec("text", _language, "ISO 639: the primary subtag, in lower case.", "ad"),
     "industry": FieldSpec("text", _line, "The employer's industry.", "language"),
@@ -142,9 +146,7 @@ FIELDS: dict[str, FieldSpec] = {
     "salary_min": FieldSpec("number", _amount, "The lowest pay. One figure is both lowest and highest."),
     "salary_max": FieldSpec("number", _amount, "The highest pay."),
     "salary_currency": FieldSpec("text", _iso_code("3", str.upper, "EUR"), "ISO 4217."),
-    "salary_period": FieldSpec(
-        "text", _one_of(SALARY_PERIODS), "What the pay is for.", choices=SALARY_PERIODS
-    ),
+    "salary_period": _choice(SALARY_PERIODS, "What the pay is for."),
     "workload": FieldSpec("text", _line, "Hours or a share, such as '32-40 h/week' or '80-100%'."),
     "source": FieldSpec("text", _line, "The source family, such as 'lever', or the site's host.", "ad"),
     "source_id": FieldSpec("text", _line, "The source's own id for the ad.", "ad"),
@@ -152,9 +154,7 @@ FIELDS: dict[str, FieldSpec] = {
     "url": FieldSpec("text", _url, "The ad's normalized URL.", "ad"),
     "resolved_url": FieldSpec("text", _url, "Where the URL led, after redirects.", "ad"),
     "canonical_url": FieldSpec("text", _url, "The URL that the page calls its own.", "ad"),
-    "posted_at": FieldSpec(
-        "date", _date, "When it was published, as precisely as the source says.", "ad", "day"
-    ),
+    "posted_at": FieldSpec("date", _date, "When it was published, as precise as the source.", "ad", "day"),
     "valid_through": FieldSpec("date", _date, "The closing date.", "ad", "day"),
     "raw": FieldSpec("json", _raw, "Up to 2 KiB of the source's own keys.", "ad", "never"),
 }

@@ -115,12 +115,10 @@ class Observation(Model):
 
     @model_validator(mode="after")
     def _status_fits_content(self) -> Self:
-        if self.status == "failed":
-            if not self.errors:
-                raise ValueError("a failed Observation needs an error that says why")
-        elif not (
-            self.fields or self.chunk_refs or self.annotations or self.search_chunks or self.embeddings
-        ):
+        content = (self.fields, self.chunk_refs, self.annotations, self.search_chunks, self.embeddings)
+        if self.status == "failed" and not self.errors:
+            raise ValueError("a failed Observation needs an error that says why")
+        if self.status != "failed" and not any(content):
             raise ValueError("a successful Observation needs a field, chunk, annotation or embedding")
         if self.fields and self.answer == "unchanged":
             raise ValueError("an unchanged Observation carries no fields")

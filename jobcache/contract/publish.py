@@ -108,11 +108,13 @@ def _vectors() -> dict[str, Any]:
     return {
         "urls": [_url_vector(url) for url in URLS],
         "organizations": [{"name": n, "key": ids.org_key(n), "org_id": ids.org_id(n)} for n in ORGANIZATIONS],
-        "json": [
-            {"value": d, "canonical": canonical_json(d).decode(), "hash": json_hash(d)} for d in DOCUMENTS
-        ],
+        "json": [_json_vector(document) for document in DOCUMENTS],
         "observations": [observation.model_dump(mode="json", exclude_none=True)],
     }
+
+
+def _json_vector(document: Any) -> dict[str, Any]:
+    return {"value": document, "canonical": canonical_json(document).decode(), "hash": json_hash(document)}
 
 
 def _url_vector(url: str) -> dict[str, Any]:
@@ -135,9 +137,8 @@ def _field_table() -> str:
         f"| {inherits[spec.inherits]} | {compared[spec.compare]} |"
         for name, spec in FIELDS.items()
     ]
-    return "\n".join(
-        ["# Fields\n", "| Field | Type | Meaning | Inherited | Compared |", "|---" * 5 + "|", *rows, ""]
-    )
+    head = ["# Fields\n", "| Field | Type | Meaning | Inherited | Compared |", "|---" * 5 + "|"]
+    return "\n".join([*head, *rows, ""])
 
 
 if __name__ == "__main__":

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from sqlalchemy import Connection, Executable, func, select
-from sqlalchemy.exc import DBAPIError, OperationalError
+from sqlalchemy.exc import DatabaseError, DBAPIError, OperationalError
 
 from jobcache.contract import BadInput, JobcacheError
 from jobcache.store import migrations
@@ -45,7 +45,10 @@ class Store:
                 raise BadInput(f"{self.path} is a folder. A store is a file, such as {self.path / 'jobs.db'}")
             if not create:
                 raise BadInput(f"There is no store at {self.path}. `jobcache collect` makes one.")
-            self.path.parent.mkdir(parents=True, exist_ok=True)
+            try:
+                self.path.parent.mkdir(parents=True, exist_ok=True)
+            except OSError as error:
+                raise BadInput(f"The folder {self.path.parent} can't be made: {error.strerror}") from None
         self.engine = engine_for(self.url)
         # Transactions of one process take turns: under SERIALIZABLE, racing would only make them retry.
         self._turn = threading.RLock()
@@ -74,8 +77,10 @@ class Store:
         try:
             with self.engine.connect().execution_options(**snapshot) as db, db.begin():
                 yield db
-        except OperationalError as error:
-            raise self._unavailable(error) from error
+        except DBAPIError as error:
+            if _is_outage(error):
+                raise self._unavailable(error) from error
+            raise
 
     def write[T](self, change: Callable[[Connection], T], *, revises: bool = True) -> T:
         """Run `change` in one transaction. It may run again, so it must have no outside effect.
@@ -96,7 +101,7 @@ class Store:
                 if getattr(error.orig, "sqlstate", None) in _TRY_AGAIN and tries < MAX_TRIES:
                     self._crowded_until = time.monotonic() + _CROWDED_SECONDS
                     time.sleep(random.uniform(0, min(1, 0.01 * 2**tries)))
-                elif isinstance(error, OperationalError) or error.connection_invalidated:
+                elif _is_outage(error):
                     raise self._unavailable(error) from error
                 else:
                     raise
@@ -145,6 +150,11 @@ def get_setting(db: Connection, name: str) -> Any:
 
 def set_setting(db: Connection, name: str, value: Any) -> None:
     put(db, settings, [{"name": name, "value": value}])
+
+
+def _is_outage(error: DBAPIError) -> bool:
+    """Whether the fault is the database's, not the statement's. A damaged file gives a bare DatabaseError."""
+    return isinstance(error, OperationalError) or type(error) is DatabaseError or error.connection_invalidated
 
 
 @cache

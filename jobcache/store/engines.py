@@ -82,6 +82,7 @@ def _sqlite_engine(url: URL) -> Engine:
     @event.listens_for(engine, "begin")
     def begin(db: Any) -> None:
         # A writer takes the lock at once: upgrading a read would fail instead of waiting.
-        db.exec_driver_sql("BEGIN" if db.get_execution_options().get("reading") else "BEGIN IMMEDIATE")
+        if not (options := db.get_execution_options()).get("outside_transaction"):
+            db.exec_driver_sql("BEGIN" if options.get("reading") else "BEGIN IMMEDIATE")
 
     return engine

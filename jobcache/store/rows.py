@@ -114,6 +114,7 @@ def _read_parts(db: Connection, query: Query, parts: Iterable[list[Any]]) -> lis
 
 def _write(db: Connection, table: Table, rows: Collection[Mapping[str, Any]], replace: bool) -> None:
     names, encoders = _layout(table)
+    server: Callable[..., Dialect] = type(db.dialect)
     for some in batched(rows, _ROWS_PER_STATEMENT, strict=False):
         columns = [[row.get(name) for row in some] for name in names]
         for index, encode in encoders:
@@ -123,7 +124,7 @@ def _write(db: Connection, table: Table, rows: Collection[Mapping[str, Any]], re
         if db.dialect.name == "sqlite":
             db.exec_driver_sql(_sqlite_insert(table, replace), values)
         else:
-            db.exec_driver_sql(array_insert(table, replace, type(db.dialect)), tuple(columns))
+            db.exec_driver_sql(array_insert(table, replace, server), tuple(columns))
 
 
 @cache

@@ -13,7 +13,7 @@ from jobcache.broker import Selection, controls
 from jobcache.broker.rollback import roll_back
 from jobcache.contract import Refused, TaskFailure
 from jobcache.store import Store
-from tests.broker.world import DAY, HOUR, World, job
+from tests.broker.world import BOARD, DAY, HOUR, World, job
 
 FLEET = ("ann", "bob", "cyd")
 LIES = {
@@ -85,9 +85,17 @@ class Fleet(RuleBasedStateMachine):
         with suppress(Refused):
             self.world.work(*map(self.links.get, order), lies=dict.fromkeys(liars, LIES[lie]))
 
-    @rule()
-    def someone_collects(self):
-        self.world.collect()
+    @rule(others=st.sets(numbers, max_size=1), board=st.booleans())
+    def someone_collects_the_board_or_an_ad(self, others, board):
+        self.world.collect(*[BOARD] * board, *map(self.world.url, others))
+
+    @rule(leases=st.integers(0, 2))
+    def a_collect_is_killed(self, leases):
+        link = self.world.broker.start_run([BOARD], budgets=False)
+        for _ in range(leases):
+            for lease in self.world.ask(link, max_tasks=1).leases:
+                link.submit(self.world.answers(link, lease))
+        self.world.ask(link)
 
     @rule(name=names)
     def the_operator_rolls_back(self, name):

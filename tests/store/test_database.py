@@ -158,3 +158,30 @@ def test_a_batch_costs_a_fixed_number_of_statements(tmp_path):
             return len(sent)
 
     assert statements(5) == statements(90)
+
+
+def test_a_store_that_is_being_made_is_waited_for(tmp_path):
+    with closing(sqlite3.connect(tmp_path / "jobs.db", check_same_thread=False)) as other:
+        other.execute("BEGIN IMMEDIATE")
+        threading.Timer(0.3, other.rollback).start()
+        Store(tmp_path / "jobs.db").close()
+
+
+def test_a_folder_that_cannot_be_made_is_named(tmp_path):
+    (tmp_path / "file").touch()
+    with pytest.raises(BadInput, match="can't be made"):
+        Store(tmp_path / "file" / "jobs.db")
+
+
+def test_a_damaged_store_says_so(tmp_path):
+    with Store(path := tmp_path / "jobs.db") as store:
+        World(store).collect()
+    with closing(sqlite3.connect(path)) as db:
+        (page,) = db.execute("SELECT rootpage FROM sqlite_master WHERE name = 'tasks'").fetchone()
+    with path.open("r+b") as file:
+        file.seek((page - 1) * 4096)
+        file.write(b"\xff" * 4096)
+    with Store(path) as store:
+        for call in (World(store).collect, lambda: World(store).rows("tasks")):
+            with pytest.raises(StoreUnavailable, match="malformed"):
+                call()

@@ -16,7 +16,7 @@ from jobcache.contract import BadInput
 FOLDER = Path(__file__).parent
 VERSION_TABLE = "jobcache_version"
 REVISIONS = sorted(file.name[:4] for file in FOLDER.glob("versions/[0-9]*.py"))
-_TRIES = 5
+_TRIES = 25
 _ALEMBIC = threading.Lock()  # it keeps its state in module globals
 
 
@@ -53,8 +53,8 @@ def _upgrade(engine: Engine) -> None:
     from alembic.config import Config
 
     if engine.dialect.name == "sqlite":
-        with engine.connect() as db:  # outside any transaction; the file remembers it
-            db.connection.cursor().execute("PRAGMA journal_mode = WAL")
+        with engine.connect().execution_options(outside_transaction=True) as db:
+            db.exec_driver_sql("PRAGMA journal_mode = WAL")  # the file remembers it
     config = Config()
     config.set_main_option("script_location", str(FOLDER).replace("%", "%%"))
     with _ALEMBIC, engine.connect() as db:

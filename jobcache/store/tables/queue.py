@@ -79,7 +79,7 @@ leases = Table(
     required("adapter_version"),
     required("app_version"),
     required("runtime"),
-    required("tasks", Json),  # task id → the round that its validators came from, if it carried any
+    required("tasks", Json),  # until it ends: task id → the round of its validators, if it carried any
     optional("canaries", Json),
     required("leased_at", Double),
     required("expires_at", Double),
