@@ -20,6 +20,7 @@ from jobcache.kit.page.vocabulary import (
     opens_with,
     words,
 )
+from jobcache.kit.terms import employment_types
 
 MIN_AD_SCORE = 5
 MIN_BODY_LENGTH = 80
@@ -159,6 +160,8 @@ def _likeness(document: Document, layout: Layout, title: Title, body: Body, summ
     pitches = {text[hit.start : hit.end] for hit in words("pitches").find(text)}
     sections = {line.folded for line in body.lines if is_section(line)}
     terms = {found.field for found in summary.labelled if found.field in _TERMS}
+    if not any(employment_types(found.value) for found in summary.stated("employment_type")):
+        terms.discard("employment_type")  # anything has a "Type" or a "Status"
     occupation = names_occupation(folded)
     can_apply = any(map(is_apply_control, layout.lines))
     in_careers = mentions("jobs", fold(unquote(f"{address.hostname} {address.path}")))
@@ -179,6 +182,7 @@ def _likeness(document: Document, layout: Layout, title: Title, body: Body, summ
         (-2, any(is_a(item, *_OTHER_TYPES) for item in document.json_ld)),
         (-2, mentions("news", fold(address.path))),
         (-2, not (occupation or can_apply or terms)),
+        (-4, title.line is None and not sections),  # a shell, with the site's own text
         (-5 if can_apply else -8, opens_with("advice", folded) or title.text.endswith("?")),
         (-6, not occupation and any(_offers_jobs_at(line, folded) for line in layout.lines if line.heading)),
         (-9, mentions("about_jobs", folded)),
