@@ -32,10 +32,10 @@ def may_take(policy: Policy, ledger: Ledger, cell: Cell, device: Device, scope: 
     if cell.round is None or not cell.round.votes or device.vouched:
         return may_vote(ledger, device, scope)
     votes = cell.round.votes
-    waited = now - votes[-1].at
+    waited, prefer = now - votes[-1].at, policy.prefer_seconds
     # Each further vote buys a third of the time anew, so that in a small fleet the waits don't add up.
-    kept = max(waited, now - votes[0].at - (len(votes) - 1) * policy.prefer_seconds / 3)
-    if kept < policy.prefer_seconds and not _suits(policy, ledger, cell, cell.round, device, scope, kept):
+    kept = max(waited, now - votes[0].at - (len(votes) - 1) * prefer / 3)
+    if kept < prefer and not _suits(policy, ledger, cell, cell.round, device, scope, kept):
         return False
     if not may_vote(ledger, device, scope):
         return False
@@ -58,10 +58,9 @@ def _suits(
             return scores_in(policy, device, scope).laziness >= policy.start
         # A lie gets in when two colluders meet. A change that a proven device has voted on stays open to
         # the rest, though, since verifying changes is their only test for laziness.
-        if fleet.proven >= enough and not is_proven(policy, device):
-            voters = (ledger.devices[vote.device] for vote in votes)
-            if new or not any(is_proven(policy, voter) for voter in voters):
-                return False
+        wants_proven = fleet.proven >= enough and not is_proven(policy, device)
+        if wants_proven and (new or not any(is_proven(policy, ledger.devices[v.device]) for v in votes)):
+            return False
     if new:
         return fleet.trusted < enough or scores_in(policy, device, scope).forgery <= policy.vetted
     return fleet.vetted < enough or is_vetted(policy, scores_in(policy, device, scope))
