@@ -133,7 +133,7 @@ def run_on_suggestions(broker: Broker, *, budgets: bool) -> Link | None:
     def start(turn: Turn) -> None:
         devices.add_device(turn, devices.LOCAL, label="this machine", vouched=True, kind="local")
         # A run takes the tasks that its sources listed after it began.
-        update_in(turn.db, tables.sources.c.source_id, [SUGGESTED], run=run.run_id, listed_at=run.started)
+        update_in(turn.db, tables.sources.c.source_id, [SUGGESTED], runs=run.run_id, listed_at=run.started)
         update_in(turn.db, tasks.c.task_id, turn.db.scalars(due).all(), due_at=run.started)
         sources.reclaim(turn, [SUGGESTED])
 

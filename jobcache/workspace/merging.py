@@ -42,7 +42,8 @@ def _splices(old: str, new: str) -> list[Splice]:
     """One for each run of changed lines. Any finer, and two rewrites of a sentence would interleave."""
     before, after = old.splitlines(keepends=True), new.splitlines(keepends=True)
     offsets = [0, *accumulate(map(len, before))]
-    kept = [(0, 0, 0), *Levenshtein.editops(before, after).as_matching_blocks()]
+    blocks = Levenshtein.editops(before, after).as_matching_blocks()
+    kept = [(0, 0, 0), *((block.a, block.b, block.size) for block in blocks)]
     splices = []
     for (old_at, new_at, size), (old_next, new_next, _) in pairwise(kept):
         start, stop = offsets[old_at + size], offsets[old_next]

@@ -80,7 +80,8 @@ def use_everything(served, web, folder):
     new = workspace.add(
         f"{web.publish(NEW, 'Gardener')}?utm_campaign={MARKER}&email={MARKER}@home.example#{MARKER}"
     )
-    jobs = [workspace.add(web.data), new]
+    web.redirects[counter := f"https://mail.example/click/{MARKER}"] = web.publish(f"{NEW}9", "Florist")
+    jobs = [workspace.add(web.data), new, workspace.add(counter)]
     own = dict.fromkeys(
         {*OVERRIDABLE, *TEXTS} - CODED - {"posted_at", "valid_through"}, f"https://{MARKER}.example"
     )
