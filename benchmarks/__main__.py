@@ -4,6 +4,7 @@
 
 Each step is timed once. Commands and notebooks are timed whole, from a cold start. Memory is the sum over
 the processes that do the work. The stores are built on first use, and kept: see `benchmarks.stores`.
+They take 7 GB of disk, and a run as much again. A dash marks a step that was left out at that size.
 """
 
 import argparse
@@ -12,7 +13,7 @@ from pathlib import Path
 
 from benchmarks.features import USES, Use
 from benchmarks.interfaces import Bench
-from benchmarks.measuring import Figures, measured
+from benchmarks.measuring import LEFT_OUT, Figures, measured
 
 SIZES = [1_000, 100_000, 1_000_000]
 QUICK = {"ads": [1_000], "only": ["frames", "sql", "explain", "export", "report"], "through": ["Python"]}
@@ -47,7 +48,7 @@ def _table(uses: list[Use], stores: dict[int, Path], options: argparse.Namespace
                     except RuntimeError as error:
                         faults.append(f"{use.feature} through {use.interface}, {headings[size]}: {error}")
             for (step, target), cells in rows.items():
-                shown = [cells.get(size, "failed") for size in stores]
+                shown = [cells.get(size, LEFT_OUT) for size in stores]
                 print(_line(use.feature, use.interface, step, shown, target), flush=True)
     return faults
 
@@ -89,9 +90,9 @@ def _line(feature: str, interface: str, step: str, cells: list[str], target: str
     )
 
 
-def _cell(figures: Figures | None, cpu: bool) -> str:
-    if figures is None:
-        return "–"
+def _cell(figures: Figures | str, cpu: bool) -> str:
+    if isinstance(figures, str):
+        return figures
     seconds = figures.cpu_seconds if cpu else figures.seconds
     time = f"{seconds:.1f} s" if seconds >= 1 else f"{seconds * 1000:.0f} ms"
     return f"{time} {figures.peak_bytes / 1e6:6,.0f} MB"

@@ -21,8 +21,6 @@ REPORT_TARGET = "20 s at 100,000; 4 GB"
 NEW_ADS = 500
 TRACKED_JOBS = 200
 GROUPED_ADS = 5_000
-# Past this, the ads' texts alone are over a gigabyte, and no frame or flat file should be asked to hold them.
-MOST_ADS_WITH_TEXTS = 100_000
 FEW_FIELDS = ["title", "organization", "locality", "country_code", "salary_min", "salary_max"]
 
 
@@ -105,7 +103,7 @@ def _(bench: Bench) -> Steps:
 
     yield Step("ads(), six fields", partial(fresh().ads, FEW_FIELDS))
     yield Step("roles()", fresh().roles)
-    yield Step("ads()", fresh().ads if bench.ads <= MOST_ADS_WITH_TEXTS else None, "2 s at 100,000")
+    yield Step("ads()", None if bench.is_huge else fresh().ads, "2 s at 100,000")
 
 
 @use("sql", "Python")
@@ -124,14 +122,13 @@ def _(bench: Bench) -> Steps:
 @use("export", "Python")
 def _(bench: Bench) -> Steps:
     cache = _opened(bench.store, "jobcache.lab.export", "pyarrow.parquet")
-    for kind in FORMATS:
-        yield Step(f"{kind}, six fields", partial(cache.export, bench.folder / f"ads.{kind}", FEW_FIELDS))
+    yield Step("csv, six fields", partial(cache.export, bench.folder / "ads.csv", FEW_FIELDS))
 
 
 @use("export", "CLI")
 def _(bench: Bench) -> Steps:
     for kind in FORMATS:
-        wanted = kind == "parquet" or bench.ads <= MOST_ADS_WITH_TEXTS
+        wanted = kind == "parquet" or not bench.is_huge
         export = bench.command("export", f"ads.{kind}", "--store", bench.store)
         yield Step(f"{kind}, whole", export if wanted else None, "4 GB")
 
@@ -161,10 +158,14 @@ def _(bench: Bench) -> Steps:
 # Searching
 
 
-def _searches(search: Callable[[str], Any], similar: Callable[[], Any]) -> Steps:
-    yield Step("first, with indexing", lambda: _found(search("data engineer")))
-    yield Step("another", lambda: _found(search("senior accountant london")))
-    yield Step("similar ads", lambda: _found(similar()))
+def _searches(search: Callable[[str], Any], similar: Callable[[], Any], wanted: bool = True) -> Steps:
+    """The servers build the same index as Python does, so on the largest store only Python is `wanted`."""
+    calls = {
+        "first, with indexing": lambda: _found(search("data engineer")),
+        "another": lambda: _found(search("senior accountant london")),
+        "similar ads": lambda: _found(similar()),
+    }
+    return (Step(name, call if wanted else None) for name, call in calls.items())
 
 
 @use("search", "Python")
@@ -181,7 +182,7 @@ def _(bench: Bench) -> Steps:
         def search(**query: object) -> Any:
             return broker.post("/v1/gateway/search", json=query).json()
 
-        yield from _searches(lambda text: search(text=text), partial(search, like=ad_ids))
+        yield from _searches(lambda text: search(text=text), partial(search, like=ad_ids), not bench.is_huge)
 
 
 @use("search", "MCP")
@@ -189,7 +190,9 @@ def _(bench: Bench) -> Steps:
     path, job = _tracking(bench)
     with bench.agent(path, "--store", bench.copy) as call:
         yield from _searches(
-            lambda text: call("search_ads", text=text)["ads"], lambda: call("similar_ads", job_id=job)["ads"]
+            lambda text: call("search_ads", text=text)["ads"],
+            lambda: call("similar_ads", job_id=job)["ads"],
+            not bench.is_huge,
         )
 
 

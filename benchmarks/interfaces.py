@@ -26,6 +26,11 @@ class Bench:
     folder: Path
 
     @property
+    def is_huge(self) -> bool:
+        """Its texts alone are gigabytes, which no frame or flat file should be asked to hold."""
+        return self.ads > 100_000
+
+    @property
     def copy(self) -> Path:
         """The store, for features that write. They share one copy, which lasts for this run."""
         path = self.folder.parent / self.store.name

@@ -14,6 +14,7 @@ from benchmarks.features import USES, Use
 from benchmarks.interfaces import Bench
 
 SAMPLE_SECONDS = 0.05
+LEFT_OUT = "–"
 
 
 class Figures(NamedTuple):
@@ -22,8 +23,8 @@ class Figures(NamedTuple):
     peak_bytes: int
 
 
-def measured(use: Use, bench: Bench, most_bytes: float) -> Iterator[tuple[str, str, Figures | None]]:
-    """Each step's name, target and figures, unless it is left out at this size."""
+def measured(use: Use, bench: Bench, most_bytes: float) -> Iterator[tuple[str, str, Figures | str]]:
+    """Each step's name, target and figures, or why it has none."""
     spawning = multiprocessing.get_context("spawn")
     ours, theirs = spawning.Pipe(duplex=False)
     child = spawning.Process(target=_take_steps, args=(USES.index(use), bench, theirs))
@@ -38,14 +39,15 @@ def measured(use: Use, bench: Bench, most_bytes: float) -> Iterator[tuple[str, s
                 working = _family(process)[use.interface != "Python" :]
                 peak = max(peak, sum(_memory(each) for each in working))
                 if peak > most_bytes:
-                    raise RuntimeError(f"{started[0]} took over {most_bytes / 1e9:g} GB")
+                    yield *started, f"over {most_bytes / 1e9:g} GB"
+                    return
                 if ours.poll(SAMPLE_SECONDS):
                     break
             match ours.recv():
                 case wall, cpu:
                     yield *started, Figures(wall, cpu, peak)
                 case None:
-                    yield *started, None
+                    yield *started, LEFT_OUT
         child.join()
     except EOFError:
         raise RuntimeError("it raised an error, which is shown above") from None

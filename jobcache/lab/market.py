@@ -19,6 +19,9 @@ COVERED = (
 )  # fmt: skip
 MIN_PAY_SAMPLE = 3
 
+_IS_OPEN = pl.col("status") == "open"
+# The report only asks whether these are filled, so it doesn't hold their values.
+_ONLY_COUNTED = pl.col("description", "employment_type", "language").is_not_null().replace(False, None)
 _WEEK = timedelta(weeks=1)
 _TALLY = (pl.len().alias("jobs"), pl.col("is_new").sum().alias("new"))
 
@@ -55,12 +58,14 @@ class Market:
         with parameters.opened() as store, store.read() as db:
             window = parameters.window(timedelta(days=parameters.days))
             batches = frames.ad_batches(db, [*COVERED, "salary_max", "url"])
-            ads = pl.concat(_selected(frames.as_of(batch, window.end), parameters) for batch in batches)
+            chosen = (_selected(frames.as_of(batch, window.end), parameters) for batch in batches)
+            # In one chunk, so that each choice of its rows shares its texts.
+            ads = pl.concat((batch.with_columns(_ONLY_COUNTED) for batch in chosen), rechunk=True)
             return cls(parameters, window, ads, sources.read_sources(db, window.end))
 
     @cached_property
-    def open_ads(self) -> pl.DataFrame:
-        return self.ads.filter(status="open")
+    def open_ads(self) -> int:
+        return int(self.ads.select(_IS_OPEN.sum()).item())
 
     @cached_property
     def jobs(self) -> pl.DataFrame:
@@ -77,7 +82,9 @@ class Market:
             .agg(began=pl.when(~undated.any()).then(began.min()))
             .with_columns(is_new=self.window.holds("began"))
         )
-        return _one_each(self.open_ads).join(roles, "role_id", maintain_order="left")
+        jobs = _one_each(self.ads, _IS_OPEN)
+        dates = jobs.select("role_id").join(roles, "role_id", "left", maintain_order="left")
+        return jobs.hstack(dates.drop("role_id"))
 
     @cached_property
     def new(self) -> pl.DataFrame:
@@ -90,15 +97,17 @@ class Market:
 
     @cached_property
     def changed(self) -> pl.DataFrame:
-        changed = self.open_ads.filter(self.window.holds("changed_at"))
-        return _one_each(changed).sort("changed_at", "ad_id", descending=True)
+        changed = _one_each(self.ads, _IS_OPEN & self.window.holds("changed_at"))
+        return changed.sort("changed_at", "ad_id", descending=True)
 
     @cached_property
     def closed(self) -> pl.DataFrame:
         """Jobs whose last open ad closed, or passed its closing date."""
         ended = pl.coalesce("closed_at", pl.col("valid_through").cast(frames.MOMENT) + timedelta(days=1))
-        gone = self.ads.filter(pl.col("status") != "open", self.window.holds(ended)).with_columns(ended=ended)
-        return _one_each(gone.join(self.jobs, "role_id", "anti")).sort("ended", "ad_id", descending=True)
+        gone = _one_each(self.ads, ~_IS_OPEN & self.window.holds(ended)).with_columns(ended=ended)
+        return gone.join(self.jobs.select("role_id"), "role_id", "anti").sort(
+            "ended", "ad_id", descending=True
+        )
 
     @cached_property
     def employers(self) -> pl.DataFrame:
@@ -158,8 +167,8 @@ class Market:
     @cached_property
     def coverage(self) -> dict[str, float]:
         """The share of open ads that fill each field."""
-        total = self.open_ads.height
-        return {name: self.open_ads[name].count() / total for name in COVERED} if total else {}
+        filled = (pl.col(COVERED).is_not_null() & _IS_OPEN).sum() / self.open_ads
+        return self.ads.select(filled).row(0, named=True) if self.open_ads else {}
 
     @cached_property
     def is_sample(self) -> bool:
@@ -193,7 +202,7 @@ class Market:
             "as_of": self.window.end,
             "since": self.window.start,
             "sample": self.is_sample,
-            "open_ads": self.open_ads.height,
+            "open_ads": self.open_ads,
             "open_jobs": self.jobs.height,
             "new": self.new.height,
             "changed": self.changed.height,
@@ -219,11 +228,12 @@ def _selected(ads: pl.DataFrame, parameters: MarketParameters) -> pl.DataFrame:
     return ads.filter(country_code=parameters.country) if parameters.country else ads
 
 
-def _one_each(ads: pl.DataFrame) -> pl.DataFrame:
-    """Of each role's ads, the one that says the most."""
+def _one_each(ads: pl.DataFrame, wanted: pl.Expr) -> pl.DataFrame:
+    """Of each role's wanted ads, the one that says the most."""
     said = pl.sum_horizontal(pl.col("salary_min", "remote", "country_code", "locality").is_not_null())
-    order = ads.select("role_id", "ad_id", said=said).with_row_index().sort("said", "ad_id", descending=True)
-    return ads[order.unique("role_id", keep="first")["index"].sort()]
+    rows = ads.select("role_id", "ad_id", said=said, wanted=wanted).with_row_index().filter("wanted")
+    best = rows.sort("said", "ad_id", descending=True).unique("role_id", keep="first")
+    return ads[best["index"].sort()]
 
 
 def _ranked(counts: pl.DataFrame) -> pl.DataFrame:

@@ -187,7 +187,7 @@ def provenance(market: Market) -> page.Block:
     return (
         sources.health_table(market.sources, market.window.end)
         + page.note(
-            f"{page.counted(market.open_ads.height, 'open ad')} advertise these jobs. Ads that are grouped "
+            f"{page.counted(market.open_ads, 'open ad')} advertise these jobs. Ads that are grouped "
             "as one job count once. The remote share is of the jobs that say where the work is done."
         )
         + market.parameters.colophon(last_read=market.data_age)

@@ -55,6 +55,15 @@ def test_a_failing_source_is_named_and_withdrawn_pay_is_told_from_a_raise(cache)
     assert "a recent reading of jobs.lever.co/a." in shown(market_of(cache))
 
 
+def test_coverage_is_of_the_open_ads(cache):
+    jobs = [job("a", 1, (9, "EUR", "hour")), job("a", 2, description=""), job("a", 3, (9, "EUR", "hour"))]
+    collect(cache, a=jobs)
+    collect(cache, a=jobs[:2])
+    market = market_of(cache)
+    assert [market.coverage[name] for name in ("title", "description", "salary_min")] == [1, 0.5, 0.5]
+    assert (market.open_ads, market.closed["title"].to_list()) == (2, ["Cook 3"])
+
+
 def test_as_of_shows_yesterdays_market(demo):
     yesterday = market_of(demo, as_of=str(datetime.now(UTC) - timedelta(hours=20)))
     assert yesterday.ads.height == sum(ad.is_open(1) for ad in all_ads())
