@@ -185,10 +185,18 @@ class Market:
             )
         days = "day" if self.parameters.days == 1 else f"{self.parameters.days} days"
         jobs = page.counted(self.jobs.height, "open job")
-        return (
-            f"{jobs} at {page.counted(self.employers.height, 'employer')}. "
-            f"In the last {days}, {self.new.height:,} appeared and {self.closed.height:,} closed."
-        )
+        employers = self.employers["name"]
+        who = page.shown(employers[0]) if len(employers) == 1 else page.counted(len(employers), "employer")
+        # A first reading can't have seen a job close.
+        closed = f" and {self.closed.height:,} closed" if self.closed.height or not self.watched_since else ""
+        where = f" at {who.removesuffix('.')}" if len(employers) else ""
+        return f"{jobs}{where}. In the last {days}, {self.new.height:,} appeared{closed}."
+
+    @property
+    def watched_since(self) -> datetime | None:
+        """When the first source was read, if that was after the window began."""
+        first: datetime | None = self.sources.select(pl.min("added_at")).item()
+        return first if first and first > self.window.start else None
 
     @property
     def data_age(self) -> str:

@@ -141,11 +141,19 @@ def movements(market: Market) -> page.Block:
     stated = pl.struct("^salary_.*$").map_elements(_pay_text, pl.String)
     now = pl.when(stated == "").then(pl.lit("pay withdrawn")).otherwise("pay, now " + stated)
     what = pl.col("changed").list.eval(words).list.unique(maintain_order=True).list.join("; ")
-    return (
+    block = (
         _listing(market, "New", market.new, pay=stated)
         + _listing(market, "Changed", market.changed, what_changed=what.str.replace("pay", now, literal=True))
         + _listing(market, "Closed", market.closed, closed=pl.col("ended").dt.date())
     )
+    if since := market.watched_since:
+        block += page.note(
+            f"Changes and closings are known from the first reading, on {since.day} {since:%B}."
+        )
+    if market.new.height < market.parameters.top:  # a quiet week should still show some jobs
+        older = market.jobs.filter(~pl.col("is_new")).sort("began", "ad_id", descending=True, nulls_last=True)
+        block += _listing(market, "Still open", older, pay=stated)
+    return block
 
 
 def _listing(market: Market, title: str, jobs: pl.DataFrame, **last: pl.Expr) -> page.Block:
@@ -159,9 +167,8 @@ def _listing(market: Market, title: str, jobs: pl.DataFrame, **last: pl.Expr) ->
         **last,
     )
     shown = f"{top.height} of " if jobs.height > top.height else ""
-    return page.heading(f"{title}: {shown}{page.counted(jobs.height, 'job')}") + page.table(
-        top, top.height, link="url"
-    )
+    heading = page.heading(f"{title}: {shown}{page.counted(jobs.height, 'job')}")
+    return heading + page.table(top, top.height, link="url") if jobs.height else heading
 
 
 def _pay_text(job: dict[str, object]) -> str:

@@ -42,6 +42,8 @@ def test_an_old_ad_is_not_new_because_it_was_first_read_today(cache):
     assert market.new["title"].to_list() == ["Cook 2"]
     assert [*market.weeks(6).values()] == [1, 0, 0, 0, 0, 1]
     assert market.employers.select("jobs", "new").row(0) == (3, 1)
+    assert market.verdict == "3 open jobs at a. In the last 7 days, 1 appeared."
+    assert "Still open: 2 jobs\ntitle | employer | place | pay\nCook 1" in market_page.movements(market).text
 
 
 def test_a_failing_source_is_named_and_withdrawn_pay_is_told_from_a_raise(cache):
