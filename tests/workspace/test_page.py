@@ -44,6 +44,7 @@ def visit(browser, served):
 
     yield visit
     for page in pages:
+        page.unroute_all(behavior="ignoreErrors")
         page.context.close()
     assert faults == []
 
@@ -108,16 +109,17 @@ def test_typing_outlasts_a_lost_answer_and_a_closed_dialog(served, visit, job):
     expect(page.locator("#job-title")).to_have_text("Data Engineer")
 
     def lose_the_answer(request):
-        if request.request.method != "PATCH":
+        if request.request.method != "PATCH" or not losing:
             return request.continue_()
         request.fetch()
         return request.abort()
 
+    losing = True
     page.route(route, lose_the_answer)
     notes.fill("Once")
     expect(page.get_by_text("Not saved yet")).to_be_visible()
     notes.press_sequentially(" only")
-    page.unroute(route)
+    losing = False
     notes.blur()
     expect(page.get_by_role("dialog").get_by_text("Changes saved")).to_be_visible()
     assert workspace.job(job)["application_notes"] == "Once only"
@@ -251,6 +253,6 @@ def test_the_download_opens_in_the_panel_which_steers_the_device(served, visit, 
             page.get_by_role("button", name="Revoke").click()
             page.get_by_role("button", name="Revoke it").click()
             expect(window.frame_locator("iframe").get_by_text("doesn't open a workspace")).to_be_visible()
-            window.close()
+            window.goto("about:blank")
     finally:
         desktop.stop()
