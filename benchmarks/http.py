@@ -182,6 +182,8 @@ def main() -> None:
             wall, cpu = rates
             print(f"{name:36}{wall:9,.0f}{wall / peer[0]:7.1f}{cpu:14,.0f}{cpu / peer[1]:7.1f}", flush=True)
 
+        if psutil.cpu_percent(1) > 25:
+            print("This machine is busy. That slows Procrastinate most, so the ratios will flatter us.")
         print(f"The target is a ratio of {TARGET}, for one broker and leases of 500.")
         print(f"{'':36}{'a second':>9}{'ratio':>7}{'a CPU-second':>14}{'ratio':>7}")
         peer = best(run_procrastinate, 1000, 8) if quick else best(run_procrastinate, 2000, 1, 8, 32)
