@@ -110,3 +110,8 @@ def test_geocode_tells_namesakes_apart():
     assert geocode("Portland", "ME").id != geocode("Portland", "Oregon").id
     assert geocode("Cambridge") is None
     assert geocode("Munich", None, "JP") is None
+
+
+def test_a_state_code_outweighs_a_small_namesake_abroad():
+    assert parse_place("Pala, CA").country_code != "TD"
+    assert parse_place("United States-Oklahoma-Tulsa").locality == "Tulsa"
