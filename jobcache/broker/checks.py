@@ -46,6 +46,8 @@ def check_fits_lease(answer: Answer, lease: Record, lane: Record, task: Record) 
         raise Refused("wrong_adapter", f"The lease is for {lane['adapter_id']} {lease['adapter_version']}.")
     if lane["task_class"] == "observe":
         check_identity(answer, task["url"])
+        if answer.answer == "ad" and not answer.fields:
+            raise Refused("empty_answer", "An Observation of an ad needs a field.")
         if answer.answer == "unchanged":
             _check_invited(lease["tasks"][answer.task_id], task)
 

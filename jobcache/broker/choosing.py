@@ -31,6 +31,12 @@ _COLUMNS = (
 )
 
 
+def wanted_by_run(turn: Turn) -> ColumnElement[bool]:
+    """The tasks that a run has made due, and that have no admitted answer from it yet."""
+    unread = or_(tasks.c.answered_at.is_(None), ~turn.during_run(tasks.c.answered_at))
+    return turn.during_run(tasks.c.due_at) & or_(unread, tasks.c.attempts > 0, tasks.c.voters.is_not(None))
+
+
 @dataclass
 class Choice:
     """One device's look at one lane."""
@@ -117,9 +123,7 @@ class Choice:
     def _open_to_me(self) -> list[Any]:
         turn = self.turn
         if turn.run and self.lane["source_id"]:
-            unread = or_(tasks.c.answered_at.is_(None), ~turn.during_run(tasks.c.answered_at))
-            unsettled = or_(unread, tasks.c.attempts > 0, tasks.c.voters.is_not(None))
-            return [tasks.c.due_at >= turn.run.started, unsettled]
+            return [wanted_by_run(turn)]
         if self.device.vouched:
             return []
         # This spares reading the rounds that `may_take` would refuse anyway.

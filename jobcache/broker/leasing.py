@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator
 
-from sqlalchemy import func, or_, select
+from sqlalchemy import exists, func, or_, select
 
 from jobcache import trust
 from jobcache.broker import pacing
 from jobcache.broker.batching import lease_from
-from jobcache.broker.choosing import Choice
+from jobcache.broker.choosing import Choice, wanted_by_run
 from jobcache.broker.ledger import Books, shipped_version
 from jobcache.broker.queue import names
 from jobcache.broker.settings import HOUR
@@ -15,7 +15,7 @@ from jobcache.broker.turn import Run, Turn
 from jobcache.contract import Lease, LeaseRequest, Offer, host_of
 from jobcache.contract.leases import host_permitted
 from jobcache.store.rows import Query, Record, read, records
-from jobcache.store.tables import hosts, lanes, leases, sources
+from jobcache.store.tables import hosts, lanes, leases, sources, tasks
 
 IDLE_SECONDS = 60.0  # the longest that a device is told to wait while work is scheduled
 _SHARED_SECONDS = 1.0  # between a run's requests, while some of its work is in a lease
@@ -149,13 +149,14 @@ class Leasing:
         return min(IDLE_SECONDS, max(0.05, min(times) - self.turn.now))
 
     def _is_being_read(self, run: Run) -> bool:
-        """Whether one of the run's sources has an open lease. Another run, or a fleet, may hold it."""
+        """Whether work that the run wants is in an open lease. Another run, or a fleet, may hold it."""
         held = (
             select(leases.c.lease_id)
             .join(lanes, lanes.c.lane_id == leases.c.open_in)
             .join(sources, sources.c.source_id == lanes.c.source_id)
             .where(leases.c.open_in > "", leases.c.expires_at > self.turn.now)
             .where(names(sources.c.runs, run.run_id))
+            .where(exists().where(tasks.c.lane_id == lanes.c.lane_id, wanted_by_run(self.turn)))
         )
         return bool(read(self.turn.db, held.limit(1)))
 

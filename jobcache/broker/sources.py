@@ -6,7 +6,6 @@ from sqlalchemy import select
 
 from jobcache.broker.discovering import queue_discovery
 from jobcache.broker.queue import release
-from jobcache.broker.results import SourceResult as SourceResult
 from jobcache.broker.turn import Turn
 from jobcache.contract import AdapterSpec, BadInput, ids, normalize_url, public_url, spec_for
 from jobcache.store.rows import Record, by_key, put, read, records

@@ -6,7 +6,7 @@ import pytest
 
 from jobcache.broker import controls, devices
 from jobcache.contract import Refused
-from tests.broker.world import DAY, job, observation
+from tests.broker.world import DAY, HOUR, job, observation
 
 TRUE_TITLES = ["Baker 0", "Baker 1", "Baker 2"]
 
@@ -55,7 +55,11 @@ def test_a_liar_is_outvoted_traced_and_revoked(world):
             world.work(liar, lies={"liar": forge})
         world.work(*honest)
         assert "Get rich" not in world.titles()
-    assert {vote["state"] for vote in world.explain(0).votes if vote["device_id"] == "liar"} == {"outvoted"}
+    revoked_at = max(row["revoked_at"] or 0 for row in world.rows("devices"))
+    lies = [vote for vote in world.rows("votes") if vote["device_id"] == "liar"]
+    # Those that were still waiting when it was revoked no longer count at all.
+    assert {vote["state"] for vote in lies if vote["cast_at"] < revoked_at - HOUR} == {"outvoted"}
+    assert {vote["state"] for vote in lies} <= {"outvoted", "outdated"}
     assert any(step["after"] > step["before"] for step in world.look(devices.trace, "liar"))
     assert [row["device_id"] for row in world.look(devices.list_devices) if row["revoked_at"]] == ["liar"]
     with pytest.raises(Refused, match="revoked"):

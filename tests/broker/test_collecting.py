@@ -295,3 +295,13 @@ def test_explain_names_each_state_of_a_url(world):
     world.change(roll_back, Selection(device="local"), "a doubt")
     assert (world.explain(1).status, world.explain(1).cells) == ("unread", [])
     assert world.explain(1).votes[0]["left_out_by"]
+
+
+def test_a_success_with_no_field_does_not_empty_the_ad(world):
+    world.collect()
+    link = world.broker.start_run([BOARD])
+    link.submit(world.answers(link, world.ask(link).leases[0]))
+    answers = world.answers(link, world.ask(link).leases[0])
+    bare = answers.observations[0].revised(annotations=[{"kind": "summary"}])
+    assert link.submit(answers.model_copy(update={"observations": [bare]}))[0].reason == "empty_answer"
+    assert world.titles() == ["Baker 0", "Baker 1", "Baker 2"]

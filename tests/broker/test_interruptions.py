@@ -10,7 +10,7 @@ import pytest
 import jobcache
 from jobcache.broker import submission
 from tests.broker.sites import Sites
-from tests.broker.world import BOARD, job
+from tests.broker.world import BOARD, DAY, job
 from tests.support import ROOT
 
 KILLED = """
@@ -102,3 +102,14 @@ def test_a_run_reads_its_sources_though_the_clock_was_set_back(world):
     world.pages[world.url(0)]["title"] = "Cook"
     result = world.collect()
     assert (result.new, result.changed, result.unchanged) == (0, 1, 2)
+
+
+def test_a_run_waits_for_anothers_lease_only_while_it_holds_unread_ads(world):
+    (device,), link = world.enroll("dev", vouched=True), world.broker.start_run([BOARD])
+    (lease,) = world.ask(device).leases
+    assert world.ask(link).retry_after_seconds == 1
+    device.submit(world.answers(device, lease))
+    world.work(link)
+    world.now += 2 * DAY
+    assert world.ask(device).leases
+    assert world.ask(link).retry_after_seconds > 5
