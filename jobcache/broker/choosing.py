@@ -18,17 +18,8 @@ from jobcache.store.tables import sources, tasks
 HEAD_START_SECONDS = 120.0  # longer than an idle device waits
 _DEEP_LOOK = 5_000  # tasks, when the first in a lane are all kept for other devices
 # What choosing and briefing look at. The database bills each byte that it sends.
-_COLUMNS = (
-    "task_id",
-    "url",
-    "due_at",
-    "listed",
-    "answered_at",
-    "failed_by",
-    "validators",
-    "voters",
-    "rounds",
-)
+_COLUMNS = ("task_id", "url", "due_at", "listed", "answered_at", "validators", "voters", "rounds")
+_FURTHER_COLUMNS = ("failed_by", "belief", "ad_id", "input")
 
 
 def wanted_by_run(turn: Turn) -> ColumnElement[bool]:
@@ -100,7 +91,7 @@ class Choice:
 
     def _in_lane(self) -> Query:
         plain = self.device.vouched and self.lane["kind"] == "observe"  # no trust rule is asked
-        columns = _COLUMNS if plain else (*_COLUMNS, "belief", "ad_id", "input")
+        columns = _COLUMNS if plain else _COLUMNS + _FURTHER_COLUMNS
         return select(*(tasks.c[name] for name in columns)).where(tasks.c.lane_id == self.lane["lane_id"])
 
     def _size(self) -> int:
@@ -132,10 +123,8 @@ class Choice:
         return [or_(tasks.c.voters.is_(None), ~mine, patience_is_over)]
 
     def _permitted(self, rows: list[Record]) -> list[Record]:
-        turn, books, device = self.turn, self.books, self.device
-        scope = trust.Scope(
-            self.lane["task_class"], self.lane["adapter_id"], self.version, self.request.runtime
-        )
+        turn, books, device, lane = self.turn, self.books, self.device, self.lane
+        scope = trust.Scope(lane["task_class"], lane["adapter_id"], self.version, self.request.runtime)
         if not trust.may_vote(books.ledger, device, scope):
             return []
         if device.vouched:

@@ -7,6 +7,8 @@ from dataclasses import dataclass
 from random import Random, SystemRandom
 from typing import Concatenate
 
+from sqlalchemy import Connection
+
 from jobcache.broker import devices, pacing, results, retention, sources
 from jobcache.broker.checks import Answer, answer_hash
 from jobcache.broker.discovering import Discovering
@@ -52,7 +54,7 @@ class Broker:
     def look[**P, T](self, call: Callable[Concatenate[Turn, P], T], *args: P.args, **kwargs: P.kwargs) -> T:
         """Run a function that only reads, on one snapshot."""
         with self.store.read() as db:
-            return call(Turn(db, self.clock(), self.random, self.specs, self.works), *args, **kwargs)
+            return call(self._turn(db), *args, **kwargs)
 
     def change[**P, T](self, call: Callable[Concatenate[Turn, P], T], *args: P.args, **kwargs: P.kwargs) -> T:
         """Run a function that writes, in one transaction."""
@@ -127,9 +129,10 @@ class Broker:
         return self._write(lambda turn: Intake(turn, device_id, lease_id).take(hashed, ends), run)
 
     def _write[T](self, call: Callable[[Turn], T], run: Run | None = None, revises: bool = True) -> T:
-        return self.store.write(
-            lambda db: call(Turn(db, self.clock(), self.random, self.specs, self.works, run)), revises=revises
-        )
+        return self.store.write(lambda db: call(self._turn(db, run)), revises=revises)
+
+    def _turn(self, db: Connection, run: Run | None = None) -> Turn:
+        return Turn(db, self.clock(), self.random, self.specs, self.works, run)
 
     def _queue_is_deep(self) -> bool:
         if self.clock() - self._depth[0] >= _DEPTH_CHECK_SECONDS:

@@ -91,9 +91,8 @@ class Leasing:
         if run := self.turn.run:
             # Ads are read only once their source has answered, so a source that is down can't close any.
             listed = or_(lanes.c.kind == "discover", self.turn.during_run(sources.c.listed_at))
-            query = query.outerjoin(sources, sources.c.source_id == lanes.c.source_id).where(
-                or_(lanes.c.source_id.is_(None), names(sources.c.runs, run.run_id) & listed)
-            )
+            query = query.outerjoin(sources, sources.c.source_id == lanes.c.source_id)
+            query = query.where(or_(lanes.c.source_id.is_(None), names(sources.c.runs, run.run_id) & listed))
         return query
 
     def _soonest(self, query: Query, count: int) -> list[Record]:
@@ -132,9 +131,8 @@ class Leasing:
         if lane["task_class"] in turn.policy.reserved_classes and not self.device.vouched:
             self.books.take_census()
         waited = turn.now - lane["due_at"]
-        return lane["task_class"] in trust.task_classes(
-            turn.policy, self.books.ledger, self.device, turn.now, waited
-        )
+        allowed = trust.task_classes(turn.policy, self.books.ledger, self.device, turn.now, waited)
+        return lane["task_class"] in allowed
 
     def _wait(self, candidates: Query) -> float | None:
         """Seconds until one of the soonest lanes may have work for this device."""

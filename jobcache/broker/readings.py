@@ -15,10 +15,8 @@ def continued(choice: Choice, chosen: list[Record]) -> str | None:
     turn, lane, source = choice.turn, choice.lane, choice.source
     if source is None or lane["kind"] != "observe" or lane["reads"] != source["reads"]:
         return None
-    if (
-        source["reader"] != turn.name_of(choice.device.id)
-        or turn.now - source["reading_at"] >= READING_SECONDS
-    ):
+    mine = source["reader"] == turn.name_of(choice.device.id)
+    if not mine or turn.now - source["reading_at"] >= READING_SECONDS:
         return None
     newer = all((task["answered_at"] or 0) < source["reading_at"] for task in chosen)
     return source["reading"] if newer else None

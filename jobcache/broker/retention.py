@@ -49,9 +49,8 @@ _HOLDERS = (
 
 def tidy(store: Store, look: Write, write: Write) -> dict[str, int]:
     """Delete what is past its time. `look` and `write` each run a function in a transaction."""
-    now, settings, earlier = look(
-        lambda turn: (turn.now, turn.settings, get_setting(turn.db, "tidied_to") or 0)
-    )
+    now, settings = look(lambda turn: (turn.now, turn.settings))
+    earlier = look(lambda turn: get_setting(turn.db, "tidied_to")) or 0
     cutoff = now - settings.retention_days * DAY
     deleted = Counter[str]()
 

@@ -53,9 +53,7 @@ def roll_back(turn: Turn, selection: Selection, reason: str) -> Rollback:
 def undo(turn: Turn, action: Record, reason: str) -> str:
     action_id, days = action["action_id"], turn.settings.retention_days
     if action["at"] < max(turn.now - days * DAY, get_setting(turn.db, "tidied_to") or 0):
-        raise BadInput(
-            f"A rollback can be undone for {days:g} days. Retention may have deleted its votes since."
-        )
+        raise BadInput(f"A rollback can be undone for {days:g} days. After that, its votes may be deleted.")
     affected = _left_out_by(turn, action_id)
     turn.db.execute(update(votes).where(votes.c.left_out_by == action_id).values(left_out_by=None))
     others = select(actions).where(actions.c.kind == "rollback", actions.c.undone_at.is_(None))

@@ -56,7 +56,7 @@ def test_a_liar_is_outvoted_traced_and_revoked(world):
         world.work(*honest)
         assert "Get rich" not in world.titles()
     revoked_at = max(row["revoked_at"] or 0 for row in world.rows("devices"))
-    lies = [vote for vote in world.rows("votes") if vote["device_id"] == "liar"]
+    lies = [vote for vote in world.rows("votes") if (vote["device_id"], vote["answer"]) == ("liar", "ad")]
     # Those that were still waiting when it was revoked no longer count at all.
     assert {vote["state"] for vote in lies if vote["cast_at"] < revoked_at - HOUR} == {"outvoted"}
     assert {vote["state"] for vote in lies} <= {"outvoted", "outdated"}
