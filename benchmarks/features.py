@@ -101,6 +101,9 @@ def _(bench: Bench) -> Steps:
     def fresh() -> jobcache.Cache:
         return _opened(bench.store, "jobcache.lab.snapshot")
 
+    with bench.store.open("rb") as file:  # into the system's cache, so that the disk isn't what is timed
+        while not bench.is_huge and file.read(2**24):
+            pass
     yield Step("ads(), six fields", partial(fresh().ads, FEW_FIELDS))
     yield Step("roles()", fresh().roles)
     yield Step("ads()", None if bench.is_huge else fresh().ads, "2 s at 100,000")
