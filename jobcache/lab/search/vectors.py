@@ -36,5 +36,5 @@ class VectorIndex:
 
     def cosines(self, vector: Floats) -> Floats:
         """Each ad's nearness to a vector; 0 for an ad that isn't embedded."""
-        cosines: Floats = np.append(self._matrix @ vector, np.float32(0))
-        return cosines.take(self._slots)
+        cosines: Floats = np.append(self._matrix @ vector, np.float32(0))[self._slots]
+        return cosines
