@@ -70,7 +70,7 @@ def geocode(locality: str | None, region: str | None = None, country: str | None
 
 
 def _lies_in(city: City, regions: list[tuple[str, str]]) -> bool:
-    return any(country == city.country_code and code in ("", city.region) for country, code in regions)
+    return (city.country_code, city.region) in regions or (city.country_code, "") in regions
 
 
 def parse_place(text: object, country: str | None = None) -> Place:
@@ -157,7 +157,7 @@ def _read_within(country: str, parts: list[str], meanings: list[Meanings], hint:
         city_at = next((index for index in unnamed if _may_be_unlisted_town(meanings[index])), None)
     if city_at is None and country_at is not None and _is_city_state(meanings[country_at]):
         city_at = country_at
-    if weight and score <= 1 and population < LARGE_CITY and _is_foreign_state(meanings[-1], country):
+    if weight and score <= 1 and population < 4 * LARGE_CITY and _is_foreign_state(meanings[-1], country):
         score /= 2  # "Pala, CA" is not the Pala in Chad
     is_hamlet_alone = country_at is None and region_at is None and population < TOWN and country != hint
     locality, region = (None if index is None else parts[index] for index in (city_at, region_at))

@@ -10,7 +10,7 @@ from urllib.parse import urlsplit
 
 from jobcache.kit.page.body import Body
 from jobcache.kit.page.document import Document
-from jobcache.kit.page.mentions import beside_the_ad, in_body, in_titles, of_site
+from jobcache.kit.page.mentions import Mention, beside_the_ad, in_body, in_titles, of_site
 from jobcache.kit.page.names import core_of, initials, name_in, squeezed
 from jobcache.kit.page.summary import Summary
 from jobcache.kit.page.vocabulary import fold, is_generic, is_one_of, mentions, words
@@ -24,7 +24,7 @@ MAX_SITE_VOTES = 3.5
 _IN_ANY_ADDRESS = ("www", "co", "ac", "gov", "org", "edu", "net")
 
 # What each kind of mention is worth.
-STATED = {"label": 9, "phrase": 6, "profile": 6, "element": 5, "unit": 3}
+STATED = {"label": 9, "phrase": 6, "profile": 6, "element": 5, "unit": 3.2}
 BESIDE = {
     "legal form": 3.5,
     "byline": 3.5,
@@ -71,24 +71,37 @@ def find_employer(
     text = body.text[:MAX_TEXT_LENGTH]
     address, spoken = _address_words(document.url), unaccented(text)
     candidates: dict[str, _Candidate] = {}
-    for kind, written, evidence in (
-        *beside_the_ad(summary), *in_titles(document, title), *of_site(document, summary),
-        *in_body(body, text, address),
-    ):  # fmt: skip
+
+    def count(mention: Mention) -> None:
+        kind, written, evidence = mention
         name = name_in(written, title, is_stated=kind in ("label", "profile", "address"))
-        if not name or (kind == "tag" and name in title) or (kind in PROSE and not _is_proper(name, text)):
-            continue
+        if not name or (kind in PROSE and not _is_proper(name, text)):
+            return
         key = squeezed(core_of(name))
         if key and key not in candidates and len(candidates) < MAX_CANDIDATES:
             candidates[key] = _Candidate(name, evidence, key, initials(name), _times_spoken(name, spoken))
         if key in candidates:
             candidates[key].kinds.add(kind)
+
+    echoes = " ".join((text, *document.titles.values()))
+    for mention in (*beside_the_ad(summary), *in_titles(document, title), *of_site(document, summary)):
+        if mention.kind != "tag" or (_is_echoed(mention.text, echoes, address) and mention.text not in title):
+            count(mention)
+    if all(one.kinds.isdisjoint(("label", "phrase", "profile")) for one in candidates.values()):
+        for mention in in_body(body, text, address):
+            count(mention)
     scored = [(*_score(one, list(candidates.values()), address), one) for one in candidates.values()]
     for score, only_the_site, one in sorted(scored, key=lambda entry: -entry[0]):
         if score >= MIN_SCORE and not (only_the_site and _is_board(one.key, address, document)):
             best = max(filter(one.is_akin, candidates.values()), key=lambda other: other.completeness)
             return best.name, best.evidence
     return None
+
+
+def _is_echoed(tag: str, text: str, address: list[str]) -> bool:
+    """A tag beside the title may be anything, and counts only if it is found elsewhere too."""
+    key = squeezed(tag)
+    return tag in text or any(_overlap(key, word) for word in address)
 
 
 def _is_proper(name: str, text: str) -> bool:

@@ -2,6 +2,7 @@
 
 import re
 from functools import lru_cache
+from itertools import chain
 
 MAX_NAMES_LENGTH = 300
 
@@ -49,7 +50,11 @@ _ROLES = {
     "date": "^date$",
     "posted_at": r"posted|published|(?:post|posting|publish|publication|entry|job) ?date|date ?posted",
 }
-_PATTERN = re.compile("|".join(rf"\b(?P<{role}>{words})\b" for role, words in _ROLES.items()))
+_PATTERN = re.compile(
+    r"\b(?:{})\b".format("|".join(f"(?P<{role}>{words})" for role, words in _ROLES.items()))
+)
+# Most names are styles or hashes, and their first letters spare trying the pattern.
+_OPENINGS = frozenset(re.findall(r"\b[a-z]{3}", " ".join(_ROLES.values())))
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 # These describe a state of the page or a WordPress category, not the element: "has-sidebar", "tag-social".
 _INCIDENTAL = re.compile(r"(?:has|no|with|without|is|tag|category|type|place|ng|js-has)[-_]|.*[:\[]")
@@ -89,7 +94,7 @@ def roles_of_element(tag: str, attributes: dict[str, str | None]) -> frozenset[s
 def roles_of(names: str) -> frozenset[str]:
     """The roles, and the fields, that an element's names suggest."""
     tokens = names.split()
-    roles = {role for token in tokens for role in _roles_of_one(token)}
+    roles = set(chain.from_iterable(map(_roles_of_one, tokens)))
     if not _HIDING.isdisjoint(tokens) and not _SHOWN_WHEN_WIDE.search(names):
         roles.add(HIDDEN)
     return frozenset(roles)
@@ -97,6 +102,7 @@ def roles_of(names: str) -> frozenset[str]:
 
 @lru_cache(maxsize=8192)
 def _roles_of_one(name: str) -> tuple[str, ...]:
-    if _INCIDENTAL.match(name):
+    words = " ".join(_WORD.findall(name)).lower()
+    if _OPENINGS.isdisjoint([word[:3] for word in words.split()]) or _INCIDENTAL.match(name):
         return ()
-    return tuple(str(match.lastgroup) for match in _PATTERN.finditer(" ".join(_WORD.findall(name)).lower()))
+    return tuple(str(match.lastgroup) for match in _PATTERN.finditer(words))

@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from itertools import batched
 from urllib.parse import unquote, urlsplit
 
 from jobcache.contract import TaskFailure
@@ -23,6 +24,7 @@ from jobcache.kit.page.vocabulary import (
 from jobcache.kit.terms import employment_types
 
 MIN_AD_SCORE = 5
+MAX_PITCHES = 5
 MIN_BODY_LENGTH = 80
 WHOLE_AD = 600
 SHORT_PAGE = 1_500
@@ -153,11 +155,21 @@ def _is_named_by_head(folded: str, summary: Summary) -> bool:
     return folded.count(" ") < 6 and any(folded in fold(whole) for whole in heads)
 
 
+def _pitches(body: Body) -> set[str]:
+    """The phrases of ads that the text has. Most ads have enough in their first lines."""
+    found: set[str] = set()
+    for lines in batched(body.lines[:200], 6, strict=False):
+        text = fold(" ".join(line.text for line in lines)[:20_000])
+        found.update(text[hit.start : hit.end] for hit in words("pitches").find(text))
+        if len(found) >= MAX_PITCHES:
+            break
+    return found
+
+
 def _likeness(document: Document, layout: Layout, title: Title, body: Body, summary: Summary) -> float:
     """What ads have, less what articles and landing pages have."""
     folded, address = fold(title.text), urlsplit(document.url)
-    text = fold(body.text[:20_000])
-    pitches = {text[hit.start : hit.end] for hit in words("pitches").find(text)}
+    pitches = _pitches(body)
     sections = {line.folded for line in body.lines if is_section(line)}
     terms = {found.field for found in summary.labelled if found.field in _TERMS}
     if not any(employment_types(found.value) for found in summary.stated("employment_type")):
@@ -167,7 +179,7 @@ def _likeness(document: Document, layout: Layout, title: Title, body: Body, summ
     in_careers = mentions("jobs", fold(unquote(f"{address.hostname} {address.path}")))
     signs = (
         (1.5, min(len(sections), 3)),
-        (1, min(len(pitches), 5)),
+        (1, min(len(pitches), MAX_PITCHES)),
         (1, min(len(terms), 3)),
         (2, occupation),
         (2, names_genders(folded)),
