@@ -59,7 +59,7 @@ def time_queries(cache: Cache, with_model: bool) -> None:
     show("first search, which indexes", cache.search, ["data"], "")
     cache.collect([Boards.url("new", 100)], Boards())
     show("first search after 100 new ads", cache.search, ["data"], "")
-    ad_ids = cache.ads()["ad_id"]
+    ad_ids = cache.ads(["title"])["ad_id"]
     some = ad_ids.sample(10, seed=0).to_list()
     show("search", cache.search, QUERIES)
     show("search with four filters", lambda query: cache.search(query, **FILTERS), QUERIES)
