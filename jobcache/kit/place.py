@@ -92,7 +92,7 @@ def _parse_place(text: str, country: str | None) -> Place:
             city.country_code == others[0] and weight * FAR_LEAD > cities[0][1] for city, weight in cities
         ):
             first = replace(first, country_code=others[0])
-    return replace(first, remote=remote_mode(text))
+    return Place(first.locality, first.region, first.country_code, remote_mode(text))
 
 
 def _resolve(parts: list[str], hint: str | None) -> Place:
@@ -171,8 +171,8 @@ def _choose_city(
     """Which part is the city, which part is its region, and the city's weight and population."""
     options = []
     for index, meaning in enumerate(meanings):
-        for city, weight in meaning.cities:
-            if city.country_code != country or index == country_at:
+        for city, weight in meaning.cities if index != country_at else ():
+            if city.country_code != country:
                 continue
             region_at = next(
                 (at for at, inside in regions.items() if at != index and _lies_in(city, inside)), None

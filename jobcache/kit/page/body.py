@@ -264,8 +264,8 @@ def _render(box: Box, kept: set[Line]) -> str:
 
 
 def _inline(line: Line) -> Iterator[str]:
-    for run in line.runs if len(line.runs) > 1 else [line.runs[0]._replace(text=line.text)]:
-        text = escape(normalize("NFC", run.text), quote=False)
+    for run in line.runs:
+        text = escape(normalize("NFC", run.text) if len(line.runs) > 1 else line.text, quote=False)
         if run.emphasis:
             text = f"<{run.emphasis}>{text}</{run.emphasis}>"
         is_absolute = run.href and run.href.startswith(("http", "mailto:"))

@@ -101,7 +101,7 @@ def find_employer(
 def _is_echoed(tag: str, text: str, address: list[str]) -> bool:
     """A tag beside the title may be anything, and counts only if it is found elsewhere too."""
     key = squeezed(tag)
-    return tag in text or any(_overlap(key, word) for word in address)
+    return tag.partition(" (")[0] in text or any(_overlap(key, word) for word in address)
 
 
 def _is_proper(name: str, text: str) -> bool:

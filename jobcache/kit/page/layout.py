@@ -49,7 +49,8 @@ _SEAM = re.compile(r".[^\W\d]\0[A-ZÀ-ÞА-Я\d$€£]|.[\d).€%]\0[A-ZÀ-ÞА-
 _INVISIBLE = re.compile("[\u00ad\u200b\u2060\ufeff\ue000-\uf8ff]")
 
 
-class Run(NamedTuple):
+@dataclass(slots=True)
+class Run:
     """One text node. `href` is None outside a link, and empty in a button."""
 
     text: str
@@ -208,13 +209,13 @@ class Layout:
 
     def _is_minor(self, node: LexborNode) -> bool:
         """Whether an element is too short to hold most of the page's text."""
-        return len(tidy(node.text()[:100_000])) < max(SMALL_BOX, self._length)
+        return len(node.text(strip=True)) < max(SMALL_BOX, self._length)
 
     def _end_line(self) -> None:
         if not (runs := self._runs):
             return
         self._runs = []
-        if 1 < len(runs) < 20 and all(len(run.text) < 80 for run in runs):
+        if 1 < len(runs) < 20 and max([len(run.text) for run in runs]) < 80:
             runs = _with_seams(runs)
         if (text := tidy("".join([run.text for run in runs]))) and len(self.lines) < MAX_LINES:
             linked = sum([len(" ".join(run.text.split())) + 1 for run in runs if run.href is not None])

@@ -66,12 +66,8 @@ def beside_the_ad(summary: Summary) -> Iterator[Mention]:
 
 
 def _in_tags(summary: Summary) -> Iterator[Mention]:
-    tags, previous = summary.tags, ""
-    # Boards put the employer next to the title, and the place soon after.
-    has_place = any(
-        len(text) < 60 and not summary.is_above_title(line) and is_place(text) for text, line in tags[:9]
-    )
-    for text, line in tags:
+    previous = ""
+    for text, line in summary.tags:
         first, _, rest = text.partition(" ")
         if is_one_of("at+by", previous):
             yield Mention("phrase", text, line.evidence)
@@ -79,9 +75,15 @@ def _in_tags(summary: Summary) -> Iterator[Mention]:
             yield Mention("phrase", rest, line.evidence)
         elif ":" not in text and not opens_with("about", fold(text)):
             is_first = line is summary.below_title and line.text.startswith(text)
-            leads = has_place and is_first and not _SMALL_WORD.search(text)
+            leads = is_first and not _SMALL_WORD.search(text) and _place_follows(summary)
             yield _mention("lead" if leads else "tag", text, line.evidence)
         previous = fold(text)
+
+
+def _place_follows(summary: Summary) -> bool:
+    """Boards put the employer right under the title, and the place soon after."""
+    below = (text for text, line in summary.tags[:9] if not summary.is_above_title(line))
+    return any(len(text) < 60 and is_place(text) for text in below)
 
 
 def in_titles(document: Document, title: str) -> Iterator[Mention]:

@@ -109,7 +109,7 @@ class _Judge:
 
     def score(self, line: Line) -> float:
         folded = line.folded or fold(line.text)
-        labelled = labels().get(self.label) == "title"
+        labelled = self.label in words("label_title").meanings
         self.label = folded
         if (":" in line.text or (line.heading and len(line.runs) > 1)) and (
             text := self.text_of(line)
