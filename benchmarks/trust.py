@@ -11,7 +11,7 @@ Those four have targets. These run only when they are named:
 
 baselines  the other baselines, in two of those fleets
 others     the remaining scenarios
-strains    other fleet sizes, shares of cheats and rates of change
+strains    the default policy with other fleet sizes, shares of cheats and rates of change
 tune       the search that gave the baselines their constants
 
 Settings were tuned on seeds from 1000 up, and figures are reported on seeds from 0 up. `--crowd` names a
@@ -193,7 +193,7 @@ def main() -> None:
             [name for name in BASELINES if name not in PEERS], ["clean", "mixed"], **how
         ),
         "others": lambda: table(PEERS, [name for name in SCENARIOS if name not in ATTACKS], **how),
-        "strains": lambda: table(PEERS, STRAINS, **how),
+        "strains": lambda: table(["default"], STRAINS, **how),
         "tune": lambda: tune(**how),
     }
     if args.quick:
