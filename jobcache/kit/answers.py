@@ -1,8 +1,7 @@
 """What a source's answer means: its status, and whether it holds what was asked for."""
 
+import json
 from typing import TYPE_CHECKING, Any, Literal
-
-import msgspec
 
 from jobcache.contract import Env, Response, TaskFailure, host_of
 from jobcache.kit.nodes import Node
@@ -37,9 +36,9 @@ def redirect_of(response: Response) -> str | None:
 
 
 def json_of(response: Response, missing: Missing = "not_found") -> Node:
-    body = checked(response, missing).body.removeprefix(b"\xef\xbb\xbf")
+    body = checked(response, missing).body
     try:
-        return Node(msgspec.json.decode(body))
+        return Node(json.loads(body))  # unlike msgspec, it takes a text that was cut inside an emoji
     except (ValueError, RecursionError) as error:
         what = "a web page, not JSON" if body[:200].lstrip().startswith(b"<") else f"broken JSON ({error})"
         raise TaskFailure("bad_response", f"{response.requested_url} answered with {what}.") from None

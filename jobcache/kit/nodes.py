@@ -62,9 +62,10 @@ class Node:
 
     @property
     def text(self) -> str:
-        """The text or number, trimmed. Anything else is ''."""
+        """The text or number, trimmed, and without half emoji. Anything else is ''."""
         value = self.plain
-        return str(value).strip() if type(value) in (str, int, float) else ""
+        text = str(value) if type(value) in (str, int, float) else ""
+        return (text if text.isascii() else text.encode(errors="ignore").decode()).strip()
 
     @property
     def number(self) -> float:

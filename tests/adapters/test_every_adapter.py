@@ -82,7 +82,7 @@ def with_one_odd_value(document, odd):
 
 
 @each_friendly
-@pytest.mark.parametrize("odd", [None, "?", 7, [[None]], {"a": {}}], ids=str)
+@pytest.mark.parametrize("odd", [None, "?", 7, [[None]], {"a": {}}, float("nan"), "<p>Cut \ud83d"], ids=ascii)
 def test_no_value_of_another_type_crashes_it(fixture, odd):
     for recorded in fixture.meta.responses:
         if (recorded.file or "").endswith(".json"):
@@ -97,6 +97,19 @@ def test_no_value_of_another_type_crashes_it(fixture, odd):
                 with contextlib.suppress(TaskFailure):
                     registry.adapters()[fixture.meta.adapter].discover(fixture.meta.source, env)
                     assert observed(fixture, env).url == fixture.meta.url
+
+
+@each_friendly
+def test_a_title_cut_inside_an_emoji_loses_nothing(fixture):
+    title = fixture.expected["fields"]["title"].encode()
+
+    def alter(response):
+        is_json = response.body.lstrip().startswith((b"{", b"["))
+        return (
+            replace(response, body=response.body.replace(title, title + rb" \ud83d")) if is_json else response
+        )
+
+    assert observed(fixture, FixtureEnv(fixture, alter)).values["title"] == title.decode()
 
 
 @pytest.mark.parametrize(
