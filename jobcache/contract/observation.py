@@ -74,6 +74,11 @@ class Observation(Model):
         observation = cls.model_validate({**members, "observation_hash": "0" * 64})
         return observation.model_copy(update={"observation_hash": observation.true_hash()})
 
+    @classmethod
+    def from_document(cls, document: dict[str, Any]) -> Self:
+        """A quicker `sealed`, for plain data with every default, and no null or empty optional member."""
+        return cls.model_validate(document | {"observation_hash": sha256(_canonical(document))})
+
     def revised(self, **members: Any) -> Self:
         """A valid, newly sealed copy with other members."""
         return self.sealed(**{**dict(self), **members})
@@ -88,13 +93,7 @@ class Observation(Model):
         for name in _OPTIONAL_LISTS:
             if not document.get(name):
                 document.pop(name, None)
-        # Only these parts can hold a float or a key of the sender's choosing.
-        for field in document["fields"].values():
-            if type(value := field["cell"].get("value", "")) is not str:
-                field["cell"]["value"] = prepared(value)
-        for name in document.keys() & _FREE_FORM:
-            document[name] = prepared(document[name])
-        return sorted_json(document)
+        return _canonical(document)
 
     @property
     def values(self) -> dict[str, Any]:
@@ -161,3 +160,13 @@ class Observation(Model):
         from jobcache.contract.display import observation_html  # it imports this module
 
         return observation_html(self)
+
+
+def _canonical(document: dict[str, Any]) -> bytes:
+    """RFC 8785 JSON. Only a few parts can hold a float or a key of the sender's own."""
+    fields = {
+        name: field if type(field["cell"].get("value", "")) is str else prepared(field)
+        for name, field in document["fields"].items()
+    }
+    free_form = {name: prepared(document[name]) for name in _FREE_FORM if name in document}
+    return sorted_json(document | free_form | {"fields": fields})

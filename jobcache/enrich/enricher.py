@@ -13,7 +13,6 @@ from jobcache.contract import (
     Task,
     TaskClass,
     TaskFailure,
-    json_hash,
     sha256,
     timestamp,
 )
@@ -83,8 +82,7 @@ def _sealed(envelope: dict[str, Any], task: Task, found: Mapping[str, Any]) -> O
         "content_hash": brief["input_hash"],
         **found,
     }
-    members["observation_hash"] = json_hash(members)
-    return Observation.model_validate(members)
+    return Observation.from_document(members)
 
 
 def _failed(failure: TaskFailure) -> dict[str, Any]:

@@ -17,7 +17,6 @@ from jobcache.contract import (
     TaskFailure,
     host_of,
     ids,
-    json_hash,
     normalize_url,
     public_url,
     sha256,
@@ -67,8 +66,7 @@ def observation(
         "timing_ms": round((time.perf_counter() - started) * 1000) if started else 0,
     }
     members["resolved_url"] = ad.get("resolved_url") or members["resolved_url"]
-    # The members are already as `true_hash` would dump them, which saves a third of the envelope's time.
-    return Observation.model_validate(members | {"observation_hash": json_hash(members)})
+    return Observation.from_document(members)
 
 
 def failed(

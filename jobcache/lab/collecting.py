@@ -1,5 +1,6 @@
 """`collect`: the real broker and one vouched device, in this process, until the named sources are read."""
 
+import gc
 import os
 import re
 import sys
@@ -148,9 +149,20 @@ def work(
 ) -> list[str]:
     """Run the local device until it is idle. Returns what the broker had to say."""
     device = Device(link, transport, adapters)
-    with _progress_bar(progress) as report:
+    with _progress_bar(progress) as report, _fewer_cycle_searches():
         device.run(until_idle=True, progress=report)
     return list(device.notices)
+
+
+@contextmanager
+def _fewer_cycle_searches() -> Iterator[None]:
+    """A batch is some 100,000 objects that die together, so looking for cycles among them is wasted."""
+    before = gc.get_threshold()
+    gc.set_threshold(before[0] and max(before[0], 200_000))
+    try:
+        yield
+    finally:
+        gc.set_threshold(*before)
 
 
 class _Bar(tqdm):  # type: ignore[misc]
