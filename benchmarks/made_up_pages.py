@@ -63,13 +63,16 @@ def made_up_page(number: int) -> bytes:
         boxed(f'<a href="/jobs/{n}">{draw.choice(_JOBS)}</a><p>{draw.choice(_TOWNS)}</p>') for n in range(8)
     )
     fields = (boxed(f'<label for="f{n}">Question {n}</label><input id="f{n}">') for n in range(15))
-    return f"""<!doctype html><html lang="en"><head><meta charset="utf-8"><title>{title} | {firm} Careers</title>
-        {"".join(f'<meta name="m{n}" content="{n}"><link rel="preload" href="/{n}.js">' for n in range(15))}{markup}
-        <style>{"".join(f".{name[:6]}{{margin:0 auto;padding:{n}px 4px;color:#123456}}" * 4 for n, name in enumerate(classes))}</style>
+    tags = (f'<meta name="m{n}" content="{n}"><link rel="preload" href="/{n}.js">' for n in range(15))
+    rules = (f".{name[:6]}{{margin:0 auto;padding:{n}px;color:#123456}}" for n, name in enumerate(classes))
+    terms = (boxed(f"<dt>{term}</dt><dd>{value}</dd>") for term, value in facts.items())
+    return f"""<!doctype html><html lang="en"><head><meta charset="utf-8">
+        <title>{title} | {firm} Careers</title>{"".join(tags)}{markup}
+        <style>{"".join(rules) * 4}</style>
         <script>{"function track(event){window.queue.push([event,Date.now()])};" * 600}</script></head><body>
         <div class="cookie-banner">{boxed("We use cookies to count visits. " * 10)}</div>
         <header>{boxed(links(10))}<nav>{boxed(links(80))}</nav></header>
-        <main>{boxed(f"<h1>{title}</h1>" + "".join(boxed(f"<dt>{k}</dt><dd>{v}</dd>") for k, v in facts.items()), 5)}
+        <main>{boxed(f"<h1>{title}</h1>" + "".join(terms), 5)}
         {boxed(body, 6)}<form>{"".join(fields)}<button>Apply now</button></form>
         <h2>Similar jobs</h2>{boxed("".join(teasers))}</main>
         <footer>{"".join(boxed(links(15)) for _ in range(5))}© 2026 {firm}</footer></body></html>""".encode()
