@@ -1,6 +1,6 @@
 """The store as polars frames. This is `store.ads.project`, done a column at a time."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, date, datetime
 from typing import Any
@@ -107,8 +107,11 @@ def ad_batches(
 
 
 def read_ads(db: Connection, fields: Sequence[str] = (*FIELDS,)) -> pl.DataFrame:
-    """The newest ads first."""
-    return pl.concat(ad_batches(db, fields)).sort("first_seen", "ad_id", descending=[True, False])
+    return newest_first(ad_batches(db, fields))
+
+
+def newest_first(parts: Iterable[pl.DataFrame]) -> pl.DataFrame:
+    return pl.concat(parts).sort("first_seen", "ad_id", descending=[True, False])
 
 
 def read_roles(db: Connection, members: pl.DataFrame) -> pl.DataFrame:

@@ -3,13 +3,15 @@
 import re
 import threading
 from collections.abc import Callable, Hashable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import polars as pl
 from sqlalchemy import Connection
 
-from jobcache.contract import FIELDS, BadInput
+from jobcache.contract import BadInput
 from jobcache.lab import frames, texts
 from jobcache.store import Store
 from jobcache.store.ads import LONG_FIELDS
@@ -30,7 +32,7 @@ class Snapshots:
         names = frames.field_names(fields)
         with self._turn, self._store.read() as db:
             self._catch_up(db)
-            return self._once(("texts", names), lambda: texts.with_texts(self._store, self._keyed(db, names)))
+            return self._once(("texts", names), lambda: self._spelled(db, names))
 
     def keyed(self) -> pl.DataFrame:
         """The ads in a tenth of the memory: their long fields hold keys, which `lab.texts` spells out."""
@@ -75,8 +77,13 @@ class Snapshots:
         kept: T = self._kept[key]
         return kept
 
-    def _keyed(self, db: Connection, fields: tuple[str, ...] = (*FIELDS,)) -> pl.DataFrame:
-        return self._once(("keys", fields), lambda: frames.read_ads(db, fields))
+    def _keyed(self, db: Connection) -> pl.DataFrame:
+        return self._once("keys", lambda: frames.read_ads(db))
+
+    def _spelled(self, db: Connection, fields: tuple[str, ...]) -> pl.DataFrame:
+        with ThreadPoolExecutor(1) as speller:  # it reads one batch's texts while the next batch is read
+            spell = partial(texts.with_texts, self._store)
+            return frames.newest_first(speller.map(spell, frames.ad_batches(db, fields)))
 
     def _roles(self, db: Connection) -> pl.DataFrame:
         return self._once("roles", lambda: frames.read_roles(db, self._keyed(db)))
