@@ -12,9 +12,9 @@ from typing import Any
 
 from pycrdt import Doc, Map, Text, TransactionEvent
 
-from jobcache.contract import BadInput
+from jobcache.contract import BadInput, JobcacheError
 from jobcache.workspace.file import WorkspaceFile
-from jobcache.workspace.nesting import check_shared, check_update
+from jobcache.workspace.nesting import Nesting
 
 COMPACT_EVERY = 1000  # updates
 
@@ -27,7 +27,6 @@ class Change:
     jobs: set[str] = field(default_factory=set)
     beyond_jobs: bool = False  # a quarry, the settings, the links...
     afresh: bool = False  # the file was read from its start
-    from_peer: bool = field(default=False, compare=False)  # a Yjs client made it, so it may hold anything
     awareness: bytes | None = None  # a Yjs client's presence, which is passed on and never stored
 
 
@@ -49,6 +48,7 @@ class Document:
         self.maps: dict[str, Map[Any]] = {
             name: self.doc.get(name, type=Map) for name in ("cv_profile", "cl_profile", "settings", "layout")
         }
+        self._nesting = Nesting(self.doc)
         self._seq, self._behind = 0, True
         self.doc.observe(self._note_update)
         for by_job in (self.jobs, self.order_state):
@@ -77,9 +77,6 @@ class Document:
                     self._change = change
                     with self.doc.transaction():
                         yield change
-                    if change.from_peer:
-                        check_shared(map(self.jobs.get, change.jobs))
-                        check_shared(self.maps.values() if change.beyond_jobs else ())
                     for hook in self.before_commit:
                         hook(change)
                     for update in change.updates:
@@ -94,13 +91,16 @@ class Document:
 
     def apply(self, update: bytes) -> None:
         """Take in a peer's update."""
-        check_update(update)
-        with self.editing() as change:
-            change.from_peer = True
+        with self.file.lock:
             try:
-                self.doc.apply_update(update)
-            except ValueError as error:
-                raise BadInput(f"That is not a Yjs update: {error}") from None
+                with self.editing():
+                    self._nesting.check(update)
+                    self.doc.apply_update(update)
+            except JobcacheError, KeyboardInterrupt, SystemExit:
+                raise
+            except BaseException as error:  # a panic in Yrs is no Exception, and has no class to import
+                self._start_afresh()  # it may have changed the doc without telling
+                raise BadInput(f"That is not a Yjs update: {error}") from error
 
     def _catch_up(self) -> None:
         if not (self.file.written_elsewhere() or self._behind):

@@ -1,111 +1,90 @@
-"""The limit on nesting in a Yjs update. Yrs recurses without one, and a full stack ends the process."""
+"""The limit on maps within maps. Yrs deletes them by recursion, and a full stack ends the process.
 
-from collections.abc import Iterable
+One update can both build and delete a chain, so its depth must be known before it is applied. A block
+names only its neighbours or its parent, so the depth of each block in the document is kept here.
+"""
 
-from pycrdt import Array, Map
+from bisect import bisect_right
+from collections import defaultdict, deque
+from heapq import heappop, heappush
+from operator import itemgetter
+from typing import Any
+
+from pycrdt import Doc, write_var_uint
 
 from jobcache.contract import BadInput
-
-MAX_DEPTH = 32
-_TOO_DEEP = f"Values in a workspace may be nested up to {MAX_DEPTH} deep."
-
-# Yjs's update format, version 1. A block's first byte holds three flags and its kind of content.
-_ORIGIN, _RIGHT_ORIGIN, _KEYED, _KIND = 0x80, 0x40, 0x20, 0x1F
-_GC, _DELETED, _JSON, _FORMAT, _TYPE, _VALUES, _DOC, _SKIP = 0, 1, 2, 6, 7, 8, 9, 10
-_NAMED_TYPES = (3, 5)  # XML elements and hooks
-# A value's first byte.
-_BYTES, _ARRAY, _OBJECT, _STRING, _INTEGER = 116, 117, 118, 119, 125
-_FIXED_SIZES = {120: 0, 121: 0, 122: 8, 123: 8, 124: 4, 126: 0, 127: 0}
+from jobcache.workspace.updates import MAX_DEPTH, TOO_DEEP, Block, Id, blocks_of
 
 
-def check_update(update: bytes) -> None:
-    """Plain values must be checked before they are decoded, so this steps through the bytes."""
-    reader = _Reader(update)
-    try:
-        for _client in range(reader.number()):
-            blocks, _id, _clock = reader.number(), reader.number(), reader.number()
-            for _ in range(blocks):
-                reader.block()
-    except IndexError, KeyError:
-        raise BadInput("That is not a Yjs update.") from None
+class OutOfOrder(BadInput):
+    """The update builds on another, which has not come."""
 
 
-def check_shared(nodes: Iterable[object], depth: int = 0) -> None:
-    """Maps and arrays grow across updates, so they are checked in the document, before its commit."""
-    if depth > MAX_DEPTH:
-        raise BadInput(_TOO_DEEP)
-    for node in nodes:
-        if isinstance(node, Map | Array):
-            check_shared(node.values() if isinstance(node, Map) else node, depth + 1)
+class Nesting:
+    def __init__(self, doc: Doc[Any]) -> None:
+        self._doc, self._depths = doc, _Depths()
 
-
-class _Reader:
-    def __init__(self, data: bytes) -> None:
-        self._data, self._at = data, 0
-
-    def byte(self) -> int:
-        self._at += 1
-        return self._data[self._at - 1]
-
-    def number(self) -> int:
-        number = 0
-        for shift in range(0, 70, 7):
-            number |= ((byte := self.byte()) & 0x7F) << shift
-            if byte < 0x80:
-                return number
-        raise IndexError
-
-    def skip(self, size: int) -> None:
-        self._at += size
-        if self._at > len(self._data):
-            raise IndexError
-
-    def string(self) -> None:
-        self.skip(self.number())
-
-    def block(self) -> None:
-        kind = (flags := self.byte()) & _KIND
-        if kind in (_GC, _SKIP):
-            self.number()
+    def check(self, update: bytes) -> None:
+        new = blocks_of(update)
+        if not _any_nests(new):
             return
-        for _ in range(2 * (flags & (_ORIGIN | _RIGHT_ORIGIN)).bit_count()):
-            self.number()
-        if not flags & (_ORIGIN | _RIGHT_ORIGIN):
-            if self.number():  # its parent is a root's name, or else an id
-                self.string()
-            else:
-                self.number(), self.number()
-            if flags & _KEYED:
-                self.string()
-        self.content(kind)
+        self._depths.place(blocks_of(self._doc.get_update(self._depths.state())))
+        self._depths.copy().place(new)
+        if _any_nests(new):
+            raise OutOfOrder("That Yjs update builds on one that this workspace lacks.")
 
-    def content(self, kind: int) -> None:
-        if kind == _DELETED:
-            self.number()
-        elif kind == _TYPE:
-            if self.number() in _NAMED_TYPES:
-                self.string()
-        elif kind == _VALUES:
-            for _ in range(self.number()):
-                self.value()
-        elif kind == _DOC:
-            self.string()
-            self.value()
-        else:  # texts, bytes and JSON
-            for _ in range(self.number() if kind == _JSON else 2 if kind == _FORMAT else 1):
-                self.string()
 
-    def value(self, depth: int = 0) -> None:
-        if depth > MAX_DEPTH:
-            raise BadInput(_TOO_DEEP)
-        if (kind := self.byte()) in (_ARRAY, _OBJECT):
-            for _ in range(self.number()):
-                if kind == _OBJECT:
-                    self.string()
-                self.value(depth + 1)
-        elif kind in (_STRING, _BYTES):
-            self.string()
-        elif kind == _INTEGER:
-            self.number()
-        else:
-            self.skip(_FIXED_SIZES[kind])
+def _any_nests(clients: dict[int, deque[Block]]) -> bool:
+    return any(block.nests for blocks in clients.values() for block in blocks)
+
+
+class _Depths:
+    def __init__(self) -> None:
+        self._runs: dict[int, list[tuple[int, int]]] = {}  # by client: where each block ends, and its depth
+
+    def copy(self) -> _Depths:
+        copy = _Depths()
+        copy._runs = {client: runs.copy() for client, runs in self._runs.items()}
+        return copy
+
+    def state(self) -> bytes:
+        """What has been placed, as a Yjs state vector."""
+        pairs = (number for client in self._runs for number in (client, self._clock(client)))
+        return b"".join(map(write_var_uint, (len(self._runs), *pairs)))
+
+    def place(self, clients: dict[int, deque[Block]]) -> None:
+        """Take the blocks out of these queues, but for those that build on something unknown."""
+        ready = list(clients)
+        waiting = defaultdict[int, list[tuple[int, int]]](list)  # on each client: for which tick, and who
+        while ready:
+            blocks = clients[client := ready.pop()]
+            while blocks and blocks[0].start <= self._clock(client):
+                if lacking := self._place(client, blocks[0]):
+                    heappush(waiting[lacking[0]], (lacking[1], client))
+                    break
+                blocks.popleft()
+            while waiting[client] and waiting[client][0][0] < self._clock(client):
+                ready.append(heappop(waiting[client])[1])
+
+    def _place(self, client: int, block: Block) -> Id | None:
+        """Note a block's depth, or return what it builds on and we lack."""
+        if block.end <= (clock := self._clock(client)):
+            return None
+        steps = dict.fromkeys(block.neighbours, 0) | ({block.parent: 1} if block.parent else {})
+        if block.start < clock:  # it goes on from a part that we have
+            steps.setdefault((client, clock - 1), 0)
+        for other, tick in steps:
+            if tick >= self._clock(other):
+                return other, tick
+        depth = max((self._depth(anchor) + step for anchor, step in steps.items()), default=1)
+        if block.nests and depth > MAX_DEPTH:
+            raise BadInput(TOO_DEEP)
+        self._runs.setdefault(client, []).append((block.end, depth))
+        return None
+
+    def _clock(self, client: int) -> int:
+        return self._runs[client][-1][0] if client in self._runs else 0
+
+    def _depth(self, of: Id) -> int:
+        runs = self._runs[of[0]]
+        return runs[bisect_right(runs, of[1], key=itemgetter(0))][1]

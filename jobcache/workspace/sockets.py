@@ -21,6 +21,7 @@ from jobcache.contract import BadInput
 from jobcache.workspace.core import Workspace
 from jobcache.workspace.document import Change
 from jobcache.workspace.links import WrongLink
+from jobcache.workspace.nesting import OutOfOrder
 from jobcache.workspace.records import summary
 
 WRONG_LINK, BAD_MESSAGE, TOO_SLOW = 4401, 4400, 1013
@@ -70,7 +71,12 @@ class YjsDialect:
             return [bytes([YMessageType.SYNC, YSyncMessageType.SYNC_STEP2]) + write_message(missing)]
         if not self._may_edit:
             return [_PERMISSION_DENIED]
-        self._document.apply(payload)
+        try:
+            self._document.apply(payload)
+        except OutOfOrder:
+            if kind == YSyncMessageType.SYNC_STEP2:
+                raise
+            return self.greet()  # the client answers with all that we lack
         return []
 
     def tell(self, changes: list[Change]) -> list[bytes]:

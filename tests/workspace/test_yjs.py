@@ -3,15 +3,17 @@
 import json
 import shutil
 import subprocess
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from pathlib import Path
 
 import pytest
-from pycrdt import Doc, Map, create_update_message
+from pycrdt import Doc, Map, Text, create_update_message, handle_sync_message, write_var_uint
 from websockets import ConnectionClosed
 from websockets.sync.client import connect
 
 from jobcache.contract import BadInput
+from jobcache.workspace.document import Document
+from jobcache.workspace.file import WorkspaceFile
 from tests.support import missing
 from tests.workspace.world import eventually, everything_in
 
@@ -120,6 +122,87 @@ def test_deep_nesting_is_refused_and_the_server_lives(served, job):
             while socket.recv(60):
                 pass
     assert everything_in(served.workspace) == before
+
+
+def update_of(blocks, deletions=b"\0"):
+    """Client 9's first blocks."""
+    return b"\x01" + write_var_uint(len(blocks)) + b"\x09\0" + b"".join(blocks) + deletions
+
+
+def chain(root, length):
+    inner = (b"\x27\0\x09" + write_var_uint(parent) + b"\x01k\x01" for parent in range(length))
+    return [b"\x27\x01\x04" + root + b"\x01k\x01", *inner]
+
+
+PANICS = (  # found by fuzzing
+    "010a0200c60102010301620474727565c40100010307c3bcf09f988078c6020401030162046e756c6c2701046a6f62730162"
+    "0127000206016c0008000207027c3f8000007701738702090128000206017a01740178a8010a017c404000000401056e6f74"
+    "65730361626301010202010a01"
+)
+MALFORMED = {
+    "built and deleted at once": lambda: update_of(chain(b"jobs", 100_000), b"\x01\x09\x01\0\x01"),
+    "deep under another root": lambda: update_of(chain(b"else", 32)),
+    "saved but never read back": lambda: update_of([b"\x02\x01\x05notes\x01\x011\x011"]),
+    "a letter as a parent": lambda: update_of([b"\x04\x01\x05notes\x01a", b"\x04\0\x09\0\x01b"]),
+    "a clock that overflows": lambda: update_of([b"\0\xff\xff\xff\xff\x0f", b"\x04\x01\x05notes\x02ab"]),
+}
+
+
+@pytest.mark.parametrize("fault", MALFORMED)
+def test_a_malformed_update_is_refused_and_the_file_still_opens(served, job, fault):
+    before = everything_in(served.workspace)
+    with socket_of(served, "edit") as socket, pytest.raises(ConnectionClosed, match="4400"):
+        socket.send(create_update_message(MALFORMED[fault]()))
+        while socket.recv(10):
+            pass
+    assert everything_in(served.workspace) == before
+    with closing(WorkspaceFile(served.workspace.path)) as file, (again := Document(file)).reading():
+        assert job in again.jobs
+
+
+def test_an_update_that_makes_yrs_panic_leaves_no_trace(workspace):
+    first = Doc(client_id=1)
+    first.get("jobs", type=Map)["a"] = Map({"t": Text("héllo 😀"), "n": [1, {"x": "y"}]})
+    workspace.document.apply(first.get_update())
+    before = everything_in(workspace)
+    with pytest.raises(BadInput, match="not a Yjs update"):
+        workspace.document.apply(bytes.fromhex(PANICS))
+    assert everything_in(workspace) == before
+    with workspace.document.reading():
+        assert (list(workspace.document.jobs), str(workspace.document.notes)) == (["a"], "")
+
+
+def test_nesting_is_counted_across_updates_and_clients(served):
+    document = served.workspace.document
+
+    def deepen():
+        peer = Doc()
+        with document.reading():
+            peer.apply_update(document.doc.get_update())
+        node, state = peer.get("else", type=Map), peer.get_state()
+        while "inner" in node:
+            node = node["inner"]
+        node["inner"] = "a neighbour to be placed by"
+        node["inner"] = Map({"text": "😀"})
+        document.apply(peer.get_update(state))
+
+    for _ in range(32):
+        deepen()
+    with pytest.raises(BadInput, match="nested up to 32"):
+        deepen()
+
+
+def test_an_update_that_comes_early_is_asked_for_again(served):
+    peer = Doc()
+    peer.get("notes", type=Text).insert(0, "Typed offline")
+    state = peer.get_state()
+    peer.get("layout", type=Map)["new"] = Map()
+    with socket_of(served, "edit") as socket:
+        socket.recv(10)  # the greeting
+        socket.send(create_update_message(peer.get_update(state)))
+        socket.send(handle_sync_message(socket.recv(10)[1:], peer))
+        eventually(lambda: served.workspace.settings().notes == "Typed offline")
+    assert "new" in served.workspace.document.maps["layout"]
 
 
 def test_every_kind_of_yjs_content_is_taken_and_hides_nothing(served, job, join):
