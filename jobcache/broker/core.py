@@ -15,7 +15,7 @@ from jobcache.broker.discovering import Discovering
 from jobcache.broker.leasing import Leasing
 from jobcache.broker.observing import Observing
 from jobcache.broker.queue import release
-from jobcache.broker.regrouping import WORKS
+from jobcache.broker.regrouping import WORKS, raised, renew
 from jobcache.broker.replay import Replaying
 from jobcache.broker.settings import DAY
 from jobcache.broker.submission import Intake
@@ -111,12 +111,18 @@ class Broker:
             devices.add_device(turn, devices.LOCAL, label="this machine", vouched=True, kind="local")
             source_ids = sources.add_sources(turn, urls)
             sources.reclaim(turn, source_ids)
+            renew(turn)
             return source_ids
 
         return Link(self, devices.LOCAL, run, tuple(self._write(start, run)))
 
     def tidy(self, *, if_due: bool = False) -> dict[str, int]:
-        """Apply retention, and count what was deleted. `if_due` does so at most once a day."""
+        """Queue what newer enrichers call for. Then apply retention, and count what was deleted.
+
+        `if_due` applies it at most once a day.
+        """
+        if self.look(raised):
+            self.change(renew)
         if if_due and self.clock() - (self.look(lambda turn: get_setting(turn.db, "tidied_at")) or 0) < DAY:
             return {}
         return retention.tidy(self.store, self.look, self.change)

@@ -92,6 +92,8 @@ class Books:
             return f"{family} {version} is barred: update jobcache"
         promoted = (name for name, standing in known.items() if standing.status == "promoted")
         newest = max(promoted, key=_release_order, default=version)
+        if family in self.turn.works:  # an enricher's answers are kept under the broker's version
+            newest = self.turn.works[family].version or newest
         if _release_order(version) < _release_order(newest):
             return f"{family} {version} is outdated, as {newest} is current: update jobcache"
         return None

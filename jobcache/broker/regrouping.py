@@ -1,6 +1,7 @@
 """The operator's calls on roles, employers and enrichment. Run one with `broker.change`."""
 
 import json
+from collections.abc import Iterable
 from itertools import batched
 from typing import Any
 
@@ -16,8 +17,8 @@ from jobcache.broker.matching import Matching, match_annotated
 from jobcache.broker.turn import Turn
 from jobcache.broker.work import AdChange, Work
 from jobcache.contract import BadInput, ids
-from jobcache.contract.enrichment import EnrichmentSettings
-from jobcache.store import roles, tables
+from jobcache.contract.enrichment import VERSIONS, EnrichmentSettings
+from jobcache.store import get_setting, roles, set_setting, tables
 from jobcache.store.ads import Ad, current_id, read_ads, read_members
 from jobcache.store.enrichment import read_settings, write_settings
 from jobcache.store.rows import by_key, delete_in, insert_new, read, rows_in, update_in
@@ -53,7 +54,7 @@ def configure(turn: Turn, reason: str = "new settings", /, **changes: Any) -> st
     )
     if settings.pack != before.pack:
         delete_in(turn.db, ad_work.c.enricher, ["embed"])
-    for some in batched((row.ad_id for row in read(turn.db, _OLDEST_FIRST)), _BATCH, strict=False):
+    for some in _all_ads(turn):
         if settings.pack != before.pack:
             _EMBEDDING.catch_up(turn, some)
         if settings.extract != before.extract:
@@ -61,6 +62,28 @@ def configure(turn: Turn, reason: str = "new settings", /, **changes: Any) -> st
         if settings.grouping.rules != before.grouping.rules:
             match_annotated(turn, keys_of(turn, some), changed=set(some))
     return action_id
+
+
+def raised(turn: Turn) -> dict[str, str]:
+    """The enrichers that are newer than what the store's ads were queued for, with their versions."""
+    done = get_setting(turn.db, "enricher_versions") or {}
+    return {name: version for name, version in VERSIONS.items() if int(version) > int(done.get(name, 1))}
+
+
+def renew(turn: Turn) -> None:
+    """Queue the stored ads for each enricher whose version was raised."""
+    if not (newer := raised(turn)):
+        return
+    set_setting(turn.db, "enricher_versions", (get_setting(turn.db, "enricher_versions") or {}) | newer)
+    for some in _all_ads(turn):
+        if "embed" in newer:
+            _EMBEDDING.catch_up(turn, some)
+        if "extract" in newer:
+            _EXTRACTING.catch_up(turn, some)
+        if "annotate" in newer:  # each new annotation is matched again
+            queue_annotation(turn, {ad_id: ad.values for ad_id, ad in read_ads(turn.db, some).items()})
+        elif "match" in newer:
+            match_annotated(turn, keys_of(turn, some), changed=set(some))
 
 
 def waiting(turn: Turn) -> dict[str, dict[str, Any]]:
@@ -133,6 +156,10 @@ def alias(turn: Turn, name: str, of: str | None, reason: str) -> int:
     queue_annotation(turn, {ad_id: ad.values for ad_id, ad in affected.items()})
     log_action(turn, "alias", reason, name=name, of=of)
     return len(affected)
+
+
+def _all_ads(turn: Turn) -> Iterable[tuple[str, ...]]:
+    return batched((row.ad_id for row in read(turn.db, _OLDEST_FIRST)), _BATCH, strict=False)
 
 
 def _ad(turn: Turn, ad_id: str) -> Ad:
