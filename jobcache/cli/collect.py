@@ -10,6 +10,7 @@ import click
 from jobcache.cli import store_option
 
 if TYPE_CHECKING:
+    from jobcache.broker import SourceResult
     from jobcache.kit.recording import Recorder, Replay
 
 _EXISTING = click.Path(exists=True, dir_okay=False, path_type=Path)
@@ -56,7 +57,19 @@ def command(
     if transport:
         click.echo(transport.summary, err=True)
     if collected.failed:
-        raise click.ClickException(f"{len(collected.failed)} of {len(collected)} sources failed.")
+        count = f"{len(collected.failed)} of {len(collected)} sources failed."
+        raise click.ClickException(f"{count} {_advice(collected.failed)}".strip())
+
+
+def _advice(failed: list[SourceResult]) -> str:
+    from jobcache.lab.collecting import how_to_drop
+
+    for result in failed:
+        if result.error_code == "switched_off":
+            return "`jobcache admin switches` lists the pauses, and `jobcache admin resume` ends one."
+        if result.error_code not in ("bad_url", "waiting") and not result.found:
+            return f"The store keeps {result.url}, and reports it as failing.\n{how_to_drop(result.url)}"
+    return ""
 
 
 def _recording(record: Path | None, replay: Path | None) -> Recorder | Replay | None:

@@ -3,6 +3,7 @@
 import gc
 import os
 import re
+import shlex
 import sys
 import threading
 from collections.abc import Iterable, Iterator, Sequence
@@ -93,6 +94,11 @@ class Collected(Sequence[SourceResult]):
             if limit and len(self) > limit
             else self.results
         )
+
+
+def how_to_drop(url: str) -> str:
+    command = f"jobcache admin pause {shlex.quote(url)} --reason gone"
+    return f"If it is mistyped or gone for good, drop it with `{command}`."
 
 
 def _remark(result: SourceResult) -> str | None:

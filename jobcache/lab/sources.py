@@ -45,6 +45,7 @@ def read_sources(db: Connection, now: datetime) -> pl.DataFrame:
         .filter(pl.col("added_at") <= now)
         .join(frames.read_frame(db, failing), "source_id", "left")
         .join(frames.read_frame(db, paused.where(switches.c.kind == "source")), "source_id", "left")
+        .filter(pl.col("paused").is_null() | pl.col("listed_at").is_not_null())  # a mistyped one, dropped
         .with_columns(pl.col("failing_ads").fill_null(0), freshness_seconds=allowed)
     )
     idle = (pl.lit(now) - pl.coalesce("listed_at", "added_at")).dt.total_seconds()

@@ -1,16 +1,21 @@
 import json
+import shlex
 import time
 
 import httpx
 import pytest
+from click.testing import CliRunner
 
 from jobcache import sample
 from jobcache.broker import devices
 from jobcache.cache import Cache
+from jobcache.cli import main
 from jobcache.contract import LeaseRequest
+from jobcache.kit.recording import Replay
 from jobcache.lab import page
 from jobcache.lab.demo import CHEAT
 from jobcache.lab.operations import Operations, OperationsParameters, view
+from jobcache.lab.workbench import EXAMPLE_RECORDING
 from tests.lab.boards import collect, job, url
 
 DAY = 86_400
@@ -76,6 +81,51 @@ def test_a_few_ads_that_withdraw_their_pay_are_no_drift(cache):
     assert report_on(cache).healthy
 
 
+def saved(report, folder):
+    path = folder / "summary.json"
+    path.write_text(json.dumps(page.summary(report.summary).values), encoding="utf-8")
+    return str(path)
+
+
+@pytest.mark.parametrize("old_pay", [None, PAY], ids=["open ads lose it", "new ads lack it"])
+def test_a_missing_field_is_reported_until_it_is_filled_again(cache, tmp_path, old_pay):
+    def board(pay, numbers):
+        return [job("a", number, pay) for number in numbers]
+
+    collect(days_ago(cache, 21), a=board(PAY, range(20)))
+    collect(days_ago(cache, 20), a=board(old_pay, range(20)) + board(None, range(100, 108)))
+    noticed = report_on(cache, as_of=time.strftime("%F %T", time.gmtime(time.time() - 19.9 * DAY)))
+    assert checks(noticed)["field_drift"] is True
+    previous = saved(noticed, tmp_path)
+
+    for jobs in (board(old_pay, range(20)) + board(None, range(100, 108)), board(None, range(100, 108))):
+        collect(cache, a=jobs)
+        later = report_on(cache, previous=previous)
+        assert later.healthy
+        assert "still does not fill salary_min" in view.headline(later).text
+        assert "Resolved" not in view.changes(later).text
+        previous = saved(later, tmp_path)
+
+    collect(cache, a=board(PAY, range(100, 108)))
+    assert "Resolved | jobs.lever.co/a still" in view.changes(report_on(cache, previous=previous)).text
+
+
+def test_the_command_that_collect_and_the_report_give_drops_a_mistyped_source(cache, monkeypatch):
+    monkeypatch.setenv("JOBCACHE_STORE", cache.store.name)
+    monkeypatch.setattr("jobcache.cli.collect._recording", lambda *_: Replay(EXAMPLE_RECORDING))
+    collect(cache, a=[job("a", 1)])
+    collected = CliRunner().invoke(main, ["collect", "https://jobs.lever.co/typo's"])
+    (finding,) = report_on(cache).findings
+    command = finding.message.split("`")[-2].removeprefix("jobcache ")
+    assert command in collected.output
+    assert CliRunner().invoke(main, shlex.split(command)).exit_code == 0
+    report = report_on(cache)
+    assert (report.verdict, report.sources["url"].to_list()) == ("Healthy: nothing to do.", [url("a")])
+    assert "admin resume" in CliRunner().invoke(main, ["collect", "https://jobs.lever.co/typo's"]).output
+    as_shown = ["admin", "resume", "jobs.lever.co/typo's", "--reason", "it exists now"]
+    assert CliRunner().invoke(main, as_shown).exit_code == 0
+
+
 def test_a_store_that_nobody_reads_goes_stale(cache):
     collect(days_ago(cache, 5), a=[job("a", 1)])
     assert checks(report_on(cache)) == {"source": True, "freshness": True, "queue": True}
@@ -108,9 +158,8 @@ def test_changes_since_the_last_run(cache, tmp_path):
     collect(cache, a=[job("a", 1)], b=httpx.Response(404))
     first = report_on(cache)
     assert url("b") in [finding.subject for finding in first.findings]
-    (tmp_path / "summary.json").write_text(json.dumps(page.summary(first.summary).values), encoding="utf-8")
     collect(cache, a=httpx.Response(404), b=[job("b", 2)])
-    text = view.changes(report_on(cache, previous=str(tmp_path / "summary.json"))).text
+    text = view.changes(report_on(cache, previous=saved(first, tmp_path))).text
     assert "New | jobs.lever.co/a is failing" in text
     assert "Resolved | jobs.lever.co/b is failing" in text
     assert "Open ads | 1 → 2 (+1)" in text

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 import polars as pl
 
+from jobcache.lab.collecting import how_to_drop
 from jobcache.lab.page import counted, percent
 from jobcache.lab.sources import TROUBLED, short
 from jobcache.lab.window import ago, duration
@@ -37,7 +38,7 @@ def _sources(report: Operations) -> Iterator[Finding]:
     ).iter_rows(named=True):
         message = f"{short(source['url'])} is {source['state']}. {source['problem']}"
         if source["state"] == "failing":
-            message = f"{message.rstrip('.')}. If it is gone for good, `jobcache admin pause` it."
+            message = f"{message.rstrip('.')}. {how_to_drop(source['url'])}"
         yield Finding("source", source["url"], True, message)
     emptied = (pl.col("closed") >= MIN_COUNT) & (pl.col("closed") > pl.col("open"))
     for source in (
@@ -55,13 +56,14 @@ def _sources(report: Operations) -> Iterator[Finding]:
 
 def _fields(report: Operations) -> Iterator[Finding]:
     for (source,), drifts in report.ads.drift.group_by("source", maintain_order=True):
-        first = drifts.row(0, named=True)
+        first = drifts.row(0, named=True)  # a recent one, if any is
+        verb = "has stopped filling" if first["recent"] else "still does not fill"
         message = (
-            f"{short(source)} has stopped filling {', '.join(drifts['field'])}: "
+            f"{short(source)} {verb} {', '.join(drifts['field'])}: "
             f"from {percent(first['before'])} to {percent(first['now'])} of its {first['among']}. "
             "Check its adapter against the site."
         )
-        yield Finding("field_drift", source, True, message)
+        yield Finding("field_drift", source, first["recent"], message)
 
 
 def _freshness(report: Operations) -> Iterator[Finding]:
@@ -102,7 +104,7 @@ def _trust(report: Operations) -> Iterator[Finding]:
     for device in report.devices.filter(report.window.holds("revoked_at")).iter_rows(named=True):
         message = (
             f"Device {device['device_id']} was revoked: {device['why'].rstrip('.')}. "
-            "`jobcache admin rollback` previews taking back its votes."
+            f"`jobcache admin rollback --device {device['device_id']}` previews taking back its votes."
         )
         yield Finding("revoked", device["device_id"], False, message)
     if suspects := report.devices.filter(standing="suspect").height:

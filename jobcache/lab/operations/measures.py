@@ -38,11 +38,13 @@ class Ads:
         return int(self.by_source[column].sum())
 
 
-def read_ads(db: Connection, sources: pl.DataFrame, window: Window, drift_window: Window) -> Ads:
+def read_ads(
+    db: Connection, sources: pl.DataFrame, window: Window, drift_window: Window, earlier_drift: pl.DataFrame
+) -> Ads:
     known = sources.select("added_at", "freshness_seconds", board="url", watched=pl.col("state") != "paused")
     is_open, age = pl.col("status") == "open", (pl.lit(window.end) - pl.col("last_seen")).dt.total_seconds()
     growth = Window(window.end - timedelta(days=GROWTH_DAYS), window.end)
-    counts, tallies, ages = [], [], Counter[str]()
+    counts, tallies, recounts, ages = [], [], [], Counter[str]()
     for batch in frames.ad_batches(db, drift.WATCHED):
         ads = frames.as_of(batch, window.end).join(known, "board", "left")
         counts.append(
@@ -56,11 +58,14 @@ def read_ads(db: Connection, sources: pl.DataFrame, window: Window, drift_window
             )
         )
         current = ads.filter(is_open).with_columns(newer=ARRIVED_LATER & drift_window.holds("first_seen"))
-        tallies.append(drift.tally(current.filter("watched"), drift_window))
+        watched = current.filter("watched")
+        tallies.append(drift.tally(watched, drift_window))
+        recounts.append(drift.recount(watched, earlier_drift))
         bands = pl.coalesce(pl.when(age < hours * 3600).then(pl.lit(name)) for name, hours in AGES.items())
         ages.update(dict(current.group_by(bands).len().rows()))
     by_source = pl.concat(counts).group_by("board").sum()
-    return Ads(by_source, {name: ages[name] for name in AGES}, drift.drifting(pl.concat(tallies)))
+    drifts = drift.drifting(pl.concat(tallies), pl.concat(recounts), drift_window)
+    return Ads(by_source, {name: ages[name] for name in AGES}, drifts)
 
 
 def read_queue(db: Connection, now: datetime) -> pl.DataFrame:

@@ -2,7 +2,7 @@
 
 import json
 from dataclasses import dataclass
-from datetime import timedelta
+from datetime import datetime, timedelta
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
@@ -14,7 +14,7 @@ from jobcache.broker.pacing import monthly_budget
 from jobcache.broker.settings import Settings
 from jobcache.contract import BadInput, json_hash
 from jobcache.lab import frames, page, sources
-from jobcache.lab.operations import measures
+from jobcache.lab.operations import drift, measures
 from jobcache.lab.operations.findings import Finding, findings_of
 from jobcache.lab.window import ReportParameters, Window
 from jobcache.store import tables
@@ -47,6 +47,7 @@ class Operations:
     switches: pl.DataFrame
     actions: pl.DataFrame
     costs: measures.Costs
+    previous: dict[str, Any] | None
 
     @classmethod
     def read(cls, parameters: OperationsParameters) -> Self:
@@ -55,7 +56,9 @@ class Operations:
             drift_window = Window(window.end - timedelta(days=parameters.drift_days), window.end)
             rules = sources.rules_in(db)
             found = sources.read_sources(db, window.end)
-            ads = measures.read_ads(db, found, window, drift_window)
+            previous = _earlier_summary(parameters.previous, window.end)
+            earlier_drift = pl.DataFrame((previous or {}).get("drift"), drift.SCHEMA)
+            ads = measures.read_ads(db, found, window, drift_window, earlier_drift)
             return cls(
                 parameters=parameters,
                 window=window,
@@ -74,6 +77,7 @@ class Operations:
                 ),
                 actions=measures.read_actions(db, window),
                 costs=measures.read_costs(db, window.end),
+                previous=previous,
             )
 
     @cached_property
@@ -138,20 +142,6 @@ class Operations:
             "revoked_devices": self.devices.filter(standing="revoked").height,
         }
 
-    @cached_property
-    def previous(self) -> dict[str, Any] | None:
-        """The summary of the last run, if it was about an earlier time."""
-        if not (path := self.parameters.previous):
-            return None
-        try:
-            earlier: dict[str, Any] = json.loads(Path(path).read_text(encoding="utf-8-sig"))
-            comparable = (
-                earlier.keys() >= {"figures", "findings"} and earlier["as_of"] < self.window.end.isoformat()
-            )
-        except (OSError, ValueError, KeyError, AttributeError) as error:
-            raise BadInput(f"`previous` should be the summary.json of an earlier run: {error}") from None
-        return earlier if comparable else None
-
     @property
     def summary(self) -> dict[str, Any]:
         return {
@@ -162,6 +152,7 @@ class Operations:
             "sample": sources.any_sample(self.sources),
             "findings": [vars(finding) for finding in self.findings],
             "figures": self.figures,
+            "drift": self.ads.drift.drop("recent").to_dicts(),
             "request_units": {
                 "month": round(self.costs.month_units),
                 "forecast": round(self.costs.forecast_units),
@@ -173,8 +164,22 @@ class Operations:
         }
 
 
-def _with_drift(found: pl.DataFrame, drift: pl.DataFrame) -> pl.DataFrame:
-    drifts = pl.col("url").is_in(drift["source"].implode()) & ~pl.col("state").is_in(sources.TROUBLED)
+def _earlier_summary(path: str, now: datetime) -> dict[str, Any] | None:
+    """The summary of the last run, if it was about an earlier time."""
+    if not path:
+        return None
+    try:
+        earlier: dict[str, Any] = json.loads(Path(path).read_text(encoding="utf-8-sig"))
+        comparable = earlier.keys() >= {"figures", "findings"} and earlier["as_of"] < now.isoformat()
+    except (OSError, ValueError, KeyError, AttributeError) as error:
+        raise BadInput(f"`previous` should be the summary.json of an earlier run: {error}") from None
+    return earlier if comparable else None
+
+
+def _with_drift(found: pl.DataFrame, fields: pl.DataFrame) -> pl.DataFrame:
+    drifts = pl.col("url").is_in(fields.filter("recent")["source"].implode()) & ~pl.col("state").is_in(
+        sources.TROUBLED
+    )
     return sources.worst_first(
         found.with_columns(state=pl.when(drifts).then(pl.lit("drifting")).otherwise("state"))
     )

@@ -64,7 +64,7 @@ def changes(report: Operations) -> page.Block:
 
 
 def source_health(report: Operations) -> page.Block:
-    drift = report.ads.drift.with_columns(
+    drift = report.ads.drift.drop("since", "recent").with_columns(
         pl.col("source").map_elements(sources.short, pl.String),
         pl.col("before", "now").map_elements(page.percent, pl.String),
     )
