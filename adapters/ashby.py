@@ -22,7 +22,7 @@ class Ashby(ListAdapter):
     label = "Ashby"
     homepage = "https://www.ashbyhq.com"
     patterns = (
-        r"https?://jobs\.ashbyhq\.com/(?P<board>[\w.%-]+)",
+        r"https?://jobs\.ashbyhq\.com/(?!api/)(?P<board>[\w.%-]+)",
         r"https://api\.ashbyhq\.com/posting-api/job-board/(?P<board>[\w.%-]+)",
     )
     scope = (r"https://jobs\.ashbyhq\.com/",)
@@ -41,7 +41,6 @@ class Ashby(ListAdapter):
 
     def parse_entry(self, entry: Entry, at: Address) -> ParsedAd:
         ad, job = ParsedAd(), entry.node
-        # Not `isRemote`, which is true of hybrid ads too.
         ad.take(
             job,
             source_id="id",
@@ -51,6 +50,8 @@ class Ashby(ListAdapter):
             employment_type="employmentType",
             posted_at="publishedAt",
         )
+        if job["isRemote"].value is True:  # only a fallback, as it is true of hybrid ads too
+            ad.fill("remote", "remote", job["isRemote"])
         if not job["descriptionHtml"]:
             ad.take(job, description="descriptionPlain")
         ad.take(
@@ -61,8 +62,10 @@ class Ashby(ListAdapter):
         )
         set_places(ad, job["location"], *(place["location"] for place in job["secondaryLocations"]))
         name_from_url(ad, unquote(at.board))
+        if job["shouldDisplayCompensationOnJobPostings"].value is False:
+            return ad
         for pay in job["compensation.summaryComponents"]:
-            if pay["compensationType"].text == "Salary":
+            if pay["compensationType"].text == "Salary" and pay["minValue|maxValue"]:
                 ad.take(
                     pay,
                     salary_min="minValue",

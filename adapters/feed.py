@@ -17,13 +17,15 @@ from jobcache.kit import (
     fetch_page,
 )
 from jobcache.kit.links import resolved
+from jobcache.kit.xmlrecord import bare_name
 
-# No standard element names these, but job boards' plug-ins agree on a few spellings, under any prefix.
+# No standard element names these, but job boards' plug-ins agree on a few words, under any prefix.
 EXTRAS = {
-    "company": "organization", "company_name": "organization", "employer": "organization",
-    "location": "location", "job_location": "location", "city": "locality", "country": "country_code",
-    "job_type": "employment_type", "jobtype": "employment_type", "salary": "salary",
-    "expires_at": "valid_through", "expiration_date": "valid_through",
+    "company": "organization", "companyname": "organization", "employer": "organization",
+    "location": "location", "joblocation": "location", "city": "locality", "state": "region",
+    "country": "country_code", "jobtype": "employment_type", "employmenttype": "employment_type",
+    "salary": "salary", "expiresat": "valid_through", "expirationdate": "valid_through",
+    "expirydate": "valid_through", "closingdate": "valid_through",
 }  # fmt: skip
 OPENING_LINE = re.compile(r"([^<>\n]{2,80})\n\s*(?=<[a-z])")
 
@@ -64,7 +66,7 @@ class Feed(ListAdapter):
         # Not Atom's `updated`, which moves with each edit.
         ad.take(item, source_id="guid|id", title="title", posted_at="pubDate|published|dc:date")
         for key in item.value:
-            if (name := EXTRAS.get(key.rpartition(":")[2].lower())) and item[key].text:
+            if (name := EXTRAS.get(bare_name(key))) and item[key].text:
                 ad.take(item, **{name: key})
         body = next(
             (item[key] for key in ("content:encoded", "content", "description", "summary") if item[key].text),

@@ -15,13 +15,18 @@ from jobcache.kit import (
     fetch_page,
     name_from_url,
     rows_of,
+    set_places,
 )
 from jobcache.kit.labels import take_labelled
 
 API = "https://boards-api.greenhouse.io/v1/boards"
-HOST = r"https?://(?:job-)?boards(?:\.eu)?\.greenhouse\.io"
+HOST = r"https?://(?:job-)?boards(?:\.eu|\.anz)?\.greenhouse\.io"
 ON_OWN_PAGE = r"https?://[^?#]+\?(?:[^#]*&)?gh_jid=\d+"
 EMBED = re.compile(rb"greenhouse\.io/(?:embed/[\w/]+\?(?:[^\s\"'<>]{0,200}[&;])?for=|v1/boards/)([\w-]+)")
+
+ONLY_A_MODE = re.compile(r"hybrid|in.office|on.?site", re.IGNORECASE)  # the place is then in `offices`
+# What "cents" means in these is not documented. The ad's text shows the same range, so it is read there.
+NO_CENTS = ("JPY", "KRW", "VND", "CLP", "ISK", "HUF", "TWD")
 
 
 class Greenhouse(ListAdapter):
@@ -31,7 +36,7 @@ class Greenhouse(ListAdapter):
     patterns = (
         HOST + r"/embed/job_(?:app|board)(?:/js)?\?(?:[^#]*&)?for=(?P<board>[\w-]+)",
         HOST + r"/(?!embed\b)(?P<board>[\w-]+)",
-        r"https://boards-api(?:\.eu)?\.greenhouse\.io/v1/boards/(?P<board>[\w-]+)",
+        r"https://(?:boards-)?api(?:\.eu)?\.greenhouse\.io/v1/boards/(?P<board>[\w-]+)",
         ON_OWN_PAGE,
     )
     scope = (HOST + "/", ON_OWN_PAGE)
@@ -76,11 +81,16 @@ class Greenhouse(ListAdapter):
             valid_through="application_deadline",
         )
         name_from_url(ad, at.board)
-        pay = job["pay_input_ranges.0"]
-        ad.set("salary_min", pay["min_cents"].number / 100 or None, pay["min_cents"])
-        ad.set("salary_max", pay["max_cents"].number / 100 or None, pay["max_cents"])
-        # There is no key for the period, but a range's own title may name it.
-        ad.take(pay, salary_currency="currency_type", salary_period="title")
+        if (pay := job["pay_input_ranges.0"])["currency_type"].text not in NO_CENTS:
+            ad.set("salary_min", pay["min_cents"].number / 100 or None, pay["min_cents"])
+            ad.set("salary_max", pay["max_cents"].number / 100 or None, pay["max_cents"])
+            # There is no key for the period, but a range's own title may name it.
+            ad.take(pay, salary_currency="currency_type", salary_period="title")
         for fact in job["metadata"]:
-            take_labelled(ad, fact["name"].text, fact["value"], ("employment_type", "remote"))
+            choices = ", ".join(choice.text for choice in fact["value"])  # a multi-select holds a list
+            take_labelled(
+                ad, fact["name"].text, fact["value"].holding(choices), ("employment_type", "remote")
+            )
+        if ONLY_A_MODE.fullmatch(job["location.name"].text):
+            set_places(ad, job["location.name"], *(office["location"] for office in job["offices"]))
         return ad

@@ -24,6 +24,7 @@ API = "https://jobsearch.api.jobtechdev.se"
 MAX_OFFSET = 2_000
 SWEDEN = "199"  # a number in JobTech's taxonomy
 TYPES = {"heltid": "full_time", "deltid": "part_time"}
+MODES = {"hybrid": "hybrid", "distans": "remote", "på plats": "onsite"}
 
 
 class JobTech(ListAdapter):
@@ -81,6 +82,10 @@ class JobTech(ListAdapter):
         if re.search(r"\d", job["duration.label"].text):  # a number of days or months, unlike "Tillsvidare"
             types.append("temporary")
         ad.set("employment_type", types, job["working_hours_type.label|duration.label"])
+        model = job["workplace_model.label"]
+        ad.set(
+            "remote", next((mode for word, mode in MODES.items() if word in model.text.lower()), None), model
+        )
         if shares := sorted({job["scope_of_work"][key].number for key in ("min", "max")} - {0}):
             ad.set("workload", "-".join(f"{share:g}" for share in shares) + "%", job["scope_of_work"])
         return ad

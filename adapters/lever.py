@@ -30,6 +30,7 @@ class Lever(ListAdapter):
     scope = (r"https://jobs(\.eu)?\.lever\.co/",)
     hosts = ("api.lever.co", "api.eu.lever.co")
     ad_key = r"lever\.co/(?:v0/postings/|(?!v0/))[^/?]+/([\w-]+)"
+    embed = (r"accountName\W{2,9}([\w.-]+)", "leverJobsOptions", r"https://jobs.lever.co/\1")
 
     def board_url(self, at: Address) -> str:
         return f"https://jobs{at.parts['eu']}.lever.co/{at.board}"
@@ -65,6 +66,7 @@ class Lever(ListAdapter):
             salary_currency="currency",
             salary_period="interval",
         )
+        ad.take(job, remote="categories.commitment")  # free text, such as "Full-time (Remote)"
         name_from_url(ad, at.board)
         set_places(ad, job["categories.location"], *job["categories.allLocations"])
         parts = [

@@ -37,6 +37,11 @@ class Oracle(BoardAdapter):
         r"https://[\w.-]+\.oraclecloud\d*\.(?:com|eu)/hcmUI/CandidateExperience/(?P<language>[\w-]+)/sites/(?P<board>[\w-]+)",
     )
     ad_key = r"/sites/[^/]+/(?:job|(?:jobs|requisitions)/preview)/([\w-]+)"
+    embed = (
+        r"data-apibaseurl=.(https://[\w.-]+)[^<>]{0,300}?data-sitenumber=.([\w-]+)",
+        "oraclecloud",
+        r"\1/hcmUI/CandidateExperience/en/sites/\2",
+    )
 
     def board_url(self, at: Address) -> str:
         return f"{at.origin}/hcmUI/CandidateExperience/{at.parts['language']}/sites/{at.board}"
@@ -72,6 +77,7 @@ class Oracle(BoardAdapter):
         if not re.fullmatch(r"CX(_\d+)?|jobs?(earch)?|careers?", at.board, re.IGNORECASE):
             name_from_url(ad, at.board)
         ad.set("remote", REMOTE.get(job["WorkplaceTypeCode"].text), job["WorkplaceTypeCode"])
+        ad.take(job, remote="WorkplaceType")  # a tenant can add codes of its own
         set_places(ad, job["PrimaryLocation"], *(place["Name"] for place in job["secondaryLocations"]))
         ad.set("description_html", "".join(section("", job[key].text) for key in SECTIONS), job[SECTIONS[0]])
         return ad

@@ -6,9 +6,11 @@ from jobcache.kit import (
     Cursor,
     Entry,
     ListAdapter,
+    Listing,
     Page,
     ParsedAd,
     fetch_json,
+    fetch_page_instead,
     name_from_url,
     rows_of,
     section,
@@ -23,8 +25,8 @@ class Pinpoint(ListAdapter):
     label = "Pinpoint"
     homepage = "https://www.pinpointhq.com"
     patterns = (r"https?://(?!(?:www|app|help|developers)\.)(?P<board>[\w-]+)\.pinpointhq\.com(?:$|[/?])",)
-    scope = (r"https://[^/]+(/[\w-]+)?/postings/[\w-]+$",)
-    ad_key = r"/postings/([\w-]+)"
+    scope = (r"https://[^/]+(/[\w-]+)?/(postings/[\w-]+|jobs/\d+)$",)
+    ad_key = r"/(?:postings/|jobs/(?=\d))([\w-]+)"
     own_domain = ("pinpointhq.com", "/postings.json")
 
     def board_url(self, at: Address) -> str:
@@ -33,6 +35,12 @@ class Pinpoint(ListAdapter):
     def page(self, at: Address, env: CitingEnv, cursor: Cursor) -> Page:
         jobs = rows_of(fetch_json(env, f"{at.origin}/postings.json")["data"])
         return Page([Entry(job["url"].text, job) for job in jobs])
+
+    def absent(self, url: str, at: Address, listing: Listing, env: CitingEnv) -> ParsedAd:
+        """An ad has an older address too, by its job's number, under which the list may not know it."""
+        if self.key_of(url).isdecimal():
+            return fetch_page_instead(env, url, "The list has no ad at this address.")
+        return super().absent(url, at, listing, env)
 
     def parse_entry(self, entry: Entry, at: Address) -> ParsedAd:
         ad, job = ParsedAd(), entry.node

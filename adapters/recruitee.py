@@ -66,7 +66,8 @@ class Recruitee(ListAdapter):
             salary_period="period",
         )
         set_places(ad, *(place.joined("city", "state", "country") for place in job["locations"]))
-        ad.take(job, location="location")
+        if job["remote"].value is not True:  # else it says only "Remote job", in the ad's language
+            ad.take(job, location="location")
         body = section("", job["description"].text) + section("", job["requirements"].text)
         ad.set("description_html", body, job["description"])
         # Several can be true. The ad then offers a choice, and the freest one counts.

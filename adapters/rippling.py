@@ -25,12 +25,13 @@ class Rippling(BoardAdapter):
     label = "Rippling"
     homepage = "https://www.rippling.com"
     patterns = (
-        r"https?://ats\.rippling\.com/(?:embed/|[a-z]{2}-[A-Z]{2}/)?+(?P<board>[\w-]+)",
+        r"https?://ats\.rippling\.com/(?:embed/|[a-z]{2}-(?:[A-Z]{2}|\d{3})/)*+(?P<board>[\w-]+)",
         r"https://api\.rippling\.com/platform/api/ats/v\d/board/(?P<board>[\w-]+)",
     )
     scope = (r"https://ats\.rippling\.com/",)
     hosts = ("api.rippling.com",)
     ad_key = r"/jobs/([\w-]+)"
+    embed = (r"data-job-board-id=.([\w-]+)", "ripplingcdn.com", r"https://ats.rippling.com/\1")
     requests_per_minute = 90
 
     def board_url(self, at: Address) -> str:

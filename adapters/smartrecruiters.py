@@ -29,6 +29,7 @@ class SmartRecruiters(BoardAdapter):
     scope = (r"https://jobs\.smartrecruiters\.com/",)
     hosts = ("api.smartrecruiters.com",)
     ad_key = r"\.com/(?:[^/]+|v1/.*/postings)/([0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}|\d+)\b"
+    embed = (r"company_code\W{2,9}([\w-]+)", "smartrecruiters.com", r"https://careers.smartrecruiters.com/\1")
     requests_per_minute = 120
 
     def board_url(self, at: Address) -> str:

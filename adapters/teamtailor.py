@@ -15,6 +15,7 @@ from jobcache.kit import (
     ParsedAd,
     XmlList,
     fetch_json,
+    fetch_page_instead,
     name_from_url,
     rows_of,
     set_places,
@@ -30,7 +31,7 @@ class Teamtailor(ListAdapter):
     homepage = "https://www.teamtailor.com"
     method = "feed"
     patterns = (
-        r"https?://(?!(?:www|app|api|docs|support|scripts|tt)\.)(?P<board>[\w-]+)(?:\.na)?\.teamtailor\.com(?:$|[/?])",
+        r"https?://(?!(?:www|app|api|docs|support|scripts|tt)\.)(?P<board>[\w-]+)(?:\.na|\.au)?\.teamtailor\.com(?:$|[/?])",
     )
     scope = (r"https://[^/]+(/[\w-]+)?/jobs/\d+[^/]*$",)
     ad_key = r"/jobs/(\d+)"
@@ -62,6 +63,12 @@ class Teamtailor(ListAdapter):
         elif rss.note:
             ad.missed(TaskFailure("bad_response", f"The work arrangement could not be read. {rss.note}"))
         return ad
+
+    def absent(self, url: str, at: Address, listing: Listing, env: CitingEnv) -> ParsedAd:
+        """The feeds give no total, so nothing shows that an ad slipped between two pages as we read."""
+        if listing.note is None and len(listing.responses) > 1:
+            return fetch_page_instead(env, url, "The ad is not in the list.")
+        return super().absent(url, at, listing, env)
 
     def _rss(self, at: Address, env: CitingEnv) -> Listing:
         rss = Listing(self.key_of)

@@ -33,7 +33,9 @@ class Workable(ListAdapter):
     )
     scope = (r"https://[\w-]+\.workable\.com/",)
     hosts = ("apply.workable.com",)
-    ad_key = r"/j/(\w+)"
+    ad_key = r"/(?:j|jobs/view)/(\w+)"
+    # The widget names an account by its number, which the list's call takes too.
+    embed = (r"whr_embed\(\s*['\"]?(\d+)", "whr_embed", r"https://apply.workable.com/\1")
     requests_per_minute = 10  # it answers 429 after about 8 requests in 40 seconds
 
     def board_url(self, at: Address) -> str:

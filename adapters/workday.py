@@ -30,14 +30,14 @@ class Workday(BoardAdapter):
     label = "Workday"
     homepage = "https://www.workday.com"
     patterns = (
-        rf"https://(?P<board>[\w-]+)\.wd\d+\.myworkdayjobs\.com/(?:wday/cxs/[\w-]+/)?+{LOCALE}(?P<site>[\w-]+)",
+        rf"https?://(?P<board>[\w-]+)\.wd\d+\.myworkdayjobs\.com/(?:wday/cxs/[\w-]+/)?+{LOCALE}(?P<site>[\w-]+)",
         rf"https://wd\d+\.myworkdaysite\.com/{LOCALE}(?P<under>recruiting/(?P<board>[\w-]+)/)(?P<site>[\w-]+)",
     )
     ad_key = r"/(?:job|details)/((?:[^/?#]+/)??[^/?#]+)(?:/apply\b.*|[?#].*)?$"
     requests_per_minute = 90
 
     def board_url(self, at: Address) -> str:
-        return f"{at.origin}/{at.parts.get('under', '')}{at.parts['site']}"
+        return f"{_origin(at)}/{at.parts.get('under', '')}{at.parts['site']}"
 
     def read_list(self, listing: Listing, at: Address, env: CitingEnv) -> None:
         first = _search(at, env, {}, 0)
@@ -88,8 +88,13 @@ class Workday(BoardAdapter):
         return ad
 
 
+def _origin(at: Address) -> str:
+    return at.origin.replace("http:", "https:")  # a redirect would turn our POST into a GET
+
+
 def _api(at: Address) -> str:
-    return f"{at.origin}/wday/cxs/{at.board}/{at.parts['site']}"
+    tenant = at.board.replace("-", "_")  # a host name can't hold a tenant's underscores
+    return f"{_origin(at)}/wday/cxs/{tenant}/{at.parts['site']}"
 
 
 def _search(at: Address, env: CitingEnv, facets: dict[str, list[str]], offset: int) -> Node:

@@ -5,6 +5,25 @@ from compression import zstd
 import msgspec
 
 from jobcache.kit import Address, CitingEnv, Cursor, Entry, ListAdapter, Node, Page, ParsedAd, XmlList
+from jobcache.kit.xmlrecord import bare_name
+
+# Indeed's name first, then those of LinkedIn and other job sites that took over its format.
+ELEMENTS = {
+    "source_ref": "referencenumber reference requisitionid referenceid partnerjobid",
+    "title": "title",
+    "organization": "company",
+    "organization_url": "website",
+    "location": "location",
+    "locality": "city",
+    "region": "state",
+    "country_code": "country",
+    "description_html": "description",
+    "employment_type": "jobtype employmenttype",
+    "salary": "salary",
+    "remote": "remotetype workplacetypes",
+    "posted_at": "date dateposted publishdate listdate",
+    "valid_through": "expirationdate expirydate",
+}
 
 
 class XmlJobs(ListAdapter):
@@ -20,28 +39,35 @@ class XmlJobs(ListAdapter):
     def page(self, at: Address, env: CitingEnv, cursor: Cursor) -> Page:
         # A file can hold a gigabyte, so its ads wait compressed.
         return Page(
-            Entry(job["url"].text, Node(zstd.compress(msgspec.msgpack.encode(job.value), 1), job.path))
+            Entry(_address(job), Node(zstd.compress(msgspec.msgpack.encode(job.value), 1), job.path))
             for job in XmlList(env, at.url, "job", "xmljobs")
         )
 
     def parse_entry(self, entry: Entry, at: Address) -> ParsedAd:
         ad, job = ParsedAd(), Node(msgspec.msgpack.decode(zstd.decompress(entry.node.value)), entry.node.path)
+        elements = _elements(job)
+        for name, spellings in ELEMENTS.items():
+            ad.take(_first(elements, spellings), **{name: ""})
         ad.take(
-            job,
-            source_ref="referencenumber|reference|requisitionid",
-            title="title",
-            organization="company",
-            organization_url="website",
-            locality="city",
-            region="state",
-            country_code="country",
-            description_html="description",
-            employment_type="jobtype",
-            salary="salary",
-            remote="remotetype",
-            posted_at="date",
-            valid_through="expirationdate",
+            job["salaries.salary.0"],
+            salary_min="lowEnd.amount",
+            salary_max="highEnd.amount",
+            salary_currency="lowEnd.currencyCode|highEnd.currencyCode",
+            salary_period="period",
         )
-        if job["remote"].text.lower() in ("true", "yes", "1"):
-            ad.fill("remote", "remote", job["remote"])
+        if (flag := _first(elements, "remote isremote")).text.lower() in ("true", "yes", "1"):
+            ad.fill("remote", "remote", flag)
         return ad
+
+
+def _address(job: Node) -> str:
+    return _first(_elements(job), "url joburl link applyurl").text
+
+
+def _elements(job: Node) -> dict[str, Node]:
+    tags = job.value if isinstance(job.value, dict) else ()
+    return {bare_name(tag): element for tag in tags if (element := job[tag]).text}
+
+
+def _first(elements: dict[str, Node], spellings: str) -> Node:
+    return next((elements[name] for name in spellings.split() if name in elements), Node(None))

@@ -47,6 +47,9 @@ class BoardAdapter(BaseAdapter):
     max_pages = MAX_PAGES
     # For boards on employers' own domains: a text that gives their pages away, and the path of their list.
     own_domain: tuple[str, str] | None = None
+    # For a widget that holds no address: a pattern for its board's name, a text that gives the widget away,
+    # and the board's address, with the pattern's groups as \1 and \2.
+    embed: tuple[str, str, str] | None = None
 
     def board_url(self, at: Address) -> str:
         """The board that an address belongs to. With it, careers pages that link there are followed."""

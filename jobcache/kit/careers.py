@@ -78,18 +78,23 @@ def _families() -> list[BoardAdapter]:
 
 
 def _board(page: Document) -> Delegate | None:
-    """The board named most often, in a link, a frame, a script or the page's own address."""
+    """The board named most often, in a link, a frame, a script, a widget or the page's own address."""
     markup = page.html.replace("\\/", "/").replace("\\u002F", "/")
     addresses = Counter("https:" + address for address in _ADDRESS.findall(f"{page.url} {markup}"))
     boards: Counter[Delegate] = Counter()
+    employers: set[tuple[str, str]] = set()  # one may have several boards, as on Workday
     families = _families()
+    for pattern, sign, address in filter(None, (family.embed for family in families)):
+        if sign in markup:
+            addresses.update(widget.expand(address) for widget in re.finditer(pattern, markup))
     for address, count in addresses.most_common(MAX_ADDRESSES):
         with suppress(BadInput):
             url = normalize_url(address.replace("&amp;", "&"))
             for family in families:
                 if family.spec.takes(url) and (at := family.locate(url)) and (board := family.board_url(at)):
                     boards[Delegate(url=board, adapter_id=family.id)] += count
-    return boards.most_common(1)[0][0] if 0 < len(boards) <= MAX_BOARDS else None
+                    employers.add((family.id, at.board))
+    return boards.most_common(1)[0][0] if 0 < len(employers) <= MAX_BOARDS else None
 
 
 def _board_on_own_domain(page: Document, env: Env) -> Delegate | None:

@@ -28,6 +28,15 @@ def parse_record(xml: str, prefix: str) -> Any:
             return None
 
 
+def bare_name(tag: str) -> str:
+    """A tag without what publishers vary: its prefix, its case and its joints.
+
+    >>> bare_name("job:Company_Name")
+    'companyname'
+    """
+    return tag.rpartition(":")[2].lower().replace("_", "").replace("-", "")
+
+
 def _tree(xml: str) -> Element:
     # Bare expat, as a record alone lacks the declarations of its namespaces.
     parser, builder = expat.ParserCreate(), TreeBuilder()

@@ -9,6 +9,8 @@ from tests.adapters.support import listed, reading
 
 WORKDAY = "https://acme.wd1.myworkdayjobs.com/Careers"
 ORACLE = "https://a.fa.us2.oraclecloud.com/hcmUI/CandidateExperience/en/sites/CX_1"
+AD = {"@type": "JobPosting", "title": "Cook", "description": "You will cook for the crews of our boats."}
+AD_PAGE = f'<html><script type="application/ld+json">{json.dumps(AD)}</script></html>'
 
 
 def workday(count, families=0, cap=2_000):
@@ -93,3 +95,34 @@ def test_a_wait_asked_for_on_an_ads_second_request_reaches_the_device():
     with pytest.raises(TaskFailure) as failure:
         adapter.observe(url, env)
     assert (failure.value.code, failure.value.retry_after) == ("rate_limited", 120)
+
+
+def test_a_workday_tenant_has_underscores_where_its_host_has_hyphens():
+    def answer(request):
+        return workday(3)(request) if request.url.path == "/wday/cxs/osv_acme/Careers/jobs" else 422
+
+    assert len(listed("https://osv-acme.wd1.myworkdayjobs.com/Careers", answer).urls) == 3
+
+
+@pytest.mark.parametrize(("page", "outcome"), [(AD_PAGE, "ad"), (410, "closed")])
+def test_an_ad_that_may_have_slipped_between_two_pages_is_closed_only_by_its_own(page, outcome):
+    source = "https://acme.teamtailor.com"
+
+    def answer(request):
+        if request.url.path != "/jobs.json":
+            return page if request.url.path == "/jobs/2" else None
+        if request.url.query:
+            return {"items": [{"title": "Cook", "url": f"{source}/jobs/3"}]}
+        return {
+            "items": [{"title": "Cook", "url": f"{source}/jobs/1"}],
+            "next_url": f"{source}/jobs.json?page=2",
+        }
+
+    adapter, env = reading(source, answer)
+    assert adapter.observe(f"{source}/jobs/2", env).answer == outcome
+
+
+def test_pinpoints_older_address_is_not_closed_for_being_absent_from_the_list():
+    url = "https://acme.pinpointhq.com/en/jobs/12"
+    adapter, env = reading(url, lambda request: AD_PAGE if str(request.url) == url else {"data": []})
+    assert adapter.observe(url, env).values["title"] == "Cook"

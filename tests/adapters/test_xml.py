@@ -92,6 +92,7 @@ def test_where_the_stream_is_cut_makes_no_difference(texts, piece):
     [
         "<rss><channel><item><link>https://acme.example/jobs/cook</link></item></channel></rss>",
         "<urlset><url><loc>https://acme.example/jobs/cook</loc></url></urlset>",
+        "<source><job><applyUrl>https://acme.example/jobs/cook</applyUrl></job></source>",
         "<jobs><job><url>https://acme.example/jobs/cook</url></job></jobs>",
     ],
 )

@@ -1,3 +1,4 @@
+# ruff: noqa: E501 (a case to a line)
 import httpx
 import pytest
 
@@ -31,6 +32,13 @@ def links(*addresses):
         (links("https://acme.wd3.myworkdayjobs.com/en-US/Ext/login"), "workday", "https://acme.wd3.myworkdayjobs.com/Ext"),
         ('<iframe src="https://acme.jobs.personio.de/?language=de"></iframe>', "personio", "https://acme.jobs.personio.de"),
         ('<script src="https://acme.bamboohr.com/js/embed.js"></script>', "bamboohr", "https://acme.bamboohr.com/careers"),
+        ("<script>whr(document).ready(() => whr_embed( 4711, {}))</script>", "workable", "https://apply.workable.com/4711"),
+        ("<script>leverJobsOptions = {includeCss: true, accountName: 'acme'}</script>", "lever", "https://jobs.lever.co/acme"),
+        ('<script src="//static.smartrecruiters.com/w.js"></script><script>widget({"company_code": "Acme1"})</script>', "smartrecruiters", "https://careers.smartrecruiters.com/Acme1"),
+        ('<div data-job-board-id="acme"></div><script src="//static-assets.ripplingcdn.com/b.js"></script>', "rippling", "https://ats.rippling.com/acme/jobs"),
+        (links("https://ats.rippling.com/es-419/acme/jobs"), "rippling", "https://ats.rippling.com/acme/jobs"),
+        ('<base data-apibaseurl="https://a.fa.us2.oraclecloud.com:443"\n data-sitenumber="CX_2">', "oracle", "https://a.fa.us2.oraclecloud.com/hcmUI/CandidateExperience/en/sites/CX_2"),
+        (links(*(f"http://acme.wd3.myworkdayjobs.com/{site}" for site in ("Ext", "Ext", "Campus", "Stores", "Staff"))), "workday", "https://acme.wd3.myworkdayjobs.com/Ext"),
         ('<img src="https://images.teamtailor-cdn.com/logo.png">', "teamtailor", f"{SITE}/jobs.json"),
         ('<link rel="alternate" type="application/rss+xml" href="/jobs/feed">', "feed", f"{SITE}/jobs/feed"),
     ],
@@ -55,6 +63,8 @@ def test_a_front_page_leads_to_the_board_through_its_careers_page():
         links("https://remoteok.com/", "https://www.teamtailor.com/"),
         links(*(f"https://jobs.lever.co/portfolio-{n}" for n in range(6))),
         '<link rel="alternate" type="application/rss+xml" href="/feed">',
+        '<script>bill({company_code: "acme", accountName: "acme"})</script>',
+        links("https://jobs.ashbyhq.com/api/non-user-graphql"),
         '<img src="https://careers.recruiteecdn.com/logo.png">',
     ],
 )
