@@ -62,6 +62,20 @@ def test_without_labels_the_threshold_stays(files, rows):
     assert study.largest().height == rows // 3
 
 
+def test_settings_are_never_replaced_by_ones_that_cost_less(files, tmp_path):
+    path = tmp_path / "grouping.json"
+    labelled, unlabelled = (
+        story.study_of(story.GroupingParameters.checked(DEFAULTS | files | other))
+        for other in ({}, {"pairs": ""})
+    )
+    said = [story.save(study, path).text for study in (unlabelled, labelled, labelled, unlabelled)]
+    assert ["Wrote" in text for text in said] == [True, True, True, False]
+    assert Grouping.load(path) == labelled.settings
+    Grouping(threshold=0.7).save(path)
+    assert "left as it is" in story.save(labelled, path).text
+    assert Grouping.load(path).threshold == 0.7
+
+
 def test_three_joined_pairs_say_little_of_precision(files):
     study = story.study_of(story.GroupingParameters.checked(DEFAULTS | files))
     assert "may be as low as 29.2%" in story.headline(study).text  # 0.025 ** (1 / 3)

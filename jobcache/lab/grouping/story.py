@@ -88,7 +88,7 @@ def curve(study: Study) -> Figure:
         )
     axes.axvline(study.threshold, color=charts.GREY, linestyle="--", linewidth=1, label="Chosen")
     axes.set_xlabel("Threshold")
-    axes.legend(frameon=False, fontsize=9)
+    axes.legend(frameon=False, fontsize=9, loc="upper left", bbox_to_anchor=(1, 1))
     return chart
 
 
@@ -138,13 +138,25 @@ def comparison(study: Study, given: GroupingParameters) -> page.Block:
 def save(study: Study, path: str) -> page.Block:
     if not path:
         return page.note("No settings were written, as `settings_file` is empty.")
-    study.settings.save(path)
-    name = Path(path).name
-    return page.paragraph(f"Wrote {name}. To use it: jobcache collect --grouping {name} URL")
+    file = Path(path).expanduser().resolve()
+    if file.exists() and _worth(Grouping.load(file)) > _worth(study.settings):
+        return page.note(f"{file} was left as it is, as it holds your own settings. Name another file.")
+    study.settings.save(file)
+    return page.paragraph(
+        f"Wrote {file}. To use it: jobcache collect --grouping {file.name} URL, "
+        f"or for a fleet: jobcache admin enrich --grouping {file.name} --reason WHY"
+    )
 
 
 def summary(study: Study) -> page.Summary:
     return page.summary({"ads": study.table.height, **_chosen(study), "synthetic": study.synthetic})
+
+
+def _worth(settings: Grouping) -> int:
+    """What is lost with a file: most if a person typed it, and nothing if no labels of theirs chose it."""
+    if not (origin := settings.tuned_on):
+        return 2
+    return int(bool(origin.get("labelled_pairs")) and not origin.get("synthetic"))
 
 
 def _chosen(study: Study) -> dict[str, Any]:
