@@ -21,7 +21,7 @@ from jobcache.kit import (
 )
 from jobcache.kit.answers import Missing
 
-CAP = 2_000  # many tenants count and page no further
+CAP = 2_000  # many tenants page no further, and most of those count no further
 LOCALE = r"(?:[a-z]{2}(?:-[A-Za-z]{2,4})?/(?!(?:job|details)/))?+"  # a site may have two letters too
 
 
@@ -41,7 +41,8 @@ class Workday(BoardAdapter):
 
     def read_list(self, listing: Listing, at: Address, env: CitingEnv) -> None:
         first = _search(at, env, {}, 0)
-        if first["total"].number != CAP:
+        total = first["total"].number
+        if total < CAP or (total > CAP and _pages_past_cap(first, at, env)):
             listing.read(partial(self.page, at), env)
             return
         facet = max(filter(_splits, first["facets"]), key=_size, default=None)
@@ -49,7 +50,7 @@ class Workday(BoardAdapter):
             for value in facet["values"]:
                 chosen = {facet["facetParameter"].text: [value["id"].text]}
                 listing.read(partial(self.page, at, facets=chosen), env)
-        if facet is None or len(listing.found) < max(_size(facet), CAP):
+        if facet is None or len(listing.found) < max(_size(facet), total):
             listing.read(partial(self.page, at), env)
             listing.cut_short(
                 f"Workday lists at most {CAP:,} ads for one search, and this site may have more."
@@ -110,6 +111,12 @@ def _json(response: Response, missing: Missing) -> Node:
     if host_of(response.url) != host_of(response.requested_url):
         raise TaskFailure("server_error", f"Workday is down for maintenance: it redirects to {response.url}.")
     return json_of(response, missing)
+
+
+def _pages_past_cap(first: Node, at: Address, env: CitingEnv) -> bool:
+    """A tenant that doesn't answers with its first page again, or with none."""
+    beyond = _search(at, env, {}, CAP)["jobPostings.0.externalPath"].text
+    return beyond not in ("", *(job["externalPath"].text for job in first["jobPostings"]))
 
 
 def _splits(facet: Node) -> bool:

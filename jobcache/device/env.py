@@ -2,7 +2,7 @@
 
 from collections import OrderedDict
 from collections.abc import Callable, Hashable, Iterator, Mapping
-from contextlib import AbstractContextManager
+from contextlib import contextmanager
 from dataclasses import replace
 from functools import cache
 from typing import Any, cast
@@ -63,8 +63,11 @@ class ReadingEnv:
             return self._responses[key]
         return self._keep(key, self._read(url, json=json, headers=headers, follow_redirects=follow_redirects))
 
-    def stream(self, url: str) -> AbstractContextManager[tuple[Response, Iterator[bytes]]]:
-        return self._fetcher.open(url, self.errand, large=True)
+    @contextmanager
+    def stream(self, url: str) -> Iterator[tuple[Response, Iterator[bytes]]]:
+        with self._fetcher.open(url, self.errand, large=True) as (response, pieces):
+            self._note_etag(response)
+            yield response, pieces
 
     def once[T](self, key: Hashable, compute: Callable[[], T]) -> T:
         if key in self._failures:
@@ -97,7 +100,12 @@ class ReadingEnv:
     def _revalidate(self, validators: Validators) -> bool:
         asked = {"if-none-match": validators.etag, "if-modified-since": validators.last_modified}
         conditions = {name: value for name, value in asked.items() if value}
-        response = self._read(validators.url, headers=conditions)
+        try:
+            response = self._read(validators.url, headers=conditions)
+        except TaskFailure as failure:
+            if failure.code != "too_large":
+                raise
+            return False  # a list that the adapter will stream
         if response.status == 304:
             # After a redirect, a date could be another page's.
             return bool(conditions) and (validators.etag is not None or response.url == validators.url)
@@ -110,11 +118,14 @@ class ReadingEnv:
         self.answered += 1
         return replace(response, body=body)
 
+    def _note_etag(self, response: Response) -> None:
+        if response.status == 200 and response.method == "GET":
+            self._etags[response.requested_url] = response.headers.get("etag")
+
     def _keep(self, key: _Key, response: Response) -> Response:
         self._responses[key] = response
         self._cached_bytes += len(response.body) + _ENTRY_BYTES
-        if response.status == 200 and response.method == "GET":
-            self._etags[response.requested_url] = response.headers.get("etag")
+        self._note_etag(response)
         while self._cached_bytes > CACHE_BYTES and len(self._responses) > 1:
             _, oldest = self._responses.popitem(last=False)
             self._cached_bytes -= len(oldest.body) + _ENTRY_BYTES

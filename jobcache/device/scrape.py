@@ -107,6 +107,8 @@ def scrape_url(
     Given the `html` of a saved page, nothing is fetched. `adapters` need not be registered, come
     first, and keep their own exceptions, so that their author sees the traceback.
     """
+    if not isinstance(html, bytes | str | None):
+        raise BadInput(f"`html` is a page's bytes or text, such as path.read_bytes(), not {html!r:.80}.")
     own = list(adapters)
     url = public_url(url)
     env = _live_env(None, transport) if html is None else SavedEnv([saved_page(url, html)])

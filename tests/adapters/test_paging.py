@@ -13,7 +13,7 @@ AD = {"@type": "JobPosting", "title": "Cook", "description": "You will cook for 
 AD_PAGE = f'<html><script type="application/ld+json">{json.dumps(AD)}</script></html>'
 
 
-def workday(count, families=0, cap=2_000):
+def workday(count, families=0, cap=2_000, counts_all=False):
     """As Workday pages: the total is on the first page alone, and an offset past the end gives page one."""
 
     def answer(request):
@@ -23,7 +23,7 @@ def workday(count, families=0, cap=2_000):
         offset = query["offset"] if query["offset"] < len(ads) else 0
         values = [{"id": str(n), "count": len(range(n, count, families))} for n in range(families)]
         return {
-            "total": 0 if query["offset"] else len(ads),
+            "total": 0 if query["offset"] else count if counts_all and not chosen else len(ads),
             "jobPostings": [{"externalPath": f"/job/Oslo/Cook_R{n}"} for n in ads[offset : offset + 20]],
             "facets": [{"facetParameter": "family", "values": values}],
         }
@@ -126,3 +126,9 @@ def test_pinpoints_older_address_is_not_closed_for_being_absent_from_the_list():
     url = "https://acme.pinpointhq.com/en/jobs/12"
     adapter, env = reading(url, lambda request: AD_PAGE if str(request.url) == url else {"data": []})
     assert adapter.observe(url, env).values["title"] == "Cook"
+
+
+@pytest.mark.parametrize(("cap", "families"), [(2_000, 2), (9_000, 0)], ids=["capped", "uncapped"])
+def test_workday_lists_all_ads_of_a_tenant_that_counts_past_its_cap(cap, families):
+    discovery = listed(WORKDAY, workday(2_100, families, cap, counts_all=True))
+    assert (len(discovery.urls), discovery.complete) == (2_100, True)

@@ -7,7 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import jobcache
-from jobcache.contract import TaskFailure
+from jobcache.contract import TaskFailure, Validators
+from jobcache.device import fetch
 from jobcache.kit import xmlstream
 from tests.adapters.support import listed, reading, serving
 
@@ -106,3 +107,23 @@ def test_a_list_is_told_by_its_content_and_not_its_address(source, body):
 def test_a_feeds_ttl_goes_to_the_broker(source, ttl, seconds):
     feed = f"<rss><channel><ttl>{ttl}</ttl><item><link>{source}/jobs/1</link></item></channel></rss>"
     assert listed(source, lambda request: feed).ttl_seconds == seconds
+
+
+def test_a_changed_file_that_only_a_stream_can_hold_is_read_again_in_one_request(tmp_path, monkeypatch):
+    monkeypatch.setattr(fetch, "MAX_BYTES", 20)
+    with jobcache.open(tmp_path / "jobs.db") as cache:
+        for title in ("Cook", "Baker"):
+            requests = []
+
+            def answer(request, title=title, requests=requests):
+                requests.append(request)
+                return httpx.Response(200, text=f"<source>{job(1, title)}</source>", headers={"etag": title})
+
+            cache.collect([SOURCE], transport=serving(answer))
+            assert (cache.ads()["title"].to_list(), len(requests)) == ([title], 1)
+
+
+def test_a_device_that_did_not_list_such_a_file_finds_it_changed(monkeypatch):
+    monkeypatch.setattr(fetch, "MAX_BYTES", 20)
+    _, env = reading(SOURCE, lambda request: XML)
+    assert not env.unchanged(Validators(url=SOURCE, etag="old"))

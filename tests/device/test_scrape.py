@@ -90,3 +90,8 @@ def test_the_command_prints_an_ad_or_says_why_not(site):
     assert json.loads(CliRunner().invoke(command, [f"{site.url}/1", "--json"]).output)["status"] == "success"
     gone = CliRunner().invoke(command, [f"{site.url}/2"])
     assert (gone.exit_code, "closed" in gone.output) == (1, True)
+
+
+def test_a_path_in_place_of_a_saved_page_is_refused(tmp_path):
+    with pytest.raises(BadInput, match="read_bytes"):
+        jobcache.scrape_url(AD, html=tmp_path / "saved.html")
