@@ -5,7 +5,6 @@ from collections.abc import Iterable
 from itertools import batched
 from typing import Any
 
-from pydantic import ValidationError
 from sqlalchemy import Text, func, select, type_coerce
 
 from jobcache.broker.actions import log_action
@@ -23,6 +22,7 @@ from jobcache.store.ads import Ad, current_id, read_ads, read_members
 from jobcache.store.enrichment import read_settings, write_settings
 from jobcache.store.rows import by_key, delete_in, insert_new, read, rows_in, update_in
 from jobcache.store.tables import ad_work, ads, lanes, orgs, pins, tasks
+from jobcache.trust.checking import checked
 
 _BATCH = 2_000
 _OLDEST_FIRST = select(ads.c.ad_id).order_by(ads.c.first_seen, ads.c.ad_id)
@@ -38,10 +38,7 @@ def configure(turn: Turn, reason: str = "new settings", /, **changes: Any) -> st
     Returns the logged action's id, or None if nothing changed.
     """
     before = read_settings(turn.db)
-    try:
-        settings = EnrichmentSettings.model_validate(dict(before) | changes)
-    except ValidationError as error:
-        raise BadInput("; ".join(f"`{e['loc'][0]}`: {e['msg']}" for e in error.errors())) from None
+    settings = checked(EnrichmentSettings, dict(before) | changes, "the enrichment settings")
     if settings.grouping.translations and settings.pack != "multilingual":
         if "pack" in changes:
             raise BadInput("Joining translations needs the multilingual pack. Turn `translations` off first.")
@@ -150,9 +147,8 @@ def alias(turn: Turn, name: str, of: str | None, reason: str) -> int:
     followers = rows_in(turn.db, select(orgs.c.org_id), orgs.c.alias_of, [org_id] if true_id else [])
     renamed = [org_id, *(row.org_id for row in followers)]
     update_in(turn.db, orgs.c.org_id, renamed, alias_of=true_id)
-    affected = read_ads(
-        turn.db, (row.ad_id for row in rows_in(turn.db, select(ads.c.ad_id), ads.c.org_id, renamed))
-    )
+    theirs = rows_in(turn.db, select(ads.c.ad_id), ads.c.org_id, renamed)
+    affected = read_ads(turn.db, (row.ad_id for row in theirs))
     queue_annotation(turn, {ad_id: ad.values for ad_id, ad in affected.items()})
     log_action(turn, "alias", reason, name=name, of=of)
     return len(affected)

@@ -2,9 +2,10 @@
 
 from typing import Self
 
-from pydantic import Field, ValidationError, field_validator, model_validator
+from pydantic import Field, field_validator, model_validator
 
-from jobcache.contract import BadInput, Model, host_of
+from jobcache.contract import Model, host_of
+from jobcache.trust.checking import checked
 
 HOUR = 3600.0
 DAY = 24 * HOUR
@@ -47,12 +48,4 @@ class Settings(Model):
 
     def but(self, **changes: object) -> Self:
         """A checked copy with some settings changed."""
-        try:
-            return self.model_validate(self.model_dump() | changes)
-        except ValidationError as error:
-            fault = error.errors()[0]
-            if fault["type"] == "extra_forbidden":
-                known = ", ".join(type(self).model_fields)
-                raise BadInput(f"`{fault['loc'][0]}` is not a setting. They are: {known}") from None
-            where = f"`{fault['loc'][0]}`: " if fault["loc"] else ""
-            raise BadInput(where + fault["msg"].removeprefix("Value error, ")) from None
+        return checked(type(self), self.model_dump() | changes, "the settings")

@@ -1,15 +1,15 @@
 """The settings of the trust rules, and the file that holds them."""
 
 import json
-from difflib import get_close_matches
 from itertools import pairwise
 from os import PathLike
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BeforeValidator, Field, JsonValue, ValidationError, model_validator
+from pydantic import BeforeValidator, Field, JsonValue, model_validator
 
 from jobcache.contract import BadInput, Model, TaskClass
+from jobcache.trust.checking import checked
 
 HOUR = 3600.0
 DAY = 24 * HOUR
@@ -71,11 +71,7 @@ class Policy(Model):
 
     @classmethod
     def parse(cls, settings: object, origin: str = "the policy") -> Self:
-        """Check settings, and refuse a wrong key or value by its name."""
-        try:
-            return cls.model_validate(settings)
-        except ValidationError as error:
-            raise BadInput(f"In {origin}: " + "; ".join(map(cls._fault, error.errors()))) from None
+        return checked(cls, settings, origin)
 
     @classmethod
     def load(cls, path: str | PathLike[str]) -> Self:
@@ -99,16 +95,6 @@ class Policy(Model):
     def but(self, /, **settings: object) -> Self:
         """A checked copy with some settings changed."""
         return self.parse(self.model_dump() | settings)
-
-    @classmethod
-    def _fault(cls, error: Any) -> str:
-        if not error["loc"]:
-            return str(error["msg"]).removeprefix("Value error, ")
-        key = str(error["loc"][0])
-        if error["type"] != "extra_forbidden":
-            return f"`{key}` can't be {error['input']!r:.60}: {error['msg'].lower()}"
-        close = get_close_matches(key.lower(), cls.model_fields, n=1)
-        return f"`{key}` is not a setting" + (f" (did you mean `{close[0]}`?)" if close else "")
 
 
 def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:

@@ -139,8 +139,8 @@ def test_a_behaviour_of_your_own_is_caught_and_traced():
         ({"policy": {"treshold": 0.1}}, "did you mean `threshold`"),
         ({"policy": dict}, "no policy"),
         ({"seed": -1}, "seed"),
-        ({"device": 3}, "device: Extra inputs"),
-        ({"ads": 10**9}, "ads: Input should be less"),
+        ({"device": 3}, "`device` is not a setting .did you mean `devices`"),
+        ({"ads": 10**9}, "`ads` can't be 1000000000: input should be less"),
     ],
 )
 def test_bad_arguments_are_named(arguments, message):

@@ -3,7 +3,7 @@
 from difflib import get_close_matches
 from typing import Annotated, Self
 
-from pydantic import ConfigDict, Field, ValidationError, model_validator
+from pydantic import ConfigDict, Field, model_validator
 
 from jobcache.contract import BadInput, Model
 from jobcache.lab.simulator.behaviours import (
@@ -21,6 +21,7 @@ from jobcache.lab.simulator.behaviours import (
     Sleeper,
     Stealthy,
 )
+from jobcache.trust.checking import checked
 
 Share = Annotated[float, Field(ge=0, le=1)]
 Positive = Annotated[float, Field(gt=0)]
@@ -64,11 +65,7 @@ class Scenario(Model):
 
     def but(self, /, **settings: object) -> Self:
         """A checked copy with some settings changed."""
-        try:
-            return self.model_validate(dict(self) | settings)
-        except ValidationError as error:
-            faults = (": ".join([*map(str, fault["loc"][:1]), fault["msg"]]) for fault in error.errors())
-            raise BadInput("In the scenario: " + "; ".join(faults)) from None
+        return checked(type(self), dict(self) | settings, "the scenario")
 
 
 _SLEEPER, _SYBIL = Sleeper(Careless(0.5)), Reenroller()
