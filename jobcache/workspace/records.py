@@ -23,6 +23,7 @@ _SYNONYMS = {
     "archived": ("withdrawn", "i withdrew", "declined", "closed", "not interested"),
 }
 _STATUS_MEANT = {word: status for status, words in _SYNONYMS.items() for word in words}
+_USUAL_NAMES = {"notes": "application_notes", "rating": "evaluation", "stage": "status"}
 
 MAX_COLUMNS = 50  # of one job
 
@@ -131,6 +132,8 @@ def _normalized(name: str, value: Any) -> Any:
     if name not in OVERRIDABLE:
         if name in FIELDS:
             raise BadInput(f"`{name}` can't be changed.")
+        if name in _USUAL_NAMES:
+            raise BadInput(f"A job has no `{name}`: did you mean `{_USUAL_NAMES[name]}`?")
         try:
             field_spec(name)
         except BadInput as error:

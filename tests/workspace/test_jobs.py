@@ -169,3 +169,11 @@ def test_a_store_is_not_taken_for_a_workspace(cache):
     with pytest.raises(BadInput, match="another kind of database"):
         jobcache.open_workspace(cache.store.path, cache)
     assert cache.ads().height == 4
+
+
+@pytest.mark.parametrize(
+    ("slip", "meant"), [("notes", "application_notes"), ("rating", "evaluation"), ("titel", "title")]
+)
+def test_a_wrong_key_is_answered_with_the_one_that_was_meant(workspace, job, slip, meant):
+    with pytest.raises(BadInput, match=f"did you mean `{meant}`"):
+        workspace.set(job, **{slip: "4"})
