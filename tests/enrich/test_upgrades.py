@@ -36,6 +36,21 @@ def test_the_next_collect_does_the_work_again_and_only_once(local, upgrade, name
     assert {row["version"] for row in local.rows("annotations")} == {VERSIONS["annotate"]}
 
 
+@pytest.mark.parametrize(
+    ("name", "settings"), [("embed", {"pack": "english"}), ("extract", {"extract": True})]
+)
+def test_costly_work_is_asked_for_under_new_keys(local, upgrade, name, settings):
+    local.operate(regrouping.configure, **settings)
+    before = {row["work_key"] for row in local.rows("ad_work")}
+    upgrade(name)
+    local.collect()
+    after = {row["work_key"] for row in local.rows("ad_work")}
+    assert len(after) == 2 and after.isdisjoint(before)
+    assert after <= {
+        (task["input"] or {}).get("input_hash") for task in local.rows("tasks") if task["due_at"]
+    }
+
+
 def test_a_fleet_keeps_the_work_for_devices_that_have_upgraded(local, upgrade):
     (device,) = local.enroll("laptop")
     local.ask(device)

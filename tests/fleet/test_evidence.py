@@ -2,16 +2,20 @@
 
 import hashlib
 import time
+from types import SimpleNamespace
 
 import httpx
 import pytest
 from sqlalchemy import select
 
 from jobcache.broker import Broker
+from jobcache.broker.evidence import Evidence
 from jobcache.contract import Refused, sha256
+from jobcache.contract.evidence import UploadRequest
 from jobcache.kit import registry
 from jobcache.store import tables
 from jobcache.store.bucket import Bucket, key_for
+from tests.broker.world import BOARD
 from tests.fleet.boards import publish, titles_in
 from tests.fleet.serving import Served
 
@@ -128,3 +132,21 @@ def test_an_upload_needs_an_open_lease_of_ones_own(fleet):
     request = {"lease_id": "lease_none", "hash": sha256(PAGE), "md5": MD5, "size": len(PAGE)}
     with pytest.raises(Refused, match="unknown_lease"):
         fleet.served.client(fleet.served.enroll()["secret"]).call("POST", "/v1/uploads", request)
+
+
+def test_an_object_and_a_days_uploads_are_limited(world):
+    world.add_board(BOARD)
+    (link,) = world.enroll("laptop")
+    (lease,) = world.ask(link).leases
+    evidence = Evidence(world.broker, SimpleNamespace(kind="s3", upload=lambda *_: ("https://s3.test/a", {})))
+
+    def upload(size):
+        request = UploadRequest(lease_id=lease.lease_id, hash=sha256(PAGE), md5=MD5, size=size)
+        return evidence.upload(link.device_id, request)
+
+    with pytest.raises(ValueError, match="less than or equal to 16777216"):
+        upload(16 * 2**20 + 1)
+    for _ in range(128):
+        upload(16 * 2**20)
+    with pytest.raises(Refused, match="2 GiB of evidence a day"):
+        upload(1)

@@ -91,6 +91,13 @@ def test_a_site_that_is_down_is_tried_again_later(workspace, web):
     assert workspace.job(job)["title"] == "Gardener"
 
 
+def test_a_site_that_keeps_failing_is_tried_eight_times(workspace, web):
+    web.statuses[NEW] = 403
+    job = workspace.add(NEW)
+    assert [workspace.sync().waiting for _ in range(8)] == [1] * 7 + [0]
+    assert workspace.job(job)["ad_origin"] == "failed"
+
+
 def test_an_ad_that_we_brought_is_read_again_when_due_and_keeps_its_values_once_closed(workspace, web, cache):
     job = workspace.add(web.publish(NEW, "Gardener"))
     workspace.sync()
