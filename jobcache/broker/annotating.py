@@ -65,9 +65,8 @@ class Annotating(Enriching):
         return Claim("result", msgspec.structs.asdict(parts[0]) | msgspec.structs.asdict(parts[1]))
 
     def admit(self, turn: Turn, admitted: list[Admitted]) -> None:
-        new = sorted(
-            (each for each in admitted if each.changed), key=lambda each: each.task["input"]["asked_at"]
-        )
+        new = [each for each in admitted if each.changed]
+        new.sort(key=lambda each: each.task["input"]["asked_at"])
         asked_at = _asked_at(turn, (each.task["ad_id"] for each in new))
         rows = {}
         for each in new:
@@ -90,9 +89,8 @@ class Annotating(Enriching):
 
 def queue_annotation(turn: Turn, wanted: Mapping[str, Mapping[str, Any]]) -> None:
     """Have these ads annotated, given each one's values."""
-    names = true_names(
-        turn.db, {values["organization"] for values in wanted.values() if "organization" in values}
-    )
+    employers = {values["organization"] for values in wanted.values() if "organization" in values}
+    names = true_names(turn.db, employers)
     tasks = []
     for ad_id, values in wanted.items():
         given = {name: value for name, value in values.items() if name in INPUTS}

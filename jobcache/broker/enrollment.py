@@ -140,9 +140,8 @@ def _enroll(turn: Turn, token: str, secret: str) -> Credential:
         raise Refused("bad_token", "This invitation is unknown, or was withdrawn.")
     if row["used_at"] is not None:
         # A transaction that seemed to fail may have committed, and now runs again.
-        if credentials.matches(
-            secret, by_key(turn.db, tables.credentials, [device_id])[device_id]["secret_hash"]
-        ):
+        issued = by_key(turn.db, tables.credentials, [device_id])[device_id]
+        if credentials.matches(secret, issued["secret_hash"]):
             return Credential(id=device_id, secret=secret)
         raise Refused("token_used", "This manifest has enrolled a device already. Ask for a new one.")
     if row["expires_at"] <= turn.now:

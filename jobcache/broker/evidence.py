@@ -45,9 +45,8 @@ def _signed(lease: Lease, bucket: Bucket) -> Lease:
 
 def _charge(turn: Turn, device_id: str, request: UploadRequest) -> None:
     lease = by_key(turn.db, leases, [request.lease_id]).get(request.lease_id)
-    if not (
-        lease and lease["device_id"] == device_id and lease["open_in"] and lease["expires_at"] > turn.now
-    ):
+    held = lease and lease["device_id"] == device_id and lease["open_in"] and lease["expires_at"] > turn.now
+    if not held:
         raise Refused("unknown_lease", "This device holds no such open lease.")
     today = int(turn.now // DAY)
     before = by_key(turn.db, uploads, [device_id]).get(device_id)

@@ -137,9 +137,8 @@ def queue_translations(turn: Turn, ad_ids: Collection[str]) -> None:
     own = rows_in(turn.db, query, ads.c.ad_id, ad_ids)
     latest: dict[int, dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
     newest_first = query.order_by(ads.c.first_seen.desc())
-    for ad_id, site, language in rows_in(
-        turn.db, newest_first, annotations.c.site, (row.site for row in own)
-    ):
+    sites = (row.site for row in own)
+    for ad_id, site, language in rows_in(turn.db, newest_first, annotations.c.site, sites):
         latest[site][language].append(ad_id)
     candidates = {
         ad_id: [
@@ -164,11 +163,8 @@ def _leave_roles(turn: Turn, verdicts: list[tuple[Record, Verdict]]) -> None:
     leaving: set[str] = set()
     for task, verdict in verdicts:
         mates = known.together(task["ad_id"], {*task["input"]["mates"]} - leaving)
-        if (
-            mates
-            and task["ad_id"] not in known.pinned
-            and (mates & {*verdict.apart} or not mates & {*verdict.keeps})
-        ):
+        misfit = mates & {*verdict.apart} or not mates & {*verdict.keeps}
+        if mates and misfit and task["ad_id"] not in known.pinned:
             leaving.add(task["ad_id"])
     roles.split(turn.db, list(read_ads(turn.db, sorted(leaving)).values()), turn.now)
 

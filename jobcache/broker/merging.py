@@ -57,16 +57,13 @@ class Roles:
         self.asked_at: dict[str, float] = {}
         self.pinned: set[str] = set()
         self._read_ads(ad_ids)
-        for role_id, variant, one, other, size, pinned, since in rows_in(
-            turn.db, _VARIANTS, ads.c.role_id, self._roles
-        ):
+        variants = rows_in(turn.db, _VARIANTS, ads.c.role_id, self._roles)
+        for role_id, variant, one, other, size, pinned, since in variants:
             role = self._roles[role_id]
             role.variants |= {one: variant, other: variant}
-            role.size, role.pinned, role.since = (
-                role.size + size,
-                role.pinned or pinned > 0,
-                min(role.since, since),
-            )
+            role.size += size
+            role.pinned |= pinned > 0
+            role.since = min(role.since, since)
         for role in self._roles.values():
             role.variants = _speaking(role.variants)
         self._read_ads([ad for role in self._roles.values() for ad in role.variants if not self.has(ad)])
@@ -106,9 +103,8 @@ class Roles:
         return _merged(self._role_of[ad_id])
 
     def _read_ads(self, ad_ids: Iterable[str]) -> None:
-        for ad_id, role_id, url, variant, asked_at, pinned in rows_in(
-            self._turn.db, _ADS, ads.c.ad_id, ad_ids
-        ):
+        rows = rows_in(self._turn.db, _ADS, ads.c.ad_id, ad_ids)
+        for ad_id, role_id, url, variant, asked_at, pinned in rows:
             self._role_of[ad_id] = self._roles.setdefault(role_id, _Role(role_id))
             self.urls[ad_id], self._variant[ad_id], self.asked_at[ad_id] = url, variant, asked_at
             if pinned:

@@ -49,16 +49,13 @@ def queue_replays(turn: Turn, adapter_id: str) -> dict[str, int]:
             last = winners(history[task_id])[-1:]
             if not last or last[0]["adapter_version"] == version:
                 continue
-            if replay := _replay_of(
-                task, [v for v in history[task_id] if v["round"] == last[0]["round"]], voters, version
-            ):
-                new_lanes.append(
-                    lane := new_lane("replay", "observe", adapter_id, reads=homes[task["lane_id"]]["reads"])
-                )
+            last_round = [vote for vote in history[task_id] if vote["round"] == last[0]["round"]]
+            if replay := _replay_of(task, last_round, voters, version):
+                lane = new_lane("replay", "observe", adapter_id, reads=homes[task["lane_id"]]["reads"])
+                new_lanes.append(lane)
                 replay_id = ids.make_id("task_", f"replay\n{task_id}\n{replay.vote_id}\n{version}")
-                replays.append(
-                    new_task(turn, replay_id, lane, task["url"], input=replay.model_dump(exclude_none=True))
-                )
+                given = replay.model_dump(exclude_none=True)
+                replays.append(new_task(turn, replay_id, lane, task["url"], input=given))
             else:
                 refetches.append(task)
         insert_new(turn.db, tasks, replays)

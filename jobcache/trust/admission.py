@@ -55,9 +55,8 @@ def decide(policy: Policy, ledger: Ledger, cell: Cell, source: Source, vote: Vot
     )
     if not admitted:
         vote.spare = copy(latest.device.spare)
-        cell.round = cell.round or Round(
-            [], opened=vote.at, test=_makes_a_test(policy, ledger, cell, latest, draw)
-        )
+        if not cell.round:
+            cell.round = Round([], opened=vote.at, test=_makes_a_test(policy, ledger, cell, latest, draw))
         cell.round.votes = votes[-policy.max_votes :]
         return decision
 
@@ -151,9 +150,8 @@ def _without_confidence(
         return "doubt"
     support = sum(voter.vote.value == value for voter in heard)
     unopposed = support == len(heard) and devices > 0
-    if (support > 1 and risk < 0.5) or (
-        unopposed and (value == cell.value or (repeated and policy.admit_alone))
-    ):
+    enough_alone = value == cell.value or (repeated and policy.admit_alone)
+    if (support > 1 and risk < 0.5) or (unopposed and enough_alone):
         return "best"
     if not exhausted:
         return "doubt"

@@ -48,10 +48,9 @@ def desktop_zip(workspace: Workspace, server_url: str) -> bytes:
 def own_wheel() -> bytes:
     """Packed from the installed files, so it needs no build tools and no package index."""
     installed, info = metadata.distribution("jobcache"), f"jobcache-{VERSION}.dist-info"
+    described = installed.read_text("METADATA") or installed.read_text("PKG-INFO") or ""
     files = dict(_package_files()) | {
-        f"{info}/METADATA": (
-            installed.read_text("METADATA") or installed.read_text("PKG-INFO") or ""
-        ).encode(),
+        f"{info}/METADATA": described.encode(),
         f"{info}/entry_points.txt": (installed.read_text("entry_points.txt") or "").encode(),
         f"{info}/WHEEL": _WHEEL_INFO,
     }

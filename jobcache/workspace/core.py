@@ -170,9 +170,8 @@ class Workspace:
                 "tailored_cv": tailoring.cv_text(cv, result.cv),
                 "tailored_cl": tailoring.letter_text(cl, result.cl, job),
             }
-            self.set(
-                job_id, **{name: text for name, text in texts.items() if text and (replace or not job[name])}
-            )
+            wanted = {name: text for name, text in texts.items() if text and (replace or not job[name])}
+            self.set(job_id, **wanted)
         return result
 
     def quarry_languages(self) -> list[str]:
@@ -204,11 +203,8 @@ class Workspace:
                 if name == "notes":
                     rewrite(self.document.notes, settings.notes)
                 else:
-                    put(
-                        self.document.maps["layout" if name in _LAYOUT else "settings"],
-                        name,
-                        getattr(settings, name),
-                    )
+                    home = self.document.maps["layout" if name in _LAYOUT else "settings"]
+                    put(home, name, getattr(settings, name))
 
     def replace_link(self, access: Access, *, by: str | None = None) -> str:
         """A new key. Peers know the read-only link and add desktop apps, so those go with the edit link.

@@ -44,9 +44,8 @@ def employer_replies(facts: list[Fact], min_cohort: int) -> Iterator[EmployerRep
 
 def demand(facts: list[Fact], min_cohort: int) -> Iterator[Demand]:
     placed = [fact for fact in facts if fact.ad.get("country_code")]
-    for (country, remote), cohort in _cohorts(
-        placed, lambda a: (a["country_code"], a.get("remote")), min_cohort
-    ):
+    cohorts = _cohorts(placed, lambda ad: (ad["country_code"], ad.get("remote")), min_cohort)
+    for (country, remote), cohort in cohorts:
         yield Demand(
             country_code=country,
             remote=remote,

@@ -108,9 +108,8 @@ class Shelf:
     def _sync(self, workspace: Workspace, refresh: bool) -> None:
         synchronizer, went_well = workspace.synchronizer, False
         with _surviving():
-            went_well = not synchronizer.run(
-                refresh=refresh or bool(synchronizer.problem), early=False
-            ).problem
+            result = synchronizer.run(refresh=refresh or bool(synchronizer.problem), early=False)
+            went_well = not result.problem
         if not went_well:
             self._resting_until[workspace.id] = time.monotonic() + RETRY_SECONDS
         elif refresh:

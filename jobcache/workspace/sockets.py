@@ -100,9 +100,9 @@ class PageDialect:
         rows = {job_id: self._tracker.find(job_id) for change in changes for job_id in change.jobs}
         jobs = {job_id: row and summary(row) for job_id, row in rows.items()}
         beyond_jobs = any(change.beyond_jobs for change in changes)
-        return (
-            [msgspec.json.encode({"jobs": jobs, "beyond_jobs": beyond_jobs})] if jobs or beyond_jobs else []
-        )
+        if not (jobs or beyond_jobs):
+            return []
+        return [msgspec.json.encode({"jobs": jobs, "beyond_jobs": beyond_jobs})]
 
 
 @router.websocket("/sync/{key}")

@@ -25,7 +25,7 @@ class Block(NamedTuple):
 
     start: int
     end: int
-    neighbours: list[Id]
+    neighbours: tuple[Id, ...]
     parent: Id | None
     nests: bool  # it is a map, an array or a text
 
@@ -87,8 +87,8 @@ class _Reader:
 
     def block(self, flags: int, start: int) -> Block:
         if flags == _GC:
-            return Block(start, start + self.number(), [], None, False)
-        neighbours, parent = [self.id() for side in (_ORIGIN, _RIGHT_ORIGIN) if flags & side], None
+            return Block(start, start + self.number(), (), None, False)
+        neighbours, parent = tuple(self.id() for side in (_ORIGIN, _RIGHT_ORIGIN) if flags & side), None
         if not neighbours:
             if self.number() == 1:
                 self.chunk()  # a root's name

@@ -21,9 +21,8 @@ class World:
     def __init__(self, scenario: Scenario, rng: np.random.Generator) -> None:
         self.scenario, self._rng, size = scenario, rng, scenario.ads
         self.sources = -(-size // scenario.ads_per_source)
-        rates = rng.lognormal(0, scenario.change_spread, self.sources)[
-            np.arange(size) // scenario.ads_per_source
-        ]
+        by_source = rng.lognormal(0, scenario.change_spread, self.sources)
+        rates = by_source[np.arange(size) // scenario.ads_per_source]
         self._shares = np.cumsum(rates) / rates.sum()
         self.first_hours: list[int] = rng.integers(0, min(scenario.window_hours, self._spread), size).tolist()
         self._key = int(rng.integers(2**62, 2**63)) * 2 + 1  # odd, so multiplying by it can be undone

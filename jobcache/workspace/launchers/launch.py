@@ -17,10 +17,8 @@ INSTALLED = ENVIRONMENT / "installed"
 
 def install() -> None:
     (wheel,) = HERE.glob("jobcache-*.whl")
-    if (
-        hashlib.sha256(wheel.read_bytes()).hexdigest()
-        != json.loads(MANIFEST.read_bytes())["manifest"]["wheel_sha256"]
-    ):
+    expected = json.loads(MANIFEST.read_bytes())["manifest"]["wheel_sha256"]
+    if hashlib.sha256(wheel.read_bytes()).hexdigest() != expected:
         sys.exit("This download is damaged or was altered. Download the app again from the workspace.")
     print("Installing the app. This takes a few minutes, the first time only.", flush=True)
     uv = shutil.which("uv")
