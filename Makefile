@@ -24,13 +24,14 @@ check: .venv/installed-dev
 	$(BIN)/mypy
 
 lab: .venv/installed
-	$(BIN)/jupyter lab notebooks
+	$(BIN)/jupyter lab notebooks/tour.ipynb
 
 .venv/pyvenv.cfg:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 14) and "jobcache needs Python 3.14 or later: make PYTHON=python3.14")'
 	$(PYTHON) -m venv .venv
 
 .venv/installed: pyproject.toml | .venv/pyvenv.cfg
+	@echo "Installing into .venv. This takes a minute or two, once."
 	$(BIN)/python -m pip install --quiet -e .
 	@touch $@
 

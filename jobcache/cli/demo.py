@@ -28,7 +28,7 @@ def command(out: Path) -> None:
         operations, market = pool.map(
             lambda name: run_report(name, out, store=store), ("operations", "job_market")
         )
-    click.echo(f"The ads are in {store}", err=True)
+    click.echo(f"The ads are in {store} (other commands take it as --store)", err=True)
     click.echo("\nThe operator's report, on a broken board and a cheat that the demo planted:", err=True)
     click.echo(operations.html)
     click.echo(f"\nThe job market: {market.summary['verdict']}", err=True)

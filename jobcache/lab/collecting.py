@@ -181,14 +181,16 @@ class _Bar(tqdm):  # type: ignore[misc]
 @contextmanager
 def _progress_bar(wanted: bool | None) -> Iterator[Progress]:
     """By default it appears in a terminal or a notebook, once the work proves to be long."""
+    in_notebook = "ipykernel" in sys.modules
     if wanted is None:
-        wanted = "ipykernel" in sys.modules or (sys.stderr is not None and sys.stderr.isatty())
+        wanted = in_notebook or (sys.stderr is not None and sys.stderr.isatty())
     bar = _Bar(
         desc="Discover",
         unit=" tasks",
         total=0,
         delay=_PROGRESS_DELAY_SECONDS,
         leave=False,
+        file=sys.stdout if in_notebook else None,  # Jupyter would leave a red band where stderr was
         disable=not wanted,
     )
 

@@ -92,8 +92,8 @@ def run_report(
 def standalone_html(notebook: NotebookNode, name: str) -> str:
     shown = copy.deepcopy(notebook)
     for cell in shown.cells:
-        if cell.cell_type == "code":  # progress bars and warnings stay in the executed notebook
-            cell.outputs = [output for output in cell.outputs if output.get("name") != "stderr"]
+        if cell.cell_type == "code":
+            cell.outputs = [output for output in cell.outputs if not _is_passing(output)]
     exporter = HTMLExporter(  # type: ignore[no-untyped-call]
         template_name="basic",
         # A lesson is its code; a report is not.
@@ -112,6 +112,12 @@ def standalone_html(notebook: NotebookNode, name: str) -> str:
         f"<style>{style}</style></head>"
         f"<body><main>{body}</main></body></html>\n"
     )
+
+
+def _is_passing(output: NotebookNode) -> bool:
+    """A warning, or a progress bar's step. Both stay in the executed notebook."""
+    text = output.get("text", "")
+    return output.get("name") == "stderr" or ("\r" in text and "\n" not in text)
 
 
 def _new_folder(parent: Path, started: datetime) -> Path:

@@ -77,6 +77,19 @@ def test_a_notebook_that_hangs_fails_and_moves_no_latest(tmp_path):
     assert not (tmp_path / "mine" / "latest").exists()
 
 
+def test_a_mistyped_command_gets_a_suggestion():
+    assert "Did you mean 'collect'?" in jobcache_("colect").stderr
+
+
+def test_a_page_leaves_out_progress_bars_and_keeps_what_was_printed():
+    outputs = [
+        nbformat.v4.new_output("stream", text=text) for text in ("\rObserve: 50%", "\r    ", "\rTwelve ads\n")
+    ]
+    notebook = nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell(outputs=outputs)])
+    html = reports.standalone_html(notebook, "mine")
+    assert ("Observe" in html, "Twelve ads" in html) == (False, True)
+
+
 def test_a_wrong_name_or_parameter_is_refused_before_anything_runs(tmp_path):
     assert "job_market, operations" in jobcache_("report", "market", "--out", tmp_path).stderr
     assert (
