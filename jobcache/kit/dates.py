@@ -29,6 +29,7 @@ _SPELLINGS = [
         rf"{_DAY}[-./ ]{{0,2}}(?:de |of |d')?{_MONTH}[-.,/ ]{{1,3}}(?:del? )?{_YEAR}",
         rf"\b{_MONTH}[-./ ]{{1,2}}{_DAY}(?:[-,/ ]{{1,2}}| \d\d:\d\d:\d\d \w{{3,4}} ){_YEAR}",
         rf"{_DAY}-{_MONTH}-(?P<year>\d\d)",
+        rf"^{_DAY} {_MONTH} '?(?P<year>\d\d)$",
     )
 ]
 _YEAR_IN_PROSE = re.compile(r"20[1-9][0-9]")
@@ -68,7 +69,9 @@ def parse_date(value: object, language: str | None = None, country: str | None =
     except ValueError:
         pass  # the time is broken or the month is not English, but the day may still be readable
     found = _first_date(fold(text), language, country)
-    return found.value if found else None
+    if found is None or phrases("deadline.other").find(plain_words(text[: found.start])):
+        return None  # "Open until filled. Starts 1 May 2027"
+    return found.value
 
 
 def _from_number(number: float) -> str | None:
@@ -167,7 +170,7 @@ def dates_in_prose(passage: Passage, country: str | None) -> Iterator[tuple[str,
             continue
         date_start, date_end = near + found.start, near + found.end
         cues = passage.find_between("date_cue", start, date_start)
-        if cues and len(passage.words[start + cues[-1].end : date_start].split()) <= 4:
+        if cues and _leads_up_to_date(cues[-1].meaning, passage.words[start + cues[-1].end : date_start]):
             if cues[-1].meaning != "other":
                 yield cues[-1].meaning, Found(found.value, start + cues[-1].start, date_end)
         elif (by := passage.find_between("deadline.by", start, date_start)) and date_start - start - by[
@@ -176,3 +179,11 @@ def dates_in_prose(passage: Passage, country: str | None) -> Iterator[tuple[str,
             about = {hit.meaning for hit in passage.find_between("deadline", start, end)}
             if about == {"by", "applying"}:
                 yield "valid_through", Found(found.value, start, date_end)
+
+
+def _leads_up_to_date(field: str, between: str) -> bool:
+    """A deadline may name its hour first: "The closing date for applications is 5pm on Friday 12 May"."""
+    count = len(between.split())
+    return count <= 4 or (
+        field == "valid_through" and count <= 7 and not phrases("deadline.other").find(between)
+    )

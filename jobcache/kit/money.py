@@ -134,7 +134,9 @@ def amounts(passage: Passage, start: int, end: int) -> list[Amount]:
         number = float(re.sub(r"\D", "", whole)[:15] + fraction.replace(",", "."))
         amount = Amount(number, 1, [], *match.span())
         while before := _MARK_BEFORE.search(folded, max(taken, amount.start - 12), amount.start):
-            if not (mark := _mark(before[1], passage.text[slice(*before.span(1))])):
+            written = passage.text[slice(*before.span(1))]
+            is_rand = written == "R" and number >= 100 and not amount.marks and not match[0].isdigit()
+            if not (mark := "ZAR" if is_rand else _mark(before[1], written)):
                 break
             amount.marks.append(mark)
             amount.start = before.start()

@@ -35,6 +35,10 @@ def pairs(passage: Passage, found: list[Amount]) -> Iterator[tuple[Amount, Amoun
 def _are_comparable(passage: Passage, low: Amount, high: Amount) -> bool:
     if not low.marks and not passage.folded[high.start].isdigit():
         return False  # "grade 7 - $60,000"
+    if not high.marks and any(
+        hit.start < 2 for hit in passage.find_between("words.weekly_hours", high.end, high.end + 25)
+    ):
+        return False  # "$28 / 40 hours a week"
     return high.value / MAX_SPREAD <= lower_end(low, high) <= high.value
 
 
@@ -53,6 +57,8 @@ def _are_linked(passage: Passage, low: Amount, high: Amount) -> bool:
         return True
     if len(gap) > MAX_GAP:
         return False
+    if gap == "a":  # the "to" of French and Spanish, even where the page declares no language
+        return True
     words = plain_words(gap)
     hits = phrases(f"{AFTER_AMOUNT}+range", passage.language).find(words)
     hits = hits or phrases("range").find(words)  # ads mix languages

@@ -12,6 +12,7 @@ _SENTENCE_END = re.compile(
     re.VERBOSE,
 )
 _TAG_EDGE = re.compile(r"[|/·•,;()\[\]]| - |^[-*] ")
+_CLAUSE_END = re.compile(r",|\([^)]{18}")  # "Remote (not available in Ohio)" denies nothing
 MAX_TAG_LINE = 90
 
 
@@ -58,7 +59,7 @@ class Passage:
         """Whether the clause around a range says no: "not a remote role", "remote work is not possible"."""
         left, right = self.sentence(start, end, 40)
         left = max(left, self.folded.rfind(",", left, start) + 1, self.folded.rfind(":", left, start) + 1)
-        clause = self.folded[end:right].partition(",")[0]
+        clause = _CLAUSE_END.split(self.folded[end:right], maxsplit=1)[0]
         after = " ".join(self.words[end : end + len(clause)].split()[:5])
         return bool(
             phrases("words.not", self.language).find(" ".join(self.words[left:start].split()[-5:]))

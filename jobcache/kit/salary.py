@@ -233,7 +233,8 @@ def _score(passage: Passage, found: Found[Salary], labelled: bool) -> int:
     units = UNITS_PER_DOLLAR.get(salary.currency or "", 1)
     dollars = (salary.maximum or salary.minimum or 0) / units
     if not (salary.currency or salary.period or SIGN.search(salary.text)):
-        is_clear = dollars >= (10_000 if len(passage.present) > 3 else 300)  # else a grade, a year or a count
+        is_alone = len(passage.present) <= 3 and not SIGN.search(passage.text)
+        is_clear = dollars >= (300 if is_alone else 10_000)  # else a grade, a year or a count
     elif labelled:
         is_clear = True
     elif called:

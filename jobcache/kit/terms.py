@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
-from itertools import chain
+from itertools import chain, pairwise
 
 from jobcache.kit.passage import Found, Passage
 from jobcache.kit.vocabulary import Hit, phrases, plain_words
@@ -129,13 +129,21 @@ def _mode(passage: Passage, hit: Hit) -> str | None:
         is_plain = not passage.find_between("words.fully", max(0, hit.start - 15), hit.end)
         return "onsite" if hit.meaning in ("remote", "home") and is_plain else None
     start, end = passage.sentence(hit.start, hit.end, 45)
-    if passage.find_between("words.yearly_perk", start, end):
+    if passage.find_between("words.yearly_perk", start, end) or _is_for_a_while(passage, start, end):
         return None
     if hit.meaning != "hybrid" and (share := _share_of_week(passage, hit, start, end)):
         if share < 1:
             return "hybrid"
         return "onsite" if hit.meaning in ("onsite", "office") else "remote"
     return {"home": None, "office": None}.get(hit.meaning, hit.meaning)
+
+
+def _is_for_a_while(passage: Passage, start: int, end: int) -> bool:
+    """ "For up to 6 weeks" is a perk, where "up to 2 days a week" is a way of working."""
+    return any(
+        limit.meaning == "up_to" and unit.meaning in ("week", "month") and unit.start - limit.end < 8
+        for limit, unit in pairwise(passage.find_between("range.up_to+unit", start, end))
+    )
 
 
 def _share_of_week(passage: Passage, hit: Hit, start: int, end: int) -> float | None:

@@ -3,13 +3,14 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from html import escape
 from itertools import accumulate
 from unicodedata import normalize
 
 from jobcache.kit.page.hints import BODY
 from jobcache.kit.page.layout import HEADINGS, Box, Layout, Line, evidence_at, is_section
-from jobcache.kit.page.vocabulary import fold, is_one_of, mentions, opens_with
+from jobcache.kit.page.vocabulary import fold, is_one_of, mentions, names_occupation, opens_with
 from jobcache.kit.parsed import Evidence
 
 SENTENCE = 70  # a shorter line outside a list is more often a label or a button than prose
@@ -27,7 +28,7 @@ class Body:
     end: int  # the first line that belongs to other ads
     cards: int  # how many teasers of other pages were left out
 
-    @property
+    @cached_property
     def text(self) -> str:
         return "\n".join(line.text for line in self.lines)
 
@@ -68,10 +69,10 @@ def find_body(layout: Layout, title: Line | None) -> Body:
 
 
 def _drop_cards(layout: Layout, title: Line | None) -> list[Box]:
-    """Drop each row of three or more like boxes that open with a link: teasers of other pages."""
+    """Drop each row of like boxes that open with a link: teasers of other pages."""
     cards: list[Box] = []
     for parent in (*layout.boxes, layout.root):
-        if len(parent.children) < 3:
+        if len(parent.children) < 2:
             continue
         alike: dict[tuple[str, str], list[Box]] = defaultdict(list)
         for box in parent.children:
@@ -83,7 +84,11 @@ def _drop_cards(layout: Layout, title: Line | None) -> list[Box]:
                 if leads and not lines[0].dropped and sum(len(line.text) for line in lines) < MAX_CARD_LENGTH:
                     alike[box.tag, (box.node.attributes.get("class") or "")[:6]].append(box)
         for boxes in alike.values():
-            if len(boxes) >= 3 and not any(is_section(layout.lines[box.start]) for box in boxes):
+            heads = [layout.lines[box.start] for box in boxes]
+            is_pair_of_jobs = len(heads) == 2 and all(
+                line.is_link and names_occupation(line.folded) for line in heads
+            )
+            if (len(heads) >= 3 or is_pair_of_jobs) and not any(map(is_section, heads)):
                 cards += boxes
                 for box in boxes:
                     for line in layout.lines[box.start : box.end]:
@@ -111,9 +116,15 @@ def _may_be_body(line: Line) -> bool:
     if line.dropped or line.aside:
         return False
     if len(line.text) > 45:
-        return not ("ookie" in line.text and len(line.text) < 700 and mentions("cookies", fold(line.text)))
+        return not _is_small_print(line.text)
     is_control = line.is_link or line.heading or line.box.tag != "li"
     return not ((is_control and opens_with("furniture", line.folded)) or is_apply_control(line))
+
+
+def _is_small_print(text: str) -> bool:
+    if "©" in text[:12] and len(text) < 300:
+        return True
+    return len(text) < 700 and ("ookie" in text or "JavaScript" in text) and mentions("cookies", fold(text))
 
 
 def is_apply_control(line: Line) -> bool:

@@ -4,6 +4,8 @@ import re
 from functools import lru_cache
 from itertools import chain
 
+from jobcache.kit.page.vocabulary import fold, labels
+
 MAX_NAMES_LENGTH = 300
 
 # Never part of an ad.
@@ -15,11 +17,16 @@ ASIDE = "aside"
 HIDDEN = "hidden"
 BODY = "body"
 ICON = "icon"
+# An empty element that a style sheet draws as a dot or a bar.
+DIVIDER = "divider"
+# Its text's line breaks are shown.
+PREFORMATTED = "preformatted"
 
 _JOB = "(?:job|jobs|vacancy|vacature|position|posting|offer|offre|stelle|stellen|role|listing|opening|career)"
 _ROLES = {
     FURNITURE: (
         r"cookie\w*|consent|gdpr|onetrust|usercentrics|didomi|cybot\w*|borlabs\w*|cmplz|breadcrumbs?|navbar"
+        r"|cc (?:window|banner)|iubenda|truste|osano|tarteaucitron\w*|axeptio|klaro|termly"
         r"|(?:main|site|top|global|mobile|primary|mega|sub) ?(?:nav|navigation|menu)|(?:site|global) ?footer"
         r"|related|similar|recommended|recommendations?|suggested|also viewed"
         r"|(?:other|more|latest|recent) jobs"
@@ -37,6 +44,8 @@ _ROLES = {
         r"|(?:entry|post|article) (?:content|body)"
     ),
     ICON: r"material (?:icons|symbols)",
+    DIVIDER: "separator|divider|delimiter|middot",
+    PREFORMATTED: "pre (?:line|wrap)",
     "title": rf"{_JOB} ?(?:ad |post |details? |header |info )*(?:title|titel|name|headline)",
     "organization": (
         r"(?:comp|company|employer|advertiser|organi[sz]ation|org) ?(?:name|title|link)"
@@ -62,7 +71,14 @@ _HIDING = frozenset(
     ("hidden", "hide", "d-none", "is-hidden", "ng-hide", "u-hidden", "display-none", "invisible")
 )
 _SHOWN_WHEN_WIDE = re.compile(r"\b(?:d-(?:sm|md|lg|xl)-|(?:sm|md|lg|xl):)(?:block|flex|inline|grid|table)")
-_TAG_ROLES = {"nav": FURNITURE, "footer": DOUBTFUL, "form": DOUBTFUL, "dialog": DOUBTFUL, "aside": ASIDE}
+_TAG_ROLES = {
+    "nav": FURNITURE,
+    "footer": DOUBTFUL,
+    "form": DOUBTFUL,
+    "dialog": DOUBTFUL,
+    "aside": ASIDE,
+    "pre": PREFORMATTED,
+}
 _ARIA_ROLES = {
     "navigation": FURNITURE, "search": FURNITURE, "menu": FURNITURE, "contentinfo": DOUBTFUL,
     "dialog": DOUBTFUL, "alertdialog": DOUBTFUL, "complementary": ASIDE,
@@ -73,6 +89,9 @@ _NAMING = {
 }  # fmt: skip
 _NOT_DISPLAYED = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden", re.IGNORECASE)
 _TELLING = {"hidden", "disabled", "style", "role"}
+_CAPTIONS = {"title", "alt", "aria-label"}
+_CAPTIONED_TAGS = {"svg", "img", "i", "span", "li", "div"}
+_CAPTIONED_FIELDS = {"location", "salary", "employment_type", "workload", "posted_at", "valid_through"}
 NO_ROLES: frozenset[str] = frozenset()
 
 
@@ -87,6 +106,11 @@ def roles_of_element(tag: str, attributes: dict[str, str | None]) -> frozenset[s
                 roles |= {_ARIA_ROLES[value]} if value in _ARIA_ROLES else NO_ROLES
             elif name != "style" or _NOT_DISPLAYED.search(value or ""):
                 roles |= {HIDDEN}
+            elif value and "space:pre" in value.replace(" ", ""):
+                roles |= {PREFORMATTED}
+        elif name in _CAPTIONS and tag in _CAPTIONED_TAGS and value and len(value) < 30:
+            field = labels().get(fold(value))  # an icon's caption is the label that it stands for
+            roles |= {field} if field in _CAPTIONED_FIELDS else NO_ROLES
     return roles | {_TAG_ROLES[tag]} if tag in _TAG_ROLES else roles
 
 

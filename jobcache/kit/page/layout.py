@@ -11,11 +11,13 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode
 from jobcache.kit.page.hints import (
     ASIDE,
     BODY,
+    DIVIDER,
     DOUBTFUL,
     FURNITURE,
     HIDDEN,
     ICON,
     NO_ROLES,
+    PREFORMATTED,
     roles_of,
     roles_of_element,
 )
@@ -42,8 +44,9 @@ _TEXTLESS = frozenset(("svg", "img", "input"))
 _EMPHASIS = {"b": "strong", "strong": "strong", "i": "em", "em": "em"}
 _INPUT = "input"  # the role of a box that holds one
 _STRUCTURAL = frozenset((FURNITURE, DOUBTFUL, ASIDE, HIDDEN, BODY))
-_NOT_FIELDS = _STRUCTURAL | {ICON}
+_NOT_FIELDS = _STRUCTURAL | {ICON, DIVIDER, PREFORMATTED}
 _PLAIN_NAME = re.compile(r"[A-Za-z][\w-]{0,60}", re.ASCII)
+_LINE_END = re.compile(r"\n\s*")
 _SEAM = re.compile(r".[^\W\d]\0[A-ZÀ-ÞА-Я\d$€£]|.[\d).€%]\0[A-ZÀ-ÞА-Я]")
 # Soft hyphens, zero-width spaces and the glyphs of icon fonts.
 _INVISIBLE = re.compile("[\u00ad\u200b\u2060\ufeff\ue000-\uf8ff]")
@@ -144,12 +147,21 @@ class Layout:
     def _read(self, parent: LexborNode, emphasis: str, href: str | None, depth: int) -> None:
         for node in parent.iter(include_text=True):
             if (text := node.text_content) is not None:
-                if self._runs or not text.isspace():
+                if PREFORMATTED in self._box.roles:
+                    self._read_lines(text, emphasis, href)
+                elif self._runs or not text.isspace():
                     self._runs.append(Run(text, emphasis, href))
             elif (tag := node.tag or "-comment") == "br":
                 self._end_line()
             elif tag not in _UNREAD and len(self.lines) < MAX_LINES:
                 self._element(node, tag, emphasis, href, depth)
+
+    def _read_lines(self, text: str, emphasis: str, href: str | None) -> None:
+        for at, part in enumerate(_LINE_END.split(text, maxsplit=MAX_LINES - len(self.lines) + 1)):
+            if at:
+                self._end_line()
+            if part.strip() or (part and self._runs):
+                self._runs.append(Run(part, emphasis, href))
 
     def _element(self, node: LexborNode, tag: str, emphasis: str, href: str | None, depth: int) -> None:
         attributes = node.attributes
@@ -180,6 +192,8 @@ class Layout:
             if ICON in roles:
                 return
             block = block or (tag != "a" and not roles.isdisjoint(_STRUCTURAL))
+        if self._runs and (tag == "svg" or ((tag == "i" or DIVIDER in roles) and node.child is None)):
+            self._runs.append(SEAM)
         if tag in _TEXTLESS or (tag == "label" and "for" in attributes):
             if tag == "input" and attributes.get("type") in ("submit", "button"):
                 self._runs.append(Run(f" {attributes.get('value') or ''} ", "", ""))
@@ -215,10 +229,17 @@ class Layout:
         if not (runs := self._runs):
             return
         self._runs = []
-        if 1 < len(runs) < 20 and max([len(run.text) for run in runs]) < 80:
-            runs = _with_seams(runs)
-        if (text := tidy("".join([run.text for run in runs]))) and len(self.lines) < MAX_LINES:
+        while len(runs) > 1 and (runs[-1] is SEAM or runs[-1].text.isspace()):
+            runs.pop()
+        if len(runs) == 1:
+            text = tidy(runs[0].text)
+            linked = 0 if runs[0].href is None else len(text)
+        else:
+            if len(runs) < 20 and max([len(run.text) for run in runs]) < 80:
+                runs = _with_seams(runs)
+            text = tidy("".join([run.text for run in runs]))
             linked = sum([len(" ".join(run.text.split())) + 1 for run in runs if run.href is not None])
+        if text and len(self.lines) < MAX_LINES:
             folded = fold(text) if len(text) <= 160 else ""
             linked, is_link = min(linked, len(text)), linked >= 0.8 * len(text)
             line = Line(len(self.lines), text, runs, self._box, linked, self._heading, folded, is_link)

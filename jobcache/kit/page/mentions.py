@@ -75,15 +75,18 @@ def _in_tags(summary: Summary) -> Iterator[Mention]:
             yield Mention("phrase", rest, line.evidence)
         elif ":" not in text and not opens_with("about", fold(text)):
             is_first = line is summary.below_title and line.text.startswith(text)
-            leads = is_first and not _SMALL_WORD.search(text) and _place_follows(summary)
+            leads = is_first and not _SMALL_WORD.search(text) and _place_follows(summary, text)
+            leads = leads and not any(
+                text.startswith(found.label) for found in summary.labelled if found.at == line.index
+            )
             yield _mention("lead" if leads else "tag", text, line.evidence)
         previous = fold(text)
 
 
-def _place_follows(summary: Summary) -> bool:
+def _place_follows(summary: Summary, name: str) -> bool:
     """Boards put the employer right under the title, and the place soon after."""
     below = (text for text, line in summary.tags[:9] if not summary.is_above_title(line))
-    return any(len(text) < 60 and is_place(text) for text in below)
+    return any(text != name and len(text) < 60 and is_place(text) for text in below)
 
 
 def in_titles(document: Document, title: str) -> Iterator[Mention]:

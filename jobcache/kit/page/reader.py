@@ -12,8 +12,9 @@ from jobcache.kit.page.markup import own_ad
 from jobcache.kit.page.places import fill_place
 from jobcache.kit.page.state import postings_in_state
 from jobcache.kit.page.summary import Summary
-from jobcache.kit.page.title import Title, find_title
+from jobcache.kit.page.title import SEPARATOR, Title, find_title
 from jobcache.kit.parsed import Evidence, ParsedAd
+from jobcache.kit.place import parse_place
 from jobcache.kit.prose import read_prose
 from jobcache.kit.text import html_to_text
 
@@ -50,7 +51,7 @@ def read_page(document: Document) -> ParsedAd:
         if len(body.text) < 200:  # the ad may be inside something that is named like furniture
             layout = Layout(document.tree, trusting=False)
             title, body = _title_and_body(document, layout, ad)
-    verdict.check_not_closed(layout, title, body, has_markup=_is_whole(ad))
+    verdict.check_not_closed(document, layout, title, body, has_markup=_is_whole(ad))
     summary = Summary(document, layout, title, body)
     if not (_is_whole(ad) or (ad.get("title") and (body.lines or ad.get("organization")))):
         lists_ads = len(document.job_postings) > 2 or document.lists_postings
@@ -69,10 +70,12 @@ def _fill_from_page(
     ad: ParsedAd, document: Document, title: Title | None, body: Body, summary: Summary
 ) -> None:
     if title:
-        ad.fill("title", title.text, title.evidence)
+        # Plug-ins copy the page's own title into the markup: "Baker | Acme".
+        has_employer = SEPARATOR.split(ad.get("title") or "") == [title.text, ad.get("organization")]
+        (ad.set if has_employer else ad.fill)("title", title.text, title.evidence)
     if body.lines and _is_teaser(ad.get("description_html"), body):
         ad.set("description_html", body.html, body.evidence)
-    _keep_hybrid_apart(ad)
+    _check_remote(ad)
     terms.fill_modes(ad, summary)
     fill_place(ad, summary, body)
     terms.fill_pay(ad, summary, document)
@@ -104,12 +107,17 @@ def _is_teaser(markup: str | None, body: Body) -> bool:
     return shown > (1.2 if is_cut else 2 if len(stated) < 600 else 3) * len(stated) and shown > 200
 
 
-def _keep_hybrid_apart(ad: ParsedAd) -> None:
-    """Markup can only say TELECOMMUTE, and sites say it of hybrid jobs too."""
-    if ad.get("remote") == "remote" and (markup := ad.get("description_html")):
-        fact = read_prose(ad.get("title"), html_to_text(markup), skip=_ONLY_REMOTE).get("remote")
-        if fact and fact.value == "hybrid":
-            ad.set("remote", "hybrid", Evidence("text-range", fact.source, fact.quote, fact.start, fact.end))
+def _check_remote(ad: ParsedAd) -> None:
+    """Markup can only say TELECOMMUTE, and sites say it of hybrid jobs, or file any job under "Remote"."""
+    mode = ad.get("remote") or parse_place(ad.get("location")).remote
+    if mode != "remote" or not (markup := ad.get("description_html")):
+        return
+    if fact := read_prose(ad.get("title"), html_to_text(markup), skip=_ONLY_REMOTE).get("remote"):
+        is_emphatic = "100%" in fact.quote
+        if (fact.value == "hybrid" and "remote" in ad) or (fact.value == "onsite" and is_emphatic):
+            ad.set(
+                "remote", fact.value, Evidence("text-range", fact.source, fact.quote, fact.start, fact.end)
+            )
 
 
 def _fill_canonical(document: Document, ad: ParsedAd) -> None:

@@ -10,7 +10,7 @@ from jobcache.kit.page.layout import tidy
 from jobcache.kit.page.microdata import short_name
 from jobcache.kit.page.vocabulary import fold, is_one_of
 from jobcache.kit.parsed import Evidence, ParsedAd
-from jobcache.kit.place import country_code, parse_place
+from jobcache.kit.place import country_code, geocode, parse_place
 from jobcache.kit.salary import Salary, currency_code, is_plausible, parse_salary, salary_period
 from jobcache.kit.spellings import read
 from jobcache.kit.terms import employment_types, remote_mode, workload
@@ -134,6 +134,8 @@ def _read_places(job: _Value, ad: _CitingAd) -> None:
         parts = [part.text for part in (town, region, country)]
         if parts[0] == ad.get("organization"):
             continue
+        if not (parts[0] or parts[1]) and parts[2]:
+            parts[0] = _town_in_street(address["streetAddress"].text, country_code(parts[2]))
         if not any(parts):
             parts = [address.text or place.text or address["streetAddress"].text]
         elif not any(written):
@@ -158,6 +160,12 @@ def _town(text: str, country: str | None) -> str | None:
     return place.locality or (
         None if place.country_code or place.remote else parse_place(text, "ZZ").locality
     )
+
+
+def _town_in_street(street: str, country: str | None) -> str:
+    """A form with one line for the address leaves the town in it."""
+    town = parse_place(street, country).locality if "," in street else None
+    return town if town and geocode(town, None, country) else ""
 
 
 def _read_pay(job: _Value, ad: _CitingAd) -> None:
@@ -195,9 +203,10 @@ def _figure(value: _Value) -> float | None:
         )
         return salary.minimum if salary else None
     try:
-        return max(float(value.text), 0) or None
+        figure = float(value.text)
     except ValueError:
         return None
+    return figure if figure > 1 and not value.text.startswith("9999999") else None  # forms demand a number
 
 
 def _key(name: str) -> str:

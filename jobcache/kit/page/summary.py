@@ -59,7 +59,8 @@ class Summary:
         first = min((line.index for line in (*self.header[:1], self._title) if line), default=0)
         # What stands before the title is more often the site's, so it comes last.
         at = sum(line.index < first for line in lines)
-        self.labelled = [*_labelled(lines[at:]), *_labelled(lines[max(0, at - 40) : at])][:MAX_STATEMENTS]
+        before = (found for found in _labelled(lines[max(0, at - 40) : at]) if not _is_filter(found))
+        self.labelled = [*_labelled(lines[at:]), *before][:MAX_STATEMENTS]
         self.masthead = [line for line in lines[:at] if line.heading][:3]
         hints = [hint for hint in layout.hinted if first <= hint.at < body.end]
         self._hints = [(hint, layout.lines[hint.at]) for hint in hints if not layout.lines[hint.at].dropped]
@@ -106,6 +107,11 @@ def _beside_title(document: Document, title: str) -> Iterator[tuple[str, LexborN
         yield from ((part.strip(), node) for part in _TAG_BREAK.split(whole.replace(title, "|")))
 
 
+def _is_filter(found: Statement) -> bool:
+    """A search's "Job type" heads a list of links or boxes to tick."""
+    return found.field != "organization" and found.node.tag == "li" and bool(found.node.css_first("a, input"))
+
+
 def _is_row_of_tags(line: Line) -> bool:
     return len(line.text) < 200 and len(line.pieces) > 2
 
@@ -146,7 +152,9 @@ def _begins_prose(line: Line) -> bool:
 def _labelled(lines: list[Line]) -> Iterator[Statement]:
     known = labels()
     for at, line in enumerate(lines):
-        field = known.get(line.folded) or ("/" in line.text and _field_of_either(line.text))
+        field = known.get(line.folded) or (
+            ("/" in line.text or "(" in line.text) and _field_of_part(line.text)
+        )
         if field and len(line.text) <= MAX_LABEL_LENGTH and not any(map(str.isdigit, line.text)):
             if not line.is_link and (value := _value_below(lines, at)):
                 for one in (value, *(_more_values(lines, at, value) if field == "location" else ())):
@@ -162,8 +170,15 @@ def _labelled(lines: list[Line]) -> Iterator[Statement]:
             yield Statement(field, figure[1], line.text[figure.end() :], line.box.node, line.index)
 
 
-def _field_of_either(label: str) -> str | None:
-    """Of "Postcode / Town" or "Organisation/Company"."""
+def _field_of_part(label: str) -> str | None:
+    """Of "Postcode / Town", "Organisation/Company" or "Job type (as advertised)"."""
+    if label.rstrip(" :").endswith(")"):
+        field = labels().get(fold(label.partition("(")[0])) if ":" not in label.rstrip(":") else None
+        return (
+            field
+            if field in ("location", "employment_type") and label[0].isalpha() and not remote_mode(label)
+            else None
+        )
     field = labels().get(fold(label.partition("/")[2])) if len(label) <= MAX_LABEL_LENGTH else None
     return field if field in ("location", "organization", "salary") and ":" not in label.rstrip(":") else None
 
@@ -191,7 +206,7 @@ def _within(line: Line) -> Iterator[Statement]:
 
 
 def _value_below(lines: list[Line], at: int) -> Line | None:
-    """The line after a label or, for a table's column heading, the cell under it."""
+    """The line after a label, the cell under a column's heading, or the line over a caption."""
     label = lines[at]
     if (row := label.box.parent) and row.tag == "tr" and _is_heading_row(row):
         below = next((line.box.parent for line in lines[at : at + 20] if line.index >= row.end), None)
@@ -200,13 +215,28 @@ def _value_below(lines: list[Line], at: int) -> Line | None:
             return next(
                 (line for line in lines[at : at + 40] if isinstance(cell, Box) and line in cell), None
             )
+    if at and row and _is_caption(label, lines[at - 1], row):
+        return lines[at - 1]
     value = next((line for line in lines[at + 1 : at + 3] if line.text != ":"), None)
+    if value and value.box.tag == "dt" and label.box.tag == "dt" and value.box is not label.box:
+        return None  # its own value is empty
     if value is None or len(value.text) > MAX_VALUE_LENGTH or is_section(value):
         return None
     if value.text.endswith(":"):  # it may lead up to the value: "1 vacancy in this location:"
         return value if value.text[0].isdigit() else None
     is_label = value.folded in labels() and not (remote_mode(value.text) or employment_types(value.text))
     return None if is_label else value
+
+
+def _is_caption(label: Line, above: Line, box: Box) -> bool:
+    """Whether a label closes a box that holds only it and its value."""
+    is_pair = (box.start, box.end) == (above.index, label.index + 1) == (label.index - 1, label.index + 1)
+    is_plain = not (
+        label.heading or label.text.endswith(":") or remote_mode(label.text) or employment_types(label.text)
+    )
+    return (
+        is_pair and is_plain and box.tag != "tr" and above.folded not in labels() and 2 < len(above.text) < 60
+    )
 
 
 def _more_values(lines: list[Line], at: int, first: Line) -> Iterator[Line]:
@@ -223,14 +253,20 @@ def _more_values(lines: list[Line], at: int, first: Line) -> Iterator[Line]:
 
 
 def _is_heading_row(row: Box) -> bool:
-    return len(row.children) > 1 and all(
-        isinstance(cell, Box) and cell.tag == "th" for cell in row.children[:9]
+    cells = [cell for cell in row.children[:9] if isinstance(cell, Box)]
+    if len(cells) < 2 or len(cells) < len(row.children[:9]):
+        return False
+    texts = (cell.children[0] for cell in cells)
+    return all(cell.tag == "th" for cell in cells) or (
+        len(cells) > 2 and all(isinstance(text, Line) and text.folded in labels() for text in texts)
     )
 
 
 def _named(hint: Hinted, line: Line) -> Statement | None:
     """An element's text or, if it is an icon, the text that it stands before."""
     node = hint.node
+    if hint.field == "organization":  # a box about the employer may hold its slogan and its links too
+        node = node.css_first(".name strong") or node.css_first(".name") or node
     if not hint.is_icon:
         text = node.text(separator=" ")
     elif hint.field == "organization":  # a logo

@@ -94,8 +94,7 @@ class _Judge:
         text = tidy("".join(runs[own[0] : own[-1] + 1])).strip(" -–|") if own and len(runs) > 1 else line.text
         text = text if text.count("(") == text.count(")") else line.text
         label, _, value = text.partition(":")
-        is_label = labels().get(fold(label)) == "title" or is_one_of("jobs", fold(label))
-        return value.strip() if value.strip() and is_label else text
+        return value.strip() if value.strip() and _announces_title(fold(label)) else text
 
     def whole_text(self, line: Line) -> str:
         """A line break in a heading may part the title, or set something else under it."""
@@ -149,6 +148,11 @@ class _Judge:
             score -= 6
         score -= 3 * (not occupation and mentions("slogans", folded))
         return score - 2 * (line.text[-1] in ".!?" and not echoes)
+
+
+def _announces_title(folded: str) -> bool:
+    """ "Job title", "Vacancy" or "We're hiring"."""
+    return labels().get(folded) == "title" or (is_generic(folded) and mentions("jobs+hiring", folded))
 
 
 def _only_occupation(layout: Layout) -> Line | None:

@@ -10,7 +10,7 @@ from jobcache.kit.page.body import SENTENCE, Body, is_apply_control
 from jobcache.kit.page.document import Document, is_a
 from jobcache.kit.page.layout import Layout, Line, is_section
 from jobcache.kit.page.summary import Summary
-from jobcache.kit.page.title import Title
+from jobcache.kit.page.title import SEPARATOR, Title
 from jobcache.kit.page.vocabulary import (
     fold,
     is_generic,
@@ -48,7 +48,9 @@ def check_not_challenge(document: Document, layout: Layout) -> None:
         raise TaskFailure("challenge", "The site answered with a bot check instead of the page.")
 
 
-def check_not_closed(layout: Layout, title: Title | None, body: Body, *, has_markup: bool) -> None:
+def check_not_closed(
+    document: Document, layout: Layout, title: Title | None, body: Body, *, has_markup: bool
+) -> None:
     """Believe a notice only if it is shown, and the page doesn't go on offering a whole ad to apply to.
 
     Many sites put the notice in every page, and hide it by a style sheet that we don't have.
@@ -57,34 +59,39 @@ def check_not_closed(layout: Layout, title: Title | None, body: Body, *, has_mar
     notices = [
         line
         for line in shown
-        if not line.is_link and _says_closed(line) and not _is_of_teaser(line, layout, title)
+        if not line.is_link
+        and _says_closed(line.text, line.folded)
+        and not _is_of_teaser(line, layout, title)
+        and not _is_of_section(line, body)
     ]
     if title and title.line:
         near = [line for line in shown if abs(line.index - title.line.index) < 5 and not line.is_link]
         notices += [line for line in near if is_one_of("badges", line.folded) and len(line.text) < 25]
+    is_whole = has_markup or (title is not None and len(body.text) > WHOLE_AD)
     if not notices:
+        if not is_whole and _says_closed(head := SEPARATOR.split(document.title or "", maxsplit=1)[0]):
+            raise TaskFailure("closed", f"The page's title says: “{head}”")
         return
     notice = notices[0]
-    is_whole = has_markup or (title is not None and len(body.text) > WHOLE_AD)
     is_inside = len(body.lines) > 6 and body.lines[2].index < notice.index < body.lines[-2].index
     is_title = title is not None and notice is title.line
     if is_title or not (is_whole and (is_inside or any(map(is_apply_control, shown)))):
         raise TaskFailure("closed", f"The page says: “{notice.text}”")
 
 
-def _says_closed(line: Line) -> bool:
-    if not 6 <= len(line.text) <= MAX_NOTICE_LENGTH or not words("closed+gone").may_be_in(
-        line.folded or fold(line.text)
-    ):
+def _says_closed(text: str, folded: str = "") -> bool:
+    if not 6 <= len(text) <= MAX_NOTICE_LENGTH or not words("closed+gone").may_be_in(folded or fold(text)):
         return False
-    for sentence in _SENTENCE_END.split(line.text):
+    for sentence in _SENTENCE_END.split(text):
         folded = fold(sentence)
         if sentence.endswith("?") or len(folded) > 130:
             continue
         plain = " ".join(word for word in folded.split() if not is_one_of("adverbs", word))
         for said in (folded, plain):
-            for hit in words("closed+gone").find(said):
-                is_about_job = hit.meaning == "closed" or _has_job_as_subject(said)
+            for hit in words("closed+gone+still_open").find(said):
+                is_about_job = hit.meaning == "closed" or (
+                    hit.meaning == "gone" and _has_job_as_subject(said)
+                )
                 if is_about_job and not mentions("conditions", said[: hit.start]):
                     return True
     return False
@@ -94,6 +101,15 @@ def _has_job_as_subject(folded: str) -> bool:
     """Unlike "Parking is not available for this role"."""
     before = (folded[: hit.start].split()[-2:] for hit in words("jobs+applications").find(folded))
     return any(not any(is_one_of("prepositions", word) for word in last) for last in before)
+
+
+def _is_of_section(notice: Line, body: Body) -> bool:
+    """Whether a line only carries on the ad's text. A site gives its notice an element of its own."""
+    if notice not in body.lines or not any(map(is_section, above := body.lines[: body.lines.index(notice)])):
+        return False
+    is_plain = notice.box.tag == "p" and not notice.box.node.attributes and notice.runs[0].emphasis == ""
+    follows_on = notice.box.parent in above[-1].box.lineage() and above[-1].index == notice.index - 1
+    return notice.box.tag == "li" or (is_plain and follows_on and notice.text.count(" ") > 4)
 
 
 def _is_of_teaser(notice: Line, layout: Layout, title: Title | None) -> bool:
