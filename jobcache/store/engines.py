@@ -29,6 +29,8 @@ def url_of(target: Target) -> URL:
     text = os.fspath(target)
     if not text.strip():
         raise BadInput("No store was named. Give a file such as jobs.db, or a postgresql:// URL.")
+    if text == ":memory:":
+        raise BadInput("A store can't live in memory, as several connections share it. Use a temporary file.")
     if "://" not in text:
         return URL.create("sqlite", database=str(Path(text).expanduser().resolve()))
     try:

@@ -37,6 +37,14 @@ def test_reading_never_creates_a_store(tmp_path):
     assert list(tmp_path.iterdir()) == []
 
 
+@pytest.mark.parametrize("name", [":memory:", "sqlite:///:memory:", "sqlite://", " "])
+def test_a_name_that_is_no_file_makes_none(name, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    with pytest.raises(BadInput, match="file"):
+        Store(name)
+    assert list(tmp_path.iterdir()) == []
+
+
 def test_another_programs_file_is_refused_and_left_alone(tmp_path):
     with closing(sqlite3.connect(tmp_path / "other.db")) as db:
         db.execute("create table recipes (name)")
