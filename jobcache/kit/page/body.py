@@ -72,7 +72,7 @@ def _drop_cards(layout: Layout, title: Line | None) -> list[Box]:
     """Drop each row of like boxes that open with a link: teasers of other pages."""
     cards: list[Box] = []
     for parent in (*layout.boxes, layout.root):
-        if len(parent.children) < 2:
+        if len(parent.children) < 2 or parent.end - parent.start < 4:
             continue
         alike: dict[tuple[str, str], list[Box]] = defaultdict(list)
         for box in parent.children:

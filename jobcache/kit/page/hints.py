@@ -2,7 +2,7 @@
 
 import re
 from functools import lru_cache
-from itertools import chain
+from itertools import groupby
 
 from jobcache.kit.page.vocabulary import fold, labels
 
@@ -60,24 +60,38 @@ _ROLES = {
     "posted_at": r"posted|published|(?:post|posting|publish|publication|entry|job) ?date|date ?posted",
 }
 _PATTERN = re.compile(
-    r"\b(?:{})\b".format("|".join(f"(?P<{role}>{words})" for role, words in _ROLES.items()))
+    r"\b(?=[a-z])(?:{})\b".format("|".join(f"(?P<{role}>{words})" for role, words in _ROLES.items()))
 )
-# Most names are styles or hashes, and their first letters spare trying the pattern.
-_OPENINGS = frozenset(re.findall(r"\b[a-z]{3}", " ".join(_ROLES.values())))
+# Most names are styles or hashes. The pattern is tried only if a word begins like one that it may open with.
+_NEVER_FIRST = {
+    "text",
+    "body",
+    "content",
+    "header",
+    "link",
+    "title",
+    "name",
+    "list",
+    "form",
+    "box",
+    "line",
+    "wrap",
+    "icons",
+}
+_STEMS = sorted(set(re.findall(r"\b[a-z]{3,}(?!\?)", " ".join(_ROLES.values()))) - _NEVER_FIRST)
+_OPENINGS = {start: tuple(stems) for start, stems in groupby(_STEMS, key=lambda stem: stem[:3])}
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 # These describe a state of the page or a WordPress category, not the element: "has-sidebar", "tag-social".
-_INCIDENTAL = re.compile(r"(?:has|no|with|without|is|tag|category|type|place|ng|js-has)[-_]|.*[:\[]")
+_INCIDENTAL = re.compile(r"(?:has|no|with|without|is|tag|category|type|place|ng|js-has)[-_]")
 _HIDING = frozenset(
     ("hidden", "hide", "d-none", "is-hidden", "ng-hide", "u-hidden", "display-none", "invisible")
 )
 _SHOWN_WHEN_WIDE = re.compile(r"\b(?:d-(?:sm|md|lg|xl)-|(?:sm|md|lg|xl):)(?:block|flex|inline|grid|table)")
 _TAG_ROLES = {
-    "nav": FURNITURE,
-    "footer": DOUBTFUL,
-    "form": DOUBTFUL,
-    "dialog": DOUBTFUL,
-    "aside": ASIDE,
-    "pre": PREFORMATTED,
+    "nav": frozenset((FURNITURE,)),
+    "aside": frozenset((ASIDE,)),
+    "pre": frozenset((PREFORMATTED,)),
+    **dict.fromkeys(("footer", "form", "dialog"), frozenset((DOUBTFUL,))),
 }
 _ARIA_ROLES = {
     "navigation": FURNITURE, "search": FURNITURE, "menu": FURNITURE, "contentinfo": DOUBTFUL,
@@ -87,46 +101,58 @@ _NAMING = {
     "class", "id", "itemprop", "data-testid", "data-test", "data-test-id", "data-qa", "data-cy",
     "data-at", "data-automation-id", "data-automation", "data-ui", "data-icon", "data-careersite-propertyid",
 }  # fmt: skip
-_NOT_DISPLAYED = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden", re.IGNORECASE)
-_TELLING = {"hidden", "disabled", "style", "role"}
 _CAPTIONS = {"title", "alt", "aria-label"}
 _CAPTIONED_TAGS = {"svg", "img", "i", "span", "li", "div"}
 _CAPTIONED_FIELDS = {"location", "salary", "employment_type", "workload", "posted_at", "valid_through"}
+_READ = {*_NAMING, *_CAPTIONS, "hidden", "disabled", "style", "role"}
 NO_ROLES: frozenset[str] = frozenset()
 
 
 def roles_of_element(tag: str, attributes: dict[str, str | None]) -> frozenset[str]:
-    roles = NO_ROLES
+    roles = _TAG_ROLES.get(tag, NO_ROLES)
     for name, value in attributes.items():
+        if name not in _READ:
+            continue
         if name in _NAMING:
-            if value and (named := roles_of(value[:MAX_NAMES_LENGTH])):
-                roles = roles | named if roles else named
-        elif name in _TELLING:
-            if name == "role":
-                roles |= {_ARIA_ROLES[value]} if value in _ARIA_ROLES else NO_ROLES
-            elif name != "style" or _NOT_DISPLAYED.search(value or ""):
-                roles |= {HIDDEN}
-            elif value and "space:pre" in value.replace(" ", ""):
-                roles |= {PREFORMATTED}
-        elif name in _CAPTIONS and tag in _CAPTIONED_TAGS and value and len(value) < 30:
-            field = labels().get(fold(value))  # an icon's caption is the label that it stands for
-            roles |= {field} if field in _CAPTIONED_FIELDS else NO_ROLES
-    return roles | {_TAG_ROLES[tag]} if tag in _TAG_ROLES else roles
+            found = roles_of(value[:MAX_NAMES_LENGTH]) if value else NO_ROLES
+        else:
+            found = _roles_of_attribute(tag, name, value or "")
+        if found:
+            roles = roles | found if roles else found
+    return roles
+
+
+def _roles_of_attribute(tag: str, name: str, value: str) -> frozenset[str]:
+    role: str | None = HIDDEN
+    if name == "role":
+        role = _ARIA_ROLES.get(value)
+    elif name == "style":
+        style = "".join(value.lower().split())
+        if "display:none" not in style and "visibility:hidden" not in style:
+            role = PREFORMATTED if "space:pre" in style else None
+    elif name in _CAPTIONS:  # an icon's caption is the label that it stands for
+        field = labels().get(fold(value)) if tag in _CAPTIONED_TAGS and len(value) < 30 else None
+        role = field if field in _CAPTIONED_FIELDS else None
+    return frozenset((role,)) if role else NO_ROLES
 
 
 @lru_cache(maxsize=8192)
 def roles_of(names: str) -> frozenset[str]:
     """The roles, and the fields, that an element's names suggest."""
     tokens = names.split()
-    roles = set(chain.from_iterable(map(_roles_of_one, tokens)))
+    roles = NO_ROLES.union(*map(_roles_of_one, tokens))
     if not _HIDING.isdisjoint(tokens) and not _SHOWN_WHEN_WIDE.search(names):
-        roles.add(HIDDEN)
-    return frozenset(roles)
+        roles |= {HIDDEN}
+    return roles
 
 
 @lru_cache(maxsize=8192)
 def _roles_of_one(name: str) -> tuple[str, ...]:
-    words = " ".join(_WORD.findall(name)).lower()
-    if _OPENINGS.isdisjoint([word[:3] for word in words.split()]) or _INCIDENTAL.match(name):
+    if ":" in name or "[" in name:  # a variant of a style: "md:flex"
         return ()
-    return tuple(str(match.lastgroup) for match in _PATTERN.finditer(words))
+    words = _WORD.findall(name)
+    words = words if name.islower() else [word.lower() for word in words]
+    for word in words:
+        if word[:3] in _OPENINGS and word.startswith(_OPENINGS[word[:3]]) and not _INCIDENTAL.match(name):
+            return tuple([str(match.lastgroup) for match in _PATTERN.finditer(" ".join(words))])
+    return ()

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from itertools import batched
+from itertools import batched, dropwhile, pairwise
 from urllib.parse import unquote, urlsplit
 
 from jobcache.contract import TaskFailure
@@ -30,9 +30,10 @@ WHOLE_AD = 600
 SHORT_PAGE = 1_500
 MAX_NOTICE_LENGTH = 300
 
-_CHALLENGE_MARKUP = re.compile(
-    "_cf_chl_opt|captcha-delivery|px-captcha|anubis_challenge|awsWafCookie|_Incapsula_Resource\\?CW"
-)
+_CHALLENGE_MARKUP = (
+    "_cf_chl_opt", "captcha-delivery", "px-captcha", "anubis_challenge", "awsWafCookie",
+    "_Incapsula_Resource?CW",
+)  # fmt: skip
 _SENTENCE_END = re.compile(r"(?<=[.!?]) ")
 _TERMS = ("location", "employment_type", "salary", "valid_through", "source_ref", "workload", "remote")
 _OTHER_TYPES = ("NewsArticle", "BlogPosting", "Product", "Event", "Course", "Recipe", "ProfilePage")
@@ -44,7 +45,7 @@ def check_not_challenge(document: Document, layout: Layout) -> None:
         return
     said = fold(" ".join([(document.title or "")[:200], *(line.text for line in shown)]))
     is_check = mentions("challenge", said) and not mentions("pitches", said)
-    if is_check or (len(said) < 300 and _CHALLENGE_MARKUP.search(document.html)):
+    if is_check or (len(said) < 300 and any(mark in document.html for mark in _CHALLENGE_MARKUP)):
         raise TaskFailure("challenge", "The site answered with a bot check instead of the page.")
 
 
@@ -62,8 +63,10 @@ def check_not_closed(
         if not line.is_link
         and _says_closed(line.text, line.folded)
         and not _is_of_teaser(line, layout, title)
-        and not _is_of_section(line, body)
     ]
+    if notices:
+        own = _carrying_on(body)
+        notices = [line for line in notices if line not in own]
     if title and title.line:
         near = [line for line in shown if abs(line.index - title.line.index) < 5 and not line.is_link]
         notices += [line for line in near if is_one_of("badges", line.folded) and len(line.text) < 25]
@@ -103,13 +106,17 @@ def _has_job_as_subject(folded: str) -> bool:
     return any(not any(is_one_of("prepositions", word) for word in last) for last in before)
 
 
-def _is_of_section(notice: Line, body: Body) -> bool:
-    """Whether a line only carries on the ad's text. A site gives its notice an element of its own."""
-    if notice not in body.lines or not any(map(is_section, above := body.lines[: body.lines.index(notice)])):
-        return False
-    is_plain = notice.box.tag == "p" and not notice.box.node.attributes and notice.runs[0].emphasis == ""
-    follows_on = notice.box.parent in above[-1].box.lineage() and above[-1].index == notice.index - 1
-    return notice.box.tag == "li" or (is_plain and follows_on and notice.text.count(" ") > 4)
+def _carrying_on(body: Body) -> set[Line]:
+    """The items and plain sentences of the ad's sections. A site gives its notice an element of its own."""
+    own = set()
+    for above, line in pairwise(dropwhile(lambda line: not is_section(line), body.lines)):
+        is_plain = line.box.tag == "p" and not line.box.node.attributes and not line.runs[0].emphasis
+        follows_on = above.index == line.index - 1 and any(
+            box is line.box.parent for box in above.box.lineage()
+        )
+        if line.box.tag == "li" or (is_plain and follows_on and line.text.count(" ") > 4):
+            own.add(line)
+    return own
 
 
 def _is_of_teaser(notice: Line, layout: Layout, title: Title | None) -> bool:

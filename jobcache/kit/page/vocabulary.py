@@ -6,7 +6,7 @@ All languages are looked up together, as a site's template is often in another l
 import re
 import tomllib
 from collections import defaultdict
-from functools import cache
+from functools import cache, lru_cache
 from importlib.resources import files
 
 from jobcache.kit.vocabulary import Phrases, phrases, plain_words
@@ -19,6 +19,11 @@ _GENDERS = re.compile(r"\b(?:[mwfhvdx] [mwfhvdx] [mwfdx]|[mh] [wfv]|f [hm]|w m|a
 
 def fold(text: str) -> str:
     """Lower-case words without accents or digits, with one space between them."""
+    return _fold_short(text) if len(text) < 80 else " ".join(plain_words(text).split())
+
+
+@lru_cache(maxsize=2_000)  # labels and names are folded by one reader after another
+def _fold_short(text: str) -> str:
     return " ".join(plain_words(text).split())
 
 
