@@ -115,3 +115,10 @@ def test_geocode_tells_namesakes_apart():
 def test_a_state_code_outweighs_a_small_namesake_abroad():
     assert parse_place("Pala, CA").country_code != "TD"
     assert parse_place("United States-Oklahoma-Tulsa").locality == "Tulsa"
+
+
+@pytest.mark.parametrize(
+    "text", ["Main Campus", "Corporate", "Any Office", "Remote job", "Work At Home-Texas"]
+)
+def test_a_boards_label_is_no_town(text):
+    assert parse_place(text, "US").locality is None
