@@ -16,8 +16,9 @@ from jobcache.broker.orders import Instruction, Outcome
 from jobcache.broker.overview import LISTINGS, Listing
 from jobcache.contract import BadInput, Model, public_url
 from jobcache.contract.base import Line, Name, Url
-from jobcache.contract.client import BrokerClient, first_problem
+from jobcache.contract.client import BrokerClient
 from jobcache.contract.enrollment import Credential
+from jobcache.contract.errors import first_problem
 
 
 class InvitationRequest(Model):

@@ -17,13 +17,13 @@ from jobcache.broker.observing import Observing
 from jobcache.broker.queue import release
 from jobcache.broker.regrouping import WORKS, raised, renew
 from jobcache.broker.replay import Replaying
-from jobcache.broker.settings import DAY
 from jobcache.broker.submission import Intake
 from jobcache.broker.suggestions import suggest
 from jobcache.broker.turn import Run, Turn, random_id
 from jobcache.broker.work import Work
 from jobcache.contract import AdapterSpec, LeaseRequest, Observation, Offer, Receipt, Refused, Submission
 from jobcache.store import Store, get_setting
+from jobcache.trust.policy import DAY
 
 _DEPTH_CHECK_SECONDS = 60.0
 

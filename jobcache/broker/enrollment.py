@@ -12,7 +12,6 @@ from sqlalchemy import func, select
 from jobcache.broker import credentials, devices
 from jobcache.broker.actions import log_action
 from jobcache.broker.core import Broker
-from jobcache.broker.settings import DAY
 from jobcache.broker.turn import Turn, random_id
 from jobcache.contract import BadInput, Model, Refused, host_of, sha256, timestamp
 from jobcache.contract.client import require_tls
@@ -20,6 +19,7 @@ from jobcache.contract.enrollment import Credential, Manifest, SignedManifest, p
 from jobcache.store import get_setting, set_setting, tables
 from jobcache.store.rows import Record, by_key, insert_new, put, read, records
 from jobcache.store.tables import invitations
+from jobcache.trust.policy import DAY
 
 OPERATOR = "operator"
 MAX_MINUTES = 7 * 24 * 60

@@ -1,13 +1,13 @@
 """The broker's side of the evidence bucket. It signs URLs, and never touches the bytes."""
 
 from jobcache.broker.core import Broker
-from jobcache.broker.settings import DAY
 from jobcache.broker.turn import Turn
 from jobcache.contract import Lease, Offer, Refused, Task
 from jobcache.contract.evidence import Replay, Upload, UploadRequest
 from jobcache.store.bucket import Bucket, key_for
 from jobcache.store.rows import by_key, put
 from jobcache.store.tables import leases, uploads
+from jobcache.trust.policy import DAY
 
 BYTES_PER_DAY = 2 * 2**30  # for each device
 

@@ -16,7 +16,7 @@ from jobcache.broker.enrollment import Enrollment
 from jobcache.broker.evidence import Evidence
 from jobcache.broker.http_metrics import Metrics
 from jobcache.contract import Refused
-from jobcache.contract.client import first_problem
+from jobcache.contract.errors import first_problem
 
 
 @dataclass(frozen=True)

@@ -8,10 +8,10 @@ from sqlalchemy import func, select
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from jobcache.broker.core import Broker
-from jobcache.broker.settings import HOUR
 from jobcache.broker.turn import Turn
 from jobcache.store import StoreUnavailable
 from jobcache.store.tables import devices, lanes, leases, switches, usage
+from jobcache.trust.policy import HOUR
 
 _GAUGES = {
     "store_up": "Whether the store answers.",

@@ -10,12 +10,12 @@ from jobcache.broker.batching import lease_from
 from jobcache.broker.choosing import Choice, wanted_by_run
 from jobcache.broker.ledger import Books, shipped_version
 from jobcache.broker.queue import names
-from jobcache.broker.settings import HOUR
 from jobcache.broker.turn import Run, Turn
 from jobcache.contract import Lease, LeaseRequest, Offer, host_of
 from jobcache.contract.leases import host_permitted
 from jobcache.store.rows import Query, Record, read, records
 from jobcache.store.tables import hosts, lanes, leases, sources, tasks
+from jobcache.trust.policy import HOUR
 
 IDLE_SECONDS = 60.0  # the longest that a device is told to wait while work is scheduled
 _SHARED_SECONDS = 1.0  # between a run's requests, while some of its work is in a lease

@@ -8,11 +8,11 @@ import msgspec
 from sqlalchemy import Table, select
 
 from jobcache import trust
-from jobcache.broker.settings import DAY
 from jobcache.broker.turn import Turn
 from jobcache.contract import Refused
 from jobcache.store.rows import Record, by_key, put, read
 from jobcache.store.tables import cohorts, devices, families
+from jobcache.trust.policy import DAY
 
 CENSUS_SIZE = 64  # the rules only ask whether a fleet is small
 _BLANK_CELL = msgspec.to_builtins(trust.Cell())

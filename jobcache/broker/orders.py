@@ -17,7 +17,7 @@ from jobcache.broker.actions import log_action
 from jobcache.broker.core import Broker
 from jobcache.broker.ledger import shipped_version
 from jobcache.broker.replay import queue_replays
-from jobcache.broker.settings import DAY, Settings
+from jobcache.broker.settings import Settings
 from jobcache.broker.turn import Turn
 from jobcache.contract import BadInput, Model
 from jobcache.contract.base import Line, Name, Url
@@ -26,6 +26,7 @@ from jobcache.store import tables
 from jobcache.store.enrichment import read_settings
 from jobcache.store.rows import by_key, read
 from jobcache.store.tables import lanes, leases, tasks, votes
+from jobcache.trust.policy import DAY
 
 Moment = Annotated[datetime, AfterValidator(lambda moment: moment.replace(tzinfo=moment.tzinfo or UTC))]
 

@@ -5,11 +5,11 @@ from datetime import UTC, datetime
 
 from sqlalchemy import func, select
 
-from jobcache.broker.settings import DAY, HOUR
 from jobcache.broker.turn import Turn
 from jobcache.contract import AdapterSpec
 from jobcache.store.rows import Record, put, read, row_of
 from jobcache.store.tables import hosts, lanes, tasks, usage
+from jobcache.trust.policy import DAY, HOUR
 
 BURST_SECONDS = 5.0  # how far ahead of its rate a host may be leased
 COCKROACH_FREE_UNITS = 50e6

@@ -2,10 +2,10 @@
 
 from jobcache.broker import pacing
 from jobcache.broker.choosing import Choice
-from jobcache.broker.settings import HOUR
 from jobcache.broker.turn import random_id
 from jobcache.store.rows import Record, put
 from jobcache.store.tables import sources
+from jobcache.trust.policy import HOUR
 
 READING_SECONDS = HOUR / 2  # how long a device may go on answering from responses that it holds
 

@@ -12,7 +12,6 @@ from sqlalchemy import Connection, Text, delete, exists, func, select, tuple_, t
 from jobcache.broker.history import state_of, steps_of
 from jobcache.broker.queue import keyed_task_id
 from jobcache.broker.rungs import write_ads
-from jobcache.broker.settings import DAY, HOUR
 from jobcache.broker.turn import Turn
 from jobcache.broker.voting import votes_of
 from jobcache.broker.work import winners
@@ -33,6 +32,7 @@ from jobcache.store.tables import (
     votes,
     work_cache,
 )
+from jobcache.trust.policy import DAY, HOUR
 
 type Write = Callable[[Callable[[Turn], Any]], Any]
 type Keys = tuple[str, ...]

@@ -1,9 +1,9 @@
 """When a task that failed is tried again. A stranger's word alone never holds work up for long."""
 
 from jobcache import trust
-from jobcache.broker.settings import DAY, HOUR
 from jobcache.contract import TaskError
 from jobcache.store.rows import Record
+from jobcache.trust.policy import DAY, HOUR
 
 FIRST_RETRY_SECONDS = 1.0  # and six times longer each time
 _DEFAULT_PAUSE_SECONDS = 60.0

@@ -10,13 +10,13 @@ from sqlalchemy import select, update
 
 from jobcache.broker.actions import log_action
 from jobcache.broker.ledger import Books, cell_of, keep_cell
-from jobcache.broker.settings import DAY
 from jobcache.broker.turn import Turn
 from jobcache.broker.voting import doubt, votes_of
 from jobcache.contract import BadInput, Model
 from jobcache.store import get_setting
 from jobcache.store.rows import Record, by_key, read, rows_in
 from jobcache.store.tables import actions, devices, families, lanes, tasks, votes
+from jobcache.trust.policy import DAY
 
 _TASKS_AT_ONCE = 2_000
 

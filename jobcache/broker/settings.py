@@ -6,9 +6,7 @@ from pydantic import Field, field_validator, model_validator
 
 from jobcache.contract import Model, host_of
 from jobcache.trust.checking import checked
-
-HOUR = 3600.0
-DAY = 24 * HOUR
+from jobcache.trust.policy import DAY
 
 
 class Settings(Model):

@@ -8,12 +8,12 @@ from jobcache.broker.checks import Answer, check_fits_lease
 from jobcache.broker.ledger import Books
 from jobcache.broker.queue import FRONT, next_due, save_lane, wake_lanes_of
 from jobcache.broker.retrying import asked_pause, back_off, is_fault
-from jobcache.broker.settings import HOUR
 from jobcache.broker.turn import Turn
 from jobcache.broker.voting import Ballot, Count
 from jobcache.contract import Observation, Receipt, Refused, TaskError
 from jobcache.store.rows import Record, by_key, put, row_of
 from jobcache.store.tables import lanes, leases, sources, tasks
+from jobcache.trust.policy import HOUR
 
 FAILING = 0.5  # above this error rate, a lane rests between leases
 

@@ -19,7 +19,6 @@ type Body = Model | dict[str, Any] | bytes | None
 
 # The refusals after which the same request may succeed.
 PASSING = ("unreachable", "too_frequent", "store_unavailable")
-_MOST_PROBLEMS = 10_000
 
 
 class Refusal(Model):
@@ -27,14 +26,6 @@ class Refusal(Model):
 
     reason: Name
     message: Line
-
-
-def first_problem(error: ValidationError) -> str:
-    """Where a message went wrong, and how. It never repeats the input, which may be huge or secret."""
-    if error.error_count() > _MOST_PROBLEMS:  # listing them all would take a kilobyte each
-        return f"The document has {error.error_count():,} problems."
-    problem = error.errors(include_url=False, include_input=False, include_context=False)[0]
-    return f"{'.'.join(map(str, problem['loc']))[:200] or 'The document'}: {problem['msg'][:500]}"
 
 
 def is_loopback(host: str) -> bool:

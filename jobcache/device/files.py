@@ -11,7 +11,7 @@ from pathlib import Path
 from pydantic import BaseModel, ValidationError
 
 from jobcache.contract import BadInput
-from jobcache.contract.client import first_problem
+from jobcache.contract.errors import first_problem
 
 MAX_FILE_BYTES = 2**20
 UNFINISHED = ".part"

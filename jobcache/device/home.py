@@ -12,8 +12,9 @@ import psutil
 from pydantic import ValidationError
 
 from jobcache.contract import BadInput, JobcacheError
-from jobcache.contract.client import BrokerClient, first_problem
+from jobcache.contract.client import BrokerClient
 from jobcache.contract.enrollment import Credential, SignedManifest
+from jobcache.contract.errors import first_problem
 from jobcache.device import files
 from jobcache.device.evidence import EvidenceLink
 from jobcache.device.folder import Folder, Identity, Status

@@ -21,6 +21,7 @@ from jobcache.contract import (
     TaskFailure,
     public_url,
 )
+from jobcache.contract.errors import first_problem
 from jobcache.kit import envelope
 from jobcache.kit.parsed import ParsedAd
 
@@ -85,11 +86,6 @@ def checked_spec(members: Mapping[str, Any], owner: str) -> AdapterSpec:
     except re.PatternError as error:
         raise BadInput(f"{owner}: the pattern {error.pattern!r} is broken: {error}") from None
     return spec
-
-
-def first_problem(error: ValidationError) -> str:
-    problem = error.errors()[0]
-    return f"{'.'.join(map(str, problem['loc']))[:200]}: {problem['msg']}".removeprefix(": ")
 
 
 class BaseAdapter:

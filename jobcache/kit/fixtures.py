@@ -21,7 +21,7 @@ from typing import Any, Literal, NamedTuple, cast
 from pydantic import JsonValue, ValidationError
 
 from jobcache.contract import Adapter, BadInput, Env, Model, Observation, Response, TaskFailure
-from jobcache.kit.adapter import first_problem
+from jobcache.contract.errors import first_problem
 from jobcache.kit.misses import miss
 
 type Result = dict[str, Any]  # in the form of `expected.json`

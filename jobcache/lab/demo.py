@@ -8,7 +8,6 @@ from random import Random
 from jobcache import sample
 from jobcache.broker import devices
 from jobcache.broker.core import Link
-from jobcache.broker.settings import HOUR
 from jobcache.broker.sources import list_sources
 from jobcache.cache import Cache
 from jobcache.contract import (
@@ -26,6 +25,7 @@ from jobcache.contract import (
 )
 from jobcache.device.loop import Device
 from jobcache.store import Store
+from jobcache.trust.policy import HOUR
 
 STORE_NAME = "demo.db"
 HONEST = ("dev_alder", "dev_birch", "dev_cedar", "dev_damson", "dev_elm")

@@ -10,7 +10,7 @@ from pydantic import ValidationError
 
 from jobcache.contract import Adapter, Discovery, Observation, Response, ids, normalize_url, sha256
 from jobcache.contract.display import html_table
-from jobcache.kit.adapter import first_problem
+from jobcache.contract.errors import first_problem
 from jobcache.kit.board import BoardAdapter
 from jobcache.kit.conformance import conduct
 from jobcache.kit.conformance.elsewhere import Elsewhere

@@ -14,8 +14,9 @@ from typing import Any, Self
 from pydantic import ValidationError
 
 from jobcache.contract import AdapterSpec, BadInput, Discovery, Env, TaskFailure, timestamp
+from jobcache.contract.errors import first_problem
 from jobcache.contract.leases import SAVED_PAGE
-from jobcache.kit.adapter import BaseAdapter, CitingEnv, checked_spec, first_problem
+from jobcache.kit.adapter import BaseAdapter, CitingEnv, checked_spec
 from jobcache.kit.listing import MAX_PAGES
 from jobcache.kit.parsed import ParsedAd
 from jobcache.kit.program.messages import PROTOCOL, Fetch, Field, Message
