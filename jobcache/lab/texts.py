@@ -15,7 +15,7 @@ from sqlalchemy import Connection
 from jobcache.store import Store, StoreUnavailable
 from jobcache.store.ads import LONG_FIELDS, read_texts
 
-_TEXTS_PER_QUERY = 400
+_TEXTS_PER_QUERY = 1_000  # SQLite can join a gigabyte, and no text has a megabyte
 _THREADS = min(4, os.process_cpu_count() or 1)
 _PACKED = """
     select cast(group_concat(body, '') as blob), json_group_array(length(cast(body as blob)))
