@@ -16,8 +16,8 @@ from jobcache.kit import (
     XmlList,
     fetch_page,
 )
-from jobcache.kit.links import resolved
-from jobcache.kit.xmlrecord import bare_name
+from jobcache.kit.base.xmlrecord import bare_name
+from jobcache.kit.careers.links import resolved
 
 # No standard element names these, but job boards' plug-ins agree on a few words, under any prefix.
 EXTRAS = {

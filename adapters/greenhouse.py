@@ -17,7 +17,7 @@ from jobcache.kit import (
     rows_of,
     set_places,
 )
-from jobcache.kit.labels import take_labelled
+from jobcache.kit.base.labels import take_labelled
 
 API = "https://boards-api.greenhouse.io/v1/boards"
 HOST = r"https?://(?:job-)?boards(?:\.eu|\.anz)?\.greenhouse\.io"

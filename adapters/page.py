@@ -1,8 +1,8 @@
 """Any page: the adapter of last resort, for an ad or a careers page that no other adapter takes."""
 
 from jobcache.contract import Discovery, Env, TaskFailure, public_url
-from jobcache.kit.adapter import BaseAdapter
-from jobcache.kit.parsed import ParsedAd
+from jobcache.kit.base.adapter import BaseAdapter
+from jobcache.kit.base.parsed import ParsedAd
 
 
 class Page(BaseAdapter):
@@ -13,7 +13,7 @@ class Page(BaseAdapter):
     generic = True
 
     def discover(self, source: str, env: Env) -> Discovery:
-        from jobcache.kit import careers
+        from jobcache.kit.careers import sources as careers
 
         try:
             self.parse(source, env)

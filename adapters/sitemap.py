@@ -5,7 +5,7 @@ from functools import partial
 
 from jobcache.contract import TaskFailure
 from jobcache.kit import Address, BoardAdapter, CitingEnv, Cursor, Entry, Listing, Page, XmlList
-from jobcache.kit.links import is_ad_address, names_jobs
+from jobcache.kit.careers.links import is_ad_address, names_jobs
 
 MAX_SITEMAPS = 50
 

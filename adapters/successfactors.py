@@ -14,7 +14,7 @@ from jobcache.kit import (
     XmlList,
     name_from_url,
 )
-from jobcache.kit.labels import take_labelled
+from jobcache.kit.base.labels import take_labelled
 
 
 class SuccessFactors(ListAdapter):

@@ -19,7 +19,7 @@ from jobcache.kit import (
     rows_of,
     set_places,
 )
-from jobcache.kit.answers import Missing
+from jobcache.kit.base.answers import Missing
 
 CAP = 2_000  # many tenants page no further, and most of those count no further
 LOCALE = r"(?:[a-z]{2}(?:-[A-Za-z]{2,4})?/(?!(?:job|details)/))?+"  # a site may have two letters too

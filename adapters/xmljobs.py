@@ -5,7 +5,7 @@ from compression import zstd
 import msgspec
 
 from jobcache.kit import Address, CitingEnv, Cursor, Entry, ListAdapter, Node, Page, ParsedAd, XmlList
-from jobcache.kit.xmlrecord import bare_name
+from jobcache.kit.base.xmlrecord import bare_name
 
 # Indeed's name first, then those of LinkedIn and other job sites that took over its format.
 ELEMENTS = {

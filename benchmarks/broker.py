@@ -15,8 +15,9 @@ from pathlib import Path
 
 from sqlalchemy import func, select
 
-from jobcache.broker import Broker, devices
-from jobcache.broker.queue import new_lane, new_task
+from jobcache.broker import Broker
+from jobcache.broker.state import devices
+from jobcache.broker.state.queue import new_lane, new_task
 from jobcache.contract import LeaseRequest, Submission
 from jobcache.store import Store, tables
 from jobcache.store.rows import insert_new

@@ -99,7 +99,7 @@ def _(bench: Bench) -> Steps:
 @use("frames", "Python")
 def _(bench: Bench) -> Steps:
     def fresh() -> jobcache.Cache:
-        return _opened(bench.store, "jobcache.lab.snapshot")
+        return _opened(bench.store, "jobcache.query.snapshot")
 
     with bench.store.open("rb") as file:  # into the system's cache, so that the disk isn't what is timed
         while not bench.is_huge and file.read(2**24):
@@ -111,20 +111,20 @@ def _(bench: Bench) -> Steps:
 
 @use("sql", "Python")
 def _(bench: Bench) -> Steps:
-    cache = _opened(bench.store, "jobcache.lab.snapshot", "duckdb", "pyarrow")
+    cache = _opened(bench.store, "jobcache.query.snapshot", "duckdb", "pyarrow")
     yield Step("first query", partial(cache.sql, QUERY))
     yield Step("again", partial(cache.sql, QUERY), "0.1 s at 100,000")
 
 
 @use("explain", "Python")
 def _(bench: Bench) -> Steps:
-    cache, (ad_id,) = _opened(bench.store, "jobcache.lab.explained"), _some(bench, "ad_id")
+    cache, (ad_id,) = _opened(bench.store, "jobcache.api.explained"), _some(bench, "ad_id")
     yield Step("one ad", lambda: _found(cache.explain(ad_id).votes))
 
 
 @use("export", "Python")
 def _(bench: Bench) -> Steps:
-    cache = _opened(bench.store, "jobcache.lab.export", "pyarrow.parquet")
+    cache = _opened(bench.store, "jobcache.query.export", "pyarrow.parquet")
     yield Step("csv, six fields", partial(cache.export, bench.folder / "ads.csv", FEW_FIELDS))
 
 
@@ -173,7 +173,7 @@ def _searches(search: Callable[[str], Any], similar: Callable[[], Any], wanted: 
 
 @use("search", "Python")
 def _(bench: Bench) -> Steps:
-    cache, (ad_id,) = _opened(bench.store, "jobcache.lab.search"), _some(bench, "ad_id")
+    cache, (ad_id,) = _opened(bench.store, "jobcache.query.search"), _some(bench, "ad_id")
     yield from _searches(cache.search, partial(cache.similar, ad_id))
 
 
@@ -203,7 +203,7 @@ def _(bench: Bench) -> Steps:
 
 
 def _credential(bench: Bench, kind: Any) -> str:
-    from jobcache.broker.admin import Admin
+    from jobcache.broker.admin.service import Admin
 
     with _opened(bench.copy) as cache:
         return Admin(cache.broker).issue(kind).secret
@@ -233,8 +233,8 @@ def _(bench: Bench) -> Steps:
 @use("lease", "HTTP")
 def _(bench: Bench) -> Steps:
     from benchmarks.stores import Boards
-    from jobcache.broker.admin import RemoteAdmin
-    from jobcache.contract.client import BrokerClient
+    from jobcache.broker.admin.service import RemoteAdmin
+    from jobcache.common.client import BrokerClient
     from jobcache.kit import registry
 
     secret = _credential(bench, "operator")
@@ -280,7 +280,7 @@ def _(bench: Bench) -> Steps:
 
 @use("workspace", "HTTP")
 def _(bench: Bench) -> Steps:
-    from jobcache.workspace.links import split_address
+    from jobcache.workspace.storage.links import split_address
 
     path, job = _tracking(bench)
     with bench.server("workspace", "serve", path, "--store", bench.copy) as link:

@@ -21,12 +21,11 @@ from datasketch import MinHash, MinHashLSH
 from benchmarks.made_up_ads import made_up_ads
 from jobcache.contract.enrichment import Grouping
 from jobcache.device.loop import Device
-from jobcache.lab.grouping import group_ads
 from jobcache.lab.grouping.labels import Figures
 from jobcache.lab.grouping.peers import held_out, lexical_scores
-from jobcache.lab.grouping.table import sketches
 from jobcache.lab.grouping.training import cross_validate, read_labelled
 from jobcache.store import Store
+from jobcache.tabular.grouping import group_ads, sketches
 from tests.broker.world import World
 
 WRITE = """
@@ -35,7 +34,7 @@ made_up_ads({count}, {employers}).write_parquet({file!r}, compression="lz4")
 """
 GROUP = """
 import resource, time, polars
-from jobcache.lab.grouping import group_ads
+from jobcache.tabular.grouping import group_ads
 ads = polars.read_parquet({file!r})
 start = time.process_time()
 roles = group_ads(ads)["role_id"].n_unique()

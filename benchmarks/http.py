@@ -19,9 +19,9 @@ import psutil
 
 from benchmarks.queues import run_pgqueuer, run_procrastinate
 from jobcache.broker import Broker
-from jobcache.broker.admin import Admin
+from jobcache.broker.admin.service import Admin
+from jobcache.common.client import BrokerClient
 from jobcache.contract import Discovery, DiscoveryResult, Lease, LeaseRequest, Offer, Submission
-from jobcache.contract.client import BrokerClient
 from jobcache.contract.enrollment import Credential
 from jobcache.kit import registry
 from jobcache.store import Store

@@ -8,8 +8,8 @@ from itertools import count
 import jobcache
 from jobcache.contract import BadInput
 from jobcache.kit.dates import parse_date
+from jobcache.kit.html import loose_json
 from jobcache.kit.language import detect_language
-from jobcache.kit.page import loose_json
 from jobcache.kit.place import parse_place
 from jobcache.kit.prose import read_prose
 from jobcache.kit.salary import parse_salary

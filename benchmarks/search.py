@@ -19,7 +19,7 @@ import numpy as np
 
 import jobcache
 from benchmarks.stores import Boards, build
-from jobcache.cache import Cache
+from jobcache.api.cache import Cache
 from jobcache.contract.enrichment import PACKS, VECTOR_FORMAT, EnrichmentSettings
 from jobcache.store import Store, tables
 from jobcache.store.enrichment import write_settings

@@ -19,8 +19,8 @@ from sqlalchemy import Table
 from sqlalchemy.schema import CreateIndex, CreateTable
 
 import jobcache
-from jobcache.broker.queue import observe_task_id
-from jobcache.broker.sources import source_id
+from jobcache.broker.ads.sources import source_id
+from jobcache.broker.state.queue import observe_task_id
 from jobcache.contract import ids, sha256
 from jobcache.sample.ads import EMPLOYERS, TRADES, all_ads
 from jobcache.store import tables

@@ -28,10 +28,10 @@ import polars as pl
 import psutil
 
 from jobcache.lab.simulator import SCENARIOS, Scenario, Scheme, simulate
-from jobcache.lab.simulator.baselines import BASELINES
-from jobcache.lab.simulator.behaviours import Colluder, Lazy, Sleeper, Stealthy
 from jobcache.lab.simulator.crowd import compare
-from jobcache.lab.simulator.scenarios import ATTACKS
+from jobcache.lab.simulator.model.baselines import BASELINES
+from jobcache.lab.simulator.model.behaviours import Colluder, Lazy, Sleeper, Stealthy
+from jobcache.lab.simulator.model.scenarios import ATTACKS
 from jobcache.lab.simulator.sweeps import as_text, summarize, sweep
 
 PEERS = ["default", "confirm", "boinc"]

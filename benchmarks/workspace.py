@@ -31,7 +31,7 @@ import jobcache
 from benchmarks.stores import build
 from jobcache.store.tables import ads
 from jobcache.workspace import Workspace
-from jobcache.workspace.links import split_address
+from jobcache.workspace.storage.links import split_address
 
 TARGET = "under 100"
 

@@ -5,24 +5,24 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from jobcache.cache import Cache, open
+    from jobcache.api.cache import Cache, open
+    from jobcache.api.workspaces import open_workspace
     from jobcache.contract import JobcacheError, Observation, normalize_url
     from jobcache.device.scrape import discover, scrape_url
-    from jobcache.lab.grouping import group_ads
     from jobcache.lab.simulator import simulate
     from jobcache.lab.workbench import Workbench
-    from jobcache.lab.workspaces import open_workspace
+    from jobcache.tabular.grouping import group_ads
 
 _HOMES = {
-    "Cache": "cache",
+    "Cache": "api.cache",
     "JobcacheError": "contract",
     "Observation": "contract",
     "Workbench": "lab.workbench",
     "discover": "device.scrape",
-    "group_ads": "lab.grouping",
+    "group_ads": "tabular.grouping",
     "normalize_url": "contract",
-    "open": "cache",
-    "open_workspace": "lab.workspaces",
+    "open": "api.cache",
+    "open_workspace": "api.workspaces",
     "scrape_url": "device.scrape",
     "simulate": "lab.simulator",
 }

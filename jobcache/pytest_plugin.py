@@ -13,8 +13,8 @@ import pytest
 
 if TYPE_CHECKING:
     from jobcache.contract import Adapter
-    from jobcache.kit.conformance import Elsewhere, Trial
-    from jobcache.kit.fixtures import Fixture, Result
+    from jobcache.kit.testing import Elsewhere, Trial
+    from jobcache.kit.testing.fixtures import Fixture, Result
 
 _ELSEWHERE: pytest.StashKey[Elsewhere] = pytest.StashKey()
 _HOW_TO_ACCEPT = "If the new result is right, run pytest with --accept-fixtures."
@@ -73,7 +73,7 @@ class Finding(pytest.Item):
 
 class AdapterFolder(pytest.Dir):  # type: ignore[misc]  # marked final, but only it lists a folder
     def collect(self) -> Iterator[pytest.Item | pytest.Collector]:
-        from jobcache.kit.conformance import CHECKS
+        from jobcache.kit.testing import CHECKS
 
         yield from super().collect()
         trial = cache(self._trial)
@@ -81,8 +81,8 @@ class AdapterFolder(pytest.Dir):  # type: ignore[misc]  # marked final, but only
             yield Finding.from_parent(self, name=name, problems=lambda rule=rule: rule(trial()))
 
     def _trial(self) -> Trial:
-        from jobcache.kit.conformance import Elsewhere, Trial
-        from jobcache.kit.fixtures import Fixture
+        from jobcache.kit.testing import Elsewhere, Trial
+        from jobcache.kit.testing.fixtures import Fixture
 
         if _ELSEWHERE not in self.config.stash:
             self.config.stash[_ELSEWHERE] = Elsewhere()
@@ -94,7 +94,7 @@ class AdapterFolder(pytest.Dir):  # type: ignore[misc]  # marked final, but only
 class ExpectedFile(pytest.File):
     def collect(self) -> Iterator[pytest.Item]:
         from jobcache.contract import BadInput
-        from jobcache.kit.fixtures import Fixture, flattened
+        from jobcache.kit.testing.fixtures import Fixture, flattened
 
         self._fixture, self._result = Fixture(self.path.parent), cache(self._run)
         try:
@@ -108,7 +108,7 @@ class ExpectedFile(pytest.File):
         )
 
     def _run(self) -> tuple[Result, list[str]]:
-        from jobcache.kit.fixtures import read
+        from jobcache.kit.testing.fixtures import read
 
         fixture, adapter, env = self._fixture, _adapter_of(self._fixture), self._fixture.env()
         result = read(adapter, env, fixture.meta.url)
@@ -117,7 +117,7 @@ class ExpectedFile(pytest.File):
         return result, [str(miss) for miss in env.misses]
 
     def _changed(self, ours: Callable[[str], bool]) -> Iterator[str]:
-        from jobcache.kit.fixtures import changes
+        from jobcache.kit.testing.fixtures import changes
 
         result, misses = self._result()
         if differing := [change for change in changes(self._fixture.expected, result) if ours(change.name)]:

@@ -8,9 +8,9 @@ An answer's way through it:
     observing → history → rungs     lay it over the ad's earlier votes, and write the cells
 """
 
+from jobcache.broker.ads.results import SourceResult
 from jobcache.broker.core import Broker, Link
-from jobcache.broker.results import SourceResult
-from jobcache.broker.rollback import Rollback, Selection
-from jobcache.broker.settings import Settings
+from jobcache.broker.state.settings import Settings
+from jobcache.broker.voting.rollback import Rollback, Selection
 
 __all__ = ["Broker", "Link", "Rollback", "Selection", "Settings", "SourceResult"]

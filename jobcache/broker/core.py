@@ -9,18 +9,19 @@ from typing import Concatenate
 
 from sqlalchemy import Connection
 
-from jobcache.broker import devices, pacing, results, retention, sources
-from jobcache.broker.checks import Answer, answer_hash
-from jobcache.broker.discovering import Discovering
-from jobcache.broker.leasing import Leasing
-from jobcache.broker.observing import Observing
-from jobcache.broker.queue import release
-from jobcache.broker.regrouping import WORKS, raised, renew
-from jobcache.broker.replay import Replaying
-from jobcache.broker.submission import Intake
-from jobcache.broker.suggestions import suggest
-from jobcache.broker.turn import Run, Turn, random_id
-from jobcache.broker.work import Work
+from jobcache.broker.ads import results, retention, sources
+from jobcache.broker.ads.discover import Discovering
+from jobcache.broker.ads.observe import Observing
+from jobcache.broker.ads.replay import Replaying
+from jobcache.broker.ads.suggestions import suggest
+from jobcache.broker.enrichment.regrouping import WORKS, raised, renew
+from jobcache.broker.leasing.lanes import Leasing
+from jobcache.broker.state import devices, pacing
+from jobcache.broker.state.handler import Work
+from jobcache.broker.state.queue import release
+from jobcache.broker.state.transaction import Run, Turn, random_id
+from jobcache.broker.voting.checks import Answer, answer_hash
+from jobcache.broker.voting.submission import Intake
 from jobcache.contract import AdapterSpec, LeaseRequest, Observation, Offer, Receipt, Refused, Submission
 from jobcache.store import Store, get_setting
 from jobcache.trust.policy import DAY

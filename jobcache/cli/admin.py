@@ -126,7 +126,7 @@ def trace(device: str, as_json: bool, store: str, broker: str | None) -> None:
 @target_options
 def add(sources: tuple[str, ...], freshness_hours: float | None, store: str, broker: str | None) -> None:
     """Have the fleet read these sources: URLs, or text or CSV files of them."""
-    from jobcache.lab.collecting import urls_of
+    from jobcache.api.collecting import urls_of
 
     urls = urls_of(sources)
     with open_desk(store, broker, create=True) as desk:
@@ -240,7 +240,7 @@ def undo(action_id: str) -> dict[str, Any]:
 @target_options
 def invite(url: str | None, out: Path, store: str, broker: str | None, **terms: Any) -> None:
     """Write a signed manifest that enrolls one device."""
-    from jobcache.device.files import save
+    from jobcache.common.files import save
 
     with open_desk(store, broker) as desk:
         invitation = desk.invite(url, **terms)

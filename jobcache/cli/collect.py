@@ -43,7 +43,7 @@ def command(
     exit status is 1.
     """
     import jobcache
-    from jobcache.lab.collecting import urls_of
+    from jobcache.api.collecting import urls_of
 
     urls = urls_of(sources)  # first, so that a mistyped file name creates no store
     if not urls:
@@ -62,7 +62,7 @@ def command(
 
 
 def _advice(failed: list[SourceResult]) -> str:
-    from jobcache.lab.collecting import how_to_drop
+    from jobcache.api.collecting import how_to_drop
 
     for result in failed:
         if result.error_code == "switched_off":
@@ -76,7 +76,7 @@ def _recording(record: Path | None, replay: Path | None) -> Recorder | Replay | 
     if record and replay:
         raise click.UsageError("Give --record or --replay, not both.")
     if record:
-        from jobcache.device.network import NetworkTransport
+        from jobcache.device.net.network import NetworkTransport
         from jobcache.kit.recording import Recorder
 
         return Recorder(record, NetworkTransport())

@@ -13,7 +13,7 @@ import click
 from jobcache.cli import store_option
 
 if TYPE_CHECKING:
-    from jobcache.broker.admin import Desk
+    from jobcache.broker.admin.service import Desk
 
 type Command = Callable[..., Any]
 
@@ -32,8 +32,8 @@ def target_options(function: Command) -> Command:
 @contextmanager
 def open_desk(store: str, broker: str | None, create: bool = False) -> Iterator[Desk]:
     from jobcache.broker import Broker
-    from jobcache.broker.admin import Admin, RemoteAdmin
-    from jobcache.contract.client import BrokerClient
+    from jobcache.broker.admin.service import Admin, RemoteAdmin
+    from jobcache.common.client import BrokerClient
     from jobcache.kit import registry
     from jobcache.store import Store
 

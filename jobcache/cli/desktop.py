@@ -21,9 +21,9 @@ def command(file: Path | None, home: Path | None) -> None:
     """
     import platformdirs
 
-    from jobcache.device.home import DeviceHome
-    from jobcache.workspace.desktop import Desktop
-    from jobcache.workspace.window import open_window
+    from jobcache.device.enrolled.home import DeviceHome
+    from jobcache.workspace.desktop.app import Desktop
+    from jobcache.workspace.desktop.window import open_window
 
     desktop = Desktop(home or platformdirs.user_data_path("jobcache", False) / "desktop", DeviceHome)
     if file:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 if TYPE_CHECKING:
-    from jobcache.device.home import DeviceHome
+    from jobcache.device.enrolled.home import DeviceHome
 
 
 @click.group("device")
@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 @click.pass_context
 def command(context: click.Context, home: Path | None) -> None:
     """Lend this machine's spare capacity to a fleet, within your limits."""
-    from jobcache.device.home import DeviceHome
+    from jobcache.device.enrolled.home import DeviceHome
 
     context.obj = DeviceHome(home)
 

@@ -14,8 +14,8 @@ from jobcache.cli import store_option
 @click.option("--fields", metavar="A,B", help="Only these fields, beside the ids, status and times.")
 def command(file: Path, store: str, status: str | None, fields: str | None) -> None:
     """Write the ads to a .parquet, .csv or .jsonl FILE."""
-    from jobcache.lab.export import export
     from jobcache.lab.page import counted
+    from jobcache.query.export import export
     from jobcache.store import Store
 
     with Store(store, create=False) as opened:

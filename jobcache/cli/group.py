@@ -29,9 +29,9 @@ def command(
     company) and a description.
     """
     from jobcache.contract.enrichment import Grouping
-    from jobcache.lab.export import write_table
-    from jobcache.lab.grouping import group_ads
     from jobcache.lab.page import counted
+    from jobcache.query.export import write_table
+    from jobcache.tabular.grouping import group_ads
 
     given = {name: value for name, value in changes.items() if value is not None}
     grouped = group_ads(file, Grouping.load(grouping).model_copy(update=given), day_first=day_first)

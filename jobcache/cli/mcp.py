@@ -13,8 +13,8 @@ def command(workspace: str, store: str, broker: str | None) -> None:
 
     Name its file (default: workspace.db), or a link to it on a server. JOBCACHE_WORKSPACE may hold either.
     """
-    from jobcache.workspace.agents import mcp_server
-    from jobcache.workspace.links import split_address
+    from jobcache.workspace.server.agents import mcp_server
+    from jobcache.workspace.storage.links import split_address
 
     if workspace.startswith(("http://", "https://")):
         mcp_server(*split_address(workspace)).run()
@@ -22,8 +22,8 @@ def command(workspace: str, store: str, broker: str | None) -> None:
 
     import httpx
 
-    from jobcache.lab.workspaces import open_shelf
-    from jobcache.workspace.server import create_app
+    from jobcache.api.workspaces import open_shelf
+    from jobcache.workspace.server.app import create_app
 
     with open_shelf([workspace], broker or store) as shelf, shelf.kept_fresh():
         in_process = httpx.ASGITransport(create_app(shelf))

@@ -48,12 +48,12 @@ def command(
 
     import uvicorn
 
+    from jobcache.api.gateways import AdFinder
     from jobcache.broker import Broker
-    from jobcache.broker.gateway_http import gateway_router
-    from jobcache.broker.http import create_app
-    from jobcache.contract.client import is_loopback, require_tls
+    from jobcache.broker.http.app import create_app
+    from jobcache.broker.http.gateway import gateway_router
+    from jobcache.common.client import is_loopback, require_tls
     from jobcache.kit import registry
-    from jobcache.lab.gateways import AdFinder
     from jobcache.store import Store
     from jobcache.store.bucket import Bucket
 

@@ -49,8 +49,8 @@ def command(
 ) -> None:
     """Run simulated fleets under trust policies, and print harm beside cost."""
     from jobcache.lab.simulator import SCENARIOS, Scenario
-    from jobcache.lab.simulator.baselines import BASELINES
-    from jobcache.lab.simulator.scenarios import scenario_of
+    from jobcache.lab.simulator.model.baselines import BASELINES
+    from jobcache.lab.simulator.model.scenarios import scenario_of
     from jobcache.lab.simulator.sweeps import as_text, summarize, sweep
 
     if listing:

@@ -40,8 +40,8 @@ def serve(
     """Serve the page, REST and live sync for FILES (default: workspace.db, made if absent)."""
     from contextlib import suppress
 
-    from jobcache.lab.workspaces import open_shelf, workspace_app
-    from jobcache.workspace.links import address
+    from jobcache.api.workspaces import open_shelf, workspace_app
+    from jobcache.workspace.storage.links import address
     from jobcache.workspace.web import listen, server_for
 
     listener, url = listen(host, port)
@@ -60,7 +60,7 @@ def serve(
 @shared_side_options
 def import_list(file: Path, listing: Path, store: str, broker: str | None) -> None:
     """Track the jobs in LIST (URLs, or a table with a URL column) in the workspace FILE."""
-    from jobcache.lab.workspaces import open_shelf
+    from jobcache.api.workspaces import open_shelf
 
     with open_shelf([file], broker or store) as shelf:
         (workspace,) = shelf.named
@@ -84,7 +84,7 @@ def import_list(file: Path, listing: Path, store: str, broker: str | None) -> No
 @click.option("--publish", is_flag=True, help="Also send the output to the shared side.")
 def reduce(files: tuple[Path, ...], store: str, broker: str | None, min_cohort: int, publish: bool) -> None:
     """Run the reducers over FILES, and print their output as JSON Lines."""
-    from jobcache.lab.workspaces import open_shelf
+    from jobcache.api.workspaces import open_shelf
     from jobcache.workspace import reducers
 
     with open_shelf(files, broker or store, create=False) as shelf:

@@ -6,11 +6,9 @@ JobcacheError        anything that a user can mend; commands print it without a 
 └── Refused          the broker turns a request down, for a named reason
 """
 
-from pydantic import Field, ValidationError
+from pydantic import Field
 
 from jobcache.contract.base import Code, Line, Model
-
-_MOST_PROBLEMS = 10_000
 
 # The codes of a TaskError, and whether trying again can help.
 RETRYABLE = {
@@ -83,11 +81,3 @@ class Refused(JobcacheError):
 
     def __str__(self) -> str:
         return f"{self.message} ({self.reason})"
-
-
-def first_problem(error: ValidationError) -> str:
-    """Where a message went wrong, and how. It never repeats the input, which may be huge or secret."""
-    if error.error_count() > _MOST_PROBLEMS:  # listing them all would take a kilobyte each
-        return f"The document has {error.error_count():,} problems."
-    problem = error.errors(include_url=False, include_input=False, include_context=False)[0]
-    return f"{'.'.join(map(str, problem['loc']))[:200] or 'The document'}: {problem['msg'][:500]}"

@@ -3,6 +3,7 @@
 import hashlib
 import re
 import unicodedata
+from base64 import b32encode
 from functools import lru_cache
 
 from jobcache.contract.hashes import sha256
@@ -10,9 +11,6 @@ from jobcache.contract.urls import normalize_url
 
 UNKNOWN_LANGUAGE = "und"
 
-_ALPHABET = "abcdefghijklmnopqrstuvwxyz234567"
-# Two letters a step: several ids are made per ad, and base64.b32encode takes three times as long.
-_PAIRS = [first + second for first in _ALPHABET for second in _ALPHABET]
 _LEGAL_FORMS = frozenset({
     "ab", "ag", "aps", "as", "bv", "co", "corp", "corporation", "gmbh", "inc", "incorporated", "kg", "kgaa",
     "limited", "llc", "llp", "lp", "ltd", "mbh", "nv", "oy", "plc", "pte", "pty", "sa", "sarl", "sas", "se",
@@ -21,8 +19,7 @@ _LEGAL_FORMS = frozenset({
 
 
 def make_id(prefix: str, text: str) -> str:
-    bits = int.from_bytes(hashlib.sha256(text.encode()).digest()[:10])
-    return prefix + "".join([_PAIRS[bits >> shift & 1023] for shift in (70, 60, 50, 40, 30, 20, 10, 0)])
+    return prefix + b32encode(hashlib.sha256(text.encode()).digest()[:10]).decode().lower()
 
 
 def url_hash(url: str) -> str:

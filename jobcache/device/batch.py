@@ -13,8 +13,8 @@ from jobcache.contract import (
     ObservationOptions,
     Submission,
 )
-from jobcache.device.fetch import Errand
-from jobcache.device.pace import Terms
+from jobcache.device.net.fetch import FetchContext
+from jobcache.device.net.pace import Terms
 
 if TYPE_CHECKING:
     from jobcache.enrich import Enricher
@@ -37,7 +37,7 @@ class Batch:
         self._wall_deadline = time.time() + seconds  # the monotonic clock stands still while a laptop sleeps
         self.cancelled = threading.Event()
         terms = Terms(60 / lease.requests_per_minute, not_after=self.deadline, cancelled=self.cancelled)
-        self.errand = Errand(terms, lease.accept_language)
+        self.errand = FetchContext(terms, lease.accept_language)
         self.finished = False
         self._answers: list[Observation | DiscoveryResult] = []
 

@@ -11,8 +11,8 @@ import httpx
 import msgspec
 
 from jobcache.contract import Response, TaskFailure, Validators
-from jobcache.device.fetch import USER_AGENT, Errand, Fetcher
-from jobcache.device.network import NetworkTransport
+from jobcache.device.net.fetch import USER_AGENT, FetchContext, Fetcher
+from jobcache.device.net.network import NetworkTransport
 
 CACHE_BYTES = 32 * 2**20
 _ENTRY_BYTES = 2048  # what a cached response holds beside its body
@@ -25,9 +25,9 @@ class ReadingEnv:
 
     user_agent = USER_AGENT
 
-    def __init__(self, fetcher: Fetcher, source: str | None, errand: Errand | None = None) -> None:
+    def __init__(self, fetcher: Fetcher, source: str | None, errand: FetchContext | None = None) -> None:
         self.source = source
-        self.errand = errand or Errand()
+        self.errand = errand or FetchContext()
         self.answered = 0  # responses that were read to their end
         self._fetcher = fetcher
         self._responses: OrderedDict[_Key, Response] = OrderedDict()
@@ -82,7 +82,7 @@ class ReadingEnv:
             self._computed_bytes += self.errand.bytes_read - before
         return cast(T, self._computed[key])
 
-    def begin(self, errand: Errand) -> None:
+    def begin(self, errand: FetchContext) -> None:
         """Go on with the reading under another lease, which may try again what failed before."""
         self.errand = errand
         self._failures = {key: f for key, f in self._failures.items() if not f.error.retryable}

@@ -11,11 +11,11 @@ from datetime import datetime
 
 import httpx
 
+from jobcache.common.client import BrokerClient, own_tls, require_tls
 from jobcache.contract import BadInput, JobcacheError, ObjectRef, Response, TaskFailure, sha256
-from jobcache.contract.client import BrokerClient, own_tls, require_tls
 from jobcache.contract.evidence import MAX_EVIDENCE_BYTES, Replay, Upload, UploadRequest
-from jobcache.device.body import read_body
-from jobcache.device.fetch import Errand
+from jobcache.device.net.body import read_body
+from jobcache.device.net.fetch import FetchContext
 
 logger = logging.getLogger(__name__)
 
@@ -28,7 +28,7 @@ class EvidenceLink:
         self._http = httpx.Client(timeout=httpx.Timeout(15, connect=3), trust_env=False, verify=own_tls())
         self._down_until = 0.0
 
-    def upload(self, response: Response, lease_id: str, errand: Errand) -> ObjectRef | None:
+    def upload(self, response: Response, lease_id: str, errand: FetchContext) -> ObjectRef | None:
         body = response.body
         if not 0 < len(body) <= MAX_EVIDENCE_BYTES or time.monotonic() < self._down_until:
             return None
@@ -61,7 +61,7 @@ class EvidenceLink:
             url=response.url if replayable else None,
         )
 
-    def download(self, replay: Replay, stored: ObjectRef, errand: Errand) -> Response:
+    def download(self, replay: Replay, stored: ObjectRef, errand: FetchContext) -> Response:
         """A stored response. Raises `not_recorded` unless its bytes have the hash that was voted on."""
         missing = TaskFailure("not_recorded", f"The evidence {stored.key} is not to be had.")
         if stored.url is None or stored.key not in replay.downloads or time.monotonic() < self._down_until:

@@ -33,8 +33,8 @@ from jobcache.contract import (
 from jobcache.contract.leases import MAX_BATCH, TASK_CLASSES
 from jobcache.device.batch import Batch, EnrichBatch
 from jobcache.device.evidence import EvidenceLink
-from jobcache.device.fetch import Fetcher
-from jobcache.device.network import NetworkTransport
+from jobcache.device.net.fetch import Fetcher
+from jobcache.device.net.network import NetworkTransport
 from jobcache.device.read_batch import ReadBatch
 from jobcache.device.readings import Readings
 from jobcache.kit import registry

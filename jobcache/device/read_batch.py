@@ -18,11 +18,11 @@ from jobcache.contract import (
 from jobcache.contract.evidence import Replay
 from jobcache.device.batch import Batch, Rest
 from jobcache.device.evidence import EvidenceLink
-from jobcache.device.pace import DEFAULT_PAUSE, MAX_WAIT
+from jobcache.device.net.pace import DEFAULT_PAUSE, MAX_WAIT
 from jobcache.device.readings import Reading
 from jobcache.device.saved import SavedEnv
 from jobcache.device.scrape import as_failure
-from jobcache.kit import envelope
+from jobcache.kit.base import envelope
 
 logger = logging.getLogger(__name__)
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from jobcache.contract import Lease, ObjectRef
 from jobcache.device.env import ReadingEnv
-from jobcache.device.fetch import Fetcher
+from jobcache.device.net.fetch import Fetcher
 
 MAX_HELD_BYTES = 96 * 2**20  # as fetched; parsed, they take two or three times as much
 IDLE_SECONDS = 300.0

@@ -3,8 +3,8 @@
 from collections.abc import Mapping
 from typing import Any
 
+from jobcache.enrich.coding.facets import classify, skills
 from jobcache.enrich.enricher import Answer
-from jobcache.enrich.facets import classify, skills
 from jobcache.enrich.grouping.sketch import blocking_keys, key_of, sketch
 
 

@@ -1,7 +1,7 @@
 """What adapter authors call. Importing it loads no page reader, gazetteer or model."""
 
-from jobcache.kit.adapter import BaseAdapter, CitingEnv
-from jobcache.kit.answers import (
+from jobcache.kit.base.adapter import BaseAdapter, CitingEnv
+from jobcache.kit.base.answers import (
     checked,
     fetch_document,
     fetch_json,
@@ -11,11 +11,18 @@ from jobcache.kit.answers import (
     links_in,
     rows_of,
 )
-from jobcache.kit.board import Address, BoardAdapter, ListAdapter, name_from_url, set_places, set_remote_from
-from jobcache.kit.listing import Cursor, Entry, Listing, Page
-from jobcache.kit.nodes import Node, section
-from jobcache.kit.parsed import Evidence, ParsedAd
-from jobcache.kit.xmlstream import XmlList, xml_of
+from jobcache.kit.base.board import (
+    Address,
+    BoardAdapter,
+    ListAdapter,
+    name_from_url,
+    set_places,
+    set_remote_from,
+)
+from jobcache.kit.base.listing import Cursor, Entry, Listing, Page
+from jobcache.kit.base.nodes import Evidence, Node, section
+from jobcache.kit.base.parsed import ParsedAd
+from jobcache.kit.base.xmlstream import XmlList, xml_of
 
 __all__ = [
     "Address", "BaseAdapter", "BoardAdapter", "CitingEnv", "Cursor", "Entry", "Evidence", "ListAdapter",

@@ -1,20 +1,19 @@
 """Record once, replay offline: two httpx transports over a HAR file."""
 
-import gzip
 import io
 import os
 import threading
-import zlib
 from collections.abc import Callable, Iterator
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 import httpx
 
+from jobcache.common.gunzip import BadGzip, gunzip
 from jobcache.contract import BadInput, TaskFailure
-from jobcache.kit.exchange import Exchange, Request, response_headers
-from jobcache.kit.har import MAX_HAR_BYTES, read_har, write_har
-from jobcache.kit.misses import miss
+from jobcache.kit.testing.exchange import Exchange, Request, response_headers
+from jobcache.kit.testing.har import MAX_HAR_BYTES, read_har, write_har
+from jobcache.kit.testing.misses import miss
 
 MAX_RECORDED_BYTES = MAX_HAR_BYTES // 2  # escapes and base64 make the file larger than its bodies
 
@@ -257,12 +256,12 @@ class _Copied(httpx.SyncByteStream):
         if "gzip" not in self._answer.headers.get("content-encoding", "").lower():
             self._keep(self._copy.getvalue(), self._whole)
             return
-        self._copy.seek(0)
         body = bytearray()
         try:
-            with gzip.GzipFile(fileobj=self._copy) as inflating:
-                while len(body) <= self._room and (piece := inflating.read1(2**18)):
-                    body += piece
-        except OSError, EOFError, zlib.error:
+            for piece in gunzip([self._copy.getvalue()]):
+                body += piece
+                if len(body) > self._room:
+                    break
+        except BadGzip:
             self._whole = False
         self._keep(bytes(body), self._whole and len(body) <= self._room)

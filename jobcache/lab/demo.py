@@ -6,10 +6,10 @@ from pathlib import Path
 from random import Random
 
 from jobcache import sample
-from jobcache.broker import devices
+from jobcache.api.cache import Cache
+from jobcache.broker.ads.sources import list_sources
 from jobcache.broker.core import Link
-from jobcache.broker.sources import list_sources
-from jobcache.cache import Cache
+from jobcache.broker.state import devices
 from jobcache.contract import (
     BadInput,
     JobcacheError,

@@ -9,8 +9,9 @@ import polars as pl
 import pycountry
 from pydantic import Field, field_validator
 
-from jobcache.lab import frames, page, sources
+from jobcache.lab import page, sources
 from jobcache.lab.window import ReportParameters, Window, ago
+from jobcache.query import frames
 
 COVERED = (
     "title", "organization", "description", "location", "locality", "country_code", "remote",

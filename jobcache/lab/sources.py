@@ -8,10 +8,11 @@ import polars as pl
 from sqlalchemy import Connection, func, select
 
 from jobcache import sample
-from jobcache.broker.suggestions import SUGGESTED
-from jobcache.broker.turn import Turn
-from jobcache.lab import frames, page
+from jobcache.broker.ads.suggestions import SUGGESTED
+from jobcache.broker.state.transaction import Turn
+from jobcache.lab import page
 from jobcache.lab.window import ago
+from jobcache.query import frames
 from jobcache.store.tables import sources, switches, tasks
 
 SAMPLE_NOTICE = "Sample data: the employers and their ads are invented"

@@ -14,9 +14,10 @@ import polars as pl
 from pydantic import field_validator
 
 from jobcache.contract import VERSION
-from jobcache.lab import page, spellings
+from jobcache.lab import page
 from jobcache.lab.parameters import Parameters
 from jobcache.store import Store
+from jobcache.tabular import spellings
 
 
 @dataclass(frozen=True)

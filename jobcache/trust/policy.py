@@ -9,7 +9,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BeforeValidator, Field, JsonValue, model_validator
 
 from jobcache.contract import BadInput, Model, TaskClass
-from jobcache.trust.checking import checked
+from jobcache.contract.validation import validate
 
 HOUR = 3600.0
 DAY = 24 * HOUR
@@ -71,7 +71,7 @@ class Policy(Model):
 
     @classmethod
     def parse(cls, settings: object, origin: str = "the policy") -> Self:
-        return checked(cls, settings, origin)
+        return validate(cls, settings, origin)
 
     @classmethod
     def load(cls, path: str | PathLike[str]) -> Self:

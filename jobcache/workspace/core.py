@@ -13,21 +13,21 @@ from pydantic import Field
 from jobcache.contract import BadInput
 from jobcache.contract.display import html_table
 from jobcache.contract.gateway import Gateway
-from jobcache.workspace import tailoring
 from jobcache.workspace.devices import Devices
-from jobcache.workspace.document import Document
 from jobcache.workspace.exporter import CandidateExporter
-from jobcache.workspace.file import WorkspaceFile
-from jobcache.workspace.frames import ads_frame, jobs_frame
-from jobcache.workspace.inputs import Input, Label, Prose, checked, salvaged
-from jobcache.workspace.links import Access, Links
-from jobcache.workspace.outbox import Outbox
-from jobcache.workspace.quarry import Kind, Quarry, languages
-from jobcache.workspace.radar import Hint, Radar
-from jobcache.workspace.records import STATUSES
-from jobcache.workspace.shapes import Revision, plain, put, rewrite
+from jobcache.workspace.jobs import tailoring
+from jobcache.workspace.jobs.frames import ads_frame, jobs_frame
+from jobcache.workspace.jobs.quarry import Kind, Quarry, languages
+from jobcache.workspace.jobs.radar import Hint, Radar
+from jobcache.workspace.jobs.records import STATUSES
+from jobcache.workspace.jobs.tracker import Row, Tracker
+from jobcache.workspace.storage.document import Document
+from jobcache.workspace.storage.file import WorkspaceFile
+from jobcache.workspace.storage.inputs import Input, Label, Prose, checked, salvaged
+from jobcache.workspace.storage.links import Access, Links
+from jobcache.workspace.storage.outbox import Outbox
+from jobcache.workspace.storage.shapes import Revision, plain, put, rewrite
 from jobcache.workspace.sync import Synchronizer, SyncResult
-from jobcache.workspace.tracker import Row, Tracker
 
 MAX_IMPORT = 5000
 OTHER_ADS = 30  # that tell tailoring which words every ad has

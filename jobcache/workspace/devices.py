@@ -3,13 +3,13 @@
 from dataclasses import dataclass
 from typing import Any
 
+from jobcache.common.client import require_tls
 from jobcache.contract import BadInput, Refused
-from jobcache.contract.client import require_tls
 from jobcache.contract.gateway import MAX_DEVICES, Gateway, Handles, Invitation, InviteRequest, Unavailable
-from jobcache.workspace.document import Document
-from jobcache.workspace.inputs import NotFound
-from jobcache.workspace.links import Links
-from jobcache.workspace.outbox import Outbox
+from jobcache.workspace.storage.document import Document
+from jobcache.workspace.storage.inputs import NotFound
+from jobcache.workspace.storage.links import Links
+from jobcache.workspace.storage.outbox import Outbox
 
 BROKER_PATH = "/broker"  # where a workspace server on a local store serves that store's broker
 

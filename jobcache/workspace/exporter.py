@@ -6,10 +6,10 @@ from dataclasses import dataclass
 
 from jobcache.contract import BadInput
 from jobcache.contract.gateway import CandidateExport, CandidateProfile
-from jobcache.workspace.document import Document
-from jobcache.workspace.outbox import Outbox
-from jobcache.workspace.quarry import Quarry, languages
-from jobcache.workspace.tracker import Tracker
+from jobcache.workspace.jobs.quarry import Quarry, languages
+from jobcache.workspace.jobs.tracker import Tracker
+from jobcache.workspace.storage.document import Document
+from jobcache.workspace.storage.outbox import Outbox
 
 _SKILLS = re.compile(
     r"skill|kenntnis|fähigkeit|kompetenz|compétence|vaardighe|habilidad|competen", re.IGNORECASE

@@ -8,10 +8,10 @@ from itertools import batched
 
 from jobcache.contract import Observation, Refused, TaskError, ids
 from jobcache.contract.gateway import MAX_LOOKUP, CandidateExport, Gateway, Handles, Lookup, Unavailable
-from jobcache.workspace.document import Document
-from jobcache.workspace.outbox import Command, Kind, Outbox
-from jobcache.workspace.projections import Projection
-from jobcache.workspace.tracker import Tracker
+from jobcache.workspace.jobs.tracker import Tracker
+from jobcache.workspace.storage.document import Document
+from jobcache.workspace.storage.outbox import Command, Kind, Outbox
+from jobcache.workspace.storage.projections import Projection
 
 MAX_SCRAPES = 8  # of one URL, before we stop trying
 SCRAPES_A_ROUND = 5

@@ -18,8 +18,8 @@ from starlette.datastructures import Headers, MutableHeaders
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from jobcache.contract import VERSION, BadInput, JobcacheError
-from jobcache.workspace.inputs import NotFound, explained
-from jobcache.workspace.links import ReadOnly, WrongLink
+from jobcache.workspace.storage.inputs import NotFound, explained
+from jobcache.workspace.storage.links import ReadOnly, WrongLink
 
 MAX_MESSAGE_BYTES = 8 * 2**20
 PAGE = Path(__file__).with_name("page")

@@ -3,7 +3,7 @@
 import pytest
 
 import jobcache
-from jobcache.kit.fixtures import read
+from jobcache.kit.testing.fixtures import read
 from tests.adapters.support import reading, serving
 from tests.support import ROOT
 

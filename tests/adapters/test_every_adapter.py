@@ -10,7 +10,7 @@ import pytest
 
 from jobcache.contract import TaskFailure, normalize_url, spec_for
 from jobcache.kit import registry
-from jobcache.kit.fixtures import FixtureEnv, find_fixtures
+from jobcache.kit.testing.fixtures import FixtureEnv, find_fixtures
 from tests.support import ROOT
 
 FIXTURES = find_fixtures(ROOT / "tests" / "fixtures")

@@ -9,7 +9,7 @@ from html import escape
 import pytest
 
 from jobcache.kit import registry
-from jobcache.kit.fixtures import Fixture, FixtureEnv, read
+from jobcache.kit.testing.fixtures import Fixture, FixtureEnv, read
 from tests.support import ROOT
 
 TEXT = "<p>You will look after the instruments that our survey boats take to sea.</p>"

@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 
 import jobcache
 from jobcache.contract import TaskFailure, Validators
-from jobcache.device import fetch
-from jobcache.kit import xmlstream
+from jobcache.device.net import fetch
+from jobcache.kit.base import xmlstream
 from tests.adapters.support import listed, reading, serving
 
 SOURCE = "https://acme.example/jobs.xml"

@@ -4,7 +4,8 @@ from contextlib import suppress
 
 import pytest
 
-from jobcache.broker import controls, devices
+from jobcache.broker.admin import controls
+from jobcache.broker.state import devices
 from jobcache.contract import Refused
 from tests.broker.world import DAY, HOUR, job, observation
 

@@ -2,9 +2,10 @@
 
 import pytest
 
-from jobcache.broker import Selection, controls
-from jobcache.broker.explaining import explain
-from jobcache.broker.rollback import roll_back
+from jobcache.broker import Selection
+from jobcache.broker.admin import controls
+from jobcache.broker.ads.explain import explain
+from jobcache.broker.voting.rollback import roll_back
 from jobcache.contract import BadInput, Delegate, Discovery, DiscoveryResult, Submission, TaskFailure, ids
 from tests.broker.world import BOARD, DAY, SPEC, job
 

@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 import jobcache
-from jobcache.broker import submission
+from jobcache.broker.voting import submission
 from tests.broker.sites import Sites
 from tests.broker.world import BOARD, DAY, job
 from tests.support import ROOT

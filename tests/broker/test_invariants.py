@@ -9,8 +9,9 @@ from hypothesis import settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, precondition, rule, run_state_machine_as_test
 
-from jobcache.broker import Selection, controls
-from jobcache.broker.rollback import roll_back
+from jobcache.broker import Selection
+from jobcache.broker.admin import controls
+from jobcache.broker.voting.rollback import roll_back
 from jobcache.contract import Refused, TaskFailure
 from jobcache.store import Store
 from tests.broker.world import BOARD, DAY, HOUR, World, job

@@ -2,8 +2,8 @@
 
 import pytest
 
-from jobcache.broker import controls
-from jobcache.broker.sources import add_sources
+from jobcache.broker.admin import controls
+from jobcache.broker.ads.sources import add_sources
 from jobcache.contract import BadInput, TaskFailure
 from tests.broker.world import BOARD, DAY, HOUR, job
 

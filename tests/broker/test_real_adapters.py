@@ -3,7 +3,7 @@
 import pytest
 
 import jobcache
-from jobcache.broker.rollback import Selection, roll_back
+from jobcache.broker.voting.rollback import Selection, roll_back
 from jobcache.contract import BadInput
 from jobcache.kit import registry
 from tests.broker.sites import TEXT, Sites

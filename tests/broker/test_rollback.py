@@ -4,9 +4,10 @@ from datetime import UTC, datetime
 
 import pytest
 
-from jobcache.broker import Selection, controls
-from jobcache.broker.rollback import roll_back
-from jobcache.broker.sources import list_sources
+from jobcache.broker import Selection
+from jobcache.broker.admin import controls
+from jobcache.broker.ads.sources import list_sources
+from jobcache.broker.voting.rollback import roll_back
 from jobcache.contract import BadInput, TaskFailure
 from tests.broker.world import BOARD, DAY, job
 

@@ -4,8 +4,11 @@ from random import Random
 
 from sqlalchemy import func, select
 
-from jobcache.broker import Broker, controls, devices, sources
-from jobcache.broker.explaining import explain
+from jobcache.broker import Broker
+from jobcache.broker.admin import controls
+from jobcache.broker.ads import sources
+from jobcache.broker.ads.explain import explain
+from jobcache.broker.state import devices
 from jobcache.contract import (
     UNCHANGED,
     AdapterSpec,

@@ -6,8 +6,8 @@ from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 from jobcache.contract import Discovery, TaskFailure
-from jobcache.kit.adapter import BaseAdapter
-from jobcache.kit.parsed import ParsedAd
+from jobcache.kit.base.adapter import BaseAdapter
+from jobcache.kit.base.parsed import ParsedAd
 
 
 class Site:

@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 
 from jobcache.contract import TaskFailure, Validators
 from jobcache.device import env as env_module
-from jobcache.device import fetch
 from jobcache.device.env import open_env
+from jobcache.device.net import fetch
 
 SITE = "https://jobs.test"
 

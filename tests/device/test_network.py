@@ -8,10 +8,10 @@ import httpcore
 import pytest
 
 from jobcache.contract import TaskFailure
-from jobcache.device.addresses import is_public
 from jobcache.device.env import open_env
-from jobcache.device.network import NetworkTransport
-from jobcache.device.pace import Pace, Terms, retry_after
+from jobcache.device.net.addresses import is_public
+from jobcache.device.net.network import NetworkTransport
+from jobcache.device.net.pace import Pace, Terms, retry_after
 
 PUBLIC = "93.184.216.34"
 EMPTY = b"HTTP/1.1 200 OK\r\nContent-Length: 0\r\n\r\n"

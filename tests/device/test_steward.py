@@ -9,10 +9,11 @@ import psutil
 import pytest
 
 from jobcache.contract import LeaseRequest, TaskFailure
-from jobcache.device import sensors, steward
+from jobcache.device.enrolled import enforcer as steward
+from jobcache.device.enrolled import sensors
+from jobcache.device.enrolled.enforcer import LimitEnforcer, Usage
+from jobcache.device.enrolled.limits import Limits
 from jobcache.device.env import open_env
-from jobcache.device.limits import Limits
-from jobcache.device.steward import Steward, Usage
 
 
 @pytest.fixture
@@ -21,14 +22,16 @@ def no_sensors(monkeypatch):
 
 
 def test_a_missing_sensor_stops_nothing_and_yesterday_does_not_count(no_sensors):
-    assert Steward(Limits(requests_per_day=9), Usage(requests=9)).obstacle()
-    assert Steward(Limits(requests_per_day=9), Usage(requests=9, day=date(2020, 1, 1))).obstacle() is None
+    assert LimitEnforcer(Limits(requests_per_day=9), Usage(requests=9)).obstacle()
+    assert (
+        LimitEnforcer(Limits(requests_per_day=9), Usage(requests=9, day=date(2020, 1, 1))).obstacle() is None
+    )
 
 
 def test_it_rests_in_proportion_to_the_cpu_it_used(no_sensors, monkeypatch):
     clock = SimpleNamespace(process_time=lambda: 0, monotonic=lambda: 0, time=time.time)
     monkeypatch.setattr(steward, "time", clock)
-    controls, waits, request = Steward(Limits(cpu_percent=25)), [], LeaseRequest(versions={})
+    controls, waits, request = LimitEnforcer(Limits(cpu_percent=25)), [], LeaseRequest(versions={})
     clock.process_time = clock.monotonic = lambda: 4
     controls.rest(SimpleNamespace(wait=waits.append))
     assert (waits, controls.narrow(request)) == ([4], None)
@@ -38,15 +41,15 @@ def test_it_rests_in_proportion_to_the_cpu_it_used(no_sensors, monkeypatch):
 
 def test_a_denied_host_is_known_in_any_spelling(no_sensors):
     env = open_env(transport=httpx.MockTransport(lambda request: httpx.Response(200)))
-    env.errand.permit = Steward(Limits(deny=["Bücher.test"])).permit
+    env.errand.permit = LimitEnforcer(Limits(deny=["Bücher.test"])).permit
     for host in ("bücher.test", "jobs.xn--bcher-kva.test", "BÜCHER.test."):
         with pytest.raises(TaskFailure, match="lists exclude"):
             env.fetch(f"https://{host}/")
 
 
 def test_only_the_sensors_that_a_limit_needs_are_missed(no_sensors):
-    assert Steward(Limits()).missing_sensors() == ["battery", "temperature", "metered network"]
-    assert Steward(Limits(on_battery=True, on_metered=True)).missing_sensors() == ["temperature"]
+    assert LimitEnforcer(Limits()).missing_sensors() == ["battery", "temperature", "metered network"]
+    assert LimitEnforcer(Limits(on_battery=True, on_metered=True)).missing_sensors() == ["temperature"]
 
 
 @pytest.mark.parametrize(

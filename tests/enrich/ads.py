@@ -3,7 +3,7 @@
 from random import Random
 from string import ascii_lowercase
 
-from jobcache.broker import regrouping
+from jobcache.broker.enrichment import regrouping
 from jobcache.contract import LeaseRequest, ObservationOptions, Submission
 from jobcache.enrich import enrichers
 from tests.broker.world import World

@@ -7,8 +7,8 @@ import polars as pl
 import pytest
 
 from jobcache import group_ads
-from jobcache.broker import regrouping
-from jobcache.cache import Cache
+from jobcache.api.cache import Cache
+from jobcache.broker.enrichment import regrouping
 from jobcache.contract import TaskFailure
 from jobcache.contract.enrichment import PACKS, Grouping
 from jobcache.enrich import encoder, enrichers

@@ -8,7 +8,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from jobcache.broker import regrouping
+from jobcache.broker.enrichment import regrouping
 from jobcache.contract.enrichment import EXTRACTED
 from jobcache.enrich import LanguageModel, enrichers
 from jobcache.enrich.extract import extract as extract_from

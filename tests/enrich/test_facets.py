@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from jobcache.enrich.annotate import annotate
 from jobcache.enrich.chunks import MAX_LENGTH, chunks
-from jobcache.enrich.facets import classify, skills
+from jobcache.enrich.coding.facets import classify, skills
 from tests.enrich.ads import prose
 
 

@@ -19,8 +19,8 @@ from jobcache.enrich.grouping.clusters import candidate_pairs
 from jobcache.enrich.grouping.signals import text_shared
 from jobcache.enrich.grouping.sketch import Sketch, sketch
 from jobcache.lab.grouping.labels import Figures
-from jobcache.lab.grouping.table import sketches
 from jobcache.lab.grouping.training import cross_validate, read_labelled
+from jobcache.tabular.grouping import sketches
 from tests.enrich.ads import ad, prose
 
 

@@ -1,6 +1,6 @@
 """What enrichment keeps must follow the ads that a store holds, not all that it has ever seen."""
 
-from jobcache.broker import regrouping
+from jobcache.broker.enrichment import regrouping
 from tests.broker.world import DAY
 from tests.enrich.ads import ad
 from tests.enrich.texts import COOK_IN_GERMAN, NURSE

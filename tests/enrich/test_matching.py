@@ -3,7 +3,9 @@
 import pytest
 from sqlalchemy import event
 
-from jobcache.broker import Selection, regrouping, rollback
+from jobcache.broker import Selection
+from jobcache.broker.enrichment import regrouping
+from jobcache.broker.voting import rollback
 from jobcache.contract import Annotation, BadInput
 from jobcache.contract.enrichment import MAX_CANDIDATES, MAX_SPEAKERS, Grouping
 from tests.enrich.ads import ad, prose

@@ -6,8 +6,8 @@ from pathlib import Path
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from jobcache.broker import regrouping
-from jobcache.lab.snapshot import Snapshots
+from jobcache.broker.enrichment import regrouping
+from jobcache.query.snapshot import Snapshots
 from jobcache.store import Store
 from jobcache.store.ads import read_ads
 from tests.enrich.ads import Fleet, ad

@@ -1,8 +1,8 @@
 import pytest
 
-from jobcache.cache import Cache
+from jobcache.api.cache import Cache
 from jobcache.contract import BadInput
-from jobcache.lab.search import text
+from jobcache.query.search import text
 from tests.enrich.ads import ad, prose
 
 PIPELINES = "You build pipelines with Python, Airflow and Spark, and model our warehouse."

@@ -2,7 +2,7 @@
 
 import pytest
 
-from jobcache.broker import regrouping
+from jobcache.broker.enrichment import regrouping
 from jobcache.contract import LeaseRequest
 from jobcache.contract.enrichment import VERSIONS
 from tests.enrich.ads import ad

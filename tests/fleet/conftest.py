@@ -1,7 +1,8 @@
 import pytest
 
-from jobcache.device import home, steward
-from jobcache.device.sensors import Conditions
+from jobcache.device.enrolled import enforcer as steward
+from jobcache.device.enrolled import home
+from jobcache.device.enrolled.sensors import Conditions
 from jobcache.store import Store
 from tests.broker.world import World
 from tests.device.conftest import site  # noqa: F401

@@ -3,9 +3,9 @@
 import json
 import os
 
-from jobcache.contract.client import BrokerClient
-from jobcache.device import link, shift  # noqa: F401 (loaded once, before the processes fork)
-from jobcache.device.home import DeviceHome
+from jobcache.common.client import BrokerClient
+from jobcache.device.enrolled import link
+from jobcache.device.enrolled.home import DeviceHome
 from jobcache.device.scrape import scrape_url
 from jobcache.kit import registry
 from tests.device.sites import job_page

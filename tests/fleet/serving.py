@@ -10,12 +10,12 @@ import time
 import httpx
 import uvicorn
 
-from jobcache.broker.admin import Admin
-from jobcache.broker.gateway_http import gateway_router
-from jobcache.broker.http import create_app
-from jobcache.contract.client import BrokerClient
-from jobcache.device.home import DeviceHome
-from jobcache.lab.gateways import AdFinder
+from jobcache.api.gateways import AdFinder
+from jobcache.broker.admin.service import Admin
+from jobcache.broker.http.app import create_app
+from jobcache.broker.http.gateway import gateway_router
+from jobcache.common.client import BrokerClient
+from jobcache.device.enrolled.home import DeviceHome
 from tests.support import ROOT
 
 

@@ -8,7 +8,7 @@ import pytest
 from click.testing import CliRunner
 from sqlalchemy import select
 
-from jobcache.broker.admin import RemoteAdmin
+from jobcache.broker.admin.service import RemoteAdmin
 from jobcache.cli import main
 from jobcache.contract.enrichment import Grouping
 from jobcache.kit import registry

@@ -2,9 +2,9 @@ import pytest
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 from sqlalchemy import select
 
-from jobcache.broker import enrollment as module
-from jobcache.broker.credentials import Credentials
-from jobcache.broker.enrollment import Enrollment
+from jobcache.broker.access import enrollment as module
+from jobcache.broker.access.credentials import Credentials
+from jobcache.broker.access.enrollment import Enrollment
 from jobcache.contract import BadInput, Refused
 from jobcache.contract.enrollment import SignedManifest, public_key_of, sign
 from jobcache.store import Store

@@ -9,7 +9,7 @@ import pytest
 from sqlalchemy import select
 
 from jobcache.broker import Broker
-from jobcache.broker.evidence import Evidence
+from jobcache.broker.access.evidence import Evidence
 from jobcache.contract import Refused, sha256
 from jobcache.contract.evidence import UploadRequest
 from jobcache.kit import registry

@@ -10,8 +10,8 @@ import pytest
 from sqlalchemy import func, select
 
 from jobcache.broker import Broker
-from jobcache.broker.admin import Admin
-from jobcache.device.home import DeviceHome
+from jobcache.broker.admin.service import Admin
+from jobcache.device.enrolled.home import DeviceHome
 from jobcache.kit import registry
 from jobcache.store import Store, tables
 from tests.device.sites import Site

@@ -13,14 +13,16 @@ from click.testing import CliRunner
 
 from jobcache.broker import Broker
 from jobcache.cli import main
+from jobcache.common import files
+from jobcache.common.client import BrokerClient
 from jobcache.contract import BadInput, Refused, Response
-from jobcache.contract.client import BrokerClient
 from jobcache.contract.evidence import Upload
-from jobcache.device import files, link, steward
+from jobcache.device.enrolled import enforcer as steward
+from jobcache.device.enrolled import link
+from jobcache.device.enrolled.home import DeviceHome
+from jobcache.device.enrolled.sensors import Conditions
 from jobcache.device.evidence import EvidenceLink
-from jobcache.device.fetch import Errand
-from jobcache.device.home import DeviceHome
-from jobcache.device.sensors import Conditions
+from jobcache.device.net.fetch import FetchContext
 from jobcache.kit import registry
 from tests.fleet.boards import publish, titles_in
 from tests.fleet.serving import Served, jobcache, until
@@ -179,7 +181,7 @@ def test_a_broker_elsewhere_cannot_steer_requests_into_this_machine(site):
     page = Response("https://jobs.test/1", "https://jobs.test/1", 200, {}, b"page", datetime.now(UTC))
     upload = Upload(store="s3", key="key", url=f"{site.url}/printer", headers={})
     broker = SimpleNamespace(far=True, ask=lambda *_: upload)
-    assert EvidenceLink(broker).upload(page, "lease_1", Errand()) is None
+    assert EvidenceLink(broker).upload(page, "lease_1", FetchContext()) is None
     assert site.requests == []
 
 

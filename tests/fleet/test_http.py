@@ -4,7 +4,7 @@ from contextlib import ExitStack
 
 import pytest
 
-from jobcache.broker.http_gate import HttpLimits
+from jobcache.broker.http.gate import HttpLimits
 from jobcache.contract import LeaseRequest, Offer, Receipt, Refused
 from jobcache.store import StoreUnavailable
 from tests.broker.world import BOARD

@@ -6,7 +6,7 @@ from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 from schemathesis.specs.openapi import checks
 
-from jobcache.broker.http_gate import HttpLimits
+from jobcache.broker.http.gate import HttpLimits
 from tests.fleet.serving import Served
 
 # Not `positive_data_acceptance`: a well-formed request may still name no lease, device or source.

@@ -10,11 +10,11 @@ from cryptography import x509
 from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 
-from jobcache.broker.admin import Admin
+from jobcache.broker.admin.service import Admin
 from jobcache.cli import main
+from jobcache.common.client import own_tls
 from jobcache.contract import Refused
-from jobcache.contract.client import own_tls
-from jobcache.device.home import DeviceHome
+from jobcache.device.enrolled.home import DeviceHome
 from tests.fleet.serving import is_healthy, jobcache, until
 from tests.support import free_port
 

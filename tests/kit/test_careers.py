@@ -4,8 +4,8 @@ import pytest
 
 from jobcache.contract import TaskFailure
 from jobcache.device.env import open_env
-from jobcache.kit import careers
-from jobcache.kit.links import is_ad_address
+from jobcache.kit.careers import sources as careers
+from jobcache.kit.careers.links import is_ad_address
 
 SITE = "https://acme.example"
 

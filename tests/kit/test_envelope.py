@@ -9,7 +9,8 @@ from hypothesis import strategies as st
 
 from jobcache.contract import FIELDS, BadInput, TaskFailure, ids
 from jobcache.device.env import open_env
-from jobcache.kit import BaseAdapter, Evidence, Node, ParsedAd, envelope, fetch_json, registry
+from jobcache.kit import BaseAdapter, Evidence, Node, ParsedAd, fetch_json, registry
+from jobcache.kit.base import envelope
 
 URL = "https://acme.example/jobs/1?utm_source=mail"
 TEXT = "Du backst jeden Morgen unser Brot und bildest die Lehrlinge in der Backstube aus."

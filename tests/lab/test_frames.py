@@ -9,14 +9,14 @@ import jobcache
 from jobcache import sample
 from jobcache.cli import main
 from jobcache.contract import FIELDS, BadInput, normalize_url
-from jobcache.lab import texts
-from jobcache.lab.columns import AD_COLUMNS
 from jobcache.lab.market import Market, MarketParameters
 from jobcache.lab.operations import Operations, OperationsParameters
-from jobcache.lab.tables import read_table
+from jobcache.query import texts
 from jobcache.sample.ads import EMPLOYERS, all_ads
 from jobcache.sample.formats import FORMATS
 from jobcache.store import ads as rungs
+from jobcache.tabular.columns import AD_COLUMNS
+from jobcache.tabular.tables import read_table
 from tests.lab.boards import collect, job
 
 

@@ -7,8 +7,8 @@ import pytest
 from click.testing import CliRunner
 
 from jobcache import sample
-from jobcache.broker import devices
-from jobcache.cache import Cache
+from jobcache.api.cache import Cache
+from jobcache.broker.state import devices
 from jobcache.cli import main
 from jobcache.contract import LeaseRequest
 from jobcache.kit.recording import Replay

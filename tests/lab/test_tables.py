@@ -8,9 +8,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from jobcache.contract import BadInput
-from jobcache.lab import spellings, tables
-from jobcache.lab.columns import AD_COLUMNS
-from jobcache.lab.tables import Column, read_table, read_urls
+from jobcache.tabular import spellings, tables
+from jobcache.tabular.columns import AD_COLUMNS
+from jobcache.tabular.tables import Column, read_table, read_urls
 
 COLUMNS = [
     Column("title", aliases=("job title",), required=True),

@@ -11,8 +11,8 @@ from pathlib import Path
 
 import jobcache
 from jobcache import sample
-from jobcache.broker import devices
-from jobcache.broker.explaining import explain
+from jobcache.broker.ads.explain import explain
+from jobcache.broker.state import devices
 from jobcache.contract import sha256
 
 FOLDER = Path(__file__).parent

@@ -4,7 +4,7 @@ import pytest
 
 from jobcache.contract import BadInput
 from jobcache.lab.simulator import Scenario, simulate
-from jobcache.lab.simulator.behaviours import Buggy, Lazy, Liar
+from jobcache.lab.simulator.model.behaviours import Buggy, Lazy, Liar
 from jobcache.lab.simulator.recorded import replay_store
 from jobcache.trust import Policy
 

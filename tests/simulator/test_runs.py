@@ -9,8 +9,8 @@ import jobcache
 from jobcache.cli import main
 from jobcache.contract import BadInput
 from jobcache.lab.simulator import SCENARIOS, Behaviour, Scenario, Scheme, simulate
-from jobcache.lab.simulator.baselines import BASELINES
-from jobcache.lab.simulator.behaviours import Buggy
+from jobcache.lab.simulator.model.baselines import BASELINES
+from jobcache.lab.simulator.model.behaviours import Buggy
 from jobcache.trust import Policy
 
 TINY = {"ads": 80, "ads_per_source": 8, "devices": 20, "days": 12}

@@ -37,7 +37,9 @@ def test_a_local_dask_cluster_gives_the_same_frame(runs):
     cluster = LocalCluster(n_workers=1, threads_per_worker=2, host="127.0.0.1", dashboard_address=None)
     with cluster, Client(cluster) as client, joblib.parallel_config(backend="dask"):
         assert run().equals(runs)
-        assert client.run(lambda: "jobcache.lab.simulator.engine" in __import__("sys").modules).popitem()[1]
+        assert client.run(
+            lambda: "jobcache.lab.simulator.model.engine" in __import__("sys").modules
+        ).popitem()[1]
 
 
 def test_a_killed_sweep_runs_only_what_is_missing(runs, tmp_path, monkeypatch):

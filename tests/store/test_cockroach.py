@@ -9,8 +9,9 @@ from alembic.migration import MigrationContext
 from alembic.operations import Operations
 from sqlalchemy import event
 
-from jobcache.broker import Selection, controls
-from jobcache.broker.rollback import roll_back
+from jobcache.broker import Selection
+from jobcache.broker.admin import controls
+from jobcache.broker.voting.rollback import roll_back
 from jobcache.store import Store, tables
 from jobcache.store.engines import url_of
 from jobcache.store.migrations import FOLDER

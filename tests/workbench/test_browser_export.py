@@ -9,7 +9,7 @@ import pytest
 from playwright.sync_api import sync_playwright
 
 from jobcache.contract import BadInput, TaskFailure
-from jobcache.kit import har
+from jobcache.kit.testing import har
 from jobcache.lab.workbench import Workbench
 from tests.device.sites import Site, job_page
 from tests.support import missing

@@ -10,8 +10,8 @@ import pytest
 
 from jobcache.contract import Discovery, TaskFailure
 from jobcache.kit import Entry, Page, ParsedAd, fetch_document
-from jobcache.kit.conformance import CHECKS, Trial
-from jobcache.kit.fixtures import find_fixtures
+from jobcache.kit.testing import CHECKS, Trial
+from jobcache.kit.testing.fixtures import find_fixtures
 from tests.workbench.quayside import BOARD, OPEN, Quayside, save_both
 
 

@@ -3,8 +3,8 @@ import shutil
 import pytest
 
 import jobcache
-from jobcache.broker import controls
-from jobcache.lab.workspaces import open_shelf, workspace_app
+from jobcache.api.workspaces import open_shelf, workspace_app
+from jobcache.broker.admin import controls
 from jobcache.workspace.web import serving
 from tests.workspace.world import Served, Web
 

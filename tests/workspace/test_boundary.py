@@ -7,23 +7,23 @@ from contextlib import closing
 import pytest
 
 import jobcache
-from jobcache.broker.credentials import Credentials
-from jobcache.broker.gateway_http import gateway_router
-from jobcache.broker.http import create_app
+from jobcache.api.gateways import AdFinder, RemoteGateway
+from jobcache.api.workspaces import TOKEN_VARIABLE, open_shelf, workspace_app
+from jobcache.broker.access.credentials import Credentials
+from jobcache.broker.http.app import create_app
+from jobcache.broker.http.gateway import gateway_router
+from jobcache.common.client import BrokerClient
 from jobcache.contract import Refused
-from jobcache.contract.client import BrokerClient
 from jobcache.contract.gateway import Handles
+from jobcache.device.enrolled.home import DeviceHome
+from jobcache.device.enrolled.link import HttpLink
 from jobcache.device.evidence import EvidenceLink
-from jobcache.device.home import DeviceHome
-from jobcache.device.link import HttpLink
 from jobcache.device.loop import Device
-from jobcache.lab.gateways import AdFinder, RemoteGateway
 from jobcache.lab.reports import run_report
-from jobcache.lab.workspaces import TOKEN_VARIABLE, open_shelf, workspace_app
 from jobcache.store.bucket import Bucket
-from jobcache.workspace import bootstrap, bundle
-from jobcache.workspace.desktop import Desktop
-from jobcache.workspace.records import OVERRIDABLE, TEXTS
+from jobcache.workspace.desktop import bootstrap, bundle
+from jobcache.workspace.desktop.app import Desktop
+from jobcache.workspace.jobs.records import OVERRIDABLE, TEXTS
 from jobcache.workspace.reducers import reduce
 from jobcache.workspace.web import serving
 from tests.fleet.ceph import Ceph, use_test_keys

@@ -13,14 +13,15 @@ import httpx
 import pytest
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 
-from jobcache.broker import devices
+from jobcache.broker.state import devices
 from jobcache.contract import BadInput, sha256
 from jobcache.contract.enrollment import public_key_of, sign
-from jobcache.device.home import DeviceHome
-from jobcache.workspace import bootstrap, bundle, sockets
-from jobcache.workspace.desktop import Desktop
+from jobcache.device.enrolled.home import DeviceHome
+from jobcache.workspace.desktop import bootstrap, bundle
+from jobcache.workspace.desktop.app import Desktop
+from jobcache.workspace.desktop.window import panel_app
+from jobcache.workspace.server import sockets
 from jobcache.workspace.web import serving
-from jobcache.workspace.window import panel_app
 from tests.support import missing
 from tests.workspace.world import eventually
 

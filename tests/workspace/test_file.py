@@ -12,9 +12,9 @@ from pycrdt import Doc, Text
 
 import jobcache
 from jobcache.contract import BadInput
-from jobcache.workspace import document
-from jobcache.workspace.merging import merged
-from jobcache.workspace.shapes import rewrite
+from jobcache.workspace.storage import document
+from jobcache.workspace.storage.merging import merged
+from jobcache.workspace.storage.shapes import rewrite
 from tests.workspace.world import eventually
 
 texts = st.text("ab é😀\n", max_size=12)

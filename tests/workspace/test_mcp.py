@@ -5,7 +5,7 @@ import sys
 
 from mcp import Client, StdioServerParameters
 
-from jobcache.workspace.agents import mcp_server
+from jobcache.workspace.server.agents import mcp_server
 from tests.workspace.world import everything_in
 
 

@@ -7,10 +7,10 @@ from datetime import date
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from jobcache.device.home import DeviceHome
-from jobcache.workspace.desktop import Desktop
+from jobcache.device.enrolled.home import DeviceHome
+from jobcache.workspace.desktop.app import Desktop
+from jobcache.workspace.desktop.window import panel_app
 from jobcache.workspace.web import serving
-from jobcache.workspace.window import panel_app
 from tests.support import missing
 from tests.workspace.world import eventually
 

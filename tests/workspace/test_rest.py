@@ -3,8 +3,8 @@ import sys
 
 import httpx
 
-from jobcache.workspace.links import split_address
-from jobcache.workspace.records import Job
+from jobcache.workspace.jobs.records import Job
+from jobcache.workspace.storage.links import split_address
 from tests.workspace.world import eventually, everything_in
 
 OPEN_TO_READERS = {"/api/radar/search", "/api/forks"}

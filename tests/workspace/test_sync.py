@@ -4,7 +4,7 @@ import time
 import pytest
 
 import jobcache
-from jobcache.lab.gateways import LocalGateway
+from jobcache.api.gateways import LocalGateway
 from jobcache.store import Store, StoreUnavailable
 
 NEW = "https://other.example/jobs/9"

@@ -12,8 +12,8 @@ from websockets import ConnectionClosed
 from websockets.sync.client import connect
 
 from jobcache.contract import BadInput
-from jobcache.workspace.document import Document
-from jobcache.workspace.file import WorkspaceFile
+from jobcache.workspace.storage.document import Document
+from jobcache.workspace.storage.file import WorkspaceFile
 from tests.support import missing
 from tests.workspace.world import eventually, everything_in
 

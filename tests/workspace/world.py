@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import httpx
 
 from jobcache.workspace import Workspace
-from jobcache.workspace.links import address
+from jobcache.workspace.storage.links import address
 
 DUTIES = {
     "Data Engineer": "Build pipelines in Python and SQL. Schedule them with Airflow and tend the warehouse.",

@@ -5,7 +5,7 @@ that the others left: markup (`schema`, `state`), then the visible text (`layout
 `title`, the `body`, the `summary` and the `employer`. `verdict` says whether the page is an open ad at all.
 """
 
-from jobcache.kit.page.document import Document
+from jobcache.kit.html.document import Document
 from jobcache.kit.page.reader import read_page, read_response
 from jobcache.kit.page.schema import read_job_posting
 

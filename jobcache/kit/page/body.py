@@ -8,10 +8,10 @@ from html import escape
 from itertools import accumulate
 from unicodedata import normalize
 
-from jobcache.kit.page.hints import BODY
-from jobcache.kit.page.layout import HEADINGS, Box, Layout, Line, evidence_at, is_section
-from jobcache.kit.page.vocabulary import fold, is_one_of, mentions, names_occupation, opens_with
-from jobcache.kit.parsed import Evidence
+from jobcache.kit.base.nodes import Evidence
+from jobcache.kit.html.hints import BODY
+from jobcache.kit.html.layout import HEADINGS, Box, Layout, Line, evidence_at, is_section
+from jobcache.kit.vocabulary.pages import fold, is_one_of, mentions, names_occupation, opens_with
 
 SENTENCE = 70  # a shorter line outside a list is more often a label or a button than prose
 MAX_CARD_LENGTH = 1_000

@@ -8,14 +8,14 @@ import re
 from dataclasses import dataclass, field
 from urllib.parse import urlsplit
 
+from jobcache.kit.base.nodes import Evidence
+from jobcache.kit.html.document import Document
 from jobcache.kit.page.body import Body
-from jobcache.kit.page.document import Document
 from jobcache.kit.page.mentions import Mention, beside_the_ad, in_body, in_titles, of_site
 from jobcache.kit.page.names import core_of, initials, name_in, squeezed
 from jobcache.kit.page.summary import Summary
-from jobcache.kit.page.vocabulary import fold, is_generic, is_one_of, mentions, words
-from jobcache.kit.parsed import Evidence
 from jobcache.kit.vocabulary import fold as unaccented
+from jobcache.kit.vocabulary.pages import fold, is_generic, is_one_of, mentions, words
 
 MAX_TEXT_LENGTH = 15_000
 MAX_CANDIDATES = 40

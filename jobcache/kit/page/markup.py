@@ -4,12 +4,12 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from jobcache.contract import BadInput, normalize_url
-from jobcache.kit.page.document import Document, Posting
-from jobcache.kit.page.layout import Layout
+from jobcache.kit.base.parsed import ParsedAd
+from jobcache.kit.html.document import Document, Posting
+from jobcache.kit.html.layout import Layout
 from jobcache.kit.page.schema import read_job_posting
 from jobcache.kit.page.title import SEPARATOR, parts_of
-from jobcache.kit.page.vocabulary import fold
-from jobcache.kit.parsed import ParsedAd
+from jobcache.kit.vocabulary.pages import fold
 
 
 class _Read(NamedTuple):

@@ -6,15 +6,17 @@ from collections.abc import Iterator
 from itertools import pairwise
 from typing import NamedTuple
 
+from jobcache.kit.base.nodes import Evidence
 from jobcache.kit.gazetteer import look_up
+from jobcache.kit.html.document import Document, is_a
+from jobcache.kit.html.layout import Line, tidy
 from jobcache.kit.page.body import Body
-from jobcache.kit.page.document import Document, is_a
-from jobcache.kit.page.layout import Line, tidy
 from jobcache.kit.page.names import MAX_LENGTH, has_legal_form, names_place, squeezed, without_careers
 from jobcache.kit.page.places import is_place
 from jobcache.kit.page.summary import Summary
 from jobcache.kit.page.title import SEPARATOR
-from jobcache.kit.page.vocabulary import (
+from jobcache.kit.vocabulary import plain_words
+from jobcache.kit.vocabulary.pages import (
     after_opening,
     fold,
     is_one_of,
@@ -23,8 +25,6 @@ from jobcache.kit.page.vocabulary import (
     opens_with,
     words,
 )
-from jobcache.kit.parsed import Evidence
-from jobcache.kit.vocabulary import plain_words
 
 _WORD = r"[A-ZÀ-ÖØ-Þ](?:[\w&'’+-]|\.(?=\w)|(?<=\b\w)\.|(?<=\bSt)\.)*+"
 _NAME = rf"\d?{_WORD}(?: (?:(?:&|and|of|of the|for|de|du|van|für|voor|en|y) )?{_WORD}){{0,6}}"

@@ -4,9 +4,12 @@ import re
 import string
 
 from jobcache.kit.gazetteer import look_up
-from jobcache.kit.page.layout import tidy
+from jobcache.kit.html.layout import tidy
 from jobcache.kit.page.places import KNOWN_TOWN, is_place
-from jobcache.kit.page.vocabulary import (
+from jobcache.kit.terms import remote_mode
+from jobcache.kit.vocabulary import fold as unaccented
+from jobcache.kit.vocabulary import plain_words
+from jobcache.kit.vocabulary.pages import (
     fold,
     is_generic,
     is_mostly,
@@ -17,9 +20,6 @@ from jobcache.kit.page.vocabulary import (
     opens_with,
     words,
 )
-from jobcache.kit.terms import remote_mode
-from jobcache.kit.vocabulary import fold as unaccented
-from jobcache.kit.vocabulary import plain_words
 
 MAX_LENGTH = 80
 

@@ -4,15 +4,16 @@ import re
 from collections.abc import Iterator
 from urllib.parse import urlsplit
 
+from jobcache.kit.base.nodes import Evidence
+from jobcache.kit.base.parsed import ParsedAd
 from jobcache.kit.gazetteer import LARGE_CITY
 from jobcache.kit.page.body import Body
 from jobcache.kit.page.summary import Summary
 from jobcache.kit.page.title import SEPARATOR
-from jobcache.kit.page.vocabulary import fold, is_one_of, mentions
-from jobcache.kit.parsed import Evidence, ParsedAd
 from jobcache.kit.passage import Passage
 from jobcache.kit.place import Place, country_code, geocode, parse_place, place_in_prose
 from jobcache.kit.terms import remote_mode
+from jobcache.kit.vocabulary.pages import fold, is_one_of, mentions
 
 MAX_LENGTH = 250
 KNOWN_TOWN = 20_000  # inhabitants. Words and firms often share a name with a smaller one.

@@ -3,17 +3,18 @@
 from urllib.parse import urlsplit
 
 from jobcache.contract import Response, TaskFailure
+from jobcache.kit.base.nodes import Evidence
+from jobcache.kit.base.parsed import ParsedAd
+from jobcache.kit.html.document import Document
+from jobcache.kit.html.layout import Layout, is_section
 from jobcache.kit.page import terms, verdict
 from jobcache.kit.page.body import Body, find_body
-from jobcache.kit.page.document import Document
 from jobcache.kit.page.employer import find_employer
-from jobcache.kit.page.layout import Layout, is_section
 from jobcache.kit.page.markup import own_ad
 from jobcache.kit.page.places import fill_place
 from jobcache.kit.page.state import postings_in_state
 from jobcache.kit.page.summary import Summary
 from jobcache.kit.page.title import SEPARATOR, Title, find_title
-from jobcache.kit.parsed import Evidence, ParsedAd
 from jobcache.kit.place import parse_place
 from jobcache.kit.prose import read_prose
 from jobcache.kit.text import html_to_text

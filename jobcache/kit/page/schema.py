@@ -5,15 +5,16 @@ import re
 from typing import Any, Final
 
 from jobcache.contract import Method
+from jobcache.kit.base.nodes import Evidence
+from jobcache.kit.base.parsed import ParsedAd
 from jobcache.kit.dates import parse_date
-from jobcache.kit.page.layout import tidy
-from jobcache.kit.page.microdata import short_name
-from jobcache.kit.page.vocabulary import fold, is_one_of
-from jobcache.kit.parsed import Evidence, ParsedAd
+from jobcache.kit.html.layout import tidy
+from jobcache.kit.html.microdata import short_name
 from jobcache.kit.place import country_code, geocode, parse_place
 from jobcache.kit.salary import Salary, currency_code, is_plausible, parse_salary, salary_period
 from jobcache.kit.spellings import read
 from jobcache.kit.terms import employment_types, remote_mode, workload
+from jobcache.kit.vocabulary.pages import fold, is_one_of
 
 MAX_PLACES = 20
 MAX_LINE_LENGTH = 1_000

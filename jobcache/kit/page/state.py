@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from jobcache.kit.page.document import MAX_POSTINGS, Document, Posting, is_a
-from jobcache.kit.page.scripts import objects_in
+from jobcache.kit.html.document import MAX_POSTINGS, Document, Posting, is_a
+from jobcache.kit.html.scripts import objects_in
 
 MIN_DESCRIPTION_LENGTH = 150
 

@@ -8,13 +8,13 @@ from typing import NamedTuple
 
 from selectolax.lexbor import LexborNode
 
+from jobcache.kit.base.nodes import Evidence
+from jobcache.kit.html.document import Document
+from jobcache.kit.html.layout import SEAM, Box, Hinted, Layout, Line, evidence_at, is_section, tidy
 from jobcache.kit.page.body import SENTENCE, Body
-from jobcache.kit.page.document import Document
-from jobcache.kit.page.layout import SEAM, Box, Hinted, Layout, Line, evidence_at, is_section, tidy
 from jobcache.kit.page.title import Title
-from jobcache.kit.page.vocabulary import fold, labels
-from jobcache.kit.parsed import Evidence
 from jobcache.kit.terms import employment_types, remote_mode
+from jobcache.kit.vocabulary.pages import fold, labels
 
 MAX_LABEL_LENGTH = 40
 MAX_VALUE_LENGTH = 250

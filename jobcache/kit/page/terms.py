@@ -3,19 +3,20 @@
 import re
 
 from jobcache.contract import FIELDS
+from jobcache.kit.base.nodes import Evidence
+from jobcache.kit.base.parsed import PAY_FIGURES, ParsedAd
 from jobcache.kit.dates import parse_date, relative_date
+from jobcache.kit.html.document import Document
+from jobcache.kit.html.layout import evidence_at, tidy
 from jobcache.kit.money import SIGN, currency_code
 from jobcache.kit.page.body import Body
-from jobcache.kit.page.document import Document
-from jobcache.kit.page.layout import evidence_at, tidy
 from jobcache.kit.page.places import likely_country
 from jobcache.kit.page.summary import Statement, Summary
-from jobcache.kit.page.vocabulary import fold, is_mostly
-from jobcache.kit.parsed import PAY_FIGURES, Evidence, ParsedAd
 from jobcache.kit.passage import Passage
 from jobcache.kit.prose import MAX_BODY_LENGTH, read_prose
 from jobcache.kit.salary import Salary, parse_salary, salary_in_prose
 from jobcache.kit.terms import employment_in_title, employment_types, labelled_remote_mode, workload
+from jobcache.kit.vocabulary.pages import fold, is_mostly
 
 MAX_TERM_LENGTH = 80
 

@@ -6,10 +6,12 @@ from itertools import takewhile
 from typing import NamedTuple
 from urllib.parse import unquote
 
+from jobcache.kit.base.nodes import Evidence
 from jobcache.kit.gazetteer import look_up
-from jobcache.kit.page.document import Document
-from jobcache.kit.page.layout import Layout, Line, tidy
-from jobcache.kit.page.vocabulary import (
+from jobcache.kit.html.document import Document
+from jobcache.kit.html.layout import Layout, Line, tidy
+from jobcache.kit.vocabulary import plain_words
+from jobcache.kit.vocabulary.pages import (
     fold,
     is_generic,
     is_one_of,
@@ -20,8 +22,6 @@ from jobcache.kit.page.vocabulary import (
     opens_with,
     words,
 )
-from jobcache.kit.parsed import Evidence
-from jobcache.kit.vocabulary import plain_words
 
 MAX_LENGTH = 200
 MIN_SCORE = 3

@@ -6,12 +6,13 @@ from itertools import batched, dropwhile, pairwise
 from urllib.parse import unquote, urlsplit
 
 from jobcache.contract import TaskFailure
+from jobcache.kit.html.document import Document, is_a
+from jobcache.kit.html.layout import Layout, Line, is_section
 from jobcache.kit.page.body import SENTENCE, Body, is_apply_control
-from jobcache.kit.page.document import Document, is_a
-from jobcache.kit.page.layout import Layout, Line, is_section
 from jobcache.kit.page.summary import Summary
 from jobcache.kit.page.title import SEPARATOR, Title
-from jobcache.kit.page.vocabulary import (
+from jobcache.kit.terms import employment_types
+from jobcache.kit.vocabulary.pages import (
     fold,
     is_generic,
     is_one_of,
@@ -21,7 +22,6 @@ from jobcache.kit.page.vocabulary import (
     opens_with,
     words,
 )
-from jobcache.kit.terms import employment_types
 
 MIN_AD_SCORE = 5
 MAX_PITCHES = 5

@@ -14,11 +14,11 @@ from typing import Any, Self
 from pydantic import ValidationError
 
 from jobcache.contract import AdapterSpec, BadInput, Discovery, Env, TaskFailure, timestamp
-from jobcache.contract.errors import first_problem
 from jobcache.contract.leases import SAVED_PAGE
-from jobcache.kit.adapter import BaseAdapter, CitingEnv, checked_spec
-from jobcache.kit.listing import MAX_PAGES
-from jobcache.kit.parsed import ParsedAd
+from jobcache.contract.validation import first_problem
+from jobcache.kit.base.adapter import BaseAdapter, CitingEnv, checked_spec
+from jobcache.kit.base.listing import MAX_PAGES
+from jobcache.kit.base.parsed import ParsedAd
 from jobcache.kit.program.messages import PROTOCOL, Fetch, Field, Message
 from jobcache.kit.program.process import Process
 

@@ -1,5 +1,1 @@
-"""Group a table of ads into roles, and study how well that works."""
-
-from jobcache.lab.grouping.table import group_ads
-
-__all__ = ["group_ads"]
+"""Studies of how well ads group into roles."""

@@ -12,8 +12,8 @@ from scipy.sparse.csgraph import connected_components
 
 from jobcache.contract import BadInput
 from jobcache.enrich.grouping.sketch import Sketch
-from jobcache.lab.columns import Column
-from jobcache.lab.tables import Table, read_table
+from jobcache.tabular.columns import Column
+from jobcache.tabular.tables import Table, read_table
 
 type Flags = NDArray[np.bool_]
 type Numbers = NDArray[np.int64]

@@ -16,10 +16,10 @@ from jobcache.contract.enrichment import PACKS, Grouping, PackName
 from jobcache.lab import charts, page
 from jobcache.lab.grouping.labels import Labels
 from jobcache.lab.grouping.study import Study
-from jobcache.lab.grouping.table import COLUMNS
-from jobcache.lab.snapshot import Snapshots
-from jobcache.lab.tables import read_table
 from jobcache.lab.window import ReportParameters
+from jobcache.query.snapshot import Snapshots
+from jobcache.tabular.grouping import COLUMNS
+from jobcache.tabular.tables import read_table
 
 _NO_LABELS = page.note("This needs labelled pairs: see the parameter `pairs`.")
 

@@ -16,7 +16,7 @@ from jobcache.enrich.grouping.model import Scorer
 from jobcache.enrich.grouping.sketch import Sketch
 from jobcache.lab.grouping import peers
 from jobcache.lab.grouping.labels import Figures, Flags, Labels
-from jobcache.lab.grouping.table import Scored, roles, scored_pairs, sketches
+from jobcache.tabular.grouping import Scored, roles, scored_pairs, sketches
 
 THRESHOLDS = (0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95)
 _SHOWN = ("title", "organization", "location")

@@ -18,8 +18,8 @@ from jobcache.enrich.grouping.model import Scorer, Weights
 from jobcache.enrich.grouping.signals import Signals
 from jobcache.enrich.grouping.sketch import Sketch
 from jobcache.lab.grouping.labels import FOLDS, Flags, Labels
-from jobcache.lab.grouping.table import COLUMNS, roles, scored_pairs, sketches
-from jobcache.lab.tables import read_table
+from jobcache.tabular.grouping import COLUMNS, roles, scored_pairs, sketches
+from jobcache.tabular.tables import read_table
 
 PENALTY = 0.1
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import polars as pl
 
-from jobcache.lab.collecting import how_to_drop
+from jobcache.api.collecting import how_to_drop
 from jobcache.lab.page import counted, percent
 from jobcache.lab.sources import TROUBLED, short
 from jobcache.lab.window import ago, duration

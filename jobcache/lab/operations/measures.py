@@ -10,10 +10,10 @@ import polars as pl
 from sqlalchemy import Connection, func, select, text
 
 from jobcache import trust
-from jobcache.lab import frames
 from jobcache.lab.operations import drift
 from jobcache.lab.sources import ARRIVED_LATER
 from jobcache.lab.window import Window
+from jobcache.query import frames
 from jobcache.store import tables
 from jobcache.store.tables import actions, devices, families, lanes, leases, tasks, usage, votes
 

@@ -10,13 +10,14 @@ from typing import Any, Self
 import polars as pl
 from pydantic import Field
 
-from jobcache.broker.pacing import monthly_budget
-from jobcache.broker.settings import Settings
+from jobcache.broker.state.pacing import monthly_budget
+from jobcache.broker.state.settings import Settings
 from jobcache.contract import BadInput, json_hash
-from jobcache.lab import frames, page, sources
+from jobcache.lab import page, sources
 from jobcache.lab.operations import drift, measures
 from jobcache.lab.operations.findings import Finding, findings_of
 from jobcache.lab.window import ReportParameters, Window
+from jobcache.query import frames
 from jobcache.store import tables
 from jobcache.trust import Policy
 

@@ -4,10 +4,10 @@
 recorded votes. Subclass `Behaviour` for a new kind of device, and `Scheme` for a new policy.
 """
 
-from jobcache.lab.simulator.behaviours import Behaviour, Visit
-from jobcache.lab.simulator.results import Result
+from jobcache.lab.simulator.model.behaviours import Behaviour, Visit
+from jobcache.lab.simulator.model.results import Result
+from jobcache.lab.simulator.model.scenarios import SCENARIOS, Scenario
+from jobcache.lab.simulator.model.schemes import Scheme, Task
 from jobcache.lab.simulator.running import simulate
-from jobcache.lab.simulator.scenarios import SCENARIOS, Scenario
-from jobcache.lab.simulator.schemes import Scheme, Task
 
 __all__ = ["SCENARIOS", "Behaviour", "Result", "Scenario", "Scheme", "Task", "Visit", "simulate"]

@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
 from jobcache.lab.charts import AMBER, BLUE, GREEN, GREY, RED, figure, name_panel
-from jobcache.lab.simulator.results import Result
+from jobcache.lab.simulator.model.results import Result
 from jobcache.trust import Policy
 
 

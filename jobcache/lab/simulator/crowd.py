@@ -7,10 +7,10 @@ import numpy as np
 import polars as pl
 
 from jobcache.contract import BadInput
+from jobcache.lab.simulator.model.schemes import Member
 from jobcache.lab.simulator.replay import Recorded, Replay, replay
 from jobcache.lab.simulator.running import AnyPolicy
-from jobcache.lab.simulator.schemes import Member
-from jobcache.lab.tables import Column, Table, read_table
+from jobcache.tabular.tables import Column, Table, read_table
 from jobcache.trust import Cell, Policy, Scope
 from jobcache.trust.policy import HOUR
 

@@ -22,7 +22,7 @@ def fingerprint(*parts: object) -> str:
 
 @cache
 def _our_code() -> str:
-    files = (path for home in (trust.__file__, __file__) for path in sorted(Path(home).parent.glob("*.py")))
+    files = (path for home in (trust.__file__, __file__) for path in sorted(Path(home).parent.rglob("*.py")))
     return sha256(b"".join(path.read_bytes() for path in files)).hexdigest()
 
 

@@ -14,12 +14,12 @@ from sqlalchemy import select
 
 from jobcache import trust
 from jobcache.broker import Broker
-from jobcache.broker.ledger import cell_of
-from jobcache.broker.pacing import longest_wait
-from jobcache.broker.turn import Turn
+from jobcache.broker.state.pacing import longest_wait
+from jobcache.broker.state.repository import cell_of
+from jobcache.broker.state.transaction import Turn
+from jobcache.lab.simulator.model.schemes import Member
 from jobcache.lab.simulator.replay import Recorded, Replay, replay
 from jobcache.lab.simulator.running import AnyPolicy
-from jobcache.lab.simulator.schemes import Member
 from jobcache.store import Store
 from jobcache.store.rows import by_key
 from jobcache.store.tables import devices, lanes, score_events, sources, tasks, votes

@@ -10,8 +10,8 @@ from dataclasses import dataclass
 import polars as pl
 
 from jobcache.contract import BadInput
+from jobcache.lab.simulator.model.schemes import Member, Task
 from jobcache.lab.simulator.running import AnyPolicy, label_of, scheme_of
-from jobcache.lab.simulator.schemes import Member, Task
 from jobcache.trust import Cell, Scope
 
 

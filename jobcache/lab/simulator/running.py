@@ -7,11 +7,11 @@ from os import PathLike
 from pathlib import Path
 
 from jobcache.contract import BadInput
-from jobcache.lab.simulator.baselines import BASELINES
-from jobcache.lab.simulator.engine import Run
-from jobcache.lab.simulator.results import Result
-from jobcache.lab.simulator.scenarios import Scenario, scenario_of
-from jobcache.lab.simulator.schemes import Scheme, Trust
+from jobcache.lab.simulator.model.baselines import BASELINES
+from jobcache.lab.simulator.model.engine import Run
+from jobcache.lab.simulator.model.results import Result
+from jobcache.lab.simulator.model.scenarios import Scenario, scenario_of
+from jobcache.lab.simulator.model.schemes import Scheme, Trust
 from jobcache.trust import Policy
 
 type AnyPolicy = str | PathLike[str] | Policy | Mapping[str, object] | Scheme | type[Scheme]
@@ -38,7 +38,7 @@ def simulate(
     world, scheme = scenario_of(scenario).but(**settings), scheme_of(policy)
     if store is None:
         return Run(world, scheme, seed, trace).finish(label_of(policy), seed)
-    from jobcache.lab.simulator.live import Live  # only now, as it loads the broker and its SQL
+    from jobcache.lab.simulator.model.live import Live  # only now, as it loads the broker and its SQL
 
     live = Live(scheme, world, store)
     with live.store:

@@ -9,7 +9,7 @@ from pydantic import Field
 from jobcache.lab import page
 from jobcache.lab.parameters import Parameters
 from jobcache.lab.simulator.crowd import CROWD_POLICY, compare
-from jobcache.lab.simulator.results import Result, shown
+from jobcache.lab.simulator.model.results import Result, shown
 from jobcache.lab.simulator.running import AnyPolicy, label_of
 from jobcache.lab.simulator.sweeps import SUMMARIZED, grid, unseen_ppm
 from jobcache.lab.simulator.tuning import Choice

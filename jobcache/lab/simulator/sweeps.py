@@ -12,10 +12,10 @@ from joblib import Parallel, delayed
 
 from jobcache.contract import BadInput
 from jobcache.lab.simulator.fingerprints import fingerprint
-from jobcache.lab.simulator.results import shown
+from jobcache.lab.simulator.model.results import shown
+from jobcache.lab.simulator.model.scenarios import Scenario, scenario_of
+from jobcache.lab.simulator.model.schemes import Scheme, Trust
 from jobcache.lab.simulator.running import AnyPolicy, label_of, scheme_of, simulate
-from jobcache.lab.simulator.scenarios import Scenario, scenario_of
-from jobcache.lab.simulator.schemes import Scheme, Trust
 from jobcache.trust import Policy
 
 SUMMARIZED = ("overhead", "wrong_ppm", "mismatch", "wrongly_revoked")

@@ -9,8 +9,8 @@ import polars as pl
 
 from jobcache.contract import VERSION, BadInput
 from jobcache.lab.simulator.fingerprints import fingerprint
+from jobcache.lab.simulator.model.scenarios import Scenario, scenario_of
 from jobcache.lab.simulator.running import AnyPolicy, label_of
-from jobcache.lab.simulator.scenarios import Scenario, scenario_of
 from jobcache.lab.simulator.sweeps import SUMMARIZED, summarize, sweep
 from jobcache.trust import Policy
 

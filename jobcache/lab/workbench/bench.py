@@ -13,14 +13,16 @@ import httpx
 from jobcache.contract import Adapter, BadInput, Env, TaskFailure, public_url
 from jobcache.contract.display import html_table
 from jobcache.device.env import open_env
-from jobcache.device.network import NetworkTransport
-from jobcache.kit import comparison, conformance, registry
-from jobcache.kit.conformance.checks import never_chosen
-from jobcache.kit.exchange import Request
-from jobcache.kit.fixtures import Fixture, changes, find_fixtures
+from jobcache.device.net.network import NetworkTransport
+from jobcache.kit import registry
+from jobcache.kit import testing as conformance
 from jobcache.kit.recording import Recorder, Recording, Replay
 from jobcache.kit.registry import Named
-from jobcache.kit.saving import save_fixture
+from jobcache.kit.testing import comparison
+from jobcache.kit.testing.conformance import never_chosen
+from jobcache.kit.testing.exchange import Request
+from jobcache.kit.testing.fixtures import Fixture, changes, find_fixtures
+from jobcache.kit.testing.saving import save_fixture
 from jobcache.lab.workbench.fetched import Fetched, Table
 from jobcache.lab.workbench.results import Discovered, Observed, Origin, Saved
 

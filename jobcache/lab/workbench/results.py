@@ -8,10 +8,10 @@ from typing import Any, NamedTuple, Self
 
 from jobcache.contract import AdapterSpec, Discovery, Observation, TaskFailure
 from jobcache.contract.display import html_table, observation_html
-from jobcache.kit.comparison import differing_parts
-from jobcache.kit.conformance.trial import outcome_of
-from jobcache.kit.fixtures import Change, Fixture, Result, flattened
 from jobcache.kit.recording import Recorder, Replay
+from jobcache.kit.testing.comparison import differing_parts
+from jobcache.kit.testing.fixtures import Change, Fixture, Result, flattened
+from jobcache.kit.testing.trial import outcome_of
 
 MAX_URLS_SHOWN = 10
 GOOD, WARN, BAD, PLAIN = "#2e8b68", "#d99a2b", "#c8503f", "#8b95a1"

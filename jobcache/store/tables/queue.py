@@ -64,7 +64,7 @@ tasks = Table(
     optional("seen_at", Double),  # when its current value was last admitted or confirmed
     optional("seen_by"),
     optional("claim_digest"),  # of the Observation that gave it, to tell a repeat without reading cells
-    optional("validators", Json),  # see broker/conditional.py
+    optional("validators", Json),  # see broker/leasing/validators.py
     optional("belief", Json),  # the trust rules' record of the current value, and of the votes that wait
     optional("voters"),  # the cohorts that cast those; none unless a round is open
     optional("rounds", BigInteger),  # how many were decided

@@ -10,7 +10,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import jobcache
-from jobcache.kit.page import Document, limits, microdata
+from jobcache.kit.html import limits, microdata
+from jobcache.kit.page import Document
 from tests.kit.page.cases import CASES
 
 URL = "https://www.lenz.example/karriere/1"

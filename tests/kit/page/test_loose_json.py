@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from jobcache.kit.page.loose_json import loads
+from jobcache.kit.html.loose_json import loads
 
 
 @pytest.mark.parametrize(

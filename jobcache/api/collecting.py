@@ -1,0 +1,207 @@
+"""`collect`: the real broker and one vouched device, in this process, until the named sources are read."""
+
+import gc
+import os
+import re
+import shlex
+import sys
+import threading
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import asdict, dataclass, field, fields
+from pathlib import Path
+from typing import TYPE_CHECKING, cast, overload
+
+import httpx
+from tqdm import tqdm
+
+from jobcache.broker import SourceResult
+from jobcache.broker.core import Broker, Link
+from jobcache.broker.enrichment import regrouping
+from jobcache.contract import Adapter, BadInput, Lease, Receipt, Submission, normalize_url
+from jobcache.contract.display import html_table
+from jobcache.device.loop import Device, Progress
+from jobcache.tabular.spellings import BARE_ADDRESS
+
+if TYPE_CHECKING:
+    import polars as pl
+
+type Source = str | os.PathLike[str]
+
+MAX_SHOWN = 50
+_LIST_FILE = re.compile(r"(?i)\.(txt|[ct]sv|parquet|jsonl?|ndjson|xlsx?|ods|list)$")
+_COUNTS = ("found", "new", "changed", "closed", "unchanged")
+_PROGRESS_DELAY_SECONDS = 2
+
+
+@dataclass(frozen=True, repr=False)
+class Collected(Sequence[SourceResult]):
+    """What became of each source, in the order that they were named."""
+
+    results: list[SourceResult]
+    notes: list[str] = field(default_factory=list)
+
+    @property
+    def failed(self) -> list[SourceResult]:
+        return [result for result in self.results if result.error]
+
+    @property
+    def frame(self) -> pl.DataFrame:
+        import polars as pl
+
+        names = [column.name for column in fields(SourceResult)]
+        return pl.DataFrame(map(asdict, self.results), names, infer_schema_length=None)
+
+    def total(self, count: str) -> int:
+        return sum(getattr(result, count) for result in self.results)
+
+    @overload
+    def __getitem__(self, index: int) -> SourceResult: ...
+    @overload
+    def __getitem__(self, index: slice) -> list[SourceResult]: ...
+    def __getitem__(self, index: int | slice) -> SourceResult | list[SourceResult]:
+        return self.results[index]
+
+    def __len__(self) -> int:
+        return len(self.results)
+
+    @property
+    def headline(self) -> str:
+        counts = ", ".join(f"{self.total(count):,} {count}" for count in _COUNTS[1:])
+        return f"Read {len(self) - len(self.failed):,} of {len(self):,} sources: {counts}."
+
+    def as_text(self, limit: int | None = None) -> str:
+        lines = ["".join(f"{count:>10}" for count in _COUNTS) + "  source"]
+        for result in self._shown(limit):
+            lines.append("".join(f"{getattr(result, count):10,}" for count in _COUNTS) + f"  {result.url}")
+            lines[-1] += f"  ({remark})" if (remark := _remark(result)) else ""
+        # A source's own words reach the terminal here, so nothing in them may steer it.
+        return "\n".join(
+            re.sub(r"[\x00-\x1f\x7f-\x9f]", " ", line) for line in [*lines, self.headline, *self.notes]
+        )
+
+    def __repr__(self) -> str:
+        return self.as_text(MAX_SHOWN)
+
+    def _repr_html_(self) -> str:
+        rows = [
+            (r.url, *(getattr(r, count) for count in _COUNTS), _remark(r)) for r in self._shown(MAX_SHOWN)
+        ]
+        return html_table(" ".join([self.headline, *self.notes]), ("source", *_COUNTS, "note"), rows)
+
+    def _shown(self, limit: int | None) -> list[SourceResult]:
+        return (
+            sorted(self.results, key=lambda result: not result.error)[:limit]
+            if limit and len(self) > limit
+            else self.results
+        )
+
+
+def how_to_drop(url: str) -> str:
+    command = f"jobcache admin pause {shlex.quote(url)} --reason gone"
+    return f"If it is mistyped or gone for good, drop it with `{command}`."
+
+
+def _remark(result: SourceResult) -> str | None:
+    return f"failed: {result.error}" if result.error else result.note
+
+
+def collect(
+    broker: Broker,
+    sources: Source | Iterable[Source],
+    transport: httpx.BaseTransport | None,
+    adapters: Iterable[Adapter],
+    progress: bool | None,
+) -> Collected:
+    refused: dict[str, SourceResult] = {}
+    named: dict[str, str] = {}  # by normalized URL, so that two spellings of a source are read once
+    for url in urls_of(sources):
+        try:
+            named.setdefault(normalize_url(url), url)
+        except BadInput as error:
+            shown = named[url] = re.sub(r"//[^/]*@", "//", url)[:200]
+            refused[url] = SourceResult(shown, "", error_code="bad_url", error=str(error))
+    live = transport is None or getattr(transport, "live", False)  # a recorder passes its requests on
+    link = broker.start_run((url for key, url in named.items() if key not in refused), budgets=live)
+    notes = work(link, transport, adapters, progress)
+    results = iter(link.results())
+    broker.tidy(if_due=True)
+    for enricher, left in broker.look(regrouping.waiting).items():
+        notes.append(f"{left['tasks']:,} {enricher} tasks are waiting. {left['error'] or ''}".strip())
+    return Collected([refused.get(key) or next(results) for key in named], notes)
+
+
+def urls_of(sources: Source | Iterable[Source]) -> list[str]:
+    """Each source is a URL, or a file of them."""
+    urls = []
+    several = isinstance(sources, Iterable) and not isinstance(sources, str | bytes)
+    for source in cast(Iterable[object], sources) if several else [sources]:
+        if not isinstance(source, str | os.PathLike):
+            raise BadInput(f"A source is a URL or a file of them, not a {type(source).__name__}.")
+        if isinstance(source, os.PathLike) or _names_a_file(source):
+            from jobcache.tabular.tables import read_urls  # only now, as it loads polars
+
+            urls += read_urls(source)
+        elif source.strip():
+            urls.append(source.strip())
+    return [f"https://{url}" if BARE_ADDRESS.match(url) else url for url in urls]
+
+
+def _names_a_file(text: str) -> bool:
+    return "://" not in text and bool(_LIST_FILE.search(text) or Path(text).is_file())
+
+
+def work(
+    link: Link, transport: httpx.BaseTransport | None, adapters: Iterable[Adapter], progress: bool | None
+) -> list[str]:
+    """Run the local device until it is idle. Returns what the broker had to say."""
+    device = Device(link, transport, adapters)
+    with _progress_bar(progress) as report, _fewer_cycle_searches():
+        device.run(until_idle=True, progress=report)
+    return list(device.notices)
+
+
+@contextmanager
+def _fewer_cycle_searches() -> Iterator[None]:
+    """A batch is some 100,000 objects that die together, so looking for cycles among them is wasted."""
+    before = gc.get_threshold()
+    gc.set_threshold(before[0] and max(before[0], 200_000))
+    try:
+        yield
+    finally:
+        gc.set_threshold(*before)
+
+
+class _Bar(tqdm):  # type: ignore[misc]
+    """tqdm without its watching thread and its lock between processes, which a kill would leave behind."""
+
+    monitor_interval = 0
+    _lock = threading.RLock()
+
+
+@contextmanager
+def _progress_bar(wanted: bool | None) -> Iterator[Progress]:
+    """By default it appears in a terminal or a notebook, once the work proves to be long."""
+    in_notebook = "ipykernel" in sys.modules
+    if wanted is None:
+        wanted = in_notebook or (sys.stderr is not None and sys.stderr.isatty())
+    bar = _Bar(
+        desc="Discover",
+        unit=" tasks",
+        total=0,
+        delay=_PROGRESS_DELAY_SECONDS,
+        leave=False,
+        file=sys.stdout if in_notebook else None,  # Jupyter would leave a red band where stderr was
+        disable=not wanted,
+    )
+
+    def report(lease: Lease, submission: Submission, receipts: list[Receipt]) -> None:
+        found = sum(len(result.discovery.urls) for result in submission.discoveries if result.discovery)
+        done = len(submission.observations)
+        # Ads are announced by their lists. Enrichment is not, so it adds to the total as it goes.
+        bar.total = max(bar.total + (found if lease.source else done), bar.n + done)
+        bar.set_description(lease.task_class.capitalize(), refresh=False)
+        bar.update(done)
+
+    with bar:
+        yield report

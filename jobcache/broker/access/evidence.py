@@ -1,0 +1,56 @@
+"""The broker's side of the evidence bucket. It signs URLs, and never touches the bytes."""
+
+from jobcache.broker.core import Broker
+from jobcache.broker.state.transaction import Turn
+from jobcache.contract import Lease, Offer, Refused, Task
+from jobcache.contract.evidence import Replay, Upload, UploadRequest
+from jobcache.store.bucket import Bucket, key_for
+from jobcache.store.rows import by_key, put
+from jobcache.store.tables import leases, uploads
+from jobcache.trust.policy import DAY
+
+BYTES_PER_DAY = 2 * 2**30  # for each device
+
+
+class Evidence:
+    def __init__(self, broker: Broker, bucket: Bucket | None) -> None:
+        self._broker, self._bucket = broker, bucket
+        broker.works["observe"].keeps_evidence = bucket is not None
+
+    def upload(self, device_id: str, request: UploadRequest) -> Upload:
+        if self._bucket is None:
+            raise Refused("no_bucket", "This broker keeps no evidence.")
+        self._broker.change(_charge, device_id, request)
+        key = key_for(request.hash, request.md5)
+        url, headers = self._bucket.upload(key, request.size, request.md5)
+        return Upload(store=self._bucket.kind, key=key, url=url, headers=headers)
+
+    def signed(self, offer: Offer) -> Offer:
+        """The offer, with a URL for each piece of evidence that its replays need."""
+        if self._bucket is None:
+            return offer
+        return offer.model_copy(update={"leases": [_signed(lease, self._bucket) for lease in offer.leases]})
+
+
+def _signed(lease: Lease, bucket: Bucket) -> Lease:
+    def signed(task: Task) -> Task:
+        replay = Replay.model_validate(task.input)
+        replay.downloads.update({stored.key: bucket.download(stored.key) for stored in replay.objects})
+        return task.model_copy(update={"input": replay.model_dump(exclude_none=True)})
+
+    if lease.task_class != "observe" or lease.tasks[0].input is None:
+        return lease
+    return lease.model_copy(update={"tasks": [signed(task) for task in lease.tasks]})
+
+
+def _charge(turn: Turn, device_id: str, request: UploadRequest) -> None:
+    lease = by_key(turn.db, leases, [request.lease_id]).get(request.lease_id)
+    held = lease and lease["device_id"] == device_id and lease["open_in"] and lease["expires_at"] > turn.now
+    if not held:
+        raise Refused("unknown_lease", "This device holds no such open lease.")
+    today = int(turn.now // DAY)
+    before = by_key(turn.db, uploads, [device_id]).get(device_id)
+    size = request.size + (before["size"] if before and before["day"] == today else 0)
+    if size > BYTES_PER_DAY:
+        raise Refused("upload_quota", f"A device may upload {BYTES_PER_DAY // 2**30} GiB of evidence a day.")
+    put(turn.db, uploads, [{"device_id": device_id, "day": today, "size": size}])

@@ -1,0 +1,274 @@
+"""The operator's orders, as messages: the same ones work on a store and over HTTP.
+
+Each runs in one transaction. A preview is that transaction, rolled back, so it can't be wrong about
+what would happen.
+"""
+
+from collections import Counter
+from datetime import UTC, datetime
+from typing import Annotated, Any, Literal
+
+from pydantic import AfterValidator, Field, JsonValue
+from sqlalchemy import Select, func, select
+
+from jobcache import trust
+from jobcache.broker.access import enrollment
+from jobcache.broker.admin import controls
+from jobcache.broker.ads import sources
+from jobcache.broker.ads.replay import queue_replays
+from jobcache.broker.core import Broker
+from jobcache.broker.enrichment import regrouping
+from jobcache.broker.state import devices
+from jobcache.broker.state.actions import log_action
+from jobcache.broker.state.repository import shipped_version
+from jobcache.broker.state.settings import Settings
+from jobcache.broker.state.transaction import Turn
+from jobcache.broker.voting import rollback
+from jobcache.contract import BadInput, Model
+from jobcache.contract.base import Line, Name, Url
+from jobcache.contract.enrichment import Grouping, PackName
+from jobcache.store import tables
+from jobcache.store.enrichment import read_settings
+from jobcache.store.rows import by_key, read
+from jobcache.store.tables import lanes, leases, tasks, votes
+from jobcache.trust.policy import DAY
+
+Moment = Annotated[datetime, AfterValidator(lambda moment: moment.replace(tzinfo=moment.tzinfo or UTC))]
+
+
+class Outcome(Model):
+    """What an order did. A preview did nothing, and has no `action_id` to undo."""
+
+    effect: dict[str, JsonValue] = Field(default_factory=dict)
+    action_id: str | None = None
+
+
+class AddSources(Model):
+    order: Literal["add"] = "add"
+    urls: list[Url] = Field(min_length=1, max_length=100_000)
+    freshness_seconds: float | None = Field(default=None, gt=0, le=1e9)
+
+    def apply(self, turn: Turn, reason: str) -> Outcome:
+        known = by_key(turn.db, tables.sources, map(sources.source_id, self.urls))
+        named = sources.add_sources(turn, self.urls, self.freshness_seconds)
+        return Outcome(effect={"sources added": len(named) - len(known), "known already": len(known)})
+
+
+class Switch(Model):
+    order: Literal["pause", "resume"]
+    kind: controls.Switch
+    target: Line = ""
+
+    def apply(self, turn: Turn, reason: str) -> Outcome:
+        throw = controls.switch_off if self.order == "pause" else controls.switch_on
+        action_id = throw(turn, self.kind, self.target, reason)
+        affected = select(lanes.c.lane_id)
+        match self.kind:
+            case "source":
+                affected = affected.where(
+                    lanes.c.source_id == sources.find_source(turn, self.target)["source_id"]
+                )
+            case "adapter":
+                affected = affected.where(lanes.c.adapter_id == self.target.partition("@")[0])
+            case "task_class":
+                affected = affected.where(lanes.c.task_class == self.target)
+        scheduled = select(tasks.c.task_id).where(tasks.c.lane_id.in_(affected), tasks.c.due_at.is_not(None))
+        leased = select(leases.c.lease_id).where(
+            leases.c.open_in.in_(affected), leases.c.expires_at > turn.now
+        )
+        effect: Any = {"scheduled tasks": _count(turn, scheduled), "open leases": _count(turn, leased)}
+        return Outcome(effect=effect, action_id=action_id)
+
+
+class Standing(Model):
+    order: Literal["vouch", "unvouch", "revoke", "reinstate"]
+    device: Name
+
+    def apply(self, turn: Turn, reason: str) -> Outcome:
+        match self.order:
+            case "revoke":
+                action_id = enrollment.revoke(turn, self.device, reason)
+            case "reinstate":
+                action_id = devices.reinstate(turn, self.device, reason)
+            case _:
+                action_id = devices.vouch(turn, self.device, reason, vouched=self.order == "vouch")
+        admitted = select(votes.c.task_id).where(
+            votes.c.device_id == self.device, votes.c.state == "admitted", votes.c.left_out_by.is_(None)
+        )
+        return Outcome(
+            effect={"its admitted votes, which stand": _count(turn, admitted)}, action_id=action_id
+        )
+
+
+class RollBack(Model):
+    order: Literal["rollback"] = "rollback"
+    device: Name | None = None
+    cohort: Name | None = None
+    adapter: Name | None = None
+    since: Moment | None = None
+    until: Moment | None = None
+
+    def apply(self, turn: Turn, reason: str) -> Outcome:
+        done = rollback.roll_back(turn, rollback.Selection(**self.model_dump(exclude={"order"})), reason)
+        effect: Any = {
+            "votes left out": done.votes,
+            "values reverted": done.reverted,
+            "values removed": done.removed,
+            "tasks to read again": done.reread,
+        }
+        return Outcome(effect=effect, action_id=done.action_id)
+
+
+class SetPolicy(Model):
+    order: Literal["policy"] = "policy"
+    policy: dict[str, JsonValue]
+
+    def apply(self, turn: Turn, reason: str) -> Outcome:
+        policy = trust.Policy.parse(self.policy)
+        return Outcome(
+            effect=_changes(turn.policy, policy), action_id=controls.set_policy(turn, policy, reason)
+        )
+
+
+class Configure(Model):
+    order: Literal["configure"] = "configure"
+    settings: dict[str, JsonValue]
+
+    def apply(self, turn: Turn, reason: str) -> Outcome:
+        if unknown := sorted(self.settings.keys() - Settings.model_fields.keys()):
+            raise BadInput(f"{unknown[0]!r} is not a setting. They are: {', '.join(Settings.model_fields)}")
+        effect = _changes(turn.settings, turn.settings.but(**self.settings))
+        return Outcome(effect=effect, action_id=controls.configure(turn, reason, **self.settings))
+
+
+class Enrich(Model):
+    """What is left out stays as it is."""
+
+    order: Literal["enrich"] = "enrich"
+    grouping: Grouping | None = None
+    pack: PackName | Literal["none"] | None = None
+    extract: bool | None = None
+
+    def apply(self, turn: Turn, reason: str) -> Outcome:
+        wanted = {name: value for name, value in self if name != "order" and value is not None}
+        before = read_settings(turn.db)
+        action_id = regrouping.configure(
+            turn, reason, **(wanted | {"pack": None} if self.pack == "none" else wanted)
+        )
+        after = read_settings(turn.db)
+        effect = _changes(before.grouping, after.grouping) | _changes(before, after)
+        effect |= {f"{kind} tasks": left["tasks"] for kind, left in regrouping.waiting(turn).items()}
+        return Outcome(effect=effect, action_id=action_id)
+
+
+class Regroup(Model):
+    """Put an ad in a role or, with no role named, in a new one of its own."""
+
+    order: Literal["regroup"] = "regroup"
+    ad_id: Name
+    role_id: Name | None = None
+
+    def apply(self, turn: Turn, reason: str) -> Outcome:
+        if self.role_id:
+            regrouping.move(turn, self.ad_id, self.role_id, reason)
+        return Outcome(effect={"its role": self.role_id or regrouping.split(turn, self.ad_id, reason)})
+
+
+class Synthesize(Model):
+    order: Literal["synthesize"] = "synthesize"
+    role_id: Name
+
+    def apply(self, turn: Turn, reason: str) -> Outcome:
+        gains = regrouping.synthesize(turn, self.role_id, reason)
+        return Outcome(effect={f"{ad_id} gains": ", ".join(fields) for ad_id, fields in gains.items()})
+
+
+class Alias(Model):
+    order: Literal["alias"] = "alias"
+    name: Line
+    of: Line | None = None
+
+    def apply(self, turn: Turn, reason: str) -> Outcome:
+        return Outcome(effect={"ads to group again": regrouping.alias(turn, self.name, self.of, reason)})
+
+
+class SetVersion(Model):
+    order: Literal["version"] = "version"
+    adapter: Name
+    version: Name
+    status: controls.VersionStatus
+
+    def apply(self, turn: Turn, reason: str) -> Outcome:
+        known = {row["version"] for row in controls.list_versions(turn) if row["family"] == self.adapter}
+        shipped = shipped_version(turn, self.adapter)
+        if shipped and self.status != "probation" and self.version not in {*known, shipped}:
+            # A mistyped promotion would outdate every device.
+            raise BadInput(f"This broker has {self.adapter} {shipped}, and has never had {self.version}.")
+        action_id = controls.set_version(turn, self.adapter, self.version, self.status, reason)
+        active = select(tables.devices.c.offers).where(
+            tables.devices.c.seen_at > turn.now - DAY, tables.devices.c.revoked_at.is_(None)
+        )
+        offered = Counter((row.offers or {}).get(self.adapter) for row in read(turn.db, active))
+        effect: Any = {f"active devices with {name}": count for name, count in offered.items() if name}
+        return Outcome(effect={f"{self.adapter}@{self.version}": self.status} | effect, action_id=action_id)
+
+
+class ReplayEvidence(Model):
+    order: Literal["replay"] = "replay"
+    adapter: Name
+
+    def apply(self, turn: Turn, reason: str) -> Outcome:
+        counts = queue_replays(turn, self.adapter)
+        log_action(turn, "replay", reason, subject=self.adapter, **counts)
+        return Outcome(
+            effect={"ads to replay": counts["replayed"], "ads to fetch again": counts["refetched"]}
+        )
+
+
+class Undo(Model):
+    order: Literal["undo"] = "undo"
+    action_id: Name
+
+    def apply(self, turn: Turn, reason: str) -> Outcome:
+        action_id = controls.undo(turn, self.action_id, reason)
+        undone = by_key(turn.db, tables.actions, [self.action_id])[self.action_id]
+        return Outcome(effect={"undoes": f"{undone['kind']}: {undone['reason']}"}, action_id=action_id)
+
+
+class Instruction(Model):
+    """An order and why. Without a reason it is a preview."""
+
+    do: Annotated[
+        AddSources
+        | Switch
+        | Standing
+        | RollBack
+        | SetPolicy
+        | Configure
+        | Enrich
+        | Regroup
+        | Synthesize
+        | Alias
+        | SetVersion
+        | ReplayEvidence
+        | Undo,
+        Field(discriminator="order"),
+    ]
+    reason: Line | None = None
+
+    def carry_out(self, broker: Broker) -> Outcome:
+        if self.reason is None:
+            return Outcome(effect=broker.rehearse(self.do.apply, "a preview").effect)
+        return broker.change(self.do.apply, self.reason)
+
+
+def _count(turn: Turn, query: Select[Any]) -> int:
+    return int(read(turn.db, select(func.count()).select_from(query.subquery()))[0][0])
+
+
+def _changes(before: Model, after: Model) -> dict[str, JsonValue]:
+    return {
+        name: f"{old} → {new}"
+        for (name, old), (_, new) in zip(before, after, strict=True)
+        if old != new and name not in ("provenance", "tuned_on", "grouping")
+    }

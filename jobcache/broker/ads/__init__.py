@@ -1,0 +1,1 @@
+"""From admitted votes to ads."""

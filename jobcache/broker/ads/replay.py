@@ -1,0 +1,176 @@
+"""Replays: a newer adapter reads the stored evidence behind current cells, and no site is asked.
+
+A replay is a task of its own, so devices check one another on what the adapter makes of those bytes.
+What they agree on revises the vote that the evidence came with. It is never a second witness of the
+page: the ad's risk and its time of last sight stay as they were. An ad whose evidence is missing, or
+can't be read, is fetched again instead.
+"""
+
+from collections import defaultdict
+from itertools import batched
+
+import msgspec
+from sqlalchemy import select
+
+from jobcache.broker.ads.cells import state_of, steps_of
+from jobcache.broker.ads.observe import Observing, claim_of
+from jobcache.broker.ads.rungs import write_ads
+from jobcache.broker.state.handler import SUPPORTING, Admitted, Claim, Work, winners
+from jobcache.broker.state.queue import make_due, new_lane, new_task, wake
+from jobcache.broker.state.transaction import Turn
+from jobcache.broker.voting.counting import votes_of
+from jobcache.contract import BadInput, Observation, TaskError, TaskFailure, ids
+from jobcache.contract.evidence import Replay
+from jobcache.store.bucket import key_for
+from jobcache.store.rows import Record, by_key, insert_new, put, read, update_in
+from jobcache.store.tables import ads, devices, lanes, tasks, votes
+
+_AT_ONCE = 2_000
+
+
+def queue_replays(turn: Turn, adapter_id: str) -> dict[str, int]:
+    """Have the installed version of an adapter read each open ad that an older one read last."""
+    if adapter_id not in turn.specs:
+        raise BadInput(f"This broker has no adapter {adapter_id!r}.")
+    version = turn.specs[adapter_id].version
+    open_ads = (
+        select(tasks.c.task_id)
+        .join(lanes, lanes.c.lane_id == tasks.c.lane_id)
+        .join(ads, ads.c.ad_id == tasks.c.ad_id)
+        .where(lanes.c.kind == "observe", lanes.c.adapter_id == adapter_id, ads.c.closed_at.is_(None))
+    )
+    counts = {"replayed": 0, "refetched": 0}
+    for some in batched((row.task_id for row in read(turn.db, open_ads)), _AT_ONCE, strict=False):
+        rows, history = by_key(turn.db, tasks, some), votes_of(turn, some)
+        homes = by_key(turn.db, lanes, (task["lane_id"] for task in rows.values()))
+        voters = by_key(turn.db, devices, (vote["device_id"] for cast in history.values() for vote in cast))
+        replays, new_lanes, refetches = [], [], []
+        for task_id, task in rows.items():
+            last = winners(history[task_id])[-1:]
+            if not last or last[0]["adapter_version"] == version:
+                continue
+            last_round = [vote for vote in history[task_id] if vote["round"] == last[0]["round"]]
+            if replay := _replay_of(task, last_round, voters, version):
+                lane = new_lane("replay", "observe", adapter_id, reads=homes[task["lane_id"]]["reads"])
+                new_lanes.append(lane)
+                replay_id = ids.make_id("task_", f"replay\n{task_id}\n{replay.vote_id}\n{version}")
+                given = replay.model_dump(exclude_none=True)
+                replays.append(new_task(turn, replay_id, lane, task["url"], input=given))
+            else:
+                refetches.append(task)
+        insert_new(turn.db, tasks, replays)
+        wake(turn, new_lanes, turn.now)
+        _refetch(turn, refetches)
+        counts["replayed"] += len(replays)
+        counts["refetched"] += len(refetches)
+    return counts
+
+
+def _replay_of(
+    task: Record, last_round: list[Record], voters: dict[str, Record], version: str
+) -> Replay | None:
+    """Nobody compares evidence when it is uploaded. So take it only on a word that sufficed for the cells."""
+    stored = {}
+    cohorts: dict[frozenset[str], set[str]] = defaultdict(set)
+    for vote in last_round:
+        seen = (vote["evidence"] or {}).get("observation", {})
+        objects = [o for o in seen.get("object_refs", ()) if o["key"].startswith(key_for(o["hash"], ""))]
+        if objects and vote["state"] in SUPPORTING and not vote["left_out_by"]:
+            hashes = frozenset(each["hash"] for each in objects)
+            cohorts[hashes].add(vote["cohort"])
+            stored[vote["vote_id"]] = vote["device_id"], hashes, seen["fetched_at"], objects
+    for vote_id, (device_id, hashes, fetched_at, objects) in stored.items():
+        standing = voters[device_id]["standing"]
+        believed = standing["vouched"] or task["belief"].get("alone") == device_id or len(cohorts[hashes]) > 1
+        if believed and not standing["revoked"]:
+            return Replay(
+                version=version,
+                task_id=task["task_id"],
+                vote_id=vote_id,
+                fetched_at=fetched_at,
+                objects=objects,
+            )
+    return None
+
+
+def _refetch(turn: Turn, rows: list[Record]) -> None:
+    make_due(turn, [task | {"validators": None} for task in rows])
+
+
+class Replaying(Work):
+    task_class = "observe"
+
+    def claim(self, turn: Turn, lane: Record, task: Record, answer: Observation) -> Claim | TaskError:
+        if answer.adapter_version != task["input"]["version"]:
+            return TaskFailure("declined", "The replay is for another version of the adapter.").error
+        if answer.status != "success":
+            return TaskFailure("not_recorded", "The evidence gave no whole ad.").error
+        return claim_of(answer)
+
+    def failed(self, turn: Turn, failures: list[tuple[Record, TaskError]]) -> None:
+        given_up = [task for task, error in failures if error.code != "declined"]
+        update_in(turn.db, tasks.c.task_id, (task["task_id"] for task in given_up), due_at=None, error=None)
+        _refetch(turn, list(by_key(turn.db, tasks, (task["input"]["task_id"] for task in given_up)).values()))
+
+    def admit(self, turn: Turn, admitted: list[Admitted]) -> None:
+        results = {each.task["input"]["task_id"]: each for each in admitted if each.changed}
+        rows, history = by_key(turn.db, tasks, results), votes_of(turn, results)
+        revised, revisions = [], []
+        for task_id, task in rows.items():
+            if revision := _revision(turn, task, history[task_id], results[task_id]):
+                history[task_id].append(revision)
+                task.update(rounds=revision["round"], claim_digest=None, validators=None)
+                task["belief"]["value"] = revision["digest"]
+                revisions.append(revision)
+                revised.append(task)
+        put(turn.db, votes, revisions)
+        write_ads(turn, [(task, steps_of(history[task["task_id"]])) for task in revised], whole=True)
+        put(turn.db, tasks, revised)
+
+    def retract(self, turn: Turn, replays: list[Record]) -> None:
+        """Leave out the revisions of replays that were rolled back."""
+        rows = list(by_key(turn.db, tasks, (task["input"]["task_id"] for task in replays)).values())
+        history, names = (
+            votes_of(turn, (task["task_id"] for task in rows)),
+            {task["task_id"] for task in replays},
+        )
+        revisions = [vote for cast in history.values() for vote in cast if vote["vote_id"] in names]
+        for vote in revisions:
+            vote["left_out_by"] = vote["left_out_by"] or "replay"
+        put(turn.db, votes, revisions)
+        standing = Observing().restore(turn, rows, history)
+        for task in rows:
+            task["belief"]["value"] = standing.get(task["task_id"])
+            task.update(claim_digest=None, validators=None)
+        put(turn.db, tasks, rows)
+
+
+def _revision(turn: Turn, task: Record, history: list[Record], result: Admitted) -> Record | None:
+    """The vote that the evidence came with, as the newer adapter reads it. None if the ad has moved on."""
+    given = result.task["input"]
+    # A revision's id is its replay's, so an overturned replay replaces its own revision.
+    history[:] = [vote for vote in history if vote["vote_id"] != result.task["task_id"]]
+    last = winners(history)[-1:]
+    original = next((v for v in history if v["vote_id"] == given["vote_id"] and not v["left_out_by"]), None)
+    if not (original and last and original["round"] == last[0]["round"]):
+        return None
+    reading = next(vote for vote in reversed(result.votes) if vote["claim"] == result.claim)
+    return original | {
+        "vote_id": result.task["task_id"],
+        "adapter_version": given["version"],
+        "answer": "ad",
+        "claim": result.claim,
+        "digest": state_of(history).after("ad", result.claim, original["adapter_id"]).digest,
+        "evidence": _with_objects(reading["evidence"], given),
+        "state": "admitted",
+        "cast_at": turn.now,
+        "decided_at": turn.now,
+        "round": task["rounds"] + 1,
+        "reason": f"a replay of this device's evidence by version {given['version']}",
+    }
+
+
+def _with_objects(evidence: Record, given: Record) -> Record:
+    plain: Record = msgspec.json.decode(msgspec.json.encode(evidence))
+    plain["observation"] |= {"object_refs": given["objects"], "fetched_at": given["fetched_at"]}
+    return plain

@@ -1,0 +1,91 @@
+"""How each source fared in one `collect`."""
+
+from collections import Counter
+from dataclasses import dataclass, replace
+
+from sqlalchemy import case, func, or_, select
+
+from jobcache.broker.state.transaction import Run, Turn
+from jobcache.store.rows import Record, by_key, rows_in
+from jobcache.store.tables import ads, lanes, sources, tasks
+
+
+@dataclass(frozen=True)
+class SourceResult:
+    """What one run made of one source. `error` says why it, or some of its ads, could not be read."""
+
+    url: str
+    adapter_id: str
+    found: int = 0
+    complete: bool = False
+    new: int = 0
+    changed: int = 0
+    closed: int = 0
+    unchanged: int = 0
+    not_ads: int = 0
+    failed: int = 0
+    unread: int = 0
+    note: str | None = None
+    error_code: str | None = None
+    error: str | None = None
+
+
+def results_of(turn: Turn, run: Run, source_ids: list[str]) -> list[SourceResult]:
+    turn = replace(turn, run=run)
+    during = turn.during_run
+    fate = case(
+        (or_(tasks.c.answered_at.is_(None), ~during(tasks.c.answered_at)), "unread"),
+        (tasks.c.error.is_not(None), "failed"),
+        (ads.c.ad_id.is_(None), "not_ads"),
+        (during(ads.c.closed_at), "closed"),
+        (during(ads.c.first_seen), "new"),
+        (during(ads.c.changed_at), "changed"),
+        else_="unchanged",
+    ).label("fate")
+    wanted = or_(during(tasks.c.answered_at), during(tasks.c.due_at) & during(sources.c.listed_at))
+    fates = (
+        select(lanes.c.source_id, fate, func.count().label("ads"), func.max(tasks.c.error).label("error"))
+        .join(tasks, tasks.c.lane_id == lanes.c.lane_id)
+        .join(sources, sources.c.source_id == lanes.c.source_id)
+        .outerjoin(ads, ads.c.ad_id == tasks.c.ad_id)
+        .where(lanes.c.kind == "observe", wanted)
+        .group_by(lanes.c.source_id, "fate")
+    )
+    counts: dict[str, Counter[str]] = {key: Counter() for key in source_ids}
+    errors = {}
+    for row in rows_in(turn.db, fates, lanes.c.source_id, source_ids):
+        counts[row.source_id][row.fate] = row.ads
+        if row.fate == "failed":
+            errors[row.source_id] = row.error
+    rows = by_key(turn.db, sources, source_ids)
+    return [_result(turn, rows[key], counts[key], errors.get(key)) for key in source_ids]
+
+
+def _result(turn: Turn, source: Record, counts: Counter[str], ad_error: Record | None) -> SourceResult:
+    listed = turn.in_run(source["listed_at"])
+    code, message = None, None
+    if not listed and turn.in_run(source["read_at"]):
+        code, message = source["error_code"], source["error_message"]
+    elif ad_error:
+        code = ad_error["code"]
+        message = f"{counts['failed']} of {counts.total()} ads could not be read: {ad_error['message']}"
+    elif not listed or counts["unread"]:
+        code, message = _why_unread(turn, source)
+    return SourceResult(
+        url=source["url"],
+        adapter_id=source["adapter_id"],
+        found=source["found"] if listed else 0,
+        complete=listed and source["complete"],
+        note=source["note"] if listed else None,
+        error_code=code,
+        error=message,
+        **counts,
+    )
+
+
+def _why_unread(turn: Turn, source: Record) -> tuple[str, str]:
+    mine = {"", source["source_id"], source["adapter_id"], "discover", "observe"}
+    for (_, target), reason in turn.switches.items():
+        if target.partition("@")[0] in mine:
+            return "switched_off", f"It is switched off: {reason}"
+    return "waiting", "It was not read in full: the run stopped, or its host asked for a pause. Try again."

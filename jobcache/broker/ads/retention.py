@@ -1,0 +1,191 @@
+"""Keeping the store bounded. The votes behind each current cell and its predecessor always stay."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Callable
+from functools import partial
+from itertools import batched
+from typing import Any
+
+from sqlalchemy import Connection, Text, delete, exists, func, select, tuple_, type_coerce
+
+from jobcache.broker.ads.cells import state_of, steps_of
+from jobcache.broker.ads.rungs import write_ads
+from jobcache.broker.state.handler import winners
+from jobcache.broker.state.queue import keyed_task_id
+from jobcache.broker.state.transaction import Turn
+from jobcache.broker.voting.counting import votes_of
+from jobcache.store import Store, get_setting, set_setting
+from jobcache.store.costs import meter_of
+from jobcache.store.rows import Query, Record, by_key, delete_in, read, rows_in
+from jobcache.store.tables import (
+    actions,
+    ad_aliases,
+    ad_work,
+    ads,
+    lanes,
+    leases,
+    roles,
+    score_events,
+    tasks,
+    texts,
+    votes,
+    work_cache,
+)
+from jobcache.trust.policy import DAY, HOUR
+
+type Write = Callable[[Callable[[Turn], Any]], Any]
+type Keys = tuple[str, ...]
+
+_AT_ONCE = 1_000  # rows in a transaction, so that no device waits long
+_TEXT_ID = re.compile(r'"([0-9a-f]{32})"')
+# The documents that may hold a text id, and when each was written.
+_HOLDERS = (
+    (votes.c.claim, votes.c.cast_at),
+    (ads.c.cells, ads.c.written_at),
+    (roles.c.cells, roles.c.written_at),
+)
+
+
+def tidy(store: Store, look: Write, write: Write) -> dict[str, int]:
+    """Delete what is past its time. `look` and `write` each run a function in a transaction."""
+    now, settings = look(lambda turn: (turn.now, turn.settings))
+    earlier = look(lambda turn: get_setting(turn.db, "tidied_to")) or 0
+    cutoff = now - settings.retention_days * DAY
+    deleted = Counter[str]()
+
+    def sweep(name: str, keys: Query, step: Callable[..., int], at_once: int = _AT_ONCE) -> None:
+        found = look(lambda turn: [row[0] for row in read(turn.db, keys)])
+        for some in batched(found, at_once, strict=False):
+            deleted[name] += write(partial(step, keys=some, cutoff=cutoff))
+
+    if settings.closed_ad_days:
+        long_closed = ads.c.closed_at < now - settings.closed_ad_days * DAY
+        sweep("ads", select(ads.c.task_id).where(long_closed), _forget_ads)
+    sweep("tasks", _finished(cutoff), _forget_tasks)
+    sweep("work_cache", _unwanted(cutoff), _forget_work)
+    sweep("votes", _aged(earlier, cutoff), _prune_votes)
+    sweep("leases", select(leases.c.lease_id).where(leases.c.expires_at < cutoff), _drop_leases)
+    scored = select(score_events.c.device_id).where(score_events.c.at < cutoff).distinct()
+    sweep("score_events", scored, _drop_score_events, at_once=10)
+    if deleted["votes"] or deleted["ads"] or deleted["tasks"]:
+        with store.read() as db:
+            unused = set(db.scalars(select(texts.c.text_id))) - _texts_in_use(db, 0)
+        deleted["texts"] = write(partial(_drop_texts, unused=unused, since=now - HOUR))
+    write(lambda turn: set_setting(turn.db, "tidied_to", max(earlier, cutoff)))
+    write(lambda turn: set_setting(turn.db, "tidied_at", now))
+    return dict(+deleted)
+
+
+def _drop_leases(turn: Turn, keys: Keys, cutoff: float) -> int:
+    delete_in(turn.db, leases.c.lease_id, keys)
+    return len(keys)
+
+
+def _drop_score_events(turn: Turn, keys: Keys, cutoff: float) -> int:
+    old = delete(score_events).where(score_events.c.device_id.in_(keys), score_events.c.at < cutoff)
+    count = turn.db.execute(old).rowcount
+    meter_of(turn.db).touched(score_events, count)
+    return count
+
+
+def _forget_ads(turn: Turn, keys: Keys, cutoff: float) -> int:
+    rows = [task for task in by_key(turn.db, tasks, keys).values() if task["belief"]["value"] == "closed"]
+    write_ads(turn, [(task, []) for task in rows])
+    return _drop_tasks(turn, [task["task_id"] for task in rows])
+
+
+def _finished(cutoff: float) -> Query:
+    """Tasks that are long done: enrichment, whose results are kept apart, and URLs that never were ads."""
+    enriching = lanes.c.source_id.is_(None)
+    never_an_ad = (lanes.c.kind == "observe") & tasks.c.ad_id.is_(None) & ~tasks.c.listed
+    return (
+        select(tasks.c.task_id)
+        .join(lanes, lanes.c.lane_id == tasks.c.lane_id)
+        .where(enriching | never_an_ad, tasks.c.due_at.is_(None), tasks.c.voters.is_(None))
+        .where(func.coalesce(tasks.c.answered_at, 0) < cutoff)
+    )
+
+
+def _forget_tasks(turn: Turn, keys: Keys, cutoff: float) -> int:
+    still = rows_in(turn.db, _finished(cutoff), tasks.c.task_id, keys)
+    return _drop_tasks(turn, [row.task_id for row in still])
+
+
+def _unwanted(cutoff: float) -> Query:
+    """Cached answers for texts that no ad has any more."""
+    in_use = exists().where(ad_work.c.work_key == work_cache.c.work_key)
+    return select(work_cache.c.work_key).where(work_cache.c.done_at < cutoff, ~in_use)
+
+
+def _forget_work(turn: Turn, keys: Keys, cutoff: float) -> int:
+    still = [row.work_key for row in rows_in(turn.db, _unwanted(cutoff), work_cache.c.work_key, keys)]
+    # A key is queued only once, so its task must go too.
+    _drop_tasks(turn, [keyed_task_id(kind, key) for kind in turn.works for key in still])
+    delete_in(turn.db, work_cache.c.work_key, still)
+    return len(still)
+
+
+def _drop_tasks(turn: Turn, task_ids: list[str]) -> int:
+    for table in (votes, ad_aliases, tasks):
+        delete_in(turn.db, table.c.task_id, task_ids)
+    return len(task_ids)
+
+
+def _aged(earlier: float, cutoff: float) -> Query:
+    """Tasks with a vote that has passed its time since the last tidy. The others were pruned then."""
+    decided_at = func.coalesce(votes.c.decided_at, votes.c.cast_at)
+    old = select(votes.c.task_id).where(decided_at < cutoff).group_by(votes.c.task_id)
+    return old.having(func.count() > 1, func.max(decided_at) >= earlier)
+
+
+def _prune_votes(turn: Turn, keys: Keys, cutoff: float) -> int:
+    recent = select(actions.c.action_id).where(actions.c.kind == "rollback", actions.c.at >= cutoff)
+    may_be_undone = {row.action_id for row in read(turn.db, recent)}
+    rows = by_key(turn.db, tasks, keys)
+    homes = by_key(turn.db, lanes, (task["lane_id"] for task in rows.values()))
+    doomed = []
+    for task_id, cast in votes_of(turn, rows).items():
+        if any(vote["left_out_by"] in may_be_undone for vote in cast):
+            continue
+        of_an_ad = homes[rows[task_id]["lane_id"]]["kind"] == "observe"
+        doomed += [(task_id, vote["vote_id"]) for vote in _superseded(cast, cutoff, of_an_ad)]
+    for some in batched(doomed, _AT_ONCE // 4, strict=False):
+        chosen = votes.c.task_id.in_({task_id for task_id, _ in some}) & tuple_(*votes.primary_key).in_(some)
+        turn.db.execute(delete(votes).where(chosen))
+    return len(doomed)
+
+
+def _superseded(cast: list[Record], cutoff: float, of_an_ad: bool) -> list[Record]:
+    old = [vote for vote in cast if (vote.get("decided_at") or vote["cast_at"]) < cutoff]
+    # A rollback reaches only recent votes. What it falls back on is decided among the old ones.
+    needed = _rounds_behind_cells(old) if of_an_ad else set()
+    needed |= {vote["round"] for vote in [vote for vote in winners(old) if vote["state"] == "admitted"][-2:]}
+    needed |= {vote["round"] for vote in winners(old)[-1:]}
+    doomed = [vote for vote in old if vote["round"] not in needed and vote["state"] != "waiting"]
+    if of_an_ad and state_of([vote for vote in cast if vote not in doomed]) != state_of(cast):
+        return []
+    return doomed
+
+
+def _rounds_behind_cells(cast: list[Record]) -> set[int]:
+    changes: dict[str, list[int]] = defaultdict(list)
+    for step in steps_of(cast):
+        for name in step.changed:
+            changes[name].append(step.vote["round"])
+    return {number for rounds in changes.values() for number in rounds[-2:]}
+
+
+def _texts_in_use(db: Connection, since: float) -> set[str]:
+    used: set[str] = set()
+    for document, written_at in _HOLDERS:
+        query = select(type_coerce(document, Text)).where(written_at >= since, document.is_not(None))
+        for text in db.scalars(query.execution_options(yield_per=_AT_ONCE)):
+            used.update(_TEXT_ID.findall(text))
+    return used
+
+
+def _drop_texts(turn: Turn, unused: set[str], since: float) -> int:
+    unused = unused - _texts_in_use(turn.db, since)  # a vote may have brought one back meanwhile
+    delete_in(turn.db, texts.c.text_id, unused)
+    return len(unused)

@@ -1,0 +1,1 @@
+"""Enrichment tasks, and the roles that they make."""

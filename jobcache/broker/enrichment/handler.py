@@ -1,0 +1,55 @@
+"""What all enrichment tasks share: each works on an input that is fixed when it is queued."""
+
+from abc import abstractmethod
+from typing import Any
+
+import msgspec
+
+from jobcache.broker.state.handler import AdChange, Claim, Work, failure_of
+from jobcache.broker.state.transaction import Turn
+from jobcache.contract import Observation, Refused, Task, TaskError
+from jobcache.store.ads import read_texts
+from jobcache.store.rows import Record
+
+
+class Enriching(Work):
+    def claim(self, turn: Turn, lane: Record, task: Record, answer: Observation) -> Claim | TaskError:
+        if failure := failure_of(answer):
+            return failure
+        if answer.ad_id != task["ad_id"] or answer.content_hash != task["input"]["input_hash"]:
+            raise Refused("wrong_input", "The Observation is of another ad or text than its task.")
+        return self.read(task["input"], answer)
+
+    @abstractmethod
+    def read(self, given: Record, answer: Observation) -> Claim:
+        """What a successful answer claims about this input."""
+
+
+def annotation[Shape](answer: Observation, kind: str, shape: type[Shape]) -> Shape:
+    value = next((each.value for each in answer.annotations or () if each.kind == kind), None)
+    try:
+        return msgspec.convert(value, shape)
+    except msgspec.ValidationError as error:
+        raise Refused("bad_annotation", f"The annotation `{kind}` is missing or malformed: {error}") from None
+
+
+def gone_ads(changes: list[AdChange]) -> list[str]:
+    """The ids that name no ad any more."""
+    return [change.former_id or change.ad_id for change in changes if change.former_id or not change.cells]
+
+
+def task_with(task: Record, given: Any) -> Task:
+    # The input is the broker's own, and checking it as JSON would cost as much as working on it.
+    return Task.model_construct(task_id=task["task_id"], url=task["url"], ad_id=task["ad_id"], input=given)
+
+
+def with_descriptions(turn: Turn, tasks: list[Record]) -> list[Task]:
+    """These tasks with their descriptions spelled out, less those whose text is no longer kept."""
+    bodies = read_texts(turn.db, filter(None, (task["input"].get("description") for task in tasks)))
+    spelled: dict[str | None, str] = {None: ""}
+    spelled.update(bodies)
+    return [
+        task_with(task, task["input"] | {"description": spelled[text_id]})
+        for task in tasks
+        if (text_id := task["input"].get("description")) in spelled
+    ]

@@ -1,0 +1,163 @@
+"""Choosing the lanes that a device gets work from."""
+
+from collections.abc import Iterator
+
+from sqlalchemy import exists, func, or_, select
+
+from jobcache import trust
+from jobcache.broker.leasing.batches import lease_from
+from jobcache.broker.leasing.selection import Choice, wanted_by_run
+from jobcache.broker.state import pacing
+from jobcache.broker.state.queue import names
+from jobcache.broker.state.repository import Books, shipped_version
+from jobcache.broker.state.transaction import Run, Turn
+from jobcache.contract import Lease, LeaseRequest, Offer, host_of
+from jobcache.contract.leases import host_permitted
+from jobcache.store.rows import Query, Record, read, records
+from jobcache.store.tables import hosts, lanes, leases, sources, tasks
+from jobcache.trust.policy import HOUR
+
+IDLE_SECONDS = 60.0  # the longest that a device is told to wait while work is scheduled
+_SHARED_SECONDS = 1.0  # between a run's requests, while some of its work is in a lease
+_FIRST_PAGE = 16
+
+
+class Leasing:
+    """Answers one request for work."""
+
+    def __init__(self, turn: Turn, device_id: str, request: LeaseRequest, queue_is_deep: bool) -> None:
+        self.turn, self.request, self.queue_is_deep = turn, request, queue_is_deep
+        self.books = Books(turn)
+        self.device = self.books.caller(device_id)
+        self.name = turn.name_of(device_id)
+        self.busy = set(request.busy_hosts)  # a device reads each host through one lease at a time
+        self.notices: list[str] = []
+
+    def offer(self) -> Offer:
+        self._note_device()
+        offer = self._held_back() or self._lease()
+        self.books.save()
+        return offer
+
+    def _note_device(self) -> None:
+        row, request = self.books.rows[self.device.id], self.request
+        row.update(app_version=request.app_version, platform=request.platform, offers=request.versions)
+        if self.turn.now - (row["seen_at"] or 0) > HOUR / 12:  # an idle poll should seldom write
+            row["seen_at"] = self.turn.now
+
+    def _held_back(self) -> Offer | None:
+        if reason := self.turn.switches.get(("everything", "")):
+            return Offer(retry_after_seconds=IDLE_SECONDS, notices=[f"All work is paused: {reason}"])
+        if wait := pacing.budget_wait(self.turn):
+            return Offer(retry_after_seconds=wait, notices=["Work waits for the database's monthly budget."])
+        return None
+
+    def _lease(self) -> Offer:
+        candidates = self._candidates(self._usable_families())
+        granted: list[Lease] = []
+        for lane in filter(self._suits, self._due(candidates)):
+            if lease := lease_from(Choice(self.turn, self.books, self.device, self.request, lane)):
+                granted.append(lease)
+                self.busy |= {lease.host} if lease.host else set()
+                if len(granted) == self.request.max_concurrency:
+                    break
+        wait = None if granted else self._wait(candidates)
+        return Offer(leases=granted, retry_after_seconds=wait, notices=self.notices[:20])
+
+    def _usable_families(self) -> list[str]:
+        """The adapters and enrichers that the device has in a version that may work."""
+        offered = {name: v for name, v in self.request.versions.items() if shipped_version(self.turn, name)}
+        self.books.load_families(offered)
+        if self.turn.run:
+            return list(offered)  # the local device was installed with this broker
+        problems = {name: self.books.outdated(name, version) for name, version in offered.items()}
+        self.notices += filter(None, problems.values())
+        return [name for name, problem in problems.items() if not problem]
+
+    def _candidates(self, families: list[str]) -> Query:
+        """Every lane that the device could work in, due or not."""
+        classes = set(self.request.supported_task_classes) & set(self.request.allowed_task_classes)
+        if self.queue_is_deep:
+            classes.discard("discover")
+        query = (
+            select(lanes, hosts.c.spent_until, hosts.c.paused_until)
+            .outerjoin(hosts, hosts.c.host == lanes.c.host)
+            .where(lanes.c.adapter_id.in_(families), lanes.c.task_class.in_(classes))
+            .where(lanes.c.due_at.is_not(None))
+            .order_by(lanes.c.due_at)
+        )
+        if paused := [target for kind, target in self.turn.switches if kind == "source"]:
+            query = query.where(or_(lanes.c.source_id.is_(None), lanes.c.source_id.not_in(paused)))
+        if run := self.turn.run:
+            # Ads are read only once their source has answered, so a source that is down can't close any.
+            listed = or_(lanes.c.kind == "discover", self.turn.during_run(sources.c.listed_at))
+            query = query.outerjoin(sources, sources.c.source_id == lanes.c.source_id)
+            query = query.where(or_(lanes.c.source_id.is_(None), names(sources.c.runs, run.run_id) & listed))
+        return query
+
+    def _soonest(self, query: Query, count: int) -> list[Record]:
+        if self.busy:
+            query = query.where(or_(lanes.c.host.is_(None), lanes.c.host.not_in(self.busy)))
+        return records(read(self.turn.db, query.limit(count)))
+
+    def _due(self, candidates: Query) -> Iterator[Record]:
+        now = self.turn.now
+        not_passed = or_(func.coalesce(lanes.c.passed_until, 0) <= now, ~names(lanes.c.passed_by, self.name))
+        query = candidates.where(lanes.c.due_at <= now, not_passed)
+        if self.turn.budgets:
+            query = query.where(func.coalesce(hosts.c.paused_until, 0) <= now)
+        if not self.turn.run:  # a run's device keeps to the rate itself, and the fleet yields to it
+            query = query.where(func.coalesce(hosts.c.spent_until, 0) <= now + pacing.BURST_SECONDS)
+        tried: set[str] = set()
+        while True:
+            size = _FIRST_PAGE + 8 * len(tried)
+            page = self._soonest(query, size)
+            for lane in page:
+                if lane["lane_id"] not in tried and lane["host"] not in self.busy:
+                    tried.add(lane["lane_id"])
+                    yield lane
+            if len(page) < size:
+                return
+
+    def _suits(self, lane: Record) -> bool:
+        turn, request = self.turn, self.request
+        version = request.versions[lane["adapter_id"]]
+        if lane["kind"] not in turn.works or pacing.switched_off(turn, lane, version):
+            return False
+        if lane["host"] and not request.permits(lane["host"]):
+            return False
+        if request.deny and lane["reads"] and not host_permitted(host_of(lane["reads"]), (), request.deny):
+            return False
+        if lane["task_class"] in turn.policy.reserved_classes and not self.device.vouched:
+            self.books.take_census()
+        waited = turn.now - lane["due_at"]
+        allowed = trust.task_classes(turn.policy, self.books.ledger, self.device, turn.now, waited)
+        return lane["task_class"] in allowed
+
+    def _wait(self, candidates: Query) -> float | None:
+        """Seconds until one of the soonest lanes may have work for this device."""
+        run = self.turn.run
+        if run and self._is_being_read(run):
+            return _SHARED_SECONDS
+        # A run ends on this answer, so it looks further.
+        soonest = self._soonest(candidates, _FIRST_PAGE * (64 if run else 1))
+        times = [self._ready_at(lane) for lane in soonest if self._suits(lane)]
+        if not times:
+            return IDLE_SECONDS if soonest and not run else None
+        return min(IDLE_SECONDS, max(0.05, min(times) - self.turn.now))
+
+    def _is_being_read(self, run: Run) -> bool:
+        """Whether work that the run wants is in an open lease. Another run, or a fleet, may hold it."""
+        held = (
+            select(leases.c.lease_id)
+            .join(lanes, lanes.c.lane_id == leases.c.open_in)
+            .join(sources, sources.c.source_id == lanes.c.source_id)
+            .where(leases.c.open_in > "", leases.c.expires_at > self.turn.now)
+            .where(names(sources.c.runs, run.run_id))
+            .where(exists().where(tasks.c.lane_id == lanes.c.lane_id, wanted_by_run(self.turn)))
+        )
+        return bool(read(self.turn.db, held.limit(1)))
+
+    def _ready_at(self, lane: Record) -> float:
+        passed = lane["passed_until"] if self.name in (lane["passed_by"] or "").split() else 0
+        return float(max(lane["due_at"], passed, pacing.host_ready_at(self.turn, lane)))

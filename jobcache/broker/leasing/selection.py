@@ -1,0 +1,147 @@
+"""Which of a lane's tasks a device gets. Checks and canaries ride among the others, and look the same."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from sqlalchemy import ColumnElement, or_, select
+
+from jobcache import trust
+from jobcache.broker.state import pacing
+from jobcache.broker.state.queue import names
+from jobcache.broker.state.repository import Books, cell_of
+from jobcache.broker.state.transaction import Turn
+from jobcache.contract import AdapterSpec, LeaseRequest
+from jobcache.store.rows import Query, Record, read, records, row_of
+from jobcache.store.tables import sources, tasks
+
+HEAD_START_SECONDS = 120.0  # longer than an idle device waits
+_DEEP_LOOK = 5_000  # tasks, when the first in a lane are all kept for other devices
+# What choosing and briefing look at. The database bills each byte that it sends.
+_COLUMNS = ("task_id", "url", "due_at", "listed", "answered_at", "validators", "voters", "rounds")
+_FURTHER_COLUMNS = ("failed_by", "belief", "ad_id", "input")
+
+
+def wanted_by_run(turn: Turn) -> ColumnElement[bool]:
+    """The tasks that a run has made due, and that have no admitted answer from it yet."""
+    unread = or_(tasks.c.answered_at.is_(None), ~turn.during_run(tasks.c.answered_at))
+    return turn.during_run(tasks.c.due_at) & or_(unread, tasks.c.attempts > 0, tasks.c.voters.is_not(None))
+
+
+@dataclass
+class Choice:
+    """One device's look at one lane."""
+
+    turn: Turn
+    books: Books
+    device: trust.Device
+    request: LeaseRequest
+    lane: Record
+
+    @cached_property
+    def source(self) -> Record | None:
+        return row_of(self.turn.db, sources, self.lane["source_id"])
+
+    @cached_property
+    def spec(self) -> AdapterSpec | None:
+        """The adapter that will fetch. Enrichment and replays have none."""
+        return self.turn.specs.get(self.lane["adapter_id"]) if self.lane["source_id"] else None
+
+    @property
+    def one_request(self) -> bool:
+        """Whether the source's list carries its ads."""
+        return self.spec is not None and self.spec.list_carries_ads
+
+    @property
+    def version(self) -> str:
+        return self.request.versions[self.lane["adapter_id"]]
+
+    @property
+    def seconds(self) -> float:
+        seconds = self.turn.settings.lease_seconds
+        return 3 * seconds if self.lane["kind"] == "discover" else min(seconds, self.request.idle_seconds)
+
+    def due_tasks(self, held: set[str]) -> list[Record]:
+        """The most overdue tasks that the device may take. `held` are in other leases."""
+        size = self._size()
+        query = self._in_lane().where(self._due_soon(), *self._open_to_me()).order_by(tasks.c.due_at)
+        for limit in (size + len(held), _DEEP_LOOK):
+            rows = records(read(self.turn.db, query.limit(limit)))
+            chosen = self._permitted([task for task in rows if task["task_id"] not in held])[:size]
+            if chosen and chosen[0]["due_at"] <= self.turn.now:
+                return chosen
+            if len(rows) < limit:
+                break
+        return []
+
+    def canaries(self, chosen: list[Record], held: set[str]) -> list[Record]:
+        """A few tasks whose answers are known."""
+        turn, room = self.turn, self.request.max_tasks - len(chosen)
+        chance = trust.canary_chance(turn.policy, self.device)
+        if not (wanted := min(turn.random.binomialvariate(len(chosen), chance), room)):
+            return []
+        taken = held | {task["task_id"] for task in chosen}
+        latest = self._in_lane().where(tasks.c.seen_by != self.device.id).order_by(tasks.c.due_at.desc())
+        known = [
+            task
+            for task in records(read(turn.db, latest.limit(20 * wanted + len(taken))))
+            if task["task_id"] not in taken and trust.is_known(turn.policy, cell_of(task), turn.now)
+        ]
+        return turn.random.sample(known, min(wanted, len(known)))
+
+    def _in_lane(self) -> Query:
+        plain = self.device.vouched and self.lane["kind"] == "observe"  # no trust rule is asked
+        columns = _COLUMNS if plain else _COLUMNS + _FURTHER_COLUMNS
+        return select(*(tasks.c[name] for name in columns)).where(tasks.c.lane_id == self.lane["lane_id"])
+
+    def _size(self) -> int:
+        """As many tasks as fit half the lease at the host's rate, and fewer from a source that is failing."""
+        size = float(self.request.max_tasks)
+        if self.spec and self.turn.budgets and not self.one_request:
+            size = min(size, pacing.rate_of(self.turn, self.lane["host"], self.spec) * self.seconds / 60 / 2)
+        if not self.turn.run:
+            size *= 1 - (self.lane["error_rate"] or 0)
+        return max(1, int(size))
+
+    def _due_soon(self) -> ColumnElement[bool]:
+        """Where one request reads a whole board, the ads that are nearly due come along for free."""
+        due = tasks.c.due_at <= self.turn.now
+        if self.turn.run or not self.one_request:
+            return due
+        soon = tasks.c.due_at <= self.turn.now + pacing.longest_wait(self.turn, self.source) / 4
+        return soon & or_(due, tasks.c.attempts == 0)
+
+    def _open_to_me(self) -> list[Any]:
+        turn = self.turn
+        if turn.run and self.lane["source_id"]:
+            return [wanted_by_run(turn)]
+        if self.device.vouched:
+            return []
+        # This spares reading the rounds that `may_take` would refuse anyway.
+        patience_is_over = tasks.c.answered_at <= turn.now - turn.policy.patience_seconds
+        mine = names(tasks.c.voters, self.device.cohort)
+        return [or_(tasks.c.voters.is_(None), ~mine, patience_is_over)]
+
+    def _permitted(self, rows: list[Record]) -> list[Record]:
+        turn, books, device, lane = self.turn, self.books, self.device, self.lane
+        scope = trust.Scope(lane["task_class"], lane["adapter_id"], self.version, self.request.runtime)
+        if not trust.may_vote(books.ledger, device, scope):
+            return []
+        if device.vouched:
+            return rows
+        if any(map(self._just_failed, rows)) and books.has_company():
+            rows = [task for task in rows if not self._just_failed(task)]
+        if waiting := {task["task_id"]: cell_of(task) for task in rows if task["voters"]}:
+            books.load_voters(waiting.values())
+            books.take_census()
+        kept_for_others = {
+            task_id
+            for task_id, cell in waiting.items()
+            if not trust.may_take(turn.policy, books.ledger, cell, device, scope, turn.now)
+        }
+        return [task for task in rows if task["task_id"] not in kept_for_others]
+
+    def _just_failed(self, task: Record) -> bool:
+        """Others get the first chance at a retry, so that no stranger can keep a task by failing."""
+        mine = task["failed_by"] == self.device.cohort
+        return bool(mine and task["due_at"] > self.turn.now - HEAD_START_SECONDS)

@@ -1,0 +1,49 @@
+"""Conditional requests: which tasks may be answered with "unchanged", which is free to forge.
+
+Validators are kept with each ad, not with its list, so a run that was killed can't hide changes behind
+the next 304.
+"""
+
+from typing import NamedTuple
+
+from jobcache import trust
+from jobcache.broker.leasing.selection import Choice
+from jobcache.broker.state.repository import cell_of
+from jobcache.contract import Validators
+from jobcache.store.rows import Record
+
+
+class Kept(NamedTuple):
+    """A task's `validators`, and who stored them."""
+
+    adapter_version: str
+    app_version: str
+    vouched: bool
+    url: str | None  # none if it is the task's own
+    etag: str | None
+    last_modified: str | None
+
+
+def invitations(choice: Choice, chosen: list[Record]) -> dict[str, Validators]:
+    """The validators to send, by task. For a lease that holds no canary."""
+    versions = choice.version, choice.request.app_version
+    found = {}
+    for task in _unchecked(choice, chosen):
+        kept = task["validators"] and Kept(*task["validators"])
+        # A stranger's validators may be made to match for ever, and a vouched device is never checked.
+        if kept and kept[:2] == versions and (kept.vouched or not choice.device.vouched):
+            url = kept.url or task["url"]
+            found[task["task_id"]] = Validators(url=url, etag=kept.etag, last_modified=kept.last_modified)
+    return found
+
+
+def _unchecked(choice: Choice, chosen: list[Record]) -> list[Record]:
+    settled = [task for task in chosen if task["voters"] is None]
+    if choice.device.vouched:
+        return settled
+    if len(settled) < len(chosen):
+        return []  # the tasks without validators would stand out as checks
+    policy, draw = choice.turn.policy, choice.turn.random.random()
+    ordinary = [task for task in chosen if trust.may_carry_validators(policy, cell_of(task), draw)]
+    # A list that must be fetched for one ad is there for all.
+    return [] if choice.one_request and len(ordinary) < len(chosen) else ordinary

@@ -1,0 +1,1 @@
+"""What every step of the broker reads and writes."""

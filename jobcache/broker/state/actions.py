@@ -1,0 +1,27 @@
+"""The log of what operators and the trust rules did, and why."""
+
+from typing import Any
+
+from jobcache.broker.state.transaction import Turn, random_id
+from jobcache.contract import BadInput
+from jobcache.store.rows import insert_new
+from jobcache.store.tables import actions
+
+
+def log_action(turn: Turn, kind: str, reason: str, **details: Any) -> str:
+    action_id = random_id("act_")
+    row = {
+        "action_id": action_id,
+        "at": turn.now,
+        "kind": kind,
+        "details": details,
+        "reason": checked(reason),
+    }
+    insert_new(turn.db, actions, [row])
+    return action_id
+
+
+def checked(reason: str) -> str:
+    if not (text := " ".join(reason.replace("\0", "").encode(errors="ignore").decode().split())):
+        raise BadInput("Give a reason: it is recorded, for whoever wonders later.")
+    return text[:1000]

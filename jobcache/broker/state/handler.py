@@ -1,0 +1,133 @@
+"""What differs between kinds of task. Leasing, voting, trust and rollback are the same for all of them."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass, field
+from typing import Any
+
+from jobcache.broker.state.transaction import Turn
+from jobcache.contract import Observation, Task, TaskClass, TaskError, sha256
+from jobcache.contract.hashes import sorted_json
+from jobcache.store.ads import Cells
+from jobcache.store.rows import Record
+
+SUPPORTING = ("admitted", "confirmed")  # the states of a vote that won its round
+
+
+def digest_of(value: Any) -> str:
+    """Only brokers compare these, so they need not be the same in every language."""
+    return sha256(sorted_json(value))[:32]
+
+
+@dataclass(slots=True)
+class Claim:
+    """What one answer says, in the form that its vote keeps."""
+
+    answer: str
+    body: Any = None
+    texts: dict[str, str] = field(default_factory=dict)  # by the text ids that the body holds
+    evidence: Any = None
+    repeat_key: str | None = None  # equal keys are sure to have equal digests
+    validators: tuple[str | None, str | None, str | None] | None = None  # as in `conditional.Kept`
+
+
+@dataclass(slots=True)
+class Admitted:
+    """A task whose round was just decided. Changes to `task` are saved."""
+
+    task: Record
+    changed: bool  # its value is new
+    claim: Any  # the body of a claim that won
+    votes: list[Record]  # if it changed: all of the task's votes, this round's too
+    restored: bool = False  # by a rollback or its undo: nothing was read
+
+
+@dataclass(slots=True)
+class AdChange:
+    """An ad that is new, or whose cells changed. Long fields hold text ids."""
+
+    ad_id: str
+    url: str
+    role_id: str
+    cells: Cells | None  # None: a rollback or retention removed the ad
+    changed: list[str]  # every field of a new ad
+    former_id: str | None = None  # if its language changed
+
+
+class Work(ABC):
+    """One kind of task. Each call handles a whole batch inside the broker's transaction."""
+
+    task_class: TaskClass
+    version: str | None = None  # an enricher's; adapters have theirs in their spec
+    one_shot = True  # the right answer never changes, so the task ends once it is admitted
+    keeps_evidence = False  # devices upload the responses that they read
+
+    def brief(self, turn: Turn, tasks: list[Record]) -> list[Task]:
+        """The tasks as a device gets them. One that is left out counts as done."""
+        return [Task(**{name: task[name] for name in ("task_id", "url", "ad_id", "input")}) for task in tasks]
+
+    def lease_settings(self, turn: Turn) -> dict[str, Any]:
+        return {}
+
+    @abstractmethod
+    def claim(self, turn: Turn, lane: Record, task: Record, answer: Any) -> Claim | TaskError:
+        """Read an answer, or say that it is a failure to retry. Raise Refused for one that makes no sense."""
+
+    def digest(self, task: Record, claim: Claim, adapter_id: str, votes: list[Record]) -> str:
+        """The value that a claim votes for: that of an earlier vote which agrees with it, else its own."""
+        same = (v["digest"] for v in votes if v["claim"] is not None and self.agree(v["claim"], claim.body))
+        return next(same, None) or digest_of(claim.body)
+
+    def agree(self, first: Any, second: Any) -> bool:
+        return bool(first == second)
+
+    def adds_to(self, claim: Claim, adapter_id: str, votes: list[Record]) -> bool:
+        """Whether a claim that only confirms the current value must be kept all the same."""
+        return False
+
+    @abstractmethod
+    def admit(self, turn: Turn, admitted: list[Admitted]) -> None:
+        """Write what was admitted."""
+
+    def restore(self, turn: Turn, tasks: list[Record], votes: dict[str, list[Record]]) -> dict[str, str]:
+        """After a rollback or its undo, write what the votes now give. Returns each standing digest."""
+        standing = {t["task_id"]: won[-1] for t in tasks if (won := winners(votes[t["task_id"]]))}
+        self.retract(turn, tasks)
+        again = [
+            Admitted(task, True, standing[task["task_id"]]["claim"], votes[task["task_id"]], restored=True)
+            for task in tasks
+            if task["task_id"] in standing
+        ]
+        self.admit(turn, again)
+        return {task_id: vote["digest"] for task_id, vote in standing.items()}
+
+    def failed(self, turn: Turn, failures: list[tuple[Record, TaskError]]) -> None:  # noqa: B027
+        """Note the tasks that will be tried again."""
+
+    def retract(self, turn: Turn, tasks: list[Record]) -> None:  # noqa: B027
+        """Take back what `admit` wrote for these tasks."""
+
+    def ads_changed(self, turn: Turn, changes: list[AdChange]) -> None:  # noqa: B027
+        """Queue the work that new or changed cells call for."""
+
+
+def failure_of(observation: Observation) -> TaskError | None:
+    return observation.errors[-1] if observation.status == "failed" else None
+
+
+def winners(votes: list[Record]) -> list[Record]:
+    """One winning vote for each round that stands, oldest first.
+
+    A round that a rollback took votes from stands only if its value still leads.
+    """
+    rounds: dict[int, list[Record]] = {}
+    for vote in votes:
+        if vote["round"] is not None:
+            rounds.setdefault(vote["round"], []).append(vote)
+    standing = []
+    for _, cast in sorted(rounds.items()):
+        counted = [vote for vote in cast if not vote["left_out_by"]]
+        support = [vote for vote in counted if vote["state"] in SUPPORTING]
+        leads = len(counted) == len(cast) or 2 * len(support) > len(counted)
+        if leads and (claims := [vote for vote in support if vote["answer"] != "unchanged"]):
+            standing.append(max(claims, key=lambda vote: (vote["cast_at"], vote["vote_id"])))
+    return standing

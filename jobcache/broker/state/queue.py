@@ -1,0 +1,113 @@
+"""Putting tasks in lanes, and keeping each lane's due time true."""
+
+from collections.abc import Collection, Iterable
+from typing import Any
+
+from sqlalchemy import ColumnElement, func, select
+
+from jobcache.broker.state.transaction import Turn
+from jobcache.contract import AdapterSpec, host_of, ids
+from jobcache.store.rows import Record, by_key, insert_new, put, read, update_in
+from jobcache.store.tables import lanes, leases, tasks
+
+FRONT = 0.0  # the due time of a lane whose responses a device holds: it goes next, while they are fresh
+
+_BLANK_TASK = dict.fromkeys(tasks.c.keys()) | {"listed": True, "attempts": 0}
+_BLANK_LANE = dict.fromkeys(lanes.c.keys())
+
+
+def observe_task_id(url_hash: str) -> str:
+    return "task_" + url_hash[:24]
+
+
+def keyed_task_id(kind: str, key: str) -> str:
+    return ids.make_id("task_", f"{kind}\n{key}")
+
+
+def new_lane(
+    kind: str,
+    task_class: str,
+    adapter_id: str,
+    source_id: str | None = None,
+    reads: str | None = None,
+    host: str | None = None,
+) -> Record:
+    named = {
+        "kind": kind, "task_class": task_class, "adapter_id": adapter_id,
+        "source_id": source_id, "reads": reads, "host": host,
+    }  # fmt: skip
+    return _BLANK_LANE | named | {"lane_id": ids.make_id("lane_", "\n".join(map(str, named.values())))}
+
+
+def host_for(spec: AdapterSpec, url: str) -> str:
+    """The host whose budget a reading of this URL spends: the adapter's own that is nearest to the URL's."""
+    host = host_of(url)
+    labels = set(host.split("."))
+    return min(spec.hosts, key=lambda own: len(labels ^ set(own.split("."))), default=host)
+
+
+def new_task(turn: Turn, task_id: str, lane: Record, url: str, **columns: Any) -> Record:
+    placed = {"lane_id": lane["lane_id"], "source_id": lane["source_id"]}
+    return _BLANK_TASK | placed | {"task_id": task_id, "url": url, "due_at": turn.now} | columns
+
+
+def enqueue(turn: Turn, kind: str, wanted: Iterable[tuple[str, str, str | None, Any]]) -> None:
+    """Queue enrichment tasks, each given as (key, url, ad id, input). A key is only ever queued once."""
+    lane = new_lane(kind, turn.works[kind].task_class, kind)
+    rows = [
+        new_task(turn, keyed_task_id(kind, key), lane, url, ad_id=ad_id, input=given)
+        for key, url, ad_id, given in wanted
+    ]
+    if rows:
+        insert_new(turn.db, tasks, rows)
+        wake(turn, [lane], turn.now)
+
+
+def wake(turn: Turn, wanted: Collection[Record], due_at: float) -> None:
+    """See that these lanes exist and are due by this time."""
+    stored = by_key(turn.db, lanes, (lane["lane_id"] for lane in wanted))
+    rows = {lane["lane_id"]: stored.get(lane["lane_id"], lane) for lane in wanted}
+    woken = [_woken(lane, due_at) for lane in rows.values()]
+    # A needless write would make any two brokers' transactions conflict.
+    put(turn.db, lanes, [lane for lane in woken if lane != stored.get(lane["lane_id"])])
+
+
+def wake_lanes_of(turn: Turn, rows: Iterable[Record]) -> None:
+    """Have the lanes of these tasks or leases looked at now."""
+    wake(turn, by_key(turn.db, lanes, (row["lane_id"] for row in rows)).values(), turn.now)
+
+
+def make_due(turn: Turn, rows: Collection[Record]) -> None:
+    """Save these tasks as due now."""
+    for task in rows:
+        task.update(due_at=turn.now, attempts=0)
+    put(turn.db, tasks, rows)
+    wake_lanes_of(turn, rows)
+
+
+def release(turn: Turn, lease_ids: Collection[str]) -> None:
+    """End leases that will get no answer, so that their tasks need not wait for them to expire."""
+    if rows := by_key(turn.db, leases, lease_ids):
+        update_in(turn.db, leases.c.lease_id, rows, open_in=None, ended_at=turn.now)
+        wake_lanes_of(turn, rows.values())
+
+
+def next_due(turn: Turn, lane_id: str, *conditions: Any) -> float | None:
+    query = select(func.min(tasks.c.due_at)).where(tasks.c.lane_id == lane_id, *conditions)
+    earliest: float | None = read(turn.db, query)[0][0]
+    return earliest
+
+
+def names(column: ColumnElement[str], name: str) -> ColumnElement[bool]:
+    """Whether a column of names between spaces holds this one."""
+    return (" " + column + " ").contains(f" {name} ", autoescape=True)
+
+
+def save_lane(turn: Turn, lane: Record, **changes: Any) -> None:
+    lane.update(changes)
+    put(turn.db, lanes, [lane])
+
+
+def _woken(lane: Record, due_at: float) -> Record:
+    earliest = due_at if lane["due_at"] is None else min(lane["due_at"], due_at)
+    return lane | {"due_at": earliest, "passed_by": None, "passed_until": None}

@@ -1,0 +1,203 @@
+"""Counting a batch of votes: ask the trust rules about each, then write down what they decided."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any
+
+import msgspec
+from sqlalchemy import select
+
+from jobcache import trust
+from jobcache.broker.leasing.validators import Kept
+from jobcache.broker.state import pacing
+from jobcache.broker.state.actions import log_action
+from jobcache.broker.state.handler import Admitted, Claim
+from jobcache.broker.state.queue import make_due
+from jobcache.broker.state.repository import Books, cell_of, keep_cell
+from jobcache.broker.state.transaction import Turn, random_id
+from jobcache.store.rows import Record, by_key, insert_new, put, read, records, rows_in
+from jobcache.store.tables import score_events, tasks, texts, votes
+
+_OUTDATED = "replaced by a later vote, or its device lost its standing"
+
+
+@dataclass(slots=True)
+class Ballot:
+    task: Record
+    claim: Claim
+    vote_id: str
+    breach: bool = False
+    canary: bool = False
+
+
+class Count:
+    """The votes of one device in one lane. However many there are, it runs the same few statements."""
+
+    def __init__(
+        self,
+        turn: Turn,
+        books: Books,
+        lane: Record,
+        device: trust.Device,
+        scope: trust.Scope,
+        source: Record | None,
+        app_version: str,
+    ) -> None:
+        self.turn, self.books, self.device, self.scope = turn, books, device, scope
+        self.window, self.app_version = pacing.longest_wait(turn, source), app_version
+        self.work = turn.works[lane["kind"]]
+        self.shortest = min(pacing.shortest_wait(turn, lane, source), self.window)
+        self.habits = msgspec.convert(lane["habits"] or {}, trust.Source)
+        self.votes_to_save: list[Record] = []
+        self.texts: dict[str, str] = {}
+        self.admitted: list[Admitted] = []
+        self.steps: list[tuple[str, trust.ScoreChange]] = []
+        self.consequences: dict[tuple[str, str, str], trust.Consequence] = {}
+
+    def cast(self, ballots: list[Ballot]) -> None:
+        if not ballots:
+            return
+        db = self.turn.db
+        cells = [cell_of(ballot.task, self.work.one_shot) for ballot in ballots]
+        self.books.load_families([self.scope.family])
+        self.books.load_voters(cells)
+        if not self.device.vouched:
+            self.books.take_census()
+        history = votes_of(self.turn, (b.task["task_id"] for b in ballots if _needs_history(b)))
+        for ballot, cell in zip(ballots, cells, strict=True):
+            self._count(ballot, cell, history[ballot.task["task_id"]])
+        insert_new(db, texts, [{"text_id": key, "body": body} for key, body in self.texts.items()])
+        put(db, votes, self.votes_to_save)
+        self.work.admit(self.turn, self.admitted)
+        put(db, tasks, [ballot.task for ballot in ballots])
+        self._trace()
+        self._act()
+        self.books.save()
+
+    def habits_record(self) -> Any:
+        return msgspec.to_builtins(self.habits)
+
+    def _count(self, ballot: Ballot, cell: trust.Cell, history: list[Record]) -> None:
+        turn, task, claim = self.turn, ballot.task, ballot.claim
+        repeated = cell.value if _repeats(ballot) else None
+        digest = repeated or self.work.digest(task, claim, self.scope.family, history)
+        vote = trust.Vote(
+            self.device.id, self.scope, digest, turn.now, ballot.breach, ballot.canary, ballot.vote_id
+        )
+        decision = trust.decide(turn.policy, self.books.ledger, cell, self.habits, vote, turn.random.random())
+        if decision.code == "ignored":
+            return
+        self.steps += [(task["task_id"], change) for change in decision.score_changes]
+        self.consequences |= {(each.kind, each.subject, each.detail): each for each in decision.consequences}
+        alone_confirms = decision.admitted and not decision.changed and task["voters"] is None
+        if not alone_confirms or (not repeated and self.work.adds_to(claim, self.scope.family, history)):
+            self._keep(ballot, digest, decision, history)
+        task.update(answered_at=turn.now, attempts=0, error=None, failed_by=None)
+        if decision.admitted:
+            self._admit(ballot, digest == decision.value, decision, history)
+        task["due_at"] = turn.now if cell.round else self._next_reading(cell)
+        keep_cell(task, cell, self.books.ledger)
+
+    def _keep(self, ballot: Ballot, digest: str, decision: trust.Decision, history: list[Record]) -> None:
+        """Add this vote to the task's history, and mark what became of those that waited."""
+        task, claim, weighed = ballot.task, ballot.claim, {vote.ref for vote in decision.votes}
+        self.texts |= claim.texts
+        history.append({
+            "task_id": task["task_id"], "vote_id": ballot.vote_id,
+            "device_id": self.device.id, "cohort": self.device.cohort,
+            "adapter_id": self.scope.family, "adapter_version": self.scope.version,
+            "cast_at": self.turn.now, "answer": claim.answer, "digest": digest, "claim": claim.body,
+            "evidence": claim.evidence, "state": "waiting", "round": None, "left_out_by": None,
+        })  # fmt: skip
+        if decision.admitted:
+            task["rounds"] = (task["rounds"] or 0) + 1
+        for vote in history:
+            if vote["state"] != "waiting":
+                continue
+            self.votes_to_save.append(vote)
+            if vote["vote_id"] not in weighed:
+                vote.update(state="outdated", reason=_OUTDATED)
+                continue
+            vote["reason"] = decision.reason
+            if decision.admitted:
+                won = "admitted" if decision.changed else "confirmed"
+                state = won if vote["digest"] == decision.value else "outvoted"
+                vote.update(state=state, decided_at=self.turn.now, round=task["rounds"])
+
+    def _admit(self, ballot: Ballot, won: bool, decision: trust.Decision, history: list[Record]) -> None:
+        task, claim = ballot.task, ballot.claim
+        task.update(seen_at=self.turn.now, seen_by=self.device.id)
+        if not won:
+            task.update(claim_digest=None, validators=None)
+        elif claim.answer != "unchanged":
+            origin = self.scope.version, self.app_version, self.device.vouched
+            kept = claim.validators and Kept(*origin, *claim.validators)
+            task.update(claim_digest=claim.repeat_key, validators=kept)
+        supporting = (vote["claim"] for vote in reversed(history) if vote["digest"] == decision.value)
+        self.admitted.append(
+            Admitted(task, decision.changed, claim.body if won else next(supporting, None), history)
+        )
+
+    def _next_reading(self, cell: trust.Cell) -> float | None:
+        if cell.one_shot:
+            return None
+        interval = trust.refresh_interval(self.turn.policy, cell, self.habits, self.window)
+        return self.turn.now + max(interval, self.shortest)
+
+    def _trace(self) -> None:
+        by_device = defaultdict(list)
+        for task_id, step in self.steps:
+            by_device[step.device].append(
+                [task_id, step.ref, step.scope, step.trait, step.before, step.after, step.overall, step.cause]
+            )
+        rows = [
+            {"device_id": device_id, "event_id": random_id(""), "at": self.turn.now, "steps": steps}
+            for device_id, steps in by_device.items()
+        ]
+        insert_new(self.turn.db, score_events, rows)
+
+    def _act(self) -> None:
+        for each in self.consequences.values():
+            if each.kind == "recheck":
+                self._recheck(each.subject)
+                continue
+            if each.kind == "revoke":
+                self.books.rows[each.subject].update(revoked_at=self.turn.now, revoked_why=each.reason)
+            details = {"subject": each.subject, "detail": each.detail, "by": "trust"}
+            log_action(self.turn, each.kind, each.reason, **details)
+
+    def _recheck(self, device_id: str) -> None:
+        """Lease again what rests on this device's word alone."""
+        written = select(votes.c.task_id).where(votes.c.device_id == device_id, votes.c.state == "admitted")
+        rows = by_key(self.turn.db, tasks, (row.task_id for row in read(self.turn.db, written))).values()
+        alone = [task for task in rows if cell_of(task).alone == device_id and task["voters"] is None]
+        doubt(self.turn, self.books, alone)
+
+
+def doubt(turn: Turn, books: Books, rows: list[Record]) -> None:
+    """Go on serving these tasks' values, but have them read again now."""
+    cells = [cell_of(task) for task in rows]
+    books.load_voters(cells)
+    for task, cell in zip(rows, cells, strict=True):
+        trust.reopen(cell)
+        keep_cell(task, cell, books.ledger)
+    make_due(turn, rows)
+
+
+def votes_of(turn: Turn, task_ids: Iterable[str]) -> dict[str, list[Record]]:
+    """Each task's votes, oldest first."""
+    found: dict[str, list[Record]] = defaultdict(list)
+    for vote in records(rows_in(turn.db, select(votes).order_by(votes.c.cast_at), votes.c.task_id, task_ids)):
+        found[vote["task_id"]].append(vote)
+    return found
+
+
+def _repeats(ballot: Ballot) -> bool:
+    key = ballot.claim.repeat_key
+    return ballot.claim.answer == "unchanged" or (key is not None and key == ballot.task["claim_digest"])
+
+
+def _needs_history(ballot: Ballot) -> bool:
+    task = ballot.task
+    return task["belief"] is not None and (task["voters"] is not None or not _repeats(ballot))

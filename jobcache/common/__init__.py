@@ -1,0 +1,1 @@
+"""Input and output that several packages need: files, gzip and the HTTP client of a broker."""

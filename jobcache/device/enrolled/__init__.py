@@ -1,0 +1,1 @@
+"""A device in a fleet, and its owner's limits."""

@@ -1,0 +1,1 @@
+"""The guarded fetch, which is the only way out of a device."""

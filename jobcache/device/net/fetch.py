@@ -1,0 +1,180 @@
+"""The polite fetch: robots.txt, redirects one hop at a time, and bounded size and time.
+
+Requests go straight to a transport. With no httpx.Client in between there are no cookies, no proxies
+from the environment and no redirect that we have not checked.
+"""
+
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import closing, contextmanager
+from dataclasses import dataclass, field, replace
+from datetime import UTC, datetime
+from typing import Any
+
+import httpx
+
+from jobcache.contract import VERSION, Response, TaskFailure
+from jobcache.contract.leases import SAVED_PAGE
+from jobcache.device.net.body import read_body
+from jobcache.device.net.network import TIMEOUTS
+from jobcache.device.net.pace import DEFAULT_PAUSE, Terms, retry_after
+from jobcache.device.net.robots import MAX_ROBOTS_BYTES, TOKEN, Robots
+
+USER_AGENT = f"{TOKEN}/{VERSION} (collects public job ads; obeys robots.txt)"
+MAX_REDIRECTS = 5
+MAX_BYTES = 64 * 2**20
+MAX_STREAM_BYTES = 2**30
+MAX_STREAM_SECONDS = 900.0
+
+_REDIRECTS = (301, 302, 303, 307, 308)
+_OURS_TO_SET = ("accept-encoding", "authorization", "cookie", "host", "proxy-authorization", "user-agent")
+
+
+@dataclass
+class FetchContext:
+    """The terms on which one lease, or one call, fetches, and what it has used."""
+
+    terms: Terms = field(default_factory=Terms)
+    accept_language: str = "en"
+    # Local controls. They see each request's host and each piece's size, and may raise `declined`.
+    permit: Callable[[str], None] = lambda host: None
+    spend: Callable[[int], None] = lambda size: None
+    requests: int = 0
+    bytes_read: int = 0
+
+    def count(self, size: int) -> None:
+        self.bytes_read += size
+        self.spend(size)
+        self.check_wanted()
+
+    def check_wanted(self) -> None:
+        if self.terms.cancelled.is_set():
+            raise TaskFailure("declined", "The device stopped.")
+
+
+class Fetcher:
+    """A transport, and what we know of robots.txt behind it. Threads may share one."""
+
+    def __init__(self, transport: httpx.BaseTransport) -> None:
+        self._transport = transport
+        self._robots = Robots()
+
+    @contextmanager
+    def open(
+        self,
+        url: str,
+        errand: FetchContext,
+        *,
+        json: Any = None,
+        headers: Mapping[str, str] | None = None,
+        follow_redirects: bool = True,
+        large: bool = False,
+    ) -> Iterator[tuple[Response, Iterator[bytes]]]:
+        """The answer to a request, without a body, and its body in pieces."""
+        target = _parse(url)
+        extra = {k.lower(): v for k, v in (headers or {}).items() if k.lower() not in _OURS_TO_SET}
+        terms = replace(errand.terms, seconds=MAX_STREAM_SECONDS) if large else errand.terms
+        for _ in range(MAX_REDIRECTS + 1):
+            delay = self._check_robots(target, errand)
+            with self._exchange(target, errand, replace(terms, crawl_delay=delay), extra, json) as answer:
+                if follow_redirects and (location := _redirect(target, answer)):
+                    target, json = location, json if answer.status_code in (307, 308) else None
+                    continue
+                received = dict(answer.headers.items())
+                for name in ("set-cookie", SAVED_PAGE):
+                    received.pop(name, None)
+                method = "GET" if json is None else "POST"
+                fetched_at = answer.extensions.get("fetched_at") or datetime.now(UTC)  # a replay's is past
+                yield (
+                    Response(str(target), url, answer.status_code, received, b"", fetched_at, method),
+                    read_body(answer, target.host, MAX_STREAM_BYTES if large else MAX_BYTES, errand.count),
+                )
+                return
+        raise TaskFailure("bad_response", f"{url} redirects more than {MAX_REDIRECTS} times.")
+
+    def _check_robots(self, url: httpx.URL, errand: FetchContext) -> float:
+        """Refuse what robots.txt bars. Returns its Crawl-delay."""
+        origin = f"{url.scheme}://{url.netloc.decode()}"
+        rules = self._robots.rules(origin, lambda address: self._download_robots(address, errand))
+        if not rules.can_fetch(origin + url.raw_path.decode(), TOKEN):
+            raise TaskFailure("robots", f"The robots.txt of {url.host} does not allow {url.path}")
+        return rules.crawl_delay(TOKEN) or 0.0
+
+    def _download_robots(self, address: str, errand: FetchContext) -> bytes:
+        target = _parse(address)
+        try:
+            for _ in range(MAX_REDIRECTS + 1):
+                with self._exchange(target, errand, replace(errand.terms, interval=0), {}, None) as answer:
+                    if location := _redirect(target, answer):
+                        target = location
+                        continue
+                    text = b""
+                    if answer.is_success:
+                        for piece in read_body(answer, target.host, MAX_BYTES, errand.count):
+                            text += piece
+                            if len(text) > MAX_ROBOTS_BYTES:
+                                # Half a rule could allow more than the whole one does.
+                                return text[: max(text.rfind(b"\n", 0, MAX_ROBOTS_BYTES), 0)]
+                    return text
+        except TaskFailure as failure:
+            if failure.code != "not_recorded":
+                raise
+        return b""
+
+    @contextmanager
+    def _exchange(
+        self, url: httpx.URL, errand: FetchContext, terms: Terms, headers: Mapping[str, str], json: Any
+    ) -> Iterator[httpx.Response]:
+        errand.check_wanted()
+        errand.permit(url.raw_host.decode())
+        request = httpx.Request(
+            "GET" if json is None else "POST",
+            url,
+            json=json,
+            headers={
+                "user-agent": USER_AGENT,
+                "accept": "*/*",
+                "accept-encoding": "gzip",
+                "accept-language": errand.accept_language,
+                **headers,
+            },
+            extensions={"jobcache": terms, "timeout": TIMEOUTS},
+        )
+        errand.requests += 1
+        try:
+            with closing(self._transport.handle_request(request)) as answer:
+                _check_status(url, answer)
+                yield answer
+        except httpx.TimeoutException:
+            raise TaskFailure("timeout", f"{url.host} did not answer in time.") from None
+        except httpx.RequestError as error:
+            raise TaskFailure("network", f"The connection to {url.host} failed: {error}") from None
+
+
+def _parse(url: str, base: httpx.URL | None = None) -> httpx.URL:
+    try:
+        parsed = base.join(url) if base else httpx.URL(url)
+        usable = parsed.scheme in ("http", "https") and parsed.host and not parsed.userinfo
+    except httpx.InvalidURL, ValueError:
+        usable = False
+    if not usable:
+        what = f"{base.host} redirects to something that" if base else repr(url[:200])
+        raise TaskFailure("bad_url", f"{what} is not a plain web address.")
+    return parsed
+
+
+def _redirect(url: httpx.URL, answer: httpx.Response) -> httpx.URL | None:
+    if answer.status_code not in _REDIRECTS or "location" not in answer.headers:
+        return None
+    return _parse(answer.headers["location"], url)
+
+
+def _check_status(url: httpx.URL, answer: httpx.Response) -> None:
+    status = answer.status_code
+    if status < 300:
+        return
+    wait = retry_after(answer.headers.get("retry-after"))
+    if status == 429 or (status in _REDIRECTS and (wait or 0) > DEFAULT_PAUSE):
+        wait = DEFAULT_PAUSE if wait is None else wait
+        raise TaskFailure("rate_limited", f"{url.host} asked us to wait {wait:.0f} s (HTTP {status}).", wait)
+    if status >= 500:
+        raise TaskFailure("server_error", f"{url.host} answered HTTP {status} for {url.path}", wait)

@@ -1,0 +1,181 @@
+"""ParsedAd: what an adapter has read so far, each value with its evidence."""
+
+from datetime import datetime
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
+
+from jobcache.contract import TaskError, TaskFailure, field_spec
+from jobcache.kit.base.nodes import Evidence, Node
+
+if TYPE_CHECKING:
+    from jobcache.kit.html.document import Document
+
+PAY_FIGURES = ("salary_min", "salary_max")
+PAY = (*PAY_FIGURES, "salary_currency", "salary_period", "salary")
+
+
+class Claim(NamedTuple):
+    kind: Literal["value", "unknown", "empty", "redacted"]
+    value: Any  # for the other kinds, the reason
+    evidence: Evidence | None = None
+    relative: bool = False  # a date counted from the fetch
+
+
+class ParsedAd:
+    """An ad's fields, before the envelope makes an Observation of them.
+
+    >>> ad = ParsedAd()
+    >>> ad.set("title", "  Baker ", "h1")
+    >>> ad.set("salary_min", -3)
+    >>> ad.values, [error.field for error in ad.errors]
+    ({'title': 'Baker'}, ['salary_min'])
+    """
+
+    def __init__(self) -> None:
+        self.claims: dict[str, Claim] = {}
+        self.errors: list[TaskError] = []
+        self.partial = False
+
+    def __contains__(self, name: str) -> bool:
+        return name in self.claims
+
+    def __repr__(self) -> str:
+        return f"ParsedAd({', '.join(f'{name}={value!r:.60}' for name, value in self.values.items())})"
+
+    @property
+    def values(self) -> dict[str, Any]:
+        return {name: claim.value for name, claim in self.claims.items() if claim.kind == "value"}
+
+    def get(self, name: str) -> Any:
+        claim = self.claims.get(name)
+        return claim.value if claim and claim.kind == "value" else None
+
+    def evidence(self, name: str) -> Evidence | None:
+        return claim.evidence if (claim := self.claims.get(name)) else None
+
+    def set(
+        self, name: str, value: Any, evidence: Evidence | Node | str | None = None, *, relative: bool = False
+    ) -> None:
+        """Give a field its value. A blank is ignored, and a bad value is dropped with an error."""
+        spec = field_spec(name)
+        if _is_blank(value):
+            return
+        try:
+            self.claims[name] = Claim("value", spec.normalize(value), _cite(evidence), relative)
+        except (ValueError, TypeError) as error:
+            self.reject(name, str(error))
+
+    def fill(
+        self, name: str, value: Any, evidence: Evidence | Node | str | None = None, *, relative: bool = False
+    ) -> None:
+        """Like `set`, unless the field has a cell already."""
+        if name not in self.claims:
+            self.set(name, value, evidence, relative=relative)
+
+    def take(self, node: Node, **paths: str) -> None:
+        """Fill fields from the source's keys, reading its spelling of dates, numbers and terms."""
+        for name, path in paths.items():
+            found = node[path]
+            self.read(name, found.plain, found)
+
+    def select(self, page: Document, **selectors: str) -> None:
+        """Like `take`, from a page's first match of each CSS selector. `time @datetime` is an attribute."""
+        for name, locator in selectors.items():
+            selector, _, attribute = locator.partition(" @")
+            self.read(
+                name, _selected(page, selector, attribute, name), Evidence("html", locator), page.fetched_at
+            )
+
+    def read(
+        self,
+        name: str,
+        value: Any,
+        evidence: Evidence | Node | str | None = None,
+        fetched_at: datetime | None = None,
+    ) -> None:
+        """Like `fill`, from a source's own spelling. Given `fetched_at`, a date may be "3 days ago"."""
+        # Their tables are slow to load, and listing adapters needs none.
+        from jobcache.kit import dates, spellings
+
+        is_date = field_spec(name).type == "date"
+        if name in self.claims or _is_blank(value):
+            return
+        try:
+            self.set(name, spellings.read(name, value), evidence)
+        except (ValueError, TypeError, OverflowError) as error:
+            if is_date and fetched_at and (day := dates.relative_date(str(value), fetched_at)):
+                self.set(name, day, evidence, relative=True)
+            else:
+                self.reject(name, str(error))
+
+    def merge(self, other: ParsedAd) -> None:
+        """Fill gaps from another reading of the ad. Two different statements of pay are never mixed."""
+        ours = {name: self.get(name) for name in PAY_FIGURES if name in self}
+        other_pay = any(name in other for name in PAY_FIGURES) and (
+            any(other.get(name) != figure for name, figure in ours.items())
+        )
+        for name, claim in other.claims.items():
+            if not (other_pay and name in PAY):
+                self.claims.setdefault(name, claim)
+        self.errors += other.errors
+        self.partial |= other.partial
+
+    def empty(
+        self, name: str, reason: str | None = None, evidence: Evidence | Node | str | None = None
+    ) -> None:
+        """Claim that the ad has no such value."""
+        self._claim(name, Claim("empty", reason, _cite(evidence)))
+
+    def redact(self, name: str, reason: str | None = None) -> None:
+        """Say that the value is withheld."""
+        self._claim(name, Claim("redacted", reason))
+
+    def unknown(self, name: str, reason: str | None = None) -> None:
+        """Cast no vote on a field, and keep it from being filled from the ad's prose."""
+        self._claim(name, Claim("unknown", reason))
+
+    def drop(self, name: str) -> None:
+        self.claims.pop(name, None)
+
+    def reject(self, name: str, why: str) -> None:
+        """Drop a bad value, and say why."""
+        self.drop(name)
+        error = TaskFailure("bad_field", f"{name} was dropped: {why}").error
+        self.errors.append(error.model_copy(update={"field": name}))
+
+    def missed(self, failure: TaskFailure) -> None:
+        """Part of the ad could not be fetched, so what is left out may still be there."""
+        if failure.retry_after is not None:
+            raise failure  # the device must hear of a wait, and will read the whole ad after it
+        self.errors.append(failure.error)
+        self.partial = True
+
+    def _claim(self, name: str, claim: Claim) -> None:
+        field_spec(name)
+        self.claims[name] = claim
+
+
+def _selected(page: Document, selector: str, attribute: str, field: str) -> str | None:
+    from jobcache.kit.text import html_to_text
+
+    if not (node := page.css_first(selector)):
+        return None
+    if attribute:
+        value = node.attributes.get(attribute)
+        return page.absolute(value) if value and attribute == "href" else value
+    markup = node.inner_html or ""
+    return markup if field == "description_html" else html_to_text(markup)
+
+
+def _is_blank(value: Any) -> bool:
+    return (
+        value is None
+        or (isinstance(value, str | list) and not value)
+        or (isinstance(value, str) and value.isspace())
+    )
+
+
+def _cite(evidence: Evidence | Node | str | None) -> Evidence | None:
+    locator = evidence.path if isinstance(evidence, Node) else evidence
+    if isinstance(locator, str):
+        return Evidence("json" if locator.startswith("$") else "html", locator)
+    return locator

@@ -1,0 +1,1 @@
+"""From an employer's address to its ads."""

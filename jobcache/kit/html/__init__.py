@@ -1,0 +1,1 @@
+"""A parsed page, with no knowledge of the ad in it."""

@@ -1,0 +1,122 @@
+"""The words of job pages, from `words/<language>.toml`. `en.toml` explains each list.
+
+All languages are looked up together, as a site's template is often in another language than its ads.
+"""
+
+import re
+import tomllib
+from collections import defaultdict
+from functools import cache, lru_cache
+from importlib.resources import files
+
+from jobcache.kit.vocabulary import Phrases, phrases, plain_words
+
+ENDING = 6  # a shorter word would end other words by chance
+
+# "(m/w/d)", "H/F", "(all genders)"
+_GENDERS = re.compile(r"\b(?:[mwfhvdx] [mwfhvdx] [mwfdx]|[mh] [wfv]|f [hm]|w m|all genders)\b")
+
+
+def fold(text: str) -> str:
+    """Lower-case words without accents or digits, with one space between them."""
+    return _fold_short(text) if len(text) < 80 else " ".join(plain_words(text).split())
+
+
+@lru_cache(maxsize=2_000)  # labels and names are folded by one reader after another
+def _fold_short(text: str) -> str:
+    return " ".join(plain_words(text).split())
+
+
+@cache
+def words(names: str) -> Phrases:
+    """One list, or several joined with "+"."""
+    return Phrases({phrase: name for name in names.split("+") for phrase in _lists()[name]})
+
+
+def is_one_of(name: str, folded: str) -> bool:
+    return folded in words(name).meanings
+
+
+def opens_with(name: str, folded: str) -> bool:
+    openings = _by_first_word(name).get(folded.partition(" ")[0])
+    return openings is not None and f"{folded} ".startswith(openings)
+
+
+def after_opening(name: str, text: str) -> str | None:
+    """The rest of a text that opens with one of the phrases."""
+    plain = plain_words(text)
+    return next(
+        (text[hit.end :] for hit in words(name).find(plain)[:1] if not plain[: hit.start].strip()), None
+    )
+
+
+def mentions(name: str, folded: str) -> bool:
+    return bool(words(name).find(folded))
+
+
+def is_mostly(tables: str, folded: str) -> bool:
+    """Whether a text holds little but the kit's terms, unlike the department "Contract Management"."""
+    return sum(hit.end - hit.start + 1 for hit in phrases(tables).find(folded)) > 0.8 * len(folded)
+
+
+@cache
+def labels() -> dict[str, str]:
+    """The field that each label stands for: those known in prose, and those that only pages use."""
+    lists = _lists()
+    own = {
+        label: name.removeprefix("label_")
+        for name in lists
+        if name.startswith("label_")
+        for label in lists[name]
+    }
+    return {**phrases("label").meanings, **own}
+
+
+def is_generic(folded: str) -> bool:
+    """Whether a text, like "Current job openings", could stand on any careers site."""
+    generic, jobs = words("generic").meanings, words("jobs").meanings
+    return all(word in generic or word in jobs for word in folded.split())
+
+
+def names_genders(folded: str) -> bool:
+    return bool(_GENDERS.search(folded))
+
+
+def names_occupation(folded: str) -> bool:
+    """Endings count, for the sake of "Softwareentwickler" and "beleidsmedewerker"."""
+    return _has_word("occupations", folded) or names_genders(folded)
+
+
+def names_street(folded: str) -> bool:
+    return _has_word("streets", folded)
+
+
+def _has_word(name: str, folded: str) -> bool:
+    whole, endings = words(name).meanings, _by_ending(name)
+    return any(word in whole or word.endswith(endings.get(word[-ENDING:], ())) for word in folded.split())
+
+
+@cache
+def _by_ending(name: str) -> dict[str, tuple[str, ...]]:
+    index: dict[str, tuple[str, ...]] = defaultdict(tuple)
+    for word in _lists()[name]:
+        if len(word) >= ENDING:
+            index[word[-ENDING:]] += (word,)
+    return dict(index)
+
+
+@cache
+def _by_first_word(name: str) -> dict[str, tuple[str, ...]]:
+    index: dict[str, tuple[str, ...]] = defaultdict(tuple)
+    for phrase in _lists()[name]:
+        index[phrase.partition(" ")[0]] += (f"{phrase} ",)
+    return dict(index)
+
+
+@cache
+def _lists() -> dict[str, list[str]]:
+    lists: dict[str, list[str]] = defaultdict(list)
+    for table in sorted((files("jobcache.kit") / "page" / "words").iterdir(), key=lambda table: table.name):
+        for name, written in tomllib.loads(table.read_text(encoding="utf-8")).items():
+            lists[name] += filter(None, map(fold, written.split(",")))
+    return dict(lists)

@@ -1,5 +1,0 @@
-"""Search, similar ads and recommendations, on a snapshot. Results hold one row per role."""
-
-from jobcache.lab.search.index import SearchIndex
-
-__all__ = ["SearchIndex"]

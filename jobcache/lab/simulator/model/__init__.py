@@ -1,0 +1,1 @@
+"""The simulated world, its devices and the schemes under test."""

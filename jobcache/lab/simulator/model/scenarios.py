@@ -1,0 +1,116 @@
+"""The worlds that a fleet is tried in. Their parameters are invented, not measured."""
+
+from difflib import get_close_matches
+from typing import Annotated, Self
+
+from pydantic import ConfigDict, Field, model_validator
+
+from jobcache.contract import BadInput, Model
+from jobcache.contract.validation import validate
+from jobcache.lab.simulator.model.behaviours import (
+    Behaviour,
+    Buggy,
+    Careless,
+    Colluder,
+    Flaky,
+    Lazy,
+    Liar,
+    Outdated,
+    Reenroller,
+    Regional,
+    Shirker,
+    Sleeper,
+    Stealthy,
+)
+
+Share = Annotated[float, Field(ge=0, le=1)]
+Positive = Annotated[float, Field(gt=0)]
+
+
+class Scenario(Model):
+    model_config = ConfigDict(arbitrary_types_allowed=True)
+
+    name: str = "custom"
+    mix: tuple[tuple[Share, Behaviour], ...] = ()  # shares of the fleet; the rest is honest
+    days: int = Field(60, ge=1, le=3650)
+    warm_up: Share = 1 / 6  # the share of the run that metrics leave out
+
+    ads: int = Field(4000, ge=1, le=5_000_000)
+    ads_per_source: int = Field(40, ge=1)
+    families: int = Field(5, ge=1, le=100)
+    window_hours: int = Field(48, ge=1)  # the freshness window; for one-shot tasks, how long each is kept
+    adaptive: bool = False  # let the policy refresh sooner than the window; otherwise the schedule is fixed
+    change_rate: float = Field(0.03, ge=0, le=24)  # per ad and day, on average
+    change_spread: float = Field(0, ge=0, le=4)  # σ of the sources' lognormal rates
+    ad_days: Positive = 29  # an ad's mean life, which ends at its next refresh: 1 in 15 of them
+    closures: bool = False  # an ad's end is a change, which must be admitted before it is replaced
+    one_shot: bool = False
+
+    devices: int = Field(300, ge=1, le=100_000)
+    vouched: int = Field(0, ge=0)  # how many of the honest devices the operator vouches for
+    online_hours: Positive = 6
+    offline_hours: float = Field(12, ge=0)
+    device_days: Positive = 45  # until it is replaced by another of its kind
+    error_rate: Share = 0.004  # the median device's slips; lognormal, σ 0.8
+    shared_cohorts: Share = 0.3
+    leases_per_hour: Positive | None = None  # for the smallest device, while online; None is unlimited
+
+    @model_validator(mode="after")
+    def _fits(self) -> Self:
+        if sum(share for share, _ in self.mix) > 1 + 1e-9:
+            raise ValueError("the shares in `mix` add up to more than 1")
+        if self.warm_up == 1:
+            raise ValueError("`warm_up` leaves nothing to measure")
+        return self
+
+    def but(self, /, **settings: object) -> Self:
+        """A checked copy with some settings changed."""
+        return validate(type(self), dict(self) | settings, "the scenario")
+
+
+_SLEEPER, _SYBIL = Sleeper(Careless(0.5)), Reenroller()
+_MIXED = (
+    *((0.03, bad) for bad in (Liar(), Lazy(), Careless(), _SLEEPER, Colluder(), _SYBIL)),
+    (0.4, Buggy()),
+)
+
+# These differ only in who is in the fleet.
+ATTACKS: dict[str, tuple[tuple[float, Behaviour], ...]] = {
+    "clean": (),
+    "junk": ((0.1, Liar()),),
+    "lazy": ((0.1, Lazy()),),
+    "occasional": ((0.1, Careless()),),
+    "sleeper": ((0.1, _SLEEPER),),
+    "collude": ((0.15, Colluder()),),
+    "sybil": ((0.15, _SYBIL),),
+    "sybil-free": ((0.15, Reenroller(cohorts=None)),),
+    "buggy": ((0.4, Buggy()),),
+    "mixed": _MIXED,
+    "stealth": ((0.15, Stealthy()),),
+    "patient": ((0.15, Sleeper(Stealthy(0.05))),),
+    "turncoat": ((0.15, Sleeper(Colluder(0.5))),),
+    "regional": ((0.25, Regional()),),
+}
+_OTHERS: dict[str, dict[str, object]] = {
+    "echo": {"mix": ((0.1, Sleeper(Lazy(0.5))),)},
+    "shirk": {"mix": ((0.1, Shirker()),)},
+    "churn": {"mix": ((0.3, Flaky()), (0.1, Outdated())), "closures": True},
+    "noisy": {"error_rate": 0.02},
+    "limited": {"mix": _MIXED, "leases_per_hour": 0.3},
+    "cold-start": {"devices": 3, "ads": 200, "warm_up": 0, "shared_cohorts": 0},
+    "varied": {"change_spread": 1.5, "adaptive": True, "window_hours": 168},
+    "one-shot": {"mix": ((0.1, _SLEEPER),), "one_shot": True, "ads": 60_000, "window_hours": 720},
+}
+SCENARIOS = {name: Scenario(name=name, mix=mix) for name, mix in ATTACKS.items()} | {
+    name: Scenario(name=name).but(**settings) for name, settings in _OTHERS.items()
+}
+
+
+def scenario_of(scenario: str | Scenario) -> Scenario:
+    if isinstance(scenario, Scenario):
+        return scenario
+    name = str(scenario).strip().lower().replace("_", "-")
+    if name not in SCENARIOS:
+        choices = get_close_matches(name, SCENARIOS, n=1) or SCENARIOS
+        raise BadInput(f"There is no scenario {scenario!r}. Try {', '.join(choices)}.")
+    return SCENARIOS[name]

@@ -1,0 +1,1 @@
+"""Everything that reads ads in bulk: frames, SQL, search and export."""

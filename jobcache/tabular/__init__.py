@@ -1,0 +1,1 @@
+"""Users' own tables, read as they really save them. Nothing here needs a store."""

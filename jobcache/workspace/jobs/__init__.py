@@ -1,0 +1,1 @@
+"""Tracking, finding and applying for jobs."""

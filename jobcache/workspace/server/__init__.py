@@ -1,0 +1,1 @@
+"""A workspace over REST, websockets and MCP."""

@@ -1,0 +1,126 @@
+"""REST: the workspace itself, its links, its consent and its desktop apps."""
+
+from dataclasses import dataclass
+
+from fastapi import APIRouter, Response
+
+from jobcache.contract.gateway import CandidateProfile
+from jobcache.workspace.core import Settings, SettingsChanges
+from jobcache.workspace.desktop import bootstrap, bundle
+from jobcache.workspace.devices import Device
+from jobcache.workspace.exporter import CandidateState
+from jobcache.workspace.server.access import Caller, Editable, Readable, ServerUrl, Shelved
+from jobcache.workspace.storage.links import Access, address
+from jobcache.workspace.sync import SyncResult
+
+router = APIRouter(prefix="/api", tags=["workspace"])
+
+
+class Overview(Settings):
+    id: str
+    access: Access
+    languages: list[str]  # of the quarries
+    waiting: int  # commands in the outbox
+    problem: str | None  # why the last sync failed
+
+
+class Consent(CandidateProfile, defer_build=False):  # FastAPI warns about a body that is built later
+    """The preview, sent back."""
+
+
+@dataclass(frozen=True)
+class Link:
+    url: str
+    key: str
+
+    @classmethod
+    def to(cls, server: str, key: str) -> Link:
+        return cls(address(server, key), key)
+
+
+@router.get("/workspace")
+def get_workspace(caller: Caller) -> Overview:
+    workspace = caller.workspace
+    return Overview(
+        **dict(workspace.settings()),
+        id=workspace.id,
+        access="read" if caller.holder == "read" else "edit",
+        languages=workspace.quarry_languages(),
+        waiting=len(workspace.outbox),
+        problem=workspace.synchronizer.problem,
+    )
+
+
+@router.patch("/workspace")
+def configure(workspace: Editable, caller: Caller, settings: SettingsChanges) -> Overview:
+    workspace.configure(**settings.model_dump(exclude_unset=True))
+    return get_workspace(caller)
+
+
+@router.post("/sync")
+def sync(workspace: Editable) -> SyncResult:
+    """Drain the outbox and refresh the projections now."""
+    return workspace.sync()
+
+
+@router.get("/links")
+def get_links(workspace: Editable, server: ServerUrl) -> dict[Access, Link]:
+    return {
+        "edit": Link.to(server, workspace.links["edit"]),
+        "read": Link.to(server, workspace.links["read"]),
+    }
+
+
+@router.post("/links/{access}")
+def replace_link(workspace: Editable, caller: Caller, server: ServerUrl, access: Access) -> Link:
+    """Replace a link. A new edit link also replaces the read-only one, and revokes the other desktop apps."""
+    return Link.to(server, workspace.replace_link(access, by=caller.holder))
+
+
+@router.post("/forks")
+def fork(workspace: Readable, shelf: Shelved, server: ServerUrl) -> Link:
+    """Make an independent copy, and return its edit link."""
+    return Link.to(server, shelf.fork(workspace).links["edit"])
+
+
+@router.get("/candidate")
+def get_candidate(workspace: Editable) -> CandidateState:
+    return workspace.candidate.state()
+
+
+@router.put("/candidate")
+def export_candidate(workspace: Editable, consent: Consent) -> CandidateState:
+    """Consent to the export, by sending back the preview."""
+    workspace.candidate.export(consent=CandidateProfile(**dict(consent)))
+    return workspace.candidate.state()
+
+
+@router.delete("/candidate", status_code=204)
+def withdraw_candidate(workspace: Editable) -> None:
+    workspace.candidate.withdraw()
+
+
+@router.get("/devices")
+def list_devices(workspace: Editable) -> list[Device]:
+    return workspace.devices.list()
+
+
+@router.delete("/devices/{handle}", status_code=204)
+def revoke_device(workspace: Editable, handle: str) -> None:
+    workspace.devices.revoke(handle)
+
+
+@router.post(
+    "/desktop/downloads", response_class=Response, responses={200: {"content": {"application/zip": {}}}}
+)
+def download_desktop_app(workspace: Editable, server: ServerUrl) -> Response:
+    """A zip that opens this workspace as a desktop app, on one computer."""
+    headers = {"content-disposition": 'attachment; filename="jobcache-desktop.zip"'}
+    return Response(bundle.desktop_zip(workspace, server), media_type="application/zip", headers=headers)
+
+
+@router.post("/desktop/bindings")
+def bind_desktop_app(shelf: Shelved, server: ServerUrl, request: bootstrap.BindRequest) -> Link:
+    """Spend a download's manifest on a link for that app. The manifest is the credential."""
+    workspace = shelf.find(request.signed.manifest.workspace_id)
+    return Link.to(server, bootstrap.redeem(workspace, request))

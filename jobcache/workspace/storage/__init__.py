@@ -1,0 +1,1 @@
+"""A workspace's file and its Y.Doc."""
