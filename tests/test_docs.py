@@ -72,4 +72,4 @@ def test_links_lead_somewhere(page):
 
 @pytest.mark.parametrize("command", COMMANDS)
 def test_each_command_is_in_the_manual(command):
-    assert any(f"jobcache {command}" in page.read_text(encoding="utf-8") for page in ROOT.glob("docs/*.md"))
+    assert any(f"jobcache {command}" in page.read_text(encoding="utf-8") for page in PAGES)

@@ -30,7 +30,7 @@ def test_each_has_fixtures_and_so_takes_the_conformance_check():
 
 @pytest.mark.parametrize("adapter", OURS)
 def test_the_manual_describes_it(adapter):
-    assert f"| `{adapter}` |" in (ROOT / "docs" / "sources.md").read_text("utf-8")
+    assert f"| `{adapter}` |" in (ROOT / "docs/reference/sources.md").read_text("utf-8")
 
 
 @each_friendly

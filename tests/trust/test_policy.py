@@ -8,7 +8,7 @@ from tests.support import ROOT
 
 
 def test_the_manual_gives_each_setting_with_its_default():
-    page = (ROOT / "docs" / "trust.md").read_text(encoding="utf-8")
+    page = (ROOT / "docs/design/trust.md").read_text(encoding="utf-8")
     for name, default in Policy().model_dump(mode="json").items():
         shown = f"{default:g}" if isinstance(default, float) else json.dumps(default)
         assert f"| `{name}` | `{shown}` |" in page

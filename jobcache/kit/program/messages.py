@@ -1,4 +1,4 @@
-"""What an adapter's program may write. docs/adapter-programs.md describes both directions."""
+"""What an adapter's program may write to jobcache."""
 
 from typing import Any, Self
 

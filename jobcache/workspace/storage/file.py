@@ -1,6 +1,6 @@
 """A workspace's SQLite file. Several threads and processes may use it at once.
 
-docs/workspace-format.md describes what it holds. Every later release must read that whole, so a
+docs/reference/workspace-format.md describes what it holds. Every later release must read that whole, so a
 change that this release would misread needs a higher FORMAT, and a migration.
 """
 
