@@ -77,7 +77,7 @@ def drain(world, links):
 
 
 def request_units(world):
-    return world.look(lambda turn: turn.db.scalar(select(func.sum(tables.usage.c.request_units))))
+    return world.read(lambda tx: tx.db.scalar(select(func.sum(tables.usage.c.request_units))))
 
 
 def new_and_unchanged(path, ads, vouched, digits=1):
@@ -118,14 +118,14 @@ def crowded_broker(path, tasks, fleet):
         for number in range(max(10, tasks // 100))
     ]
 
-    def fill(turn, numbers):
-        rows = [new_task(turn, f"task_{n:024x}", homes[n % len(homes)], f"{BOARD}/{n}") for n in numbers]
-        insert_new(turn.db, tables.tasks, rows)
+    def fill(tx, numbers):
+        rows = [new_task(tx, f"task_{n:024x}", homes[n % len(homes)], f"{BOARD}/{n}") for n in numbers]
+        insert_new(tx.db, tables.tasks, rows)
 
     for numbers in batched(range(tasks), 50_000, strict=False):
-        broker.change(fill, numbers)
-    broker.change(lambda turn: insert_new(turn.db, tables.lanes, homes))
-    broker.change(lambda turn: [devices.add_device(turn, f"dev{number}") for number in range(fleet)])
+        broker.write(fill, numbers)
+    broker.write(lambda tx: insert_new(tx.db, tables.lanes, homes))
+    broker.write(lambda tx: [devices.add_device(tx, f"dev{number}") for number in range(fleet)])
     return broker
 
 

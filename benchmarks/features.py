@@ -203,10 +203,10 @@ def _(bench: Bench) -> Steps:
 
 
 def _credential(bench: Bench, kind: Any) -> str:
-    from jobcache.broker.admin.service import Admin
+    from jobcache.broker.admin.service import LocalAdmin
 
     with _opened(bench.copy) as cache:
-        return Admin(cache.broker).issue(kind).secret
+        return LocalAdmin(cache.broker).issue(kind).secret
 
 
 @use("admin", "Python")

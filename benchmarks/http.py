@@ -19,7 +19,7 @@ import psutil
 
 from benchmarks.queues import run_pgqueuer, run_procrastinate
 from jobcache.broker import Broker
-from jobcache.broker.admin.service import Admin
+from jobcache.broker.admin.service import LocalAdmin
 from jobcache.common.client import BrokerClient
 from jobcache.contract import Discovery, DiscoveryResult, Lease, LeaseRequest, Offer, Submission
 from jobcache.contract.enrollment import Credential
@@ -142,7 +142,7 @@ def work(devices: list[Device], request: LeaseRequest) -> tuple[int, float]:
                 accepted += len(receipts)
 
 
-def enrolled(admin: Admin, url: str, vouched: bool) -> Device:
+def enrolled(admin: LocalAdmin, url: str, vouched: bool) -> Device:
     manifest = admin.invite(url, vouched=vouched).manifest
     credential = BrokerClient(url).ask(Credential, "POST", "/v1/enrollments", manifest)
     return credential.id, BrokerClient(url, credential.secret, timeout=600)
@@ -153,7 +153,7 @@ def jobcache_rates(server: Postgres, ads: int, batch: int, vouched: bool = True,
     database = server.new_database()
     with Store(database) as store, ExitStack() as stack:
         urls, processes = zip(*(stack.enter_context(serving(database)) for _ in range(brokers)), strict=True)
-        admin = Admin(Broker(store, registry.specs()))
+        admin = LocalAdmin(Broker(store, registry.specs()))
         rates = {"api.lever.co": 1e9}
         admin.order("a benchmark", order="configure", settings={"host_rates": rates})
         admin.add(f"{BOARD}{n}" for n in range(ads // ADS_PER_BOARD))

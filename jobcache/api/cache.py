@@ -62,7 +62,7 @@ class Cache:
         from jobcache.api.collecting import collect
 
         if grouping is not None:
-            self.broker.change(regrouping.configure, grouping=Grouping.load(grouping))
+            self.broker.write(regrouping.configure, grouping=Grouping.load(grouping))
         return collect(self.broker, sources, transport, self._adapters, progress)
 
     def enrich(self, *, progress: bool | None = None, **settings: Any) -> dict[str, Any]:
@@ -71,9 +71,9 @@ class Cache:
 
         if "grouping" in settings:
             settings["grouping"] = Grouping.load(settings["grouping"])
-        self.broker.change(regrouping.configure, **settings)
+        self.broker.write(regrouping.configure, **settings)
         work(self.broker.start_run([]), None, self._adapters, progress)
-        return self.broker.look(regrouping.waiting)
+        return self.broker.read(regrouping.waiting)
 
     def ads(self, fields: Sequence[str] | None = None) -> pl.DataFrame:
         """One row for each ad, the newest first. Name `fields` to leave the others out, which is quicker."""
@@ -97,7 +97,7 @@ class Cache:
         """The votes, evidence and history of each cell. An ad's URL does as well as its id."""
         from jobcache.api.explained import Explained
 
-        return Explained(self.broker.look(explain, ad_id))
+        return Explained(self.broker.read(explain, ad_id))
 
     def search(self, query: str, limit: int = 20, **filters: Any) -> pl.DataFrame:
         """The open jobs that best match these words. Filter by any column: `country_code="DE"`."""

@@ -16,7 +16,7 @@ import httpx
 from tqdm import tqdm
 
 from jobcache.broker import SourceResult
-from jobcache.broker.core import Broker, Link
+from jobcache.broker.core import Broker, LocalClient
 from jobcache.broker.enrichment import regrouping
 from jobcache.contract import Adapter, BadInput, Lease, Receipt, Submission, normalize_url
 from jobcache.contract.display import html_table
@@ -125,8 +125,8 @@ def collect(
     link = broker.start_run((url for key, url in named.items() if key not in refused), budgets=live)
     notes = work(link, transport, adapters, progress)
     results = iter(link.results())
-    broker.tidy(if_due=True)
-    for enricher, left in broker.look(regrouping.waiting).items():
+    broker.maintain(if_due=True)
+    for enricher, left in broker.read(regrouping.waiting).items():
         notes.append(f"{left['tasks']:,} {enricher} tasks are waiting. {left['error'] or ''}".strip())
     return Collected([refused.get(key) or next(results) for key in named], notes)
 
@@ -152,7 +152,10 @@ def _names_a_file(text: str) -> bool:
 
 
 def work(
-    link: Link, transport: httpx.BaseTransport | None, adapters: Iterable[Adapter], progress: bool | None
+    link: LocalClient,
+    transport: httpx.BaseTransport | None,
+    adapters: Iterable[Adapter],
+    progress: bool | None,
 ) -> list[str]:
     """Run the local device until it is idle. Returns what the broker had to say."""
     device = Device(link, transport, adapters)

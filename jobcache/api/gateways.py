@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, cast
 import httpx
 from pydantic import TypeAdapter
 
-from jobcache.broker.access.gateway import GatewayDesk, run_on_suggestions
+from jobcache.broker.access.gateway import GatewayService, run_on_suggestions
 from jobcache.broker.core import Broker
 from jobcache.common.client import PASSING, BrokerClient
 from jobcache.contract import Model, Observation, Refused, TaskError
@@ -120,7 +120,7 @@ class LocalGateway(_Gateway):
 
     def _call(self, name: str, message: Model) -> Any:
         try:
-            desk = GatewayDesk(self.broker(), LOCAL_GATEWAY, self._find_ads)
+            desk = GatewayService(self.broker(), LOCAL_GATEWAY, self._find_ads)
             return getattr(desk, name)(message)
         except StoreUnavailable as error:
             raise Unavailable(str(error)) from error

@@ -14,7 +14,7 @@ from jobcache.broker.access.enrollment import Invitation
 from jobcache.broker.admin.controls import Switch
 from jobcache.broker.admin.orders import Outcome
 from jobcache.broker.admin.overview import Listing
-from jobcache.broker.admin.service import Admin
+from jobcache.broker.admin.service import LocalAdmin
 from jobcache.broker.core import Broker
 from jobcache.contract.enrichment import Grouping
 from jobcache.query import frames
@@ -24,7 +24,7 @@ from jobcache.trust import Policy
 
 class Operator:
     def __init__(self, broker: Broker) -> None:
-        self._admin = Admin(broker)
+        self._admin = LocalAdmin(broker)
 
     def sources(self) -> pl.DataFrame:
         return self._frame("sources")

@@ -9,8 +9,8 @@ An answer's way through it:
 """
 
 from jobcache.broker.ads.results import SourceResult
-from jobcache.broker.core import Broker, Link
+from jobcache.broker.core import Broker, LocalClient
 from jobcache.broker.state.settings import Settings
 from jobcache.broker.voting.rollback import Rollback, Selection
 
-__all__ = ["Broker", "Link", "Rollback", "Selection", "Settings", "SourceResult"]
+__all__ = ["Broker", "LocalClient", "Rollback", "Selection", "Settings", "SourceResult"]

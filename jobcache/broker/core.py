@@ -10,18 +10,18 @@ from typing import Concatenate
 from sqlalchemy import Connection
 
 from jobcache.broker.ads import results, retention, sources
-from jobcache.broker.ads.discover import Discovering
-from jobcache.broker.ads.observe import Observing
-from jobcache.broker.ads.replay import Replaying
+from jobcache.broker.ads.discover import DiscoverHandler
+from jobcache.broker.ads.observe import ObserveHandler
+from jobcache.broker.ads.replay import ReplayHandler
 from jobcache.broker.ads.suggestions import suggest
-from jobcache.broker.enrichment.regrouping import WORKS, raised, renew
+from jobcache.broker.enrichment.regrouping import HANDLERS, raised, renew
 from jobcache.broker.leasing.lanes import Leasing
 from jobcache.broker.state import devices, pacing
-from jobcache.broker.state.handler import Work
+from jobcache.broker.state.handler import TaskHandler
 from jobcache.broker.state.queue import release
-from jobcache.broker.state.transaction import Run, Turn, random_id
+from jobcache.broker.state.transaction import Run, Transaction, random_id
 from jobcache.broker.voting.checks import Answer, answer_hash
-from jobcache.broker.voting.submission import Intake
+from jobcache.broker.voting.submission import SubmissionHandler
 from jobcache.contract import AdapterSpec, LeaseRequest, Observation, Offer, Receipt, Refused, Submission
 from jobcache.store import Store, get_setting
 from jobcache.trust.policy import DAY
@@ -33,9 +33,9 @@ class Broker:
     """Any number of these, in any number of processes, may serve one store.
 
     The operator's calls are plain functions of a transaction, in `sources`, `devices`, `controls` and
-    `explaining`. Run one with `look` or `change`:
+    `explaining`. Run one with `read` or `write`:
 
-        broker.change(devices.revoke, "dev_1", "lost its laptop")
+        broker.write(devices.revoke, "dev_1", "lost its laptop")
     """
 
     def __init__(
@@ -48,44 +48,52 @@ class Broker:
     ) -> None:
         self.store, self.clock, self.random = store, clock, random or SystemRandom()
         self.specs = {spec.id: spec for spec in specs}
-        self.works: dict[str, Work] = {"discover": Discovering(), "observe": Observing(), **WORKS}
-        self.works["replay"] = Replaying()
+        self.handlers: dict[str, TaskHandler] = {
+            "discover": DiscoverHandler(),
+            "observe": ObserveHandler(),
+            **HANDLERS,
+        }
+        self.handlers["replay"] = ReplayHandler()
         self._depth = (-float("inf"), False)  # when the queue was last measured, and whether it was deep
 
-    def look[**P, T](self, call: Callable[Concatenate[Turn, P], T], *args: P.args, **kwargs: P.kwargs) -> T:
+    def read[**P, T](
+        self, call: Callable[Concatenate[Transaction, P], T], *args: P.args, **kwargs: P.kwargs
+    ) -> T:
         """Run a function that only reads, on one snapshot."""
         with self.store.read() as db:
-            return call(self._turn(db), *args, **kwargs)
+            return call(self._transaction(db), *args, **kwargs)
 
-    def change[**P, T](self, call: Callable[Concatenate[Turn, P], T], *args: P.args, **kwargs: P.kwargs) -> T:
+    def write[**P, T](
+        self, call: Callable[Concatenate[Transaction, P], T], *args: P.args, **kwargs: P.kwargs
+    ) -> T:
         """Run a function that writes, in one transaction."""
-        return self._write(lambda turn: call(turn, *args, **kwargs))
+        return self._commit(lambda tx: call(tx, *args, **kwargs))
 
-    def rehearse[**P, T](
-        self, call: Callable[Concatenate[Turn, P], T], *args: P.args, **kwargs: P.kwargs
+    def dry_run[**P, T](
+        self, call: Callable[Concatenate[Transaction, P], T], *args: P.args, **kwargs: P.kwargs
     ) -> T:
         """Run a function that writes, and keep none of it: a preview that can't be wrong."""
         results: list[T] = []
 
-        def attempt(turn: Turn) -> None:
-            results.append(call(turn, *args, **kwargs))
-            raise _Rehearsed
+        def attempt(tx: Transaction) -> None:
+            results.append(call(tx, *args, **kwargs))
+            raise _DryRunEnded
 
-        with suppress(_Rehearsed):
-            self._write(attempt)
+        with suppress(_DryRunEnded):
+            self._commit(attempt)
         return results[-1]
 
     def lease(self, device_id: str, request: LeaseRequest, run: Run | None = None) -> Offer:
         deep = run is None and self._queue_is_deep()
         tries: list[Offer] = []
 
-        def offer(turn: Turn) -> Offer:
+        def offer(tx: Transaction) -> Offer:
             # A try that seemed to fail may have been committed. Nobody holds its leases, so end them.
-            release(turn, [lease.lease_id for tried in tries for lease in tried.leases])
-            tries.append(Leasing(turn, device_id, request, deep).offer())
+            release(tx, [lease.lease_id for tried in tries for lease in tried.leases])
+            tries.append(Leasing(tx, device_id, request, deep).offer())
             return tries[-1]
 
-        return self._write(offer, run, revises=False)
+        return self._commit(offer, run, revises=False)
 
     def submit(self, device_id: str, submission: Submission, run: Run | None = None) -> list[Receipt]:
         answers: list[Answer] = [*submission.observations, *submission.discoveries]
@@ -99,56 +107,56 @@ class Broker:
         """Take an ad that a workspace found. Returns whether its URL was new."""
         if isinstance(name := answer_hash(observation), Refused):
             raise name
-        return self.change(suggest, observation, name)
+        return self.write(suggest, observation, name)
 
-    def link(self, device_id: str) -> Link:
-        return Link(self, device_id)
+    def link(self, device_id: str) -> LocalClient:
+        return LocalClient(self, device_id)
 
-    def start_run(self, urls: Iterable[str], *, budgets: bool = True) -> Link:
+    def start_run(self, urls: Iterable[str], *, budgets: bool = True) -> LocalClient:
         """Name the sources of one `collect`. The link gives the local device their work, and no other's."""
         run, urls = Run(random_id("run_"), self.clock(), budgets), list(urls)
 
-        def start(turn: Turn) -> list[str]:
-            devices.add_device(turn, devices.LOCAL, label="this machine", vouched=True, kind="local")
-            source_ids = sources.add_sources(turn, urls)
-            sources.reclaim(turn, source_ids)
-            renew(turn)
+        def start(tx: Transaction) -> list[str]:
+            devices.add_device(tx, devices.LOCAL, label="this machine", vouched=True, kind="local")
+            source_ids = sources.add_sources(tx, urls)
+            sources.reclaim(tx, source_ids)
+            renew(tx)
             return source_ids
 
-        return Link(self, devices.LOCAL, run, tuple(self._write(start, run)))
+        return LocalClient(self, devices.LOCAL, run, tuple(self._commit(start, run)))
 
-    def tidy(self, *, if_due: bool = False) -> dict[str, int]:
+    def maintain(self, *, if_due: bool = False) -> dict[str, int]:
         """Queue what newer enrichers call for. Then apply retention, and count what was deleted.
 
         `if_due` applies it at most once a day.
         """
-        if self.look(raised):
-            self.change(renew)
-        if if_due and self.clock() - (self.look(lambda turn: get_setting(turn.db, "tidied_at")) or 0) < DAY:
+        if self.read(raised):
+            self.write(renew)
+        if if_due and self.clock() - (self.read(lambda tx: get_setting(tx.db, "tidied_at")) or 0) < DAY:
             return {}
-        return retention.tidy(self.store, self.look, self.change)
+        return retention.tidy(self.store, self.read, self.write)
 
     def _take(
         self, device_id: str, lease_id: str, answers: list[Answer], ends: bool, run: Run | None
     ) -> list[Receipt]:
         # Hashed before the transaction, to keep it short.
         hashed = [(answer, answer_hash(answer)) for answer in answers]
-        return self._write(lambda turn: Intake(turn, device_id, lease_id).take(hashed, ends), run)
+        return self._commit(lambda tx: SubmissionHandler(tx, device_id, lease_id).take(hashed, ends), run)
 
-    def _write[T](self, call: Callable[[Turn], T], run: Run | None = None, revises: bool = True) -> T:
-        return self.store.write(lambda db: call(self._turn(db, run)), revises=revises)
+    def _commit[T](self, call: Callable[[Transaction], T], run: Run | None = None, revises: bool = True) -> T:
+        return self.store.write(lambda db: call(self._transaction(db, run)), revises=revises)
 
-    def _turn(self, db: Connection, run: Run | None = None) -> Turn:
-        return Turn(db, self.clock(), self.random, self.specs, self.works, run)
+    def _transaction(self, db: Connection, run: Run | None = None) -> Transaction:
+        return Transaction(db, self.clock(), self.random, self.specs, self.handlers, run)
 
     def _queue_is_deep(self) -> bool:
         if self.clock() - self._depth[0] >= _DEPTH_CHECK_SECONDS:
-            self._depth = (self.clock(), self.look(pacing.queue_is_deep))
+            self._depth = (self.clock(), self.read(pacing.queue_is_deep))
         return self._depth[1]
 
 
 @dataclass(frozen=True)
-class Link:
+class LocalClient:
     """A broker as one device sees it, in the same process."""
 
     broker: Broker
@@ -164,8 +172,8 @@ class Link:
 
     def results(self) -> list[results.SourceResult]:
         """How each source of this link's run has fared, in the order that they were named."""
-        return self.broker.look(results.results_of, self.run, list(self.source_ids)) if self.run else []
+        return self.broker.read(results.results_of, self.run, list(self.source_ids)) if self.run else []
 
 
-class _Rehearsed(Exception):
+class _DryRunEnded(Exception):
     """Ends a preview's transaction without committing it."""

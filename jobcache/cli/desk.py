@@ -13,7 +13,7 @@ import click
 from jobcache.cli import store_option
 
 if TYPE_CHECKING:
-    from jobcache.broker.admin.service import Desk
+    from jobcache.broker.admin.service import Admin
 
 type Command = Callable[..., Any]
 
@@ -30,9 +30,9 @@ def target_options(function: Command) -> Command:
 
 
 @contextmanager
-def open_desk(store: str, broker: str | None, create: bool = False) -> Iterator[Desk]:
+def open_desk(store: str, broker: str | None, create: bool = False) -> Iterator[Admin]:
     from jobcache.broker import Broker
-    from jobcache.broker.admin.service import Admin, RemoteAdmin
+    from jobcache.broker.admin.service import LocalAdmin, RemoteAdmin
     from jobcache.common.client import BrokerClient
     from jobcache.kit import registry
     from jobcache.store import Store
@@ -40,7 +40,7 @@ def open_desk(store: str, broker: str | None, create: bool = False) -> Iterator[
     typed = click.get_current_context().get_parameter_source
     if not broker or typed("store") == click.core.ParameterSource.COMMANDLINE != typed("broker"):
         with Store(store, create=create) as opened:
-            yield Admin(Broker(opened, registry.specs()))
+            yield LocalAdmin(Broker(opened, registry.specs()))
     elif secret := os.environ.get("JOBCACHE_OPERATOR_TOKEN"):
         with closing(BrokerClient(broker, secret, timeout=600)) as client:
             yield RemoteAdmin(client)

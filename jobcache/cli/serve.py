@@ -109,7 +109,7 @@ def command(
 def _keep_tidy(broker: Broker, stopped: threading.Event) -> None:
     while not stopped.is_set():
         try:
-            broker.tidy(if_due=True)
+            broker.maintain(if_due=True)
         except Exception:
             logging.getLogger(__name__).exception("Retention failed, and will be tried again in an hour.")
         stopped.wait(TIDY_SECONDS)

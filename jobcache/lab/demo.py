@@ -8,7 +8,7 @@ from random import Random
 from jobcache import sample
 from jobcache.api.cache import Cache
 from jobcache.broker.ads.sources import list_sources
-from jobcache.broker.core import Link
+from jobcache.broker.core import LocalClient
 from jobcache.broker.state import devices
 from jobcache.contract import (
     BadInput,
@@ -63,7 +63,7 @@ def _clear(path: Path) -> None:
     """Remove an earlier demo's store, but never one that holds anything else."""
     if path.exists():
         with Cache(Store(path, create=False)) as earlier:
-            own = {row["url"] for row in earlier.broker.look(list_sources) if not sample.holds(row["url"])}
+            own = {row["url"] for row in earlier.broker.read(list_sources) if not sample.holds(row["url"])}
         if own:
             raise BadInput(f"{path} holds sources of your own, such as {min(own)}. Choose another folder.")
     for suffix in ("", "-wal", "-shm"):
@@ -79,7 +79,7 @@ def _run_fleet(cache: Cache, clock: _Clock) -> None:
     """Six devices take turns at reading everything again, until the cheat is caught and no work is left."""
     transport, shifts = sample.transport(day=1), []
     for name in (CHEAT, *HONEST):
-        cache.broker.change(devices.add_device, name)
+        cache.broker.write(devices.add_device, name)
         shift = _Shift(cache.broker.link(name), cheats=name == CHEAT)
         shifts.append(
             (
@@ -102,7 +102,7 @@ def _run_fleet(cache: Cache, clock: _Clock) -> None:
 class _Shift:
     """A device's link to the broker, which rests after each lease so that the others get a turn."""
 
-    link: Link
+    link: LocalClient
     cheats: bool
     leases_left: int = 0
     caught: bool = False

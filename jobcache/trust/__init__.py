@@ -11,7 +11,6 @@ from jobcache.trust.freshness import change_rate, refresh_interval
 from jobcache.trust.policy import Policy
 from jobcache.trust.records import (
     Calibration,
-    Cell,
     Cohort,
     Device,
     Family,
@@ -20,7 +19,8 @@ from jobcache.trust.records import (
     Round,
     Scope,
     Scores,
-    Source,
+    SourceStats,
+    TaskTrust,
     Version,
     Vote,
 )
@@ -37,7 +37,6 @@ from jobcache.trust.standing import (
 
 __all__ = [
     "Calibration",
-    "Cell",
     "Cohort",
     "Consequence",
     "Decision",
@@ -50,7 +49,8 @@ __all__ = [
     "Scope",
     "ScoreChange",
     "Scores",
-    "Source",
+    "SourceStats",
+    "TaskTrust",
     "Version",
     "Vote",
     "canary_chance",

@@ -12,7 +12,7 @@ from math import expm1
 from jobcache.trust.decisions import Decision
 from jobcache.trust.freshness import change_rate, watch
 from jobcache.trust.policy import Policy
-from jobcache.trust.records import Cell, Ledger, Round, Source, Vote
+from jobcache.trust.records import Ledger, Round, SourceStats, TaskTrust, Vote
 from jobcache.trust.scoring import Scorer
 from jobcache.trust.standing import is_trusted, is_vetted, may_vote, same_voice
 from jobcache.trust.witnesses import Witness, sigmoid, witness
@@ -24,7 +24,9 @@ SURE_ENOUGH = 0.1  # to score a round that ran out of devices, or a small fleet 
 LEAST_CHANGE, MOST_CHANGE = 0.005, 0.9
 
 
-def decide(policy: Policy, ledger: Ledger, cell: Cell, source: Source, vote: Vote, draw: float) -> Decision:
+def decide(
+    policy: Policy, ledger: Ledger, cell: TaskTrust, source: SourceStats, vote: Vote, draw: float
+) -> Decision:
     """Count a vote. Updates the ledger, the cell and the source. `draw` is uniform in [0, 1)."""
     threshold = policy.one_shot_threshold if cell.one_shot else policy.threshold
     if not may_vote(ledger, ledger.devices[vote.device], vote.scope):
@@ -38,7 +40,7 @@ def decide(policy: Policy, ledger: Ledger, cell: Cell, source: Source, vote: Vot
         votes, repeated = _join(policy, ledger, cell.round, vote)
         heard = [witness(policy, ledger, source, other) for other in votes[:-1]] + heard
         if cell.round.audit and votes[0].device == cell.alone:
-            before = Cell(cell.one_shot, choices=cell.choices)  # weigh the audited vote afresh
+            before = TaskTrust(cell.one_shot, choices=cell.choices)  # weigh the audited vote afresh
     rate = change_rate(policy, cell, source)
     value, risk = weigh(policy, before, heard, rate)
     if latest.device.vouched:
@@ -77,7 +79,7 @@ def decide(policy: Policy, ledger: Ledger, cell: Cell, source: Source, vote: Vot
     return decision
 
 
-def weigh(policy: Policy, cell: Cell, heard: list[Witness], rate: float) -> tuple[str, float]:
+def weigh(policy: Policy, cell: TaskTrust, heard: list[Witness], rate: float) -> tuple[str, float]:
     """The likeliest value, and the chance that it is wrong."""
     current, change = cell.value, 1.0
     weights: dict[str, float] = {}
@@ -115,7 +117,7 @@ def weigh(policy: Policy, cell: Cell, heard: list[Witness], rate: float) -> tupl
     return best, 1 - weights[best] / (unseen + sum(weights.values()))
 
 
-def reopen(cell: Cell) -> None:
+def reopen(cell: TaskTrust) -> None:
     """Doubt a cell's value. It is still served, but its next round starts from even odds."""
     cell.risk = max(cell.risk, 0.5)
     cell.round = cell.round or Round([], opened=cell.seen)
@@ -141,7 +143,13 @@ def _is_backed(heard: list[Witness], value: str) -> bool:
 
 
 def _without_confidence(
-    policy: Policy, ledger: Ledger, cell: Cell, heard: list[Witness], value: str, risk: float, repeated: bool
+    policy: Policy,
+    ledger: Ledger,
+    cell: TaskTrust,
+    heard: list[Witness],
+    value: str,
+    risk: float,
+    repeated: bool,
 ) -> str:
     """Wait for another vote if one can be expected. If not, settle for a value that two voices support."""
     devices = sum(not voter.device.gateway for voter in heard)
@@ -158,7 +166,7 @@ def _without_confidence(
     return "no_verifier" if heard[-1].version.status == "promoted" else "probation"
 
 
-def _makes_a_test(policy: Policy, ledger: Ledger, cell: Cell, first: Witness, draw: float) -> bool:
+def _makes_a_test(policy: Policy, ledger: Ledger, cell: TaskTrust, first: Witness, draw: float) -> bool:
     """A vetted device's claim of a change is very likely true: a free canary for an untested device."""
     claims_change = cell.value is not None and first.vote.value != cell.value and not cell.one_shot
     return (
@@ -169,7 +177,7 @@ def _makes_a_test(policy: Policy, ledger: Ledger, cell: Cell, first: Witness, dr
     )
 
 
-def _note_support(cell: Cell, heard: list[Witness], value: str) -> None:
+def _note_support(cell: TaskTrust, heard: list[Witness], value: str) -> None:
     """Remember whether the value rests on one device, and which value it beat."""
     backers = [voter.device for voter in heard if voter.vote.value == value]
     lone = backers[0].id if len(backers) == 1 and not backers[0].vouched else None

@@ -3,7 +3,7 @@
 from jobcache.contract import TaskClass
 from jobcache.contract.leases import TASK_CLASSES
 from jobcache.trust.policy import DAY, Policy
-from jobcache.trust.records import Cell, Device, Ledger, Round, Scope
+from jobcache.trust.records import Device, Ledger, Round, Scope, TaskTrust
 from jobcache.trust.standing import is_proven, is_trusted, is_vetted, may_vote, same_voice, scores_in
 
 FEW = 3  # with fewer vetted cohorts than this, no work is kept for them
@@ -27,7 +27,9 @@ def task_classes(
     ]
 
 
-def may_take(policy: Policy, ledger: Ledger, cell: Cell, device: Device, scope: Scope, now: float) -> bool:
+def may_take(
+    policy: Policy, ledger: Ledger, cell: TaskTrust, device: Device, scope: Scope, now: float
+) -> bool:
     """Whether a device may vote on this cell now. The longer a round waits, the more devices may."""
     if cell.round is None or not cell.round.votes or device.vouched:
         return may_vote(ledger, device, scope)
@@ -48,7 +50,13 @@ def may_take(policy: Policy, ledger: Ledger, cell: Cell, device: Device, scope: 
 
 
 def _suits(
-    policy: Policy, ledger: Ledger, cell: Cell, open_round: Round, device: Device, scope: Scope, waited: float
+    policy: Policy,
+    ledger: Ledger,
+    cell: TaskTrust,
+    open_round: Round,
+    device: Device,
+    scope: Scope,
+    waited: float,
 ) -> bool:
     """Whether it is the verifier that a round waits for: at first a proven one, then any that is vetted."""
     fleet, votes = ledger.fleet, open_round.votes
@@ -66,7 +74,7 @@ def _suits(
     return fleet.vetted < enough or is_vetted(policy, scores_in(policy, device, scope))
 
 
-def may_carry_validators(policy: Policy, cell: Cell, draw: float) -> bool:
+def may_carry_validators(policy: Policy, cell: TaskTrust, draw: float) -> bool:
     """Whether a lease may invite "unchanged", which is free to forge. Use one draw for a whole lease.
 
     A new value is read in full once more, or a lie stored with the page's true ETag would outlive refreshes.
@@ -81,7 +89,7 @@ def canary_chance(policy: Policy, device: Device) -> float:
     return policy.canary_rate / 2 if is_trusted(policy, device) else policy.canary_rate
 
 
-def is_known(policy: Policy, cell: Cell, now: float) -> bool:
+def is_known(policy: Policy, cell: TaskTrust, now: float) -> bool:
     """Whether a cell's answer is sure enough to serve as a canary."""
     settled = cell.value is not None and cell.round is None and cell.alone is None
     return settled and cell.risk <= policy.threshold and (cell.one_shot or now - cell.seen < DAY)

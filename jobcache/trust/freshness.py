@@ -8,14 +8,14 @@ the time, so for a fixed number of fetches the least staleness comes from T ∝ 
 from math import sqrt
 
 from jobcache.trust.policy import DAY, Policy
-from jobcache.trust.records import Cell, Source
+from jobcache.trust.records import SourceStats, TaskTrust
 
 AD_PRIOR = 3.0  # an ad's own record outweighs its source's after this many expected changes
 SOURCE_MEMORY = 200.0  # changes; older ones fade, as a source's habits shift
 SHORTEST = 1 / 8  # of the usual interval
 
 
-def change_rate(policy: Policy, cell: Cell, source: Source) -> float:
+def change_rate(policy: Policy, cell: TaskTrust, source: SourceStats) -> float:
     """Expected changes a second."""
     if cell.one_shot:
         return 0.0
@@ -23,7 +23,7 @@ def change_rate(policy: Policy, cell: Cell, source: Source) -> float:
     return (cell.changes + AD_PRIOR) / (cell.watched + AD_PRIOR / usual)
 
 
-def watch(cell: Cell, source: Source, seconds: float, changed: bool) -> None:
+def watch(cell: TaskTrust, source: SourceStats, seconds: float, changed: bool) -> None:
     """Learn from two admitted readings, so many seconds apart."""
     seconds = abs(seconds)  # two brokers' clocks may differ a little
     if changed:
@@ -37,7 +37,7 @@ def watch(cell: Cell, source: Source, seconds: float, changed: bool) -> None:
     source.watched += seconds
 
 
-def refresh_interval(policy: Policy, cell: Cell, source: Source, window: float) -> float:
+def refresh_interval(policy: Policy, cell: TaskTrust, source: SourceStats, window: float) -> float:
     """Seconds from one reading to the next, never more than the window."""
     if not policy.adaptive_refresh or cell.one_shot:
         return window

@@ -44,7 +44,8 @@ class Device(Struct, gc=False):
     gateway: bool = False  # the identity that all workspaces share: never scored, never enough alone
     revoked: bool = False
     spare: Scores = field(default_factory=lambda: Scores(0.0, 0.0, 0.0))  # what it earned below the floor
-    blots: list[str] = []  # "trait scope", where a lost vote or its history left it worse than a newcomer
+    # Each is "trait scope", where a lost vote or its history left it worse than a newcomer.
+    penalized_scopes: list[str] = field(default_factory=list, name="blots")
     streak: int = 0  # new values that it has had right since it last had one wrong, up to `proven_after`
     lost_classes: list[str] = []
     breached_at: float | None = None  # when it last worked against its own resource policy
@@ -86,7 +87,7 @@ class Mishap(Struct, gc=False):
     uncapped: float  # the score that they would have led to, had each counted in full
 
 
-class Source(Struct, gc=False):
+class SourceStats(Struct, gc=False):
     """One source's habits, for one task class."""
 
     changes: float = 0.0
@@ -115,7 +116,7 @@ class Round(Struct, gc=False):
     test: bool = False  # kept at first for a device that is untested for laziness
 
 
-class Cell(Struct, gc=False):
+class TaskTrust(Struct, gc=False):
     """The trust in one task's current answer."""
 
     one_shot: bool = False  # the right answer never changes

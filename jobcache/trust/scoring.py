@@ -18,7 +18,7 @@ from msgspec import Struct
 
 from jobcache.trust.decisions import Consequence, ScoreChange
 from jobcache.trust.policy import DAY, HOUR, Policy
-from jobcache.trust.records import Cell, Cohort, Device, Ledger, Mishap, Source, Trait
+from jobcache.trust.records import Cohort, Device, Ledger, Mishap, SourceStats, TaskTrust, Trait
 from jobcache.trust.witnesses import Witness, calibrate, error_of_others
 
 LAZY_ECHO = 0.8  # how often a lazy device says "unchanged" of a changed ad
@@ -37,7 +37,9 @@ class Scorer(Struct, gc=False):
     changes: list[ScoreChange]
     consequences: list[Consequence]
 
-    def settle(self, cell: Cell, source: Source, heard: list[Witness], winner: str, rate: float) -> None:
+    def settle(
+        self, cell: TaskTrust, source: SourceStats, heard: list[Witness], winner: str, rate: float
+    ) -> None:
         """Score a round that `winner` won, before the cell takes it."""
         policy = self.policy
         changed = cell.value is not None and winner != cell.value and not cell.one_shot
@@ -74,7 +76,7 @@ class Scorer(Struct, gc=False):
                 cause = "failed a canary" if vote.canary else "gave a value that independent devices did not"
                 self._fail(witness, source, trait, log((bad + moved) / (honest + moved)), cause)
 
-    def learn(self, source: Source, heard: list[Witness], winner: str) -> None:
+    def learn(self, source: SourceStats, heard: list[Witness], winner: str) -> None:
         """A round too doubtful to blame anyone still shows how often devices disagree here."""
         for witness in heard if len(heard) > 1 else ():
             if witness.version.status == "promoted":
@@ -95,11 +97,17 @@ class Scorer(Struct, gc=False):
         if step <= 0 and before <= floor >= overall:
             return
         after, overall = _bounded(before + step, floor), _bounded(overall + step, floor)
-        start, kindred_step, blots = self.policy.start, self.policy.discount * step, device.blots
+        start, kindred_step, penalized_scopes = (
+            self.policy.start,
+            self.policy.discount * step,
+            device.penalized_scopes,
+        )
         for key, other in device.scopes.items():
             # Kindred scopes follow at a discount, but a bad record moves only where it was earned.
             score = getattr(other, trait)
-            follows = (score > floor or step > 0) and (score <= start or f"{trait} {key}" not in blots)
+            follows = (score > floor or step > 0) and (
+                score <= start or f"{trait} {key}" not in penalized_scopes
+            )
             if follows and key.startswith(scope.task_class):
                 setattr(other, trait, _bounded(score + kindred_step, floor))
         if before > start or after > start:
@@ -115,7 +123,7 @@ class Scorer(Struct, gc=False):
         if step > 0 and not device.vouched and max(after, overall) > self.policy.suspect:
             self._punish(witness, change)
 
-    def _fail(self, witness: Witness, source: Source, trait: Trait, step: float, cause: str) -> None:
+    def _fail(self, witness: Witness, source: SourceStats, trait: Trait, step: float, cause: str) -> None:
         policy, device, at = self.policy, witness.device, witness.vote.at
         score = max(getattr(witness.scores, trait), getattr(device.overall, trait))
         mishap = _mishap(witness, source)
@@ -175,11 +183,11 @@ class Scorer(Struct, gc=False):
 
 
 def _note_blot(device: Device, blot: str, earned: bool, still_bad: bool) -> None:
-    if blot in device.blots:
+    if blot in device.penalized_scopes:
         if not still_bad:
-            device.blots.remove(blot)
+            device.penalized_scopes.remove(blot)
     elif earned and still_bad:
-        device.blots.append(blot)
+        device.penalized_scopes.append(blot)
 
 
 def _bounded(score: float, floor: float) -> float:
@@ -194,6 +202,6 @@ def _won_meanwhile(witness: Witness, trait: Trait, most: float) -> float:
     return won
 
 
-def _mishap(witness: Witness, source: Source) -> Mishap | None:
+def _mishap(witness: Witness, source: SourceStats) -> Mishap | None:
     own = (each for each in source.mishaps if each.device == witness.device.id)
     return next((each for each in own if abs(each.at - witness.vote.at) < READING_SECONDS), None)

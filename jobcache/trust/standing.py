@@ -30,7 +30,7 @@ def reinstate(policy: Policy, device: Device, cohort: Cohort | None = None) -> N
     if cohort and device.revoked:
         cohort.revocations = max(0, cohort.revocations - 1)
     device.overall = new_device(policy, device.id, device.cohort, gateway=device.gateway).overall
-    device.scopes, device.lost_classes, device.bad_readings, device.blots = {}, [], [], []
+    device.scopes, device.lost_classes, device.bad_readings, device.penalized_scopes = {}, [], [], []
     device.revoked, device.streak = False, 0
 
 

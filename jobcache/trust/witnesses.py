@@ -5,7 +5,7 @@ from math import exp
 from msgspec import Struct
 
 from jobcache.trust.policy import Policy
-from jobcache.trust.records import Calibration, Device, Ledger, Scores, Source, Version, Vote
+from jobcache.trust.records import Calibration, Device, Ledger, Scores, SourceStats, Version, Vote
 from jobcache.trust.standing import scores_in, version_of
 
 PRIOR_VOTES = 50  # a record outweighs the error rate that it inherits after so many votes
@@ -23,7 +23,7 @@ class Witness(Struct, gc=False):
     error: float  # of an honest device here
 
 
-def witness(policy: Policy, ledger: Ledger, source: Source, vote: Vote) -> Witness:
+def witness(policy: Policy, ledger: Ledger, source: SourceStats, vote: Vote) -> Witness:
     device, scope = ledger.devices[vote.device], vote.scope
     version = version_of(ledger, scope.family, scope.version)
     calibrations = ledger.families[scope.family].calibrations
@@ -33,7 +33,7 @@ def witness(policy: Policy, ledger: Ledger, source: Source, vote: Vote) -> Witne
     return Witness(vote, device, scores_in(policy, device, scope), version, family, error)
 
 
-def error_of_others(policy: Policy, ledger: Ledger, source: Source, witness: Witness) -> float:
+def error_of_others(policy: Policy, ledger: Ledger, source: SourceStats, witness: Witness) -> float:
     """How often it would err here if it were like the other cohorts. A liar can't be its own excuse."""
     cohort, cohorts = witness.device.cohort, ledger.fleet.cohorts
     scale = cohorts / (cohorts - 1) if cohorts > 1 else 1
@@ -50,7 +50,7 @@ def _error(policy: Policy, family_errors: float, family_votes: float, errors: fl
     return least if error < least else min(error, MOST_ERROR)
 
 
-def calibrate(witness: Witness, source: Source, erred: bool) -> None:
+def calibrate(witness: Witness, source: SourceStats, erred: bool) -> None:
     """Count a decided vote, as far as its device seems honest: liars can't make lying look normal."""
     weight, cohort = 1 / (1 + exp(witness.device.overall.worst)), witness.device.cohort
     for record in (witness.family, source.calibration):

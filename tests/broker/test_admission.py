@@ -24,7 +24,7 @@ def test_a_lone_vote_waits_in_plain_view_until_it_is_vouched_for(world):
     world.work(one)
     assert world.titles() == TRUE_TITLES
     assert "waiting" in world.explain(0).votes[-1]["reason"]
-    world.change(devices.vouch, "one", "it is mine")
+    world.write(devices.vouch, "one", "it is mine")
     world.now += 61
     world.work(one)
     assert "Cook" in world.titles()
@@ -61,8 +61,8 @@ def test_a_liar_is_outvoted_traced_and_revoked(world):
     # Those that were still waiting when it was revoked no longer count at all.
     assert {vote["state"] for vote in lies if vote["cast_at"] < revoked_at - HOUR} == {"outvoted"}
     assert {vote["state"] for vote in lies} <= {"outvoted", "outdated"}
-    assert any(step["after"] > step["before"] for step in world.look(devices.trace, "liar"))
-    assert [row["device_id"] for row in world.look(devices.list_devices) if row["revoked_at"]] == ["liar"]
+    assert any(step["after"] > step["before"] for step in world.read(devices.trace, "liar"))
+    assert [row["device_id"] for row in world.read(devices.list_devices) if row["revoked_at"]] == ["liar"]
     with pytest.raises(Refused, match="revoked"):
         world.ask(liar)
 
@@ -115,7 +115,7 @@ def test_an_unknown_or_outdated_version_gets_no_work_and_is_told(world):
     (one,) = world.enroll("one", vouched=True)
     world.add_board()
     assert "doesn't know board 2" in world.ask(one, "2").notices[0]
-    world.change(controls.set_version, "board", "2", "promoted", "it fixes pay")
+    world.write(controls.set_version, "board", "2", "promoted", "it fixes pay")
     offer = world.ask(one, "1")
     assert (offer.leases, "outdated" in offer.notices[0]) == ([], True)
     assert world.ask(one, "2").leases

@@ -131,7 +131,7 @@ def test_a_new_language_supersedes_the_ad_and_the_old_id_still_works(world):
     world.pages[world.url(0)] = job(0, language="de", title="Bäcker")
     world.collect()
     assert world.count("ads") == 3
-    assert world.look(explain, old).ad_id == ids.ad_id(world.url(0), "de") != old
+    assert world.read(explain, old).ad_id == ids.ad_id(world.url(0), "de") != old
 
 
 def test_the_next_run_finishes_a_killed_one_at_once(world):
@@ -252,8 +252,8 @@ def test_a_rollback_does_not_revive_a_board_that_a_careers_page_has_left(world):
         delegate = target and Delegate(url=target, adapter_id="board")
         discover_as(world, link, Discovery(complete=True, delegate=delegate))
         world.work(link)
-    action = world.change(roll_back, Selection(device="local"), "a doubt").action_id
-    world.change(controls.undo, action, "no doubt")
+    action = world.write(roll_back, Selection(device="local"), "a doubt").action_id
+    world.write(controls.undo, action, "no doubt")
     world.leases.clear()
     world.work(*world.enroll("dev", vouched=True))
     assert {task.url for lease in world.leases if lease.task_class == "discover" for task in lease.tasks} == {
@@ -293,7 +293,7 @@ def test_explain_names_each_state_of_a_url(world):
     told = [world.explain(number) for number in (0, 1, 3, 4)]
     assert [each.status for each in told] == ["closed", "open", "not_ad", "unread"]
     assert told[3].error["code"] == "robots"
-    world.change(roll_back, Selection(device="local"), "a doubt")
+    world.write(roll_back, Selection(device="local"), "a doubt")
     assert (world.explain(1).status, world.explain(1).cells) == ("unread", [])
     assert world.explain(1).votes[0]["left_out_by"]
 

@@ -15,16 +15,16 @@ from tests.support import ROOT
 
 KILLED = """
 import os, sys, jobcache
-from jobcache.broker import voting
+from jobcache.broker.voting import counting
 from tests.broker.sites import Sites
 
-def die_in_second_batch(count, ballots, cast=voting.Count.cast, batches=[]):
+def die_in_second_batch(count, ballots, cast=counting.VoteCounter.cast, batches=[]):
     cast(count, ballots)
     batches.append(ballots)
     if len(batches) == 3:
         os._exit(9)
 
-voting.Count.cast = die_in_second_batch
+counting.VoteCounter.cast = die_in_second_batch
 sites = Sites()
 jobcache.open(sys.argv[1]).collect(sites.greenhouse("acme", range(520), title="Cook"), sites.transport)
 """
@@ -40,7 +40,7 @@ def test_a_kill_inside_a_transaction_hides_no_change_behind_the_next_304(tmp_pat
 
 
 def test_ctrl_c_inside_a_transaction_loses_no_answer(store_url, monkeypatch):
-    sites, take, calls = Sites(), submission.Intake.take, []
+    sites, take, calls = Sites(), submission.SubmissionHandler.take, []
 
     def interrupted(*given):
         calls.append(take(*given))
@@ -48,7 +48,7 @@ def test_ctrl_c_inside_a_transaction_loses_no_answer(store_url, monkeypatch):
             raise KeyboardInterrupt
         return calls[-1]
 
-    monkeypatch.setattr(submission.Intake, "take", interrupted)
+    monkeypatch.setattr(submission.SubmissionHandler, "take", interrupted)
     with jobcache.open(store_url) as cache:
         with pytest.raises(KeyboardInterrupt):
             cache.collect(board := sites.greenhouse("acme", range(3)), sites.transport)

@@ -100,17 +100,17 @@ class Fleet(RuleBasedStateMachine):
 
     @rule(name=names)
     def the_operator_rolls_back(self, name):
-        self.rollbacks.append(self.world.change(roll_back, Selection(device=name), "a doubt").action_id)
+        self.rollbacks.append(self.world.write(roll_back, Selection(device=name), "a doubt").action_id)
 
     @precondition(lambda self: self.rollbacks)
     @rule()
     def the_operator_undoes_a_rollback(self):
-        self.world.change(controls.undo, self.rollbacks.pop(0), "no doubt")
+        self.world.write(controls.undo, self.rollbacks.pop(0), "no doubt")
 
     @rule()
     def tidying_changes_no_ad(self):
         before = self.world.ads()
-        self.world.broker.tidy()
+        self.world.broker.maintain()
         assert self.world.ads() == before
 
     def teardown(self):

@@ -67,17 +67,17 @@ def test_a_hosts_budget_holds_across_the_fleet(world, device):
 def test_a_kill_switch_stops_leases_and_answers_until_it_is_undone(world, device, kind, target):
     discover(world, device)
     (lease,) = world.ask(device, max_tasks=1).leases
-    action = world.change(controls.switch_off, kind, target, "it misbehaves")
+    action = world.write(controls.switch_off, kind, target, "it misbehaves")
     assert not world.ask(device).leases
     assert device.submit(world.answers(device, lease))[0].reason == "switched_off"
-    world.change(controls.undo, action, "mended")
+    world.write(controls.undo, action, "mended")
     world.now += 2
     world.work(device)
     assert len(world.ads()) == 3
 
 
 def test_a_paused_source_is_not_collected_and_says_so(world, device):
-    world.change(controls.switch_off, "source", BOARD, "they asked us to stop")
+    world.write(controls.switch_off, "source", BOARD, "they asked us to stop")
     assert "they asked us to stop" in world.collect().error
 
 
@@ -86,7 +86,7 @@ def test_a_paused_source_is_not_collected_and_says_so(world, device):
 )
 def test_a_mistyped_switch_is_refused(world, device, kind, target):
     with pytest.raises(BadInput):
-        world.change(controls.switch_off, kind, target, "oops")
+        world.write(controls.switch_off, kind, target, "oops")
 
 
 @pytest.mark.parametrize(
@@ -148,7 +148,7 @@ def test_a_setting_that_no_lease_could_carry_is_refused(world):
     with pytest.raises(BadInput, match="accept_language"):
         world.configure(accept_language="français")
     with pytest.raises(BadInput, match="freshness"):
-        world.change(add_sources, [BOARD], float("inf"))
+        world.write(add_sources, [BOARD], float("inf"))
 
 
 def test_a_device_is_not_told_to_poll_for_a_host_that_it_is_reading(world, device):

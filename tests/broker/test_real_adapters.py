@@ -186,4 +186,4 @@ def test_awkward_text_and_numbers_are_stored_alike_on_every_database(store_url, 
         for name in ("ad_\0", "ad_\ud800"):
             with pytest.raises(BadInput, match="no ad"):
                 cache.explain(name)
-        cache.broker.change(roll_back, Selection(device="local"), "a\0 b\ud800")
+        cache.broker.write(roll_back, Selection(device="local"), "a\0 b\ud800")

@@ -34,39 +34,39 @@ def poisoned(world):
 def test_a_rollback_is_previewed_done_and_undone(world, poisoned, by):
     chosen = {"device": {"device": "bad"}, "cohort": {"cohort": "shed"}, "since": {"since": poisoned}}
     selection = Selection(**chosen.get(by, {"adapter": "board@1", "since": poisoned}))
-    preview = world.broker.rehearse(roll_back, selection, "a preview")
+    preview = world.broker.dry_run(roll_back, selection, "a preview")
     assert (preview.removed, world.count("actions"), world.titles()) == (1, 0, ["Get rich"] * 4)
-    done = world.change(roll_back, selection, "it forged titles")
+    done = world.write(roll_back, selection, "it forged titles")
     assert (done.votes, done.reverted, world.titles()) == (preview.votes, preview.reverted, TRUE_TITLES)
-    assert world.look(controls.list_actions)[0]["reason"] == "it forged titles"
-    world.change(controls.undo, done.action_id, "it was right")
+    assert world.read(controls.list_actions)[0]["reason"] == "it forged titles"
+    world.write(controls.undo, done.action_id, "it was right")
     assert world.titles() == ["Get rich"] * 4
 
 
 def test_rolled_back_ads_are_read_again(world, poisoned):
-    world.change(roll_back, Selection(device="bad"), "it forged titles")
+    world.write(roll_back, Selection(device="bad"), "it forged titles")
     world.work(*world.enroll("good", vouched=True))
     assert world.titles() == [*TRUE_TITLES, "Baker 3"]
 
 
 def test_a_vote_that_two_rollbacks_chose_stays_out_until_both_are_undone(world, poisoned):
-    first = world.change(roll_back, Selection(device="bad"), "one")
-    world.change(roll_back, Selection(cohort="shed"), "two")
-    world.change(controls.undo, first.action_id, "only this one")
+    first = world.write(roll_back, Selection(device="bad"), "one")
+    world.write(roll_back, Selection(cohort="shed"), "two")
+    world.write(controls.undo, first.action_id, "only this one")
     assert world.titles() == TRUE_TITLES
 
 
 def test_a_value_that_others_also_gave_stands(world):
     world.add_board()
     world.work(*world.enroll("one", "two", "three"))
-    world.change(roll_back, Selection(device="one"), "to be safe")
+    world.write(roll_back, Selection(device="one"), "to be safe")
     assert world.titles() == TRUE_TITLES
 
 
 @pytest.mark.parametrize("selection", [Selection(), Selection(device="nobody")])
 def test_a_rollback_of_everything_or_of_nobody_is_refused(world, selection):
     with pytest.raises(BadInput):
-        world.change(roll_back, selection, "why not")
+        world.write(roll_back, selection, "why not")
 
 
 def test_retention_bounds_the_store_and_keeps_each_cell_and_its_predecessor(world):
@@ -77,12 +77,12 @@ def test_retention_bounds_the_store_and_keeps_each_cell_and_its_predecessor(worl
             world.collect()
             world.now += 7 * DAY
         before = world.ads()
-        world.broker.tidy()
+        world.broker.maintain()
         assert world.ads() == before
         sizes.append([world.count(table) for table in ("votes", "leases", "texts")])
     assert sizes[1] == sizes[2]
     world.now += 100 * DAY
-    world.broker.tidy()
+    world.broker.maintain()
     kept = [change["after"] for change in world.explain(0).history if change["field"] == "description"]
     assert kept[-2:] == ["Bake 2.4", "Bake 2.5"]
     assert world.collect(BOARD).unchanged == 3
@@ -93,10 +93,10 @@ def test_closed_ads_are_kept_unless_the_operator_says_otherwise(world):
     del world.pages[world.url(0)]
     world.collect()
     world.now += 400 * DAY
-    world.broker.tidy()
+    world.broker.maintain()
     assert len(world.ads()) == 3
     world.configure(closed_ad_days=365)
-    assert world.broker.tidy()["ads"] == 1
+    assert world.broker.maintain()["ads"] == 1
     assert (len(world.ads()), world.count("roles")) == (2, 2)
 
 
@@ -106,33 +106,33 @@ def test_retention_spares_old_votes_that_an_undo_may_need(world):
     world.collect()
     world.now += 100 * DAY
     before = world.ads()
-    done = world.change(roll_back, Selection(device="local"), "a doubt")
-    world.broker.tidy()
-    world.change(controls.undo, done.action_id, "no doubt")
+    done = world.write(roll_back, Selection(device="local"), "a doubt")
+    world.broker.maintain()
+    world.write(controls.undo, done.action_id, "no doubt")
     assert world.ads() == before
 
 
 def test_a_rollback_that_retention_has_passed_cannot_be_undone(world):
     world.collect()
-    done = world.change(roll_back, Selection(device="local"), "a doubt")
+    done = world.write(roll_back, Selection(device="local"), "a doubt")
     world.now += 31 * DAY
     with pytest.raises(BadInput, match="30 days"):
-        world.change(controls.undo, done.action_id, "no doubt")
+        world.write(controls.undo, done.action_id, "no doubt")
 
 
 @pytest.mark.parametrize("blank", [{"device": ""}, {"cohort": " "}, {"adapter": ""}, {"adapter": "@1"}])
 def test_a_blank_name_does_not_roll_back_everything(world, blank):
     world.collect()
     with pytest.raises(BadInput):
-        world.change(roll_back, Selection(**blank), "an unset variable")
+        world.write(roll_back, Selection(**blank), "an unset variable")
 
 
 def test_a_rollback_does_not_pass_for_a_reading_of_the_source(world, poisoned):
     world.list_failure = TaskFailure("not_found", "There is no such board.")
     world.collect()
-    before = world.look(list_sources)[0]
-    world.change(roll_back, Selection(device="bad"), "it forged titles")
-    assert world.look(list_sources)[0] == before | {"found": 3}
+    before = world.read(list_sources)[0]
+    world.write(roll_back, Selection(device="bad"), "it forged titles")
+    assert world.read(list_sources)[0] == before | {"found": 3}
 
 
 def test_retention_forgets_urls_that_never_were_ads_once_they_leave_the_list(world):
@@ -141,6 +141,6 @@ def test_retention_forgets_urls_that_never_were_ads_once_they_leave_the_list(wor
     del world.pages[world.url(9)]
     world.collect()
     world.now += 31 * DAY
-    world.broker.tidy()
+    world.broker.maintain()
     with pytest.raises(BadInput, match="no ad"):
         world.explain(9)

@@ -67,7 +67,7 @@ class World:
     def __init__(self, store, ads=3, specs=(SPEC,)):
         self.now = 1.8e9
         self.broker = Broker(store, specs, clock=self._tick, random=Random(0))
-        self.change, self.look = self.broker.change, self.broker.look
+        self.write, self.read = self.broker.write, self.broker.read
         self.pages = {self.url(number): job(number) for number in range(ads)}
         self.list_failure, self.complete, self.unlisted = None, True, set()
         self.list_of = {}  # a source → its URLs, in place of those under its address
@@ -82,17 +82,17 @@ class World:
 
     def enroll(self, *names, **how):
         for name in names:
-            self.change(devices.add_device, name, **how)
+            self.write(devices.add_device, name, **how)
         return [self.broker.link(name) for name in names]
 
     def add_board(self, url=BOARD):
-        self.change(sources.add_sources, [url])
+        self.write(sources.add_sources, [url])
 
     def configure(self, **settings):
-        self.change(controls.configure, "for a test", **settings)
+        self.write(controls.configure, "for a test", **settings)
 
     def set_policy(self, **settings):
-        self.change(controls.set_policy, self.look(lambda turn: turn.policy).but(**settings), "for a test")
+        self.write(controls.set_policy, self.read(lambda tx: tx.policy).but(**settings), "for a test")
 
     def ask(self, link, version="1", **request):
         return link.lease(LeaseRequest(**{"versions": dict.fromkeys(self.broker.specs, version)} | request))
@@ -144,15 +144,13 @@ class World:
         return sorted(ad["title"] for ad in self.ads().values())
 
     def explain(self, number):
-        return self.look(explain, self.url(number))
+        return self.read(explain, self.url(number))
 
     def count(self, table):
-        return self.look(
-            lambda turn: turn.db.scalar(select(func.count()).select_from(getattr(tables, table)))
-        )
+        return self.read(lambda tx: tx.db.scalar(select(func.count()).select_from(getattr(tables, table))))
 
     def rows(self, table):
-        return self.look(lambda turn: turn.db.execute(select(getattr(tables, table))).mappings().all())
+        return self.read(lambda tx: tx.db.execute(select(getattr(tables, table))).mappings().all())
 
     def _list(self, task):
         if self.list_failure:

@@ -55,7 +55,7 @@ class Fleet(World):
         self.collect()
 
     def operate(self, call, *args, **kwargs):
-        result = self.change(call, *args, **kwargs)
+        result = self.write(call, *args, **kwargs)
         self.collect()
         return result
 
@@ -63,7 +63,7 @@ class Fleet(World):
         return sum(len(lease.tasks) for lease in self.leases if lease.adapter_id == enricher)
 
     def waiting(self):
-        return self.look(regrouping.waiting)
+        return self.read(regrouping.waiting)
 
     def row(self, number):
         return next(row for row in self.rows("ads") if row["url"] == self.url(number))

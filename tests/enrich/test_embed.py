@@ -77,7 +77,7 @@ def test_search_finds_an_ad_by_its_meaning_and_never_mixes_packs(embedding):
     assert cache.search("cooking meals", semantic=False).is_empty()
     assert cache.search("cooking meals")["title"][0] == COOK_IN_GERMAN["title"]
     assert cache.similar(embedding.row(0)["ad_id"])["title"][0] == NURSE_IN_GERMAN["title"]
-    embedding.change(regrouping.configure, pack="english")
+    embedding.write(regrouping.configure, pack="english")
     assert cache.search("cooking meals").is_empty()
 
 

@@ -64,7 +64,7 @@ def scripted(answers):
 
 def extract(fleet, model, *ads):
     fleet.offer("extract", model)
-    fleet.change(regrouping.configure, extract=True)
+    fleet.write(regrouping.configure, extract=True)
     fleet.publish(*ads)
 
 

@@ -8,7 +8,7 @@ from tests.enrich.texts import COOK_IN_GERMAN, NURSE
 
 def tidy_later(fleet):
     fleet.now += 40 * DAY
-    fleet.broker.tidy()
+    fleet.broker.maintain()
 
 
 def test_edits_leave_no_task_vote_or_key_behind(fleet):
@@ -42,7 +42,7 @@ def test_a_deleted_ad_takes_its_keys_along(fleet):
 
 def test_only_the_vectors_of_present_texts_stay_and_a_text_may_come_back(local, models):
     local.offer("embed")
-    local.change(regrouping.configure, pack="multilingual")
+    local.write(regrouping.configure, pack="multilingual")
     local.publish(ad(**NURSE))
     (first,) = local.rows("work_cache")
     local.pages[local.url(0)] = ad(**NURSE | {"description": COOK_IN_GERMAN["description"]})

@@ -100,7 +100,7 @@ def test_the_operators_split_and_move_outlast_later_matches(fleet):
     fleet.collect()
     assert fleet.roles() == [[0, 2], [1]]
     with pytest.raises(BadInput, match="only ad"):
-        fleet.change(regrouping.split, fleet.row(1)["ad_id"], "again")
+        fleet.write(regrouping.split, fleet.row(1)["ad_id"], "again")
 
 
 def test_an_alias_joins_an_employers_two_names(fleet):
@@ -112,7 +112,7 @@ def test_an_alias_joins_an_employers_two_names(fleet):
     assert fleet.roles() == [[0, 1]]
     assert fleet.ads()[fleet.url(1)]["organization"] == "Zenith Labs"
     with pytest.raises(BadInput, match="already stands for"):
-        fleet.change(regrouping.alias, "Acme", "Zenith Labs", "a loop")
+        fleet.write(regrouping.alias, "Acme", "Zenith Labs", "a loop")
     fleet.operate(regrouping.alias, "Zenith Labs", None, "a mistake")
     assert fleet.roles() == [[0], [1]]
 
@@ -133,7 +133,7 @@ def test_a_rollback_takes_back_a_false_merge(fleet):
     fleet.tamper["local", "match"] = claiming_all
     fleet.publish(ad(), ad(location="Paris, France"))
     assert fleet.roles() == [[0, 1]]
-    fleet.broker.change(rollback.roll_back, Selection(adapter="match"), "it lied")
+    fleet.broker.write(rollback.roll_back, Selection(adapter="match"), "it lied")
     assert fleet.roles() == [[0], [1]]
 
 

@@ -40,7 +40,7 @@ def test_the_sample_gives_settings_that_collect_loads(tmp_path):
     assert run.summary["roles"] < run.summary["ads"]
     with jobcache.open(tmp_path / "jobs.db") as cache:
         cache.collect(sample.SOURCES[:1], sample.transport(), grouping=tmp_path / "grouping.json")
-        stored = cache.broker.look(lambda turn: read_settings(turn.db)).grouping
+        stored = cache.broker.read(lambda tx: read_settings(tx.db)).grouping
     assert stored == Grouping.load(tmp_path / "grouping.json")
     assert (stored.threshold, stored.tuned_on["synthetic"]) == (run.summary["threshold"], True)
 

@@ -35,7 +35,7 @@ NUMBERS = st.integers(0, 3)
 
 def projections(fleet):
     ids = [row["ad_id"] for row in fleet.rows("ads")]
-    cells = fleet.look(lambda turn: {ad_id: found.cells for ad_id, found in read_ads(turn.db, ids).items()})
+    cells = fleet.read(lambda tx: {ad_id: found.cells for ad_id, found in read_ads(tx.db, ids).items()})
     return cells, Snapshots(fleet.broker.store).ads().drop("role_id").rows()
 
 
@@ -49,10 +49,10 @@ def test_no_move_or_split_changes_a_projection(ads, moves):
         before = projections(fleet)
         for mover, host in moves:
             if mover == host and [mover] not in fleet.roles():
-                fleet.change(regrouping.split, fleet.row(mover)["ad_id"], "a test")
+                fleet.write(regrouping.split, fleet.row(mover)["ad_id"], "a test")
                 assert [mover] in fleet.roles()
             else:
-                fleet.change(regrouping.move, fleet.row(mover)["ad_id"], fleet.row(host)["role_id"], "a test")
+                fleet.write(regrouping.move, fleet.row(mover)["ad_id"], fleet.row(host)["role_id"], "a test")
                 assert fleet.row(mover)["role_id"] == fleet.row(host)["role_id"]
             assert projections(fleet) == before
 

@@ -55,7 +55,7 @@ def test_a_fleet_keeps_the_work_for_devices_that_have_upgraded(local, upgrade):
     (device,) = local.enroll("laptop")
     local.ask(device)
     upgrade("annotate")
-    local.broker.tidy(if_due=True)
+    local.broker.maintain(if_due=True)
     assert local.waiting() == {"annotate": {"tasks": 3, "error": None}}
     old = device.lease(LeaseRequest(versions={"annotate": "1"}))
     assert not old.leases and "update jobcache" in old.notices[0]

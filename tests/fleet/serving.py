@@ -11,7 +11,7 @@ import httpx
 import uvicorn
 
 from jobcache.api.gateways import AdFinder
-from jobcache.broker.admin.service import Admin
+from jobcache.broker.admin.service import LocalAdmin
 from jobcache.broker.http.app import create_app
 from jobcache.broker.http.gateway import gateway_router
 from jobcache.common.client import BrokerClient
@@ -30,7 +30,7 @@ def until(condition, what, seconds=120):
 class Served:
     def __init__(self, broker, folder, **options):
         self.broker, self.folder, self.options, self.port = broker, folder, options, 0
-        self.admin, self.homes = Admin(broker), []
+        self.admin, self.homes = LocalAdmin(broker), []
         self.start()
 
     def start(self):

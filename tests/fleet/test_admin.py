@@ -79,7 +79,7 @@ def test_a_device_is_revoked_and_rolled_back_and_both_are_undone(admin, world):
 def test_policies_and_settings_show_what_they_change(admin, world, tmp_path):
     Policy().but(audit_rate=0.5).save(tmp_path / "policy.json")
     assert "→ 0.5" in admin("policy", "policy.json", "--reason", "tuned")
-    assert world.look(lambda turn: turn.policy.audit_rate) == 0.5
+    assert world.read(lambda tx: tx.policy.audit_rate) == 0.5
     undo(admin, admin("set", "lease-seconds=60", 'host_rates={"a.test": 6}', "--reason", "slow"))
     assert {"of": "broker", "setting": "lease_seconds", "value": 300} in admin("settings", "--json")
 

@@ -10,7 +10,7 @@ import pytest
 from sqlalchemy import func, select
 
 from jobcache.broker import Broker
-from jobcache.broker.admin.service import Admin
+from jobcache.broker.admin.service import LocalAdmin
 from jobcache.device.enrolled.home import DeviceHome
 from jobcache.kit import registry
 from jobcache.store import Store, tables
@@ -102,7 +102,7 @@ def test_nothing_is_lost_doubled_stuck_or_false_after_every_part_has_failed(post
     with ExitStack() as stack:
         sites = [stack.enter_context(closing(Site())) for _ in range(3)]
         store = stack.enter_context(Store(postgres.url))
-        admin = Admin(Broker(store, registry.specs()))
+        admin = LocalAdmin(Broker(store, registry.specs()))
         admin.order("a test", order="configure", settings=SETTINGS)
         admin.order("a test", order="policy", policy=POLICY)
         admin.add(publish(site, [f"Baker {n}" for n in range(ADS_PER_SITE)])[0] for site in sites)

@@ -10,7 +10,7 @@ from cryptography import x509
 from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 
-from jobcache.broker.admin.service import Admin
+from jobcache.broker.admin.service import LocalAdmin
 from jobcache.cli import main
 from jobcache.common.client import own_tls
 from jobcache.contract import Refused
@@ -54,7 +54,7 @@ def test_a_device_trusts_a_private_authority_only_when_told_to(world, store, tmp
     pem.write_bytes(certificate_and_key())
     url = f"https://127.0.0.1:{port}"
     world.now = datetime.now(UTC).timestamp()
-    manifest = Admin(world.broker).invite(url).manifest
+    manifest = LocalAdmin(world.broker).invite(url).manifest
     request.addfinalizer(own_tls.cache_clear)
     with jobcache("serve", "--store", store.path, "--port", port, "--tls-cert", pem) as broker:
         try:

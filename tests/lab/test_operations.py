@@ -134,7 +134,7 @@ def test_a_store_that_nobody_reads_goes_stale(cache):
 def test_expiring_leases_are_noticed(cache):
     earlier = days_ago(cache, 0.1)
     earlier.admin.add([f"https://site{number}.example/jobs" for number in range(6)])
-    earlier.broker.change(devices.add_device, "dev_1", label="Ada's laptop")
+    earlier.broker.write(devices.add_device, "dev_1", label="Ada's laptop")
     earlier.broker.lease(
         "dev_1", LeaseRequest(versions={"page": earlier.broker.specs["page"].version}, max_concurrency=6)
     )

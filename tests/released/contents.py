@@ -23,7 +23,7 @@ QUARRIES = (("cv", "en"), ("cl", "de"))
 def contents(cache, workspace):
     ads = cache.ads().sort("ad_id")
     changed = [
-        told for told in (cache.broker.look(explain, key) for key in ads["ad_id"]) if len(told.votes) > 1
+        told for told in (cache.broker.read(explain, key) for key in ads["ad_id"]) if len(told.votes) > 1
     ]
     found = {
         "ads": ads.to_dicts(),
@@ -58,7 +58,7 @@ def write(folder):
     with jobcache.open(folder / "jobs.db") as cache:
         for day in (1, 2):
             cache.collect(SOURCES, transport=sample.transport(day))
-        cache.broker.change(devices.add_device, "dev_lost")
+        cache.broker.write(devices.add_device, "dev_lost")
         cache.admin.revoke("dev_lost", "Its laptop was lost")
         cache.admin.pause(SOURCES[1], "They asked us to wait")
         cache.admin.configure("A slower pace", freshness_seconds=300_000)

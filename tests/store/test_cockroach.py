@@ -55,11 +55,11 @@ def test_every_statement_of_a_fleets_life_compiles(dialect, postgres_url):
         del world.pages[world.url(1)]
         world.now += 2 * DAY
         world.work(*world.enroll("one", "two", "three"))
-        world.change(
-            controls.undo, world.change(roll_back, Selection(device="one"), "a test").action_id, "a test"
+        world.write(
+            controls.undo, world.write(roll_back, Selection(device="one"), "a test").action_id, "a test"
         )
         world.now += 90 * DAY
-        world.broker.tidy()
+        world.broker.maintain()
         assert world.explain(0).cells
     compiled = {str(statement.compile(dialect=dialect)) for statement in statements}
     assert len(compiled) > 40

@@ -10,7 +10,7 @@ class Bench:
     def __init__(self, names="abcdefgh", **settings):
         self.policy = trust.Policy(**settings)
         self.ledger = trust.Ledger({name: trust.new_device(self.policy, name, name) for name in names})
-        self.source, self.now = trust.Source(), 0.0
+        self.source, self.now = trust.SourceStats(), 0.0
         trust.version_of(self.ledger, "board", "1")
 
     def __getitem__(self, name):
@@ -27,7 +27,7 @@ class Bench:
         return self
 
     def known(self, value="old", hours=48):
-        return trust.Cell(value=value, seen=self.now - hours * HOUR)
+        return trust.TaskTrust(value=value, seen=self.now - hours * HOUR)
 
     def vote(self, cell, name, value, scope=SCOPE, draw=0.99, after=60, **flags):
         self.now += after
@@ -41,7 +41,7 @@ class Bench:
 
     def lose(self, name, **how):
         """Have a device outvoted on a new ad, at a source of its own."""
-        self.source, cell = trust.Source(), trust.Cell()
+        self.source, cell = trust.SourceStats(), trust.TaskTrust()
         decision = self.round(cell, f"{name}:junk", **how)
         for verifier in "fgh":
             if not decision.admitted:

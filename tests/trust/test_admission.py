@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from jobcache import trust
-from jobcache.trust import Cell, Scope
+from jobcache.trust import Scope, TaskTrust
 from jobcache.trust.policy import HOUR
 from tests.trust.bench import Bench
 
@@ -45,7 +45,7 @@ def test_strangers_need_more_agreement_than_vetted_devices():
 def test_a_cohort_has_one_vote():
     bench = Bench().vet("abc")
     bench["b"].cohort = "a"
-    cell = Cell()
+    cell = TaskTrust()
     decision = bench.round(cell, "a:x", "b:x")
     assert (decision.admitted, len(decision.votes)) == (False, 1)
 
@@ -60,8 +60,8 @@ def test_a_value_that_lost_before_needs_more_votes():
 def test_a_vouched_vote_decides_at_once_and_fails_those_it_contradicts():
     bench = Bench()
     bench["a"].vouched = True
-    assert bench.vote(Cell(), "a", "x").code == "vouched"
-    decision = bench.round(Cell(), "b:junk", "a:x")
+    assert bench.vote(TaskTrust(), "a", "x").code == "vouched"
+    decision = bench.round(TaskTrust(), "b:junk", "a:x")
     assert (decision.value, decision.audit) == ("x", False)
     assert bench["b"].overall.forgery > bench.policy.start
 
@@ -70,7 +70,7 @@ def test_a_vouched_vote_decides_at_once_and_fails_those_it_contradicts():
 def test_a_gateway_is_never_enough_and_never_scored(one_shot):
     bench = Bench(threshold=0.9, one_shot_threshold=0.9, admit_alone=True)
     bench.ledger.devices["w"] = trust.new_device(bench.policy, "w", "w", gateway=True)
-    cell = Cell(one_shot)
+    cell = TaskTrust(one_shot)
     assert not bench.vote(cell, "w", "x").admitted
     assert not bench.vote(cell, "w", "x", after=24 * HOUR).admitted
     decision = bench.vote(cell, "a", "y")
@@ -80,8 +80,8 @@ def test_a_gateway_is_never_enough_and_never_scored(one_shot):
 
 def test_a_lone_one_shot_answer_is_audited_at_the_set_rate_and_can_be_overturned():
     bench = Bench().vet("abc")
-    assert not bench.vote(Cell(True), "a", "x", draw=0.06).audit
-    cell = Cell(True)
+    assert not bench.vote(TaskTrust(True), "a", "x", draw=0.06).audit
+    cell = TaskTrust(True)
     assert bench.vote(cell, "a", "x", draw=0.04).audit
     assert (cell.value, cell.alone) == ("x", "a")
     assert not bench.vote(cell, "b", "y").admitted
@@ -93,7 +93,7 @@ def test_a_lone_one_shot_answer_is_audited_at_the_set_rate_and_can_be_overturned
 
 def test_a_reopened_cell_is_served_until_others_correct_it():
     bench = Bench().vet("abc")
-    cell = Cell(True)
+    cell = TaskTrust(True)
     bench.vote(cell, "a", "x")
     trust.reopen(cell)
     assert cell.value == "x"
@@ -103,7 +103,7 @@ def test_a_reopened_cell_is_served_until_others_correct_it():
 
 def test_one_device_waits_and_says_what_to_do():
     bench = Bench("a").count()
-    cell = Cell()
+    cell = TaskTrust()
     for _ in range(3):
         decision = bench.vote(cell, "a", "x", after=7 * HOUR)
         assert decision.code == "no_verifier"
@@ -113,7 +113,7 @@ def test_one_device_waits_and_says_what_to_do():
 
 def test_one_device_is_believed_on_a_second_look_if_the_policy_says_so():
     bench = Bench("a", admit_alone=True).count()
-    cell = Cell()
+    cell = TaskTrust()
     assert not bench.vote(cell, "a", "x").admitted
     assert bench.vote(cell, "a", "x", after=7 * HOUR).admitted
     assert cell.alone == "a"
@@ -121,7 +121,7 @@ def test_one_device_is_believed_on_a_second_look_if_the_policy_says_so():
 
 def test_three_devices_settle_for_two_against_one():
     bench = Bench("abc").count()
-    decision = bench.round(Cell(), "a:x", "b:slip", "c:x")
+    decision = bench.round(TaskTrust(), "a:x", "b:slip", "c:x")
     assert (decision.code, decision.value) == ("best", "x")
     assert bench["a"].overall.forgery < bench.policy.start < bench["b"].overall.forgery
 
@@ -129,27 +129,27 @@ def test_three_devices_settle_for_two_against_one():
 def test_a_doubtful_majority_blames_nobody():
     bench = Bench("abc").count()
     bench["c"].overall.forgery = bench["a"].overall.forgery = -2.2
-    decision = bench.round(Cell(), "a:x", "b:y", "c:x")
+    decision = bench.round(TaskTrust(), "a:x", "b:y", "c:x")
     assert (decision.code, decision.value, decision.score_changes) == ("best", "x", [])
 
 
 def test_two_devices_that_disagree_are_mended_by_a_second_look():
     bench = Bench("ab").count()
-    cell = Cell()
+    cell = TaskTrust()
     assert bench.round(cell, "a:slip", "b:x").code == "no_verifier"
     assert bench.vote(cell, "a", "x", after=7 * HOUR).admitted
 
 
 def test_a_round_with_no_agreement_stays_bounded():
     bench = Bench(names := [f"d{number}" for number in range(20)])
-    cell = Cell()
+    cell = TaskTrust()
     assert not any(bench.vote(cell, name, name).admitted for name in names)
     assert len(cell.round.votes) == bench.policy.max_votes
 
 
 def test_a_version_on_probation_has_one_voice_until_it_is_promoted():
     bench = Bench().vet("abc")
-    cell = Cell()
+    cell = TaskTrust()
     assert not bench.round(cell, "a:x", "b:x", "c:x", scope=NEXT).admitted
     assert "promote" in bench.vote(cell, "a", "x", NEXT, after=7 * HOUR).reason
     trust.version_of(bench.ledger, "board", "2").status = "promoted"
@@ -158,7 +158,7 @@ def test_a_version_on_probation_has_one_voice_until_it_is_promoted():
 
 def test_a_revoked_device_is_ignored_and_its_waiting_vote_is_dropped():
     bench = Bench().vet("ab")
-    cell = Cell()
+    cell = TaskTrust()
     bench.vote(cell, "a", "x")
     bench["a"].revoked = True
     assert bench.vote(cell, "a", "x").code == "ignored"
@@ -167,8 +167,8 @@ def test_a_revoked_device_is_ignored_and_its_waiting_vote_is_dropped():
 
 def test_agreement_among_few_choices_is_weaker_evidence():
     bench = Bench(honest_error=0.2).vet("ab")
-    assert bench.round(Cell(True), "a:yes", "b:yes").admitted
-    assert not bench.round(Cell(True, choices=2), "a:yes", "b:yes").admitted
+    assert bench.round(TaskTrust(True), "a:yes", "b:yes").admitted
+    assert not bench.round(TaskTrust(True, choices=2), "a:yes", "b:yes").admitted
 
 
 @given(
@@ -180,7 +180,7 @@ def test_agreement_among_few_choices_is_weaker_evidence():
     st.sampled_from([1e-9, 0.0017, 0.9]),
 )
 def test_any_votes_leave_sound_records_that_survive_json(votes, one_shot, threshold):
-    bench, cell = Bench("abcde", threshold=threshold).count(), Cell(one_shot)
+    bench, cell = Bench("abcde", threshold=threshold).count(), TaskTrust(one_shot)
     for name, value, after, draw in votes:
         served = cell.value
         decision = bench.vote(cell, name, value, draw=draw, after=after)

@@ -1,7 +1,7 @@
 import pytest
 
 from jobcache import trust
-from jobcache.trust import Cell, Policy, Source
+from jobcache.trust import Policy, SourceStats, TaskTrust
 from jobcache.trust.freshness import watch
 from jobcache.trust.policy import DAY, HOUR
 from tests.trust.bench import Bench
@@ -25,7 +25,7 @@ def test_a_new_value_first_waits_for_one_proven_voice():
         bench.vote(cell, first, "new")
         return [name for name in "bh" if bench.may_take(cell, name, hours)]
 
-    assert takers(bench.known(), "g") == takers(Cell(), "a") == ["b"]
+    assert takers(bench.known(), "g") == takers(TaskTrust(), "a") == ["b"]
     assert takers(bench.known(), "a") == takers(bench.known(), "g", hours=2) == ["b", "h"]
 
 
@@ -48,7 +48,7 @@ def test_some_vetted_claims_go_first_to_untested_devices():
 
 
 def test_a_lone_device_looks_again_ever_more_seldom():
-    bench, cell, looks = Bench("a").count(), Cell(), []
+    bench, cell, looks = Bench("a").count(), TaskTrust(), []
     for hour in range(200):
         bench.now = hour * HOUR
         if bench.may_take(cell, "a"):
@@ -87,10 +87,10 @@ def test_a_new_value_is_read_in_full_once_more():
 
 def test_only_a_sure_and_recent_answer_can_be_a_canary():
     cells = [
-        Cell(value="x"),
-        Cell(value="x", alone="a"),
-        Cell(value="x", risk=0.1),
-        Cell(value="x", seen=-2 * DAY),
+        TaskTrust(value="x"),
+        TaskTrust(value="x", alone="a"),
+        TaskTrust(value="x", risk=0.1),
+        TaskTrust(value="x", seen=-2 * DAY),
     ]
     assert [trust.is_known(Policy(), cell, 0) for cell in cells] == [True, False, False, False]
 
@@ -99,14 +99,14 @@ def test_refreshes_follow_the_source_and_then_the_ad_within_the_window():
     def interval(cell, source, policy=None):
         return trust.refresh_interval(policy or Policy(), cell, source, 4 * DAY)
 
-    busy, quiet, restless = Source(), Source(), Cell()
+    busy, quiet, restless = SourceStats(), SourceStats(), TaskTrust()
     for number in range(500):
-        watch(Cell(), busy, DAY, number % 4 == 0)
-        watch(Cell(), quiet, DAY, False)
-    assert interval(Cell(), Source()) == pytest.approx(2 * DAY)
-    assert interval(Cell(), busy) < DAY
-    assert interval(Cell(), quiet) == 4 * DAY
-    assert interval(Cell(), busy, Policy(adaptive_refresh=False)) == 4 * DAY
+        watch(TaskTrust(), busy, DAY, number % 4 == 0)
+        watch(TaskTrust(), quiet, DAY, False)
+    assert interval(TaskTrust(), SourceStats()) == pytest.approx(2 * DAY)
+    assert interval(TaskTrust(), busy) < DAY
+    assert interval(TaskTrust(), quiet) == 4 * DAY
+    assert interval(TaskTrust(), busy, Policy(adaptive_refresh=False)) == 4 * DAY
     for _ in range(10):
         watch(restless, busy, HOUR, True)
-    assert 4 * DAY / 16 <= interval(restless, busy) < interval(Cell(), busy) / 2
+    assert 4 * DAY / 16 <= interval(restless, busy) < interval(TaskTrust(), busy) / 2

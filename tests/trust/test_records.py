@@ -1,6 +1,6 @@
 """What a decision and a census leave on record."""
 
-from jobcache.trust import Cell
+from jobcache.trust import TaskTrust
 from tests.trust.bench import Bench
 
 
@@ -10,7 +10,7 @@ def test_a_census_counts_those_not_yet_tested_for_laziness():
 
 def test_a_new_ad_is_kept_for_trusted_verifiers_only_if_there_are_enough():
     def open_to_a_stranger(vetted):
-        bench, cell = Bench().vet(vetted).count(), Cell()
+        bench, cell = Bench().vet(vetted).count(), TaskTrust()
         bench.vote(cell, "g", "new")
         return bench.may_take(cell, "h")
 
@@ -32,7 +32,7 @@ def test_a_vouched_device_is_scored_only_beside_another():
     bench = Bench()
     bench["a"].vouched = True
     start = bench["a"].overall.forgery
-    bench.round(Cell(), "a:new")
+    bench.round(TaskTrust(), "a:new")
     assert bench["a"].overall.forgery == start
-    bench.round(Cell(), "b:new", "a:new")
+    bench.round(TaskTrust(), "b:new", "a:new")
     assert bench["a"].overall.forgery < start

@@ -3,7 +3,7 @@ from random import Random
 import pytest
 
 from jobcache import trust
-from jobcache.trust import Cell, Scope, Scores
+from jobcache.trust import Scope, Scores, TaskTrust
 from jobcache.trust.policy import DAY, HOUR
 from tests.trust.bench import SCOPE, Bench, kinds
 
@@ -22,7 +22,7 @@ def test_a_lost_vote_is_traced_with_its_cause(bench):
 
 def test_trust_cannot_be_banked(bench):
     for _ in range(100):
-        bench.round(Cell(), "a:x", "f:x")
+        bench.round(TaskTrust(), "a:x", "f:x")
     assert bench["a"].overall.forgery == bench.policy.floor
 
 
@@ -49,7 +49,7 @@ def test_a_device_that_is_bad_at_one_class_loses_only_that(bench):
         if not bench["a"].lost_classes:
             bench.lose("a", scope=embed)
         for _ in range(20):
-            bench.round(Cell(), "a:x", "f:x")
+            bench.round(TaskTrust(), "a:x", "f:x")
     assert (bench["a"].lost_classes, bench["a"].revoked) == (["embed"], False)
     assert "embed" not in trust.task_classes(bench.policy, bench.ledger, bench["a"], bench.now)
 
@@ -66,14 +66,14 @@ def test_unchanged_is_lazy_once_others_have_seen_the_change(bench):
 
 
 def test_a_page_that_changes_often_excuses_an_earlier_reading(bench):
-    bench.source = trust.Source(changes=200, watched=10 * HOUR)
-    assert bench.round(Cell(), "a:first", "f:second", "g:second", after=3 * HOUR).admitted
+    bench.source = trust.SourceStats(changes=200, watched=10 * HOUR)
+    assert bench.round(TaskTrust(), "a:first", "f:second", "g:second", after=3 * HOUR).admitted
     assert bench["a"].overall.forgery < -2.7
 
 
 def lose_a_board(bench, name):
     bench.now += DAY
-    bench.source, cells = trust.Source(), [Cell() for _ in range(100)]
+    bench.source, cells = trust.SourceStats(), [TaskTrust() for _ in range(100)]
     for cell in cells:
         bench.vote(cell, name, "before", after=0)
     for verifier in "fgh":
@@ -105,7 +105,7 @@ def test_slips_that_are_decided_in_a_heap_are_set_against_the_work_between_them(
         bench.vote(slips[-1], "a", "slip", after=1)
         confirm(between)
     for cell in slips:
-        bench.source = trust.Source()
+        bench.source = trust.SourceStats()
         bench.round(cell, "f:old", "g:old")
     assert bench["a"].revoked == revoked
     assert bench["a"].overall.noise > bench.policy.vetted
@@ -115,7 +115,7 @@ def work(bench, batch, wrong, seed=0):
     """Have the fleet read 3,000 new ads, each device erring at its rate."""
     rng = Random(seed)
     for _ in range(3000 // batch):
-        cells = [Cell() for _ in range(batch)]
+        cells = [TaskTrust() for _ in range(batch)]
         for name in rng.sample(sorted(wrong), len(wrong)):
             bench.now += HOUR
             for cell in (cell for cell in cells if cell.value is None):
@@ -139,7 +139,7 @@ def test_one_liar_among_few_cannot_pass_for_a_flaky_source(names, batch, lies):
 
 def test_a_streak_is_earned_on_new_values_and_one_wrong_value_ends_it(bench):
     for _ in range(50):
-        bench.round(Cell(), "a:x", "f:x")
+        bench.round(TaskTrust(), "a:x", "f:x")
         bench.round(bench.known(), "b:old", "f:old")
     assert (bench["a"].streak, bench["b"].streak) == (bench.policy.proven_after, 0)
     bench.lose("a")
@@ -157,14 +157,14 @@ def test_a_buggy_version_is_barred_and_its_devices_keep_their_standing(bench):
 
 def test_slips_elsewhere_do_not_pile_up_in_an_idle_scope_and_work_elsewhere_mends_no_lie(bench):
     idle, lied_in = Scope("observe", "rare", "1"), Scope("observe", "other", "1")
-    bench.round(Cell(), "a:x", "f:x", scope=idle)
+    bench.round(TaskTrust(), "a:x", "f:x", scope=idle)
     bench.lose("a", scope=lied_in)
     earned = bench["a"].scopes[lied_in.key].forgery
     for _ in range(10):
         bench.lose("a")
         bench.lose("a")
         for _ in range(100):
-            bench.round(Cell(), "a:x", "f:x")
+            bench.round(TaskTrust(), "a:x", "f:x")
     assert bench["a"].scopes[idle.key].forgery < bench.policy.start
     assert bench["a"].scopes[lied_in.key].forgery == earned > bench.policy.start
 
@@ -182,15 +182,15 @@ def test_a_new_scope_discounts_good_history_and_keeps_bad(bench):
 def test_a_breach_of_its_resource_policy_only_ever_lowers_trust(bench):
     bench.count()
     for _ in range(50):
-        bench.vote(Cell(), "f", "x", breach=True)
+        bench.vote(TaskTrust(), "f", "x", breach=True)
     assert bench["f"].overall.noise == bench.policy.start
     assert "match" not in trust.task_classes(bench.policy, bench.ledger, bench["f"], bench.now, waited=DAY)
     assert "match" in trust.task_classes(bench.policy, bench.ledger, bench["f"], bench.now + 2 * DAY)
 
 
 def test_canaries_pass_and_fail_by_name(bench):
-    passed = bench.vote(Cell(True, "x", 1e-4), "a", "x", canary=True)
+    passed = bench.vote(TaskTrust(True, "x", 1e-4), "a", "x", canary=True)
     assert [change.cause for change in passed.score_changes] == ["matched a canary"]
-    cell = Cell(True, "x", 1e-4)
+    cell = TaskTrust(True, "x", 1e-4)
     assert not bench.vote(cell, "b", "junk", canary=True).changed
     assert "failed a canary" in [change.cause for change in bench.vote(cell, "f", "x").score_changes]

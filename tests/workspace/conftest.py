@@ -47,7 +47,7 @@ def served(workspace, cache, web):
     """The workspace on a server. The server has its own connection to the file, as another process would."""
     # A desktop app's device has the real network, so the broker must give it none of these sources.
     for url in web.ads:
-        cache.broker.change(controls.switch_off, "source", url, "they exist only in the test's transport")
+        cache.broker.write(controls.switch_off, "source", url, "they exist only in the test's transport")
     with (
         open_shelf([workspace.path], str(cache.store.path), web.transport) as shelf,
         serving(workspace_app(shelf)) as url,

@@ -162,7 +162,7 @@ def test_revoking_cuts_off_both_the_link_and_the_device(served, download, deskto
         served.call("GET", "jobs", key=desktop.bindings.workspaces[served.workspace.id].key).status_code
         == 401
     )
-    assert any(row["revoked_at"] for row in cache.broker.look(devices.list_devices))
+    assert any(row["revoked_at"] for row in cache.broker.read(devices.list_devices))
     desktop.start()
     eventually(lambda: "revoked" in (desktop.device.status().reason or ""))
 

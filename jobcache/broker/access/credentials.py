@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 
 from sqlalchemy import Connection, bindparam, select
 
-from jobcache.broker.state.transaction import Turn, random_id
+from jobcache.broker.state.transaction import Transaction, random_id
 from jobcache.contract import BadInput, Refused, sha256
 from jobcache.contract.enrollment import Credential
 from jobcache.store import Store
@@ -49,11 +49,11 @@ def keep(db: Connection, secret: str, kind: Kind, label: str, now: float) -> Cre
     return Credential(id=owner, secret=secret)
 
 
-def list_issued(turn: Turn) -> list[Record]:
+def list_issued(tx: Transaction) -> list[Record]:
     """Those that are not devices'."""
     columns = (column for column in credentials.c if column.name != "secret_hash")
     query = select(*columns).where(credentials.c.kind != "device").order_by(credentials.c.issued_at)
-    return records(read(turn.db, query))
+    return records(read(tx.db, query))
 
 
 class Credentials:

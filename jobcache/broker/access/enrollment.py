@@ -13,7 +13,7 @@ from jobcache.broker.access import credentials
 from jobcache.broker.core import Broker
 from jobcache.broker.state import devices
 from jobcache.broker.state.actions import log_action
-from jobcache.broker.state.transaction import Turn, random_id
+from jobcache.broker.state.transaction import Transaction, random_id
 from jobcache.common.client import require_tls
 from jobcache.contract import BadInput, Model, Refused, host_of, sha256, timestamp
 from jobcache.contract.enrollment import Credential, Manifest, SignedManifest, public_key_of, sign
@@ -73,86 +73,86 @@ class Enrollment:
             manifest = Manifest(broker_url=broker_url.rstrip("/"), token=token, expires_at=expires_at)
         except ValueError:
             raise BadInput(f"{broker_url!r} should look like https://broker.example.com") from None
-        key = self._broker.change(_invite, row)
+        key = self._broker.write(_invite, row)
         signed = SignedManifest(
             manifest=manifest, public_key=public_key_of(key), signature=sign(manifest, key)
         )
         return Invitation(device_id=device_id, cohort=row["cohort"], manifest=signed)
 
     def enroll(self, signed: SignedManifest) -> Credential:
-        if (key := self._broker.look(_signing_key)) is None:
+        if (key := self._broker.read(_signing_key)) is None:
             raise Refused("bad_signature", "This broker has signed no manifest.")
         token = signed.verified(public_key_of(key)).token
-        return self._broker.change(_enroll, token, credentials.new_secret(credentials.owner_of(token)))
+        return self._broker.write(_enroll, token, credentials.new_secret(credentials.owner_of(token)))
 
     def revoke(self, device_id: str, issuer: str, reason: str = "revoked by its owner") -> None:
         """End an invitation, or its device. The device's votes stand."""
 
-        def revoke_own(turn: Turn) -> None:
-            row = by_key(turn.db, invitations, [device_id]).get(device_id)
+        def revoke_own(tx: Transaction) -> None:
+            row = by_key(tx.db, invitations, [device_id]).get(device_id)
             if row is None or row["issuer"] != issuer:
                 raise Refused("unknown_device", "This credential invited no such device.")
             if row["withdrawn_at"] is None:
-                revoke(turn, device_id, reason)
+                revoke(tx, device_id, reason)
 
-        self._broker.change(revoke_own)
+        self._broker.write(revoke_own)
 
     def issued(self, issuer: str, device_ids: list[str] | None = None) -> list[Enrolled]:
         """What became of an issuer's invitations, or of these among them."""
-        return self._broker.look(_issued, issuer, device_ids)
+        return self._broker.read(_issued, issuer, device_ids)
 
 
-def revoke(turn: Turn, device_id: str, reason: str) -> str:
+def revoke(tx: Transaction, device_id: str, reason: str) -> str:
     """Revoke a device, or withdraw its invitation if it has yet to enroll."""
-    row = by_key(turn.db, invitations, [device_id]).get(device_id)
+    row = by_key(tx.db, invitations, [device_id]).get(device_id)
     if row is None or row["used_at"] is not None:
-        return devices.revoke(turn, device_id, reason)
-    put(turn.db, invitations, [row | {"withdrawn_at": turn.now}])
-    return log_action(turn, "withdraw_invitation", reason, subject=device_id)
+        return devices.revoke(tx, device_id, reason)
+    put(tx.db, invitations, [row | {"withdrawn_at": tx.now}])
+    return log_action(tx, "withdraw_invitation", reason, subject=device_id)
 
 
-def _signing_key(turn: Turn) -> Ed25519PrivateKey | None:
-    seed = get_setting(turn.db, "signing_key")
+def _signing_key(tx: Transaction) -> Ed25519PrivateKey | None:
+    seed = get_setting(tx.db, "signing_key")
     return Ed25519PrivateKey.from_private_bytes(bytes.fromhex(seed)) if seed else None
 
 
-def _invite(turn: Turn, row: Record) -> Ed25519PrivateKey:
+def _invite(tx: Transaction, row: Record) -> Ed25519PrivateKey:
     own = [] if row["issuer"] == OPERATOR else [invitations.c.issuer == row["issuer"]]
     earlier = select(invitations.c.device_id).where(invitations.c.cohort == row["cohort"], *own)
-    if not row["new_cohort"] and not read(turn.db, earlier.limit(1)):
+    if not row["new_cohort"] and not read(tx.db, earlier.limit(1)):
         raise Refused("unknown_cohort", "That cohort was not issued to this caller.")
     if own:
         counts = select(func.count(), func.count().filter(invitations.c.new_cohort))
-        invited, cohorts = read(turn.db, counts.where(*own, invitations.c.invited_at > turn.now - DAY))[0]
+        invited, cohorts = read(tx.db, counts.where(*own, invitations.c.invited_at > tx.now - DAY))[0]
         if invited >= INVITATIONS_PER_DAY or (row["new_cohort"] and cohorts >= COHORTS_PER_DAY):
             limits = f"{INVITATIONS_PER_DAY} devices into {COHORTS_PER_DAY} new cohorts"
             raise Refused("too_many_invitations", f"A gateway may invite {limits} a day.")
-    insert_new(turn.db, invitations, [row])
-    if (key := _signing_key(turn)) is None:
+    insert_new(tx.db, invitations, [row])
+    if (key := _signing_key(tx)) is None:
         key = Ed25519PrivateKey.generate()
-        set_setting(turn.db, "signing_key", key.private_bytes_raw().hex())
+        set_setting(tx.db, "signing_key", key.private_bytes_raw().hex())
     return key
 
 
-def _enroll(turn: Turn, token: str, secret: str) -> Credential:
+def _enroll(tx: Transaction, token: str, secret: str) -> Credential:
     device_id = credentials.owner_of(token)
-    row = by_key(turn.db, invitations, [device_id]).get(device_id)
+    row = by_key(tx.db, invitations, [device_id]).get(device_id)
     if row is None or row["withdrawn_at"] is not None or not credentials.matches(token, row["token_hash"]):
         raise Refused("bad_token", "This invitation is unknown, or was withdrawn.")
     if row["used_at"] is not None:
         # A transaction that seemed to fail may have committed, and now runs again.
-        issued = by_key(turn.db, tables.credentials, [device_id])[device_id]
+        issued = by_key(tx.db, tables.credentials, [device_id])[device_id]
         if credentials.matches(secret, issued["secret_hash"]):
             return Credential(id=device_id, secret=secret)
         raise Refused("token_used", "This manifest has enrolled a device already. Ask for a new one.")
-    if row["expires_at"] <= turn.now:
+    if row["expires_at"] <= tx.now:
         raise Refused("token_expired", "This manifest has expired. Ask for a new one.")
-    put(turn.db, invitations, [row | {"used_at": turn.now}])
-    devices.add_device(turn, device_id, row["cohort"], row["label"], row["vouched"])
-    return credentials.keep(turn.db, secret, "device", row["label"], turn.now)
+    put(tx.db, invitations, [row | {"used_at": tx.now}])
+    devices.add_device(tx, device_id, row["cohort"], row["label"], row["vouched"])
+    return credentials.keep(tx.db, secret, "device", row["label"], tx.now)
 
 
-def _issued(turn: Turn, issuer: str, device_ids: list[str] | None) -> list[Enrolled]:
+def _issued(tx: Transaction, issuer: str, device_ids: list[str] | None) -> list[Enrolled]:
     query = (
         select(invitations, tables.devices.c.seen_at, tables.devices.c.revoked_at)
         .outerjoin(tables.devices, tables.devices.c.device_id == invitations.c.device_id)
@@ -165,10 +165,10 @@ def _issued(turn: Turn, issuer: str, device_ids: list[str] | None) -> list[Enrol
         Enrolled(
             device_id=row["device_id"],
             cohort=row["cohort"],
-            state=_state(row, turn.now),
+            state=_state(row, tx.now),
             last_seen=row["seen_at"],
         )
-        for row in records(read(turn.db, query))
+        for row in records(read(tx.db, query))
     ]
 
 

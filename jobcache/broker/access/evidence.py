@@ -1,7 +1,7 @@
 """The broker's side of the evidence bucket. It signs URLs, and never touches the bytes."""
 
 from jobcache.broker.core import Broker
-from jobcache.broker.state.transaction import Turn
+from jobcache.broker.state.transaction import Transaction
 from jobcache.contract import Lease, Offer, Refused, Task
 from jobcache.contract.evidence import Replay, Upload, UploadRequest
 from jobcache.store.bucket import Bucket, key_for
@@ -15,12 +15,12 @@ BYTES_PER_DAY = 2 * 2**30  # for each device
 class Evidence:
     def __init__(self, broker: Broker, bucket: Bucket | None) -> None:
         self._broker, self._bucket = broker, bucket
-        broker.works["observe"].keeps_evidence = bucket is not None
+        broker.handlers["observe"].keeps_evidence = bucket is not None
 
     def upload(self, device_id: str, request: UploadRequest) -> Upload:
         if self._bucket is None:
             raise Refused("no_bucket", "This broker keeps no evidence.")
-        self._broker.change(_charge, device_id, request)
+        self._broker.write(_charge, device_id, request)
         key = key_for(request.hash, request.md5)
         url, headers = self._bucket.upload(key, request.size, request.md5)
         return Upload(store=self._bucket.kind, key=key, url=url, headers=headers)
@@ -43,14 +43,14 @@ def _signed(lease: Lease, bucket: Bucket) -> Lease:
     return lease.model_copy(update={"tasks": [signed(task) for task in lease.tasks]})
 
 
-def _charge(turn: Turn, device_id: str, request: UploadRequest) -> None:
-    lease = by_key(turn.db, leases, [request.lease_id]).get(request.lease_id)
-    held = lease and lease["device_id"] == device_id and lease["open_in"] and lease["expires_at"] > turn.now
+def _charge(tx: Transaction, device_id: str, request: UploadRequest) -> None:
+    lease = by_key(tx.db, leases, [request.lease_id]).get(request.lease_id)
+    held = lease and lease["device_id"] == device_id and lease["open_in"] and lease["expires_at"] > tx.now
     if not held:
         raise Refused("unknown_lease", "This device holds no such open lease.")
-    today = int(turn.now // DAY)
-    before = by_key(turn.db, uploads, [device_id]).get(device_id)
+    today = int(tx.now // DAY)
+    before = by_key(tx.db, uploads, [device_id]).get(device_id)
     size = request.size + (before["size"] if before and before["day"] == today else 0)
     if size > BYTES_PER_DAY:
         raise Refused("upload_quota", f"A device may upload {BYTES_PER_DAY // 2**30} GiB of evidence a day.")
-    put(turn.db, uploads, [{"device_id": device_id, "day": today, "size": size}])
+    put(tx.db, uploads, [{"device_id": device_id, "day": today, "size": size}])

@@ -8,10 +8,10 @@ from sqlalchemy import Connection, select
 from jobcache.broker.access.enrollment import Enrollment
 from jobcache.broker.ads import sources
 from jobcache.broker.ads.suggestions import SUGGESTED
-from jobcache.broker.core import Broker, Link
+from jobcache.broker.core import Broker, LocalClient
 from jobcache.broker.state import devices
 from jobcache.broker.state.queue import observe_task_id
-from jobcache.broker.state.transaction import Run, Turn, random_id
+from jobcache.broker.state.transaction import Run, Transaction, random_id
 from jobcache.contract import Observation, Refused, ids, sha256
 from jobcache.contract.gateway import (
     MIN_COHORT,
@@ -34,7 +34,7 @@ type Finder = Callable[[Query], list[str]]  # ad ids, best first; the broker its
 
 
 @dataclass(frozen=True)
-class GatewayDesk:
+class GatewayService:
     """One gateway's view of the broker. It keeps no record of what was read or searched."""
 
     broker: Broker
@@ -122,7 +122,7 @@ def _projected(db: Connection, ad_ids: list[str]) -> list[SharedAd]:
     ]
 
 
-def run_on_suggestions(broker: Broker, *, budgets: bool) -> Link | None:
+def run_on_suggestions(broker: Broker, *, budgets: bool) -> LocalClient | None:
     """A link that gives the local, vouched device the ads that workspaces brought, if any are due."""
     run, tasks, lanes = Run(random_id("run_"), broker.clock(), budgets), tables.tasks, tables.lanes
     due = select(tasks.c.task_id).join(lanes, lanes.c.lane_id == tasks.c.lane_id)
@@ -131,12 +131,12 @@ def run_on_suggestions(broker: Broker, *, budgets: bool) -> Link | None:
         if db.scalar(due.limit(1)) is None:
             return None
 
-    def start(turn: Turn) -> None:
-        devices.add_device(turn, devices.LOCAL, label="this machine", vouched=True, kind="local")
+    def start(tx: Transaction) -> None:
+        devices.add_device(tx, devices.LOCAL, label="this machine", vouched=True, kind="local")
         # A run takes the tasks that its sources listed after it began.
-        update_in(turn.db, tables.sources.c.source_id, [SUGGESTED], runs=run.run_id, listed_at=run.started)
-        update_in(turn.db, tasks.c.task_id, turn.db.scalars(due).all(), due_at=run.started)
-        sources.reclaim(turn, [SUGGESTED])
+        update_in(tx.db, tables.sources.c.source_id, [SUGGESTED], runs=run.run_id, listed_at=run.started)
+        update_in(tx.db, tasks.c.task_id, tx.db.scalars(due).all(), due_at=run.started)
+        sources.reclaim(tx, [SUGGESTED])
 
-    broker.change(start)
-    return Link(broker, devices.LOCAL, run)
+    broker.write(start)
+    return LocalClient(broker, devices.LOCAL, run)

@@ -22,7 +22,7 @@ from jobcache.broker.state import devices
 from jobcache.broker.state.actions import log_action
 from jobcache.broker.state.repository import shipped_version
 from jobcache.broker.state.settings import Settings
-from jobcache.broker.state.transaction import Turn
+from jobcache.broker.state.transaction import Transaction
 from jobcache.broker.voting import rollback
 from jobcache.contract import BadInput, Model
 from jobcache.contract.base import Line, Name, Url
@@ -48,9 +48,9 @@ class AddSources(Model):
     urls: list[Url] = Field(min_length=1, max_length=100_000)
     freshness_seconds: float | None = Field(default=None, gt=0, le=1e9)
 
-    def apply(self, turn: Turn, reason: str) -> Outcome:
-        known = by_key(turn.db, tables.sources, map(sources.source_id, self.urls))
-        named = sources.add_sources(turn, self.urls, self.freshness_seconds)
+    def apply(self, tx: Transaction, reason: str) -> Outcome:
+        known = by_key(tx.db, tables.sources, map(sources.source_id, self.urls))
+        named = sources.add_sources(tx, self.urls, self.freshness_seconds)
         return Outcome(effect={"sources added": len(named) - len(known), "known already": len(known)})
 
 
@@ -59,24 +59,22 @@ class Switch(Model):
     kind: controls.Switch
     target: Line = ""
 
-    def apply(self, turn: Turn, reason: str) -> Outcome:
+    def apply(self, tx: Transaction, reason: str) -> Outcome:
         throw = controls.switch_off if self.order == "pause" else controls.switch_on
-        action_id = throw(turn, self.kind, self.target, reason)
+        action_id = throw(tx, self.kind, self.target, reason)
         affected = select(lanes.c.lane_id)
         match self.kind:
             case "source":
                 affected = affected.where(
-                    lanes.c.source_id == sources.find_source(turn, self.target)["source_id"]
+                    lanes.c.source_id == sources.find_source(tx, self.target)["source_id"]
                 )
             case "adapter":
                 affected = affected.where(lanes.c.adapter_id == self.target.partition("@")[0])
             case "task_class":
                 affected = affected.where(lanes.c.task_class == self.target)
         scheduled = select(tasks.c.task_id).where(tasks.c.lane_id.in_(affected), tasks.c.due_at.is_not(None))
-        leased = select(leases.c.lease_id).where(
-            leases.c.open_in.in_(affected), leases.c.expires_at > turn.now
-        )
-        effect: Any = {"scheduled tasks": _count(turn, scheduled), "open leases": _count(turn, leased)}
+        leased = select(leases.c.lease_id).where(leases.c.open_in.in_(affected), leases.c.expires_at > tx.now)
+        effect: Any = {"scheduled tasks": _count(tx, scheduled), "open leases": _count(tx, leased)}
         return Outcome(effect=effect, action_id=action_id)
 
 
@@ -84,20 +82,18 @@ class Standing(Model):
     order: Literal["vouch", "unvouch", "revoke", "reinstate"]
     device: Name
 
-    def apply(self, turn: Turn, reason: str) -> Outcome:
+    def apply(self, tx: Transaction, reason: str) -> Outcome:
         match self.order:
             case "revoke":
-                action_id = enrollment.revoke(turn, self.device, reason)
+                action_id = enrollment.revoke(tx, self.device, reason)
             case "reinstate":
-                action_id = devices.reinstate(turn, self.device, reason)
+                action_id = devices.reinstate(tx, self.device, reason)
             case _:
-                action_id = devices.vouch(turn, self.device, reason, vouched=self.order == "vouch")
+                action_id = devices.vouch(tx, self.device, reason, vouched=self.order == "vouch")
         admitted = select(votes.c.task_id).where(
             votes.c.device_id == self.device, votes.c.state == "admitted", votes.c.left_out_by.is_(None)
         )
-        return Outcome(
-            effect={"its admitted votes, which stand": _count(turn, admitted)}, action_id=action_id
-        )
+        return Outcome(effect={"its admitted votes, which stand": _count(tx, admitted)}, action_id=action_id)
 
 
 class RollBack(Model):
@@ -108,8 +104,8 @@ class RollBack(Model):
     since: Moment | None = None
     until: Moment | None = None
 
-    def apply(self, turn: Turn, reason: str) -> Outcome:
-        done = rollback.roll_back(turn, rollback.Selection(**self.model_dump(exclude={"order"})), reason)
+    def apply(self, tx: Transaction, reason: str) -> Outcome:
+        done = rollback.roll_back(tx, rollback.Selection(**self.model_dump(exclude={"order"})), reason)
         effect: Any = {
             "votes left out": done.votes,
             "values reverted": done.reverted,
@@ -123,22 +119,20 @@ class SetPolicy(Model):
     order: Literal["policy"] = "policy"
     policy: dict[str, JsonValue]
 
-    def apply(self, turn: Turn, reason: str) -> Outcome:
+    def apply(self, tx: Transaction, reason: str) -> Outcome:
         policy = trust.Policy.parse(self.policy)
-        return Outcome(
-            effect=_changes(turn.policy, policy), action_id=controls.set_policy(turn, policy, reason)
-        )
+        return Outcome(effect=_changes(tx.policy, policy), action_id=controls.set_policy(tx, policy, reason))
 
 
 class Configure(Model):
     order: Literal["configure"] = "configure"
     settings: dict[str, JsonValue]
 
-    def apply(self, turn: Turn, reason: str) -> Outcome:
+    def apply(self, tx: Transaction, reason: str) -> Outcome:
         if unknown := sorted(self.settings.keys() - Settings.model_fields.keys()):
             raise BadInput(f"{unknown[0]!r} is not a setting. They are: {', '.join(Settings.model_fields)}")
-        effect = _changes(turn.settings, turn.settings.but(**self.settings))
-        return Outcome(effect=effect, action_id=controls.configure(turn, reason, **self.settings))
+        effect = _changes(tx.settings, tx.settings.but(**self.settings))
+        return Outcome(effect=effect, action_id=controls.configure(tx, reason, **self.settings))
 
 
 class Enrich(Model):
@@ -149,15 +143,15 @@ class Enrich(Model):
     pack: PackName | Literal["none"] | None = None
     extract: bool | None = None
 
-    def apply(self, turn: Turn, reason: str) -> Outcome:
+    def apply(self, tx: Transaction, reason: str) -> Outcome:
         wanted = {name: value for name, value in self if name != "order" and value is not None}
-        before = read_settings(turn.db)
+        before = read_settings(tx.db)
         action_id = regrouping.configure(
-            turn, reason, **(wanted | {"pack": None} if self.pack == "none" else wanted)
+            tx, reason, **(wanted | {"pack": None} if self.pack == "none" else wanted)
         )
-        after = read_settings(turn.db)
+        after = read_settings(tx.db)
         effect = _changes(before.grouping, after.grouping) | _changes(before, after)
-        effect |= {f"{kind} tasks": left["tasks"] for kind, left in regrouping.waiting(turn).items()}
+        effect |= {f"{kind} tasks": left["tasks"] for kind, left in regrouping.waiting(tx).items()}
         return Outcome(effect=effect, action_id=action_id)
 
 
@@ -168,18 +162,18 @@ class Regroup(Model):
     ad_id: Name
     role_id: Name | None = None
 
-    def apply(self, turn: Turn, reason: str) -> Outcome:
+    def apply(self, tx: Transaction, reason: str) -> Outcome:
         if self.role_id:
-            regrouping.move(turn, self.ad_id, self.role_id, reason)
-        return Outcome(effect={"its role": self.role_id or regrouping.split(turn, self.ad_id, reason)})
+            regrouping.move(tx, self.ad_id, self.role_id, reason)
+        return Outcome(effect={"its role": self.role_id or regrouping.split(tx, self.ad_id, reason)})
 
 
 class Synthesize(Model):
     order: Literal["synthesize"] = "synthesize"
     role_id: Name
 
-    def apply(self, turn: Turn, reason: str) -> Outcome:
-        gains = regrouping.synthesize(turn, self.role_id, reason)
+    def apply(self, tx: Transaction, reason: str) -> Outcome:
+        gains = regrouping.synthesize(tx, self.role_id, reason)
         return Outcome(effect={f"{ad_id} gains": ", ".join(fields) for ad_id, fields in gains.items()})
 
 
@@ -188,8 +182,8 @@ class Alias(Model):
     name: Line
     of: Line | None = None
 
-    def apply(self, turn: Turn, reason: str) -> Outcome:
-        return Outcome(effect={"ads to group again": regrouping.alias(turn, self.name, self.of, reason)})
+    def apply(self, tx: Transaction, reason: str) -> Outcome:
+        return Outcome(effect={"ads to group again": regrouping.alias(tx, self.name, self.of, reason)})
 
 
 class SetVersion(Model):
@@ -198,17 +192,17 @@ class SetVersion(Model):
     version: Name
     status: controls.VersionStatus
 
-    def apply(self, turn: Turn, reason: str) -> Outcome:
-        known = {row["version"] for row in controls.list_versions(turn) if row["family"] == self.adapter}
-        shipped = shipped_version(turn, self.adapter)
+    def apply(self, tx: Transaction, reason: str) -> Outcome:
+        known = {row["version"] for row in controls.list_versions(tx) if row["family"] == self.adapter}
+        shipped = shipped_version(tx, self.adapter)
         if shipped and self.status != "probation" and self.version not in {*known, shipped}:
             # A mistyped promotion would outdate every device.
             raise BadInput(f"This broker has {self.adapter} {shipped}, and has never had {self.version}.")
-        action_id = controls.set_version(turn, self.adapter, self.version, self.status, reason)
+        action_id = controls.set_version(tx, self.adapter, self.version, self.status, reason)
         active = select(tables.devices.c.offers).where(
-            tables.devices.c.seen_at > turn.now - DAY, tables.devices.c.revoked_at.is_(None)
+            tables.devices.c.seen_at > tx.now - DAY, tables.devices.c.revoked_at.is_(None)
         )
-        offered = Counter((row.offers or {}).get(self.adapter) for row in read(turn.db, active))
+        offered = Counter((row.offers or {}).get(self.adapter) for row in read(tx.db, active))
         effect: Any = {f"active devices with {name}": count for name, count in offered.items() if name}
         return Outcome(effect={f"{self.adapter}@{self.version}": self.status} | effect, action_id=action_id)
 
@@ -217,9 +211,9 @@ class ReplayEvidence(Model):
     order: Literal["replay"] = "replay"
     adapter: Name
 
-    def apply(self, turn: Turn, reason: str) -> Outcome:
-        counts = queue_replays(turn, self.adapter)
-        log_action(turn, "replay", reason, subject=self.adapter, **counts)
+    def apply(self, tx: Transaction, reason: str) -> Outcome:
+        counts = queue_replays(tx, self.adapter)
+        log_action(tx, "replay", reason, subject=self.adapter, **counts)
         return Outcome(
             effect={"ads to replay": counts["replayed"], "ads to fetch again": counts["refetched"]}
         )
@@ -229,9 +223,9 @@ class Undo(Model):
     order: Literal["undo"] = "undo"
     action_id: Name
 
-    def apply(self, turn: Turn, reason: str) -> Outcome:
-        action_id = controls.undo(turn, self.action_id, reason)
-        undone = by_key(turn.db, tables.actions, [self.action_id])[self.action_id]
+    def apply(self, tx: Transaction, reason: str) -> Outcome:
+        action_id = controls.undo(tx, self.action_id, reason)
+        undone = by_key(tx.db, tables.actions, [self.action_id])[self.action_id]
         return Outcome(effect={"undoes": f"{undone['kind']}: {undone['reason']}"}, action_id=action_id)
 
 
@@ -258,12 +252,12 @@ class Instruction(Model):
 
     def carry_out(self, broker: Broker) -> Outcome:
         if self.reason is None:
-            return Outcome(effect=broker.rehearse(self.do.apply, "a preview").effect)
-        return broker.change(self.do.apply, self.reason)
+            return Outcome(effect=broker.dry_run(self.do.apply, "a preview").effect)
+        return broker.write(self.do.apply, self.reason)
 
 
-def _count(turn: Turn, query: Select[Any]) -> int:
-    return int(read(turn.db, select(func.count()).select_from(query.subquery()))[0][0])
+def _count(tx: Transaction, query: Select[Any]) -> int:
+    return int(read(tx.db, select(func.count()).select_from(query.subquery()))[0][0])
 
 
 def _changes(before: Model, after: Model) -> dict[str, JsonValue]:

@@ -9,7 +9,7 @@ from jobcache.broker.access import credentials
 from jobcache.broker.admin import controls
 from jobcache.broker.ads import sources
 from jobcache.broker.state import devices
-from jobcache.broker.state.transaction import Turn
+from jobcache.broker.state.transaction import Transaction
 from jobcache.store import tables
 from jobcache.store.enrichment import read_settings
 from jobcache.store.rows import Record, by_key, read, records
@@ -20,26 +20,26 @@ type Listing = Literal[
 ]
 
 
-def _switches(turn: Turn) -> list[Record]:
-    return _with_urls(turn, controls.list_switches(turn), "target")
+def _switches(tx: Transaction) -> list[Record]:
+    return _with_urls(tx, controls.list_switches(tx), "target")
 
 
-def _actions(turn: Turn) -> list[Record]:
-    rows = [row | {"subject": row["details"].get("subject")} for row in controls.list_actions(turn)]
-    return _with_urls(turn, rows, "subject")
+def _actions(tx: Transaction) -> list[Record]:
+    rows = [row | {"subject": row["details"].get("subject")} for row in controls.list_actions(tx)]
+    return _with_urls(tx, rows, "subject")
 
 
-def _with_urls(turn: Turn, rows: list[Record], column: str) -> list[Record]:
+def _with_urls(tx: Transaction, rows: list[Record], column: str) -> list[Record]:
     """An operator knows a source by its URL."""
-    named = by_key(turn.db, tables.sources, filter(None, (row[column] for row in rows)))
+    named = by_key(tx.db, tables.sources, filter(None, (row[column] for row in rows)))
     return [row | {column: named[row[column]]["url"]} if row[column] in named else row for row in rows]
 
 
-def _settings(turn: Turn) -> list[Record]:
-    enrichment = read_settings(turn.db)
+def _settings(tx: Transaction) -> list[Record]:
+    enrichment = read_settings(tx.db)
     parts = {
-        "broker": turn.settings.model_dump(mode="json"),
-        "policy": turn.policy.model_dump(mode="json"),
+        "broker": tx.settings.model_dump(mode="json"),
+        "policy": tx.policy.model_dump(mode="json"),
         "grouping": enrichment.grouping.model_dump(mode="json"),
         "enrich": enrichment.model_dump(mode="json", exclude={"grouping"}),
     }
@@ -51,12 +51,12 @@ def _settings(turn: Turn) -> list[Record]:
     ]
 
 
-def _queue(turn: Turn) -> list[Record]:
+def _queue(tx: Transaction) -> list[Record]:
     query = (
         select(
             lanes.c.kind,
             func.count().label("scheduled"),
-            func.count().filter(tasks.c.due_at <= turn.now).label("due"),
+            func.count().filter(tasks.c.due_at <= tx.now).label("due"),
             func.count(tasks.c.voters).label("awaiting_a_check"),
             func.count(tasks.c.error).label("failing"),
         )
@@ -65,10 +65,10 @@ def _queue(turn: Turn) -> list[Record]:
         .group_by(lanes.c.kind)
         .order_by(lanes.c.kind)
     )
-    return records(read(turn.db, query))
+    return records(read(tx.db, query))
 
 
-LISTINGS: dict[Listing, Callable[[Turn], list[Record]]] = {
+LISTINGS: dict[Listing, Callable[[Transaction], list[Record]]] = {
     "sources": sources.list_sources,
     "devices": devices.list_devices,
     "switches": _switches,

@@ -34,7 +34,7 @@ class CredentialRequest(Model):
     label: Line = ""
 
 
-class Desk(ABC):
+class Admin(ABC):
     """The operator's calls. `orders` lists what `order` takes."""
 
     def order(self, reason: str | None, **order: Any) -> Outcome:
@@ -70,16 +70,16 @@ class Desk(ABC):
     def withdraw(self, credential_id: str) -> None: ...
 
 
-class Admin(Desk):
+class LocalAdmin(Admin):
     def __init__(self, broker: Broker, public_url: str | None = None) -> None:
         self._broker, self._public_url = broker, public_url
         self._credentials = Credentials(broker.store)
 
     def listing(self, name: Listing) -> list[dict[str, Any]]:
-        return self._broker.look(LISTINGS[name])
+        return self._broker.read(LISTINGS[name])
 
     def trace(self, device_id: str) -> list[dict[str, Any]]:
-        return self._broker.look(devices.trace, device_id)
+        return self._broker.read(devices.trace, device_id)
 
     def carry_out(self, instruction: Instruction) -> Outcome:
         return instruction.carry_out(self._broker)
@@ -98,7 +98,7 @@ class Admin(Desk):
         self._credentials.revoke(credential_id)
 
 
-class RemoteAdmin(Desk):
+class RemoteAdmin(Admin):
     """The same calls, made with an operator's credential."""
 
     def __init__(self, client: BrokerClient) -> None:

@@ -5,8 +5,8 @@ from typing import Any
 
 from jobcache.broker.ads.cells import Step, steps_of
 from jobcache.broker.state.queue import observe_task_id
-from jobcache.broker.state.repository import cell_of
-from jobcache.broker.state.transaction import Turn
+from jobcache.broker.state.repository import trust_of
+from jobcache.broker.state.transaction import Transaction
 from jobcache.broker.voting.counting import votes_of
 from jobcache.contract import FIELDS, BadInput, ids
 from jobcache.store.ads import LONG_FIELDS, Ad, current_id, read_ads, read_texts
@@ -34,19 +34,19 @@ class Explanation:
     votes: list[Record]
 
 
-def explain(turn: Turn, ad_id_or_url: str) -> Explanation:
-    task, ad = _find(turn, ad_id_or_url.strip())
-    votes = votes_of(turn, [task["task_id"]])[task["task_id"]]
+def explain(tx: Transaction, ad_id_or_url: str) -> Explanation:
+    task, ad = _find(tx, ad_id_or_url.strip())
+    votes = votes_of(tx, [task["task_id"]])[task["task_id"]]
     steps = steps_of(votes)
     documents = [step.state.cells.values for step in steps] + ([ad.values] if ad else [])
     text_ids = (values[name] for values in documents for name in LONG_FIELDS if name in values)
-    bodies = read_texts(turn.db, text_ids)
+    bodies = read_texts(tx.db, text_ids)
 
     def spelled(name: str, value: Any) -> Any:
         return bodies.get(value) if name in LONG_FIELDS else value
 
     cells = [_cell(name, ad, steps) for name in FIELDS if name in ad.values | ad.cells.blanks] if ad else []
-    belief = cell_of(task)
+    belief = trust_of(task)
     gone = steps[-1].state.gone if steps else None
     return Explanation(
         url=ad.row["url"] if ad else task["url"],
@@ -66,8 +66,8 @@ def explain(turn: Turn, ad_id_or_url: str) -> Explanation:
     )
 
 
-def _find(turn: Turn, ad_id_or_url: str) -> tuple[Record, Ad | None]:
-    db = turn.db
+def _find(tx: Transaction, ad_id_or_url: str) -> tuple[Record, Ad | None]:
+    db = tx.db
     if "://" in ad_id_or_url:
         task_ids = [observe_task_id(ids.url_hash(ad_id_or_url))]
     else:

@@ -12,7 +12,7 @@ from sqlalchemy import func, or_, select
 
 from jobcache.broker.ads.cells import NO_AD
 from jobcache.broker.state.queue import FRONT, host_for, new_lane, new_task, observe_task_id, wake
-from jobcache.broker.state.transaction import Turn
+from jobcache.broker.state.transaction import Transaction
 from jobcache.contract import AdapterSpec, host_of, ids, normalize_url, spec_for
 from jobcache.store.rows import Record, by_key, insert_new, put, read, records, row_of
 from jobcache.store.tables import ads, lanes, sources, tasks
@@ -28,9 +28,9 @@ class Fit(IntEnum):
 
 
 class Listing:
-    def __init__(self, turn: Turn, source: Record, spec: AdapterSpec) -> None:
-        self.turn, self.source, self.spec = turn, source, spec
-        self.specific = [each for each in turn.specs.values() if not each.generic]
+    def __init__(self, tx: Transaction, source: Record, spec: AdapterSpec) -> None:
+        self.tx, self.source, self.spec = tx, source, spec
+        self.specific = [each for each in tx.specs.values() if not each.generic]
         # A feed closes an ad by leaving it out, though another feed may still have it.
         self.is_feed = spec.generic and spec.list_carries_ads
         self.woken: dict[str, Record] = {}
@@ -42,11 +42,11 @@ class Listing:
     def is_in_line(self) -> bool:
         """Whether an unchanged list calls for nothing. It does where another source has let an ad go."""
         listed = self.own.with_only_columns(func.count()).where(tasks.c.listed)
-        return bool(self.source["complete"] and read(self.turn.db, listed)[0][0] == self.source["found"])
+        return bool(self.source["complete"] and read(self.tx.db, listed)[0][0] == self.source["found"])
 
     def apply(self, urls: list[str], dropped: set[str]) -> None:
         """`dropped` were in the list before. Another source may hold their tasks."""
-        turn, db = self.turn, self.turn.db
+        tx, db = self.tx, self.tx.db
         with_ads = self.own.outerjoin(ads, ads.c.ad_id == tasks.c.ad_id)
         unfinished = with_ads.where(or_(tasks.c.listed, ads.c.closed_at.is_(None)))
         known = {task["task_id"]: task for task in records(read(db, unfinished))}
@@ -64,17 +64,17 @@ class Listing:
             if task != before:
                 changed.append(task)
         fresh = [
-            new_task(turn, task_id, self._wake(self._home(url)), url)
+            new_task(tx, task_id, self._wake(self._home(url)), url)
             for task_id, url in listed.items()
             if task_id not in known
         ]
-        if turn.run:
+        if tx.run:
             # Every run that shares this source began before its list was asked for.
-            asked_at = max(turn.run.started, self.source["reading_at"])
-            _line_up([task for task in fresh + changed if task["due_at"] == turn.now], asked_at, turn.now)
+            asked_at = max(tx.run.started, self.source["reading_at"])
+            _line_up([task for task in fresh + changed if task["due_at"] == tx.now], asked_at, tx.now)
         put(db, tasks, changed)
         insert_new(db, tasks, fresh)
-        wake(turn, self.woken.values(), FRONT)
+        wake(tx, self.woken.values(), FRONT)
 
     def _keep(self, task: Record, url: str) -> None:
         """The list holds this task's URL."""
@@ -85,11 +85,11 @@ class Listing:
                     task["also_in"] = self._wake(home)["lane_id"]
                 return
             task["also_in"] = present["lane_id"] if task["listed"] else None
-            if self.turn.in_run(task["answered_at"]):
+            if self.tx.in_run(task["answered_at"]):
                 task["answered_at"] = None  # so that this run reads it again, in this source's way
-        elif self.turn.in_run(task["answered_at"]):
+        elif self.tx.in_run(task["answered_at"]):
             return
-        if self.turn.run or not task["listed"]:
+        if self.tx.run or not task["listed"]:
             self._ask_for(task, home)
         elif home["lane_id"] != present["lane_id"]:
             self._move(task, home)
@@ -106,19 +106,19 @@ class Listing:
 
     def _miss(self, task: Record) -> None:
         """The list lacks this task's URL. The ad is read once more, as only that can say that it closed."""
-        turn, present, other = self.turn, self.lanes[task["lane_id"]], self.lanes.get(task["also_in"])
+        tx, present, other = self.tx, self.lanes[task["lane_id"]], self.lanes.get(task["also_in"])
         if other and self._owns(other):
             task["also_in"] = other = None
-        if turn.in_run(task["answered_at"]):
+        if tx.in_run(task["answered_at"]):
             return
         if not self.source["complete"]:
             # A fleet goes on reading it when it is due. A run reads only what is made due in it.
-            if turn.run and self._owns(present) and _is_overdue(task, turn.now) and not _is_gone(task):
+            if tx.run and self._owns(present) and _is_overdue(task, tx.now) and not _is_gone(task):
                 self._ask_for(task, self._where_found(task, present))
         elif not self._owns(present):
             home = self._home(task["url"])
             mine, theirs = self._fit(home, task), self._fit(present, task)
-            if not self.is_feed and (mine >= theirs if turn.run else mine > theirs):
+            if not self.is_feed and (mine >= theirs if tx.run else mine > theirs):
                 self._unlist(task, home)
         elif self.is_feed and other and self.is_at_work(other["source_id"]):
             task["also_in"] = None
@@ -129,12 +129,12 @@ class Listing:
     def _unlist(self, task: Record, lane: Record) -> None:
         if _is_gone(task):
             task.update(listed=False, due_at=None, attempts=0)
-        elif task["listed"] or self.turn.run or task["due_at"] is None:
+        elif task["listed"] or self.tx.run or task["due_at"] is None:
             task.update(listed=False, validators=None)
             self._ask_for(task, lane)
 
     def _ask_for(self, task: Record, lane: Record) -> None:
-        task.update(due_at=self.turn.now, attempts=0)
+        task.update(due_at=self.tx.now, attempts=0)
         self._move(task, lane)
 
     def _move(self, task: Record, lane: Record) -> None:
@@ -146,13 +146,13 @@ class Listing:
 
     def _is_at_work(self, source_id: str) -> bool:
         """Whether another source can be left to read an ad: a fleet reads them all, a run those it named."""
-        other, run = row_of(self.turn.db, sources, source_id), self.turn.run
+        other, run = row_of(self.tx.db, sources, source_id), self.tx.run
         if not other or other["error_code"]:
             return False
         return run is None or run.run_id in (other["runs"] or "").split()
 
     def _fit(self, lane: Record, task: Record) -> Fit:
-        if not (spec := self.turn.specs.get(lane["adapter_id"])):
+        if not (spec := self.tx.specs.get(lane["adapter_id"])):
             return Fit.UNINSTALLED
         if spec.generic:
             return Fit.GENERIC
@@ -160,7 +160,7 @@ class Listing:
 
     def _where_found(self, task: Record, present: Record) -> Record:
         """An ad is asked for where it was found, though the source may have moved since."""
-        return present if present["adapter_id"] in self.turn.specs else self._home(task["url"])
+        return present if present["adapter_id"] in self.tx.specs else self._home(task["url"])
 
     def _home(self, url: str) -> Record:
         spec = self.spec

@@ -7,8 +7,8 @@ import msgspec
 
 from jobcache.broker.ads.cells import NO_AD, state_of, steps_of
 from jobcache.broker.ads.rungs import write_ads
-from jobcache.broker.state.handler import Admitted, Claim, Work, digest_of
-from jobcache.broker.state.transaction import Turn
+from jobcache.broker.state.handler import Admitted, Claim, TaskHandler, digest_of
+from jobcache.broker.state.transaction import Transaction
 from jobcache.contract import FIELDS, Observation, Task, TaskError, ValueCell, normalize_url
 from jobcache.contract.attachments import METHODS
 from jobcache.store.ads import LONG_FIELDS, text_id
@@ -19,14 +19,14 @@ GONE_WINDOWS = 4  # what is closed or no ad, but still listed, is looked at this
 _EVIDENCE = {"content_hash", "errors", "evidence_refs", "fetched_at", "object_refs", "observation_hash"}
 
 
-class Observing(Work):
+class ObserveHandler(TaskHandler):
     task_class = "observe"
     one_shot = False
 
-    def brief(self, turn: Turn, tasks: list[Record]) -> list[Task]:
+    def brief(self, tx: Transaction, tasks: list[Record]) -> list[Task]:
         return [Task(task_id=task["task_id"], url=task["url"]) for task in tasks]
 
-    def claim(self, turn: Turn, lane: Record, task: Record, answer: Observation) -> Claim | TaskError:
+    def claim(self, tx: Transaction, lane: Record, task: Record, answer: Observation) -> Claim | TaskError:
         match answer.answer:
             case "ad":
                 return claim_of(answer)
@@ -38,7 +38,7 @@ class Observing(Work):
                 return _gone("not_ad", answer)
             case "not_ad" if not task["listed"] or task["belief"]["value"] == "closed":
                 return _gone("closed", answer)  # it left a complete list, and its page is no ad any more
-            case "failed" if answer.errors[-1].code == "not_found" and _was_left_behind(turn, lane, task):
+            case "failed" if answer.errors[-1].code == "not_found" and _was_left_behind(tx, lane, task):
                 return _gone("closed", answer)
         return answer.errors[-1]
 
@@ -56,16 +56,16 @@ class Observing(Work):
         current = state_of(votes)
         return current.after(claim.answer, claim.body, adapter_id).given_by != current.given_by
 
-    def admit(self, turn: Turn, admitted: list[Admitted]) -> None:
-        write_ads(turn, [(each.task, steps_of(each.votes)) for each in admitted if each.changed])
+    def admit(self, tx: Transaction, admitted: list[Admitted]) -> None:
+        write_ads(tx, [(each.task, steps_of(each.votes)) for each in admitted if each.changed])
         for task in (each.task for each in admitted):
             if task["belief"]["value"] in NO_AD and task["voters"] is None:
-                wait = GONE_WINDOWS * (task["due_at"] - turn.now)
-                task["due_at"] = turn.now + wait if task["listed"] else None
+                wait = GONE_WINDOWS * (task["due_at"] - tx.now)
+                task["due_at"] = tx.now + wait if task["listed"] else None
 
-    def restore(self, turn: Turn, tasks: list[Record], votes: dict[str, list[Record]]) -> dict[str, str]:
+    def restore(self, tx: Transaction, tasks: list[Record], votes: dict[str, list[Record]]) -> dict[str, str]:
         histories = [(task, steps_of(votes[task["task_id"]])) for task in tasks]
-        write_ads(turn, histories, whole=True)
+        write_ads(tx, histories, whole=True)
         return {task["task_id"]: steps[-1].state.digest for task, steps in histories if steps}
 
 
@@ -102,9 +102,9 @@ def claim_of(observation: Observation) -> Claim:
     return Claim(answer, body, texts, evidence, repeat_key, _validators(observation) if whole else None)
 
 
-def _was_left_behind(turn: Turn, lane: Record, task: Record) -> bool:
+def _was_left_behind(tx: Transaction, lane: Record, task: Record) -> bool:
     """Whether the ad's source has moved to another board, whose complete list lacks it."""
-    source = None if task["listed"] else row_of(turn.db, sources, lane["source_id"])
+    source = None if task["listed"] else row_of(tx.db, sources, lane["source_id"])
     return bool(source and source["complete"] and source["reads"] != lane["reads"])
 
 

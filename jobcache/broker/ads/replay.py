@@ -13,11 +13,11 @@ import msgspec
 from sqlalchemy import select
 
 from jobcache.broker.ads.cells import state_of, steps_of
-from jobcache.broker.ads.observe import Observing, claim_of
+from jobcache.broker.ads.observe import ObserveHandler, claim_of
 from jobcache.broker.ads.rungs import write_ads
-from jobcache.broker.state.handler import SUPPORTING, Admitted, Claim, Work, winners
+from jobcache.broker.state.handler import SUPPORTING, Admitted, Claim, TaskHandler, winners
 from jobcache.broker.state.queue import make_due, new_lane, new_task, wake
-from jobcache.broker.state.transaction import Turn
+from jobcache.broker.state.transaction import Transaction
 from jobcache.broker.voting.counting import votes_of
 from jobcache.contract import BadInput, Observation, TaskError, TaskFailure, ids
 from jobcache.contract.evidence import Replay
@@ -28,11 +28,11 @@ from jobcache.store.tables import ads, devices, lanes, tasks, votes
 _AT_ONCE = 2_000
 
 
-def queue_replays(turn: Turn, adapter_id: str) -> dict[str, int]:
+def queue_replays(tx: Transaction, adapter_id: str) -> dict[str, int]:
     """Have the installed version of an adapter read each open ad that an older one read last."""
-    if adapter_id not in turn.specs:
+    if adapter_id not in tx.specs:
         raise BadInput(f"This broker has no adapter {adapter_id!r}.")
-    version = turn.specs[adapter_id].version
+    version = tx.specs[adapter_id].version
     open_ads = (
         select(tasks.c.task_id)
         .join(lanes, lanes.c.lane_id == tasks.c.lane_id)
@@ -40,10 +40,10 @@ def queue_replays(turn: Turn, adapter_id: str) -> dict[str, int]:
         .where(lanes.c.kind == "observe", lanes.c.adapter_id == adapter_id, ads.c.closed_at.is_(None))
     )
     counts = {"replayed": 0, "refetched": 0}
-    for some in batched((row.task_id for row in read(turn.db, open_ads)), _AT_ONCE, strict=False):
-        rows, history = by_key(turn.db, tasks, some), votes_of(turn, some)
-        homes = by_key(turn.db, lanes, (task["lane_id"] for task in rows.values()))
-        voters = by_key(turn.db, devices, (vote["device_id"] for cast in history.values() for vote in cast))
+    for some in batched((row.task_id for row in read(tx.db, open_ads)), _AT_ONCE, strict=False):
+        rows, history = by_key(tx.db, tasks, some), votes_of(tx, some)
+        homes = by_key(tx.db, lanes, (task["lane_id"] for task in rows.values()))
+        voters = by_key(tx.db, devices, (vote["device_id"] for cast in history.values() for vote in cast))
         replays, new_lanes, refetches = [], [], []
         for task_id, task in rows.items():
             last = winners(history[task_id])[-1:]
@@ -55,12 +55,12 @@ def queue_replays(turn: Turn, adapter_id: str) -> dict[str, int]:
                 new_lanes.append(lane)
                 replay_id = ids.make_id("task_", f"replay\n{task_id}\n{replay.vote_id}\n{version}")
                 given = replay.model_dump(exclude_none=True)
-                replays.append(new_task(turn, replay_id, lane, task["url"], input=given))
+                replays.append(new_task(tx, replay_id, lane, task["url"], input=given))
             else:
                 refetches.append(task)
-        insert_new(turn.db, tasks, replays)
-        wake(turn, new_lanes, turn.now)
-        _refetch(turn, refetches)
+        insert_new(tx.db, tasks, replays)
+        wake(tx, new_lanes, tx.now)
+        _refetch(tx, refetches)
         counts["replayed"] += len(replays)
         counts["refetched"] += len(refetches)
     return counts
@@ -93,59 +93,59 @@ def _replay_of(
     return None
 
 
-def _refetch(turn: Turn, rows: list[Record]) -> None:
-    make_due(turn, [task | {"validators": None} for task in rows])
+def _refetch(tx: Transaction, rows: list[Record]) -> None:
+    make_due(tx, [task | {"validators": None} for task in rows])
 
 
-class Replaying(Work):
+class ReplayHandler(TaskHandler):
     task_class = "observe"
 
-    def claim(self, turn: Turn, lane: Record, task: Record, answer: Observation) -> Claim | TaskError:
+    def claim(self, tx: Transaction, lane: Record, task: Record, answer: Observation) -> Claim | TaskError:
         if answer.adapter_version != task["input"]["version"]:
             return TaskFailure("declined", "The replay is for another version of the adapter.").error
         if answer.status != "success":
             return TaskFailure("not_recorded", "The evidence gave no whole ad.").error
         return claim_of(answer)
 
-    def failed(self, turn: Turn, failures: list[tuple[Record, TaskError]]) -> None:
+    def failed(self, tx: Transaction, failures: list[tuple[Record, TaskError]]) -> None:
         given_up = [task for task, error in failures if error.code != "declined"]
-        update_in(turn.db, tasks.c.task_id, (task["task_id"] for task in given_up), due_at=None, error=None)
-        _refetch(turn, list(by_key(turn.db, tasks, (task["input"]["task_id"] for task in given_up)).values()))
+        update_in(tx.db, tasks.c.task_id, (task["task_id"] for task in given_up), due_at=None, error=None)
+        _refetch(tx, list(by_key(tx.db, tasks, (task["input"]["task_id"] for task in given_up)).values()))
 
-    def admit(self, turn: Turn, admitted: list[Admitted]) -> None:
+    def admit(self, tx: Transaction, admitted: list[Admitted]) -> None:
         results = {each.task["input"]["task_id"]: each for each in admitted if each.changed}
-        rows, history = by_key(turn.db, tasks, results), votes_of(turn, results)
+        rows, history = by_key(tx.db, tasks, results), votes_of(tx, results)
         revised, revisions = [], []
         for task_id, task in rows.items():
-            if revision := _revision(turn, task, history[task_id], results[task_id]):
+            if revision := _revision(tx, task, history[task_id], results[task_id]):
                 history[task_id].append(revision)
                 task.update(rounds=revision["round"], claim_digest=None, validators=None)
                 task["belief"]["value"] = revision["digest"]
                 revisions.append(revision)
                 revised.append(task)
-        put(turn.db, votes, revisions)
-        write_ads(turn, [(task, steps_of(history[task["task_id"]])) for task in revised], whole=True)
-        put(turn.db, tasks, revised)
+        put(tx.db, votes, revisions)
+        write_ads(tx, [(task, steps_of(history[task["task_id"]])) for task in revised], whole=True)
+        put(tx.db, tasks, revised)
 
-    def retract(self, turn: Turn, replays: list[Record]) -> None:
+    def retract(self, tx: Transaction, replays: list[Record]) -> None:
         """Leave out the revisions of replays that were rolled back."""
-        rows = list(by_key(turn.db, tasks, (task["input"]["task_id"] for task in replays)).values())
+        rows = list(by_key(tx.db, tasks, (task["input"]["task_id"] for task in replays)).values())
         history, names = (
-            votes_of(turn, (task["task_id"] for task in rows)),
+            votes_of(tx, (task["task_id"] for task in rows)),
             {task["task_id"] for task in replays},
         )
         revisions = [vote for cast in history.values() for vote in cast if vote["vote_id"] in names]
         for vote in revisions:
             vote["left_out_by"] = vote["left_out_by"] or "replay"
-        put(turn.db, votes, revisions)
-        standing = Observing().restore(turn, rows, history)
+        put(tx.db, votes, revisions)
+        standing = ObserveHandler().restore(tx, rows, history)
         for task in rows:
             task["belief"]["value"] = standing.get(task["task_id"])
             task.update(claim_digest=None, validators=None)
-        put(turn.db, tasks, rows)
+        put(tx.db, tasks, rows)
 
 
-def _revision(turn: Turn, task: Record, history: list[Record], result: Admitted) -> Record | None:
+def _revision(tx: Transaction, task: Record, history: list[Record], result: Admitted) -> Record | None:
     """The vote that the evidence came with, as the newer adapter reads it. None if the ad has moved on."""
     given = result.task["input"]
     # A revision's id is its replay's, so an overturned replay replaces its own revision.
@@ -163,8 +163,8 @@ def _revision(turn: Turn, task: Record, history: list[Record], result: Admitted)
         "digest": state_of(history).after("ad", result.claim, original["adapter_id"]).digest,
         "evidence": _with_objects(reading["evidence"], given),
         "state": "admitted",
-        "cast_at": turn.now,
-        "decided_at": turn.now,
+        "cast_at": tx.now,
+        "decided_at": tx.now,
         "round": task["rounds"] + 1,
         "reason": f"a replay of this device's evidence by version {given['version']}",
     }

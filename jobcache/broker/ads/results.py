@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from sqlalchemy import case, func, or_, select
 
-from jobcache.broker.state.transaction import Run, Turn
+from jobcache.broker.state.transaction import Run, Transaction
 from jobcache.store.rows import Record, by_key, rows_in
 from jobcache.store.tables import ads, lanes, sources, tasks
 
@@ -30,9 +30,9 @@ class SourceResult:
     error: str | None = None
 
 
-def results_of(turn: Turn, run: Run, source_ids: list[str]) -> list[SourceResult]:
-    turn = replace(turn, run=run)
-    during = turn.during_run
+def results_of(tx: Transaction, run: Run, source_ids: list[str]) -> list[SourceResult]:
+    tx = replace(tx, run=run)
+    during = tx.during_run
     fate = case(
         (or_(tasks.c.answered_at.is_(None), ~during(tasks.c.answered_at)), "unread"),
         (tasks.c.error.is_not(None), "failed"),
@@ -53,24 +53,24 @@ def results_of(turn: Turn, run: Run, source_ids: list[str]) -> list[SourceResult
     )
     counts: dict[str, Counter[str]] = {key: Counter() for key in source_ids}
     errors = {}
-    for row in rows_in(turn.db, fates, lanes.c.source_id, source_ids):
+    for row in rows_in(tx.db, fates, lanes.c.source_id, source_ids):
         counts[row.source_id][row.fate] = row.ads
         if row.fate == "failed":
             errors[row.source_id] = row.error
-    rows = by_key(turn.db, sources, source_ids)
-    return [_result(turn, rows[key], counts[key], errors.get(key)) for key in source_ids]
+    rows = by_key(tx.db, sources, source_ids)
+    return [_result(tx, rows[key], counts[key], errors.get(key)) for key in source_ids]
 
 
-def _result(turn: Turn, source: Record, counts: Counter[str], ad_error: Record | None) -> SourceResult:
-    listed = turn.in_run(source["listed_at"])
+def _result(tx: Transaction, source: Record, counts: Counter[str], ad_error: Record | None) -> SourceResult:
+    listed = tx.in_run(source["listed_at"])
     code, message = None, None
-    if not listed and turn.in_run(source["read_at"]):
+    if not listed and tx.in_run(source["read_at"]):
         code, message = source["error_code"], source["error_message"]
     elif ad_error:
         code = ad_error["code"]
         message = f"{counts['failed']} of {counts.total()} ads could not be read: {ad_error['message']}"
     elif not listed or counts["unread"]:
-        code, message = _why_unread(turn, source)
+        code, message = _why_unread(tx, source)
     return SourceResult(
         url=source["url"],
         adapter_id=source["adapter_id"],
@@ -83,9 +83,9 @@ def _result(turn: Turn, source: Record, counts: Counter[str], ad_error: Record |
     )
 
 
-def _why_unread(turn: Turn, source: Record) -> tuple[str, str]:
+def _why_unread(tx: Transaction, source: Record) -> tuple[str, str]:
     mine = {"", source["source_id"], source["adapter_id"], "discover", "observe"}
-    for (_, target), reason in turn.switches.items():
+    for (_, target), reason in tx.switches.items():
         if target.partition("@")[0] in mine:
             return "switched_off", f"It is switched off: {reason}"
     return "waiting", "It was not read in full: the run stopped, or its host asked for a pause. Try again."

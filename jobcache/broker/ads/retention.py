@@ -13,7 +13,7 @@ from jobcache.broker.ads.cells import state_of, steps_of
 from jobcache.broker.ads.rungs import write_ads
 from jobcache.broker.state.handler import winners
 from jobcache.broker.state.queue import keyed_task_id
-from jobcache.broker.state.transaction import Turn
+from jobcache.broker.state.transaction import Transaction
 from jobcache.broker.voting.counting import votes_of
 from jobcache.store import Store, get_setting, set_setting
 from jobcache.store.costs import meter_of
@@ -34,7 +34,7 @@ from jobcache.store.tables import (
 )
 from jobcache.trust.policy import DAY, HOUR
 
-type Write = Callable[[Callable[[Turn], Any]], Any]
+type Write = Callable[[Callable[[Transaction], Any]], Any]
 type Keys = tuple[str, ...]
 
 _AT_ONCE = 1_000  # rows in a transaction, so that no device waits long
@@ -49,13 +49,13 @@ _HOLDERS = (
 
 def tidy(store: Store, look: Write, write: Write) -> dict[str, int]:
     """Delete what is past its time. `look` and `write` each run a function in a transaction."""
-    now, settings = look(lambda turn: (turn.now, turn.settings))
-    earlier = look(lambda turn: get_setting(turn.db, "tidied_to")) or 0
+    now, settings = look(lambda tx: (tx.now, tx.settings))
+    earlier = look(lambda tx: get_setting(tx.db, "tidied_to")) or 0
     cutoff = now - settings.retention_days * DAY
     deleted = Counter[str]()
 
     def sweep(name: str, keys: Query, step: Callable[..., int], at_once: int = _AT_ONCE) -> None:
-        found = look(lambda turn: [row[0] for row in read(turn.db, keys)])
+        found = look(lambda tx: [row[0] for row in read(tx.db, keys)])
         for some in batched(found, at_once, strict=False):
             deleted[name] += write(partial(step, keys=some, cutoff=cutoff))
 
@@ -72,27 +72,27 @@ def tidy(store: Store, look: Write, write: Write) -> dict[str, int]:
         with store.read() as db:
             unused = set(db.scalars(select(texts.c.text_id))) - _texts_in_use(db, 0)
         deleted["texts"] = write(partial(_drop_texts, unused=unused, since=now - HOUR))
-    write(lambda turn: set_setting(turn.db, "tidied_to", max(earlier, cutoff)))
-    write(lambda turn: set_setting(turn.db, "tidied_at", now))
+    write(lambda tx: set_setting(tx.db, "tidied_to", max(earlier, cutoff)))
+    write(lambda tx: set_setting(tx.db, "tidied_at", now))
     return dict(+deleted)
 
 
-def _drop_leases(turn: Turn, keys: Keys, cutoff: float) -> int:
-    delete_in(turn.db, leases.c.lease_id, keys)
+def _drop_leases(tx: Transaction, keys: Keys, cutoff: float) -> int:
+    delete_in(tx.db, leases.c.lease_id, keys)
     return len(keys)
 
 
-def _drop_score_events(turn: Turn, keys: Keys, cutoff: float) -> int:
+def _drop_score_events(tx: Transaction, keys: Keys, cutoff: float) -> int:
     old = delete(score_events).where(score_events.c.device_id.in_(keys), score_events.c.at < cutoff)
-    count = turn.db.execute(old).rowcount
-    meter_of(turn.db).touched(score_events, count)
+    count = tx.db.execute(old).rowcount
+    meter_of(tx.db).touched(score_events, count)
     return count
 
 
-def _forget_ads(turn: Turn, keys: Keys, cutoff: float) -> int:
-    rows = [task for task in by_key(turn.db, tasks, keys).values() if task["belief"]["value"] == "closed"]
-    write_ads(turn, [(task, []) for task in rows])
-    return _drop_tasks(turn, [task["task_id"] for task in rows])
+def _forget_ads(tx: Transaction, keys: Keys, cutoff: float) -> int:
+    rows = [task for task in by_key(tx.db, tasks, keys).values() if task["belief"]["value"] == "closed"]
+    write_ads(tx, [(task, []) for task in rows])
+    return _drop_tasks(tx, [task["task_id"] for task in rows])
 
 
 def _finished(cutoff: float) -> Query:
@@ -107,9 +107,9 @@ def _finished(cutoff: float) -> Query:
     )
 
 
-def _forget_tasks(turn: Turn, keys: Keys, cutoff: float) -> int:
-    still = rows_in(turn.db, _finished(cutoff), tasks.c.task_id, keys)
-    return _drop_tasks(turn, [row.task_id for row in still])
+def _forget_tasks(tx: Transaction, keys: Keys, cutoff: float) -> int:
+    still = rows_in(tx.db, _finished(cutoff), tasks.c.task_id, keys)
+    return _drop_tasks(tx, [row.task_id for row in still])
 
 
 def _unwanted(cutoff: float) -> Query:
@@ -118,17 +118,17 @@ def _unwanted(cutoff: float) -> Query:
     return select(work_cache.c.work_key).where(work_cache.c.done_at < cutoff, ~in_use)
 
 
-def _forget_work(turn: Turn, keys: Keys, cutoff: float) -> int:
-    still = [row.work_key for row in rows_in(turn.db, _unwanted(cutoff), work_cache.c.work_key, keys)]
+def _forget_work(tx: Transaction, keys: Keys, cutoff: float) -> int:
+    still = [row.work_key for row in rows_in(tx.db, _unwanted(cutoff), work_cache.c.work_key, keys)]
     # A key is queued only once, so its task must go too.
-    _drop_tasks(turn, [keyed_task_id(kind, key) for kind in turn.works for key in still])
-    delete_in(turn.db, work_cache.c.work_key, still)
+    _drop_tasks(tx, [keyed_task_id(kind, key) for kind in tx.handlers for key in still])
+    delete_in(tx.db, work_cache.c.work_key, still)
     return len(still)
 
 
-def _drop_tasks(turn: Turn, task_ids: list[str]) -> int:
+def _drop_tasks(tx: Transaction, task_ids: list[str]) -> int:
     for table in (votes, ad_aliases, tasks):
-        delete_in(turn.db, table.c.task_id, task_ids)
+        delete_in(tx.db, table.c.task_id, task_ids)
     return len(task_ids)
 
 
@@ -139,20 +139,20 @@ def _aged(earlier: float, cutoff: float) -> Query:
     return old.having(func.count() > 1, func.max(decided_at) >= earlier)
 
 
-def _prune_votes(turn: Turn, keys: Keys, cutoff: float) -> int:
+def _prune_votes(tx: Transaction, keys: Keys, cutoff: float) -> int:
     recent = select(actions.c.action_id).where(actions.c.kind == "rollback", actions.c.at >= cutoff)
-    may_be_undone = {row.action_id for row in read(turn.db, recent)}
-    rows = by_key(turn.db, tasks, keys)
-    homes = by_key(turn.db, lanes, (task["lane_id"] for task in rows.values()))
+    may_be_undone = {row.action_id for row in read(tx.db, recent)}
+    rows = by_key(tx.db, tasks, keys)
+    homes = by_key(tx.db, lanes, (task["lane_id"] for task in rows.values()))
     doomed = []
-    for task_id, cast in votes_of(turn, rows).items():
+    for task_id, cast in votes_of(tx, rows).items():
         if any(vote["left_out_by"] in may_be_undone for vote in cast):
             continue
         of_an_ad = homes[rows[task_id]["lane_id"]]["kind"] == "observe"
         doomed += [(task_id, vote["vote_id"]) for vote in _superseded(cast, cutoff, of_an_ad)]
     for some in batched(doomed, _AT_ONCE // 4, strict=False):
         chosen = votes.c.task_id.in_({task_id for task_id, _ in some}) & tuple_(*votes.primary_key).in_(some)
-        turn.db.execute(delete(votes).where(chosen))
+        tx.db.execute(delete(votes).where(chosen))
     return len(doomed)
 
 
@@ -185,7 +185,7 @@ def _texts_in_use(db: Connection, since: float) -> set[str]:
     return used
 
 
-def _drop_texts(turn: Turn, unused: set[str], since: float) -> int:
-    unused = unused - _texts_in_use(turn.db, since)  # a vote may have brought one back meanwhile
-    delete_in(turn.db, texts.c.text_id, unused)
+def _drop_texts(tx: Transaction, unused: set[str], since: float) -> int:
+    unused = unused - _texts_in_use(tx.db, since)  # a vote may have brought one back meanwhile
+    delete_in(tx.db, texts.c.text_id, unused)
     return len(unused)

@@ -7,21 +7,21 @@ from sqlalchemy import select
 
 from jobcache.broker.ads.cells import Step
 from jobcache.broker.state.handler import AdChange
-from jobcache.broker.state.transaction import Turn
+from jobcache.broker.state.transaction import Transaction
 from jobcache.contract import FIELDS, ids
 from jobcache.store.ads import Ad, Cells, read_ads, role_cells, sparse
 from jobcache.store.rows import Record, by_key, delete_in, insert_new, put, rows_in
 from jobcache.store.tables import ad_aliases, ads, orgs, roles
 
 
-def write_ads(turn: Turn, histories: list[tuple[Record, list[Step]]], whole: bool = False) -> None:
+def write_ads(tx: Transaction, histories: list[tuple[Record, list[Step]]], whole: bool = False) -> None:
     """Bring each task's ad in line with the last step of its history, and set the task's `ad_id`.
 
     Only the fields of that step are written, so that what an ad inherits stays. `whole` writes them all.
     """
     if not histories:
         return
-    writer = _Writer(turn, [task for task, _ in histories])
+    writer = _Writer(tx, [task for task, _ in histories])
     for task, steps in histories:
         before = writer.before.get(task["ad_id"])
         if steps and steps[-1].state.given_by:
@@ -32,13 +32,13 @@ def write_ads(turn: Turn, histories: list[tuple[Record, list[Step]]], whole: boo
 
 
 class _Writer:
-    def __init__(self, turn: Turn, tasks: list[Record]) -> None:
-        self.turn = turn
-        self.before = read_ads(turn.db, (task["ad_id"] for task in tasks if task["ad_id"]))
+    def __init__(self, tx: Transaction, tasks: list[Record]) -> None:
+        self.tx = tx
+        self.before = read_ads(tx.db, (task["ad_id"] for task in tasks if task["ad_id"]))
         self.seeds = {task["task_id"]: ids.role_id(task["url"]) for task in tasks if not task["ad_id"]}
-        self.taken = by_key(turn.db, roles, self.seeds.values())
+        self.taken = by_key(tx.db, roles, self.seeds.values())
         role_ids = (ad.row["role_id"] for ad in self.before.values())
-        members = rows_in(turn.db, select(ads.c.role_id), ads.c.role_id, role_ids)
+        members = rows_in(tx.db, select(ads.c.role_id), ads.c.role_id, role_ids)
         self.sizes = Counter(row.role_id for row in members)
         self.new_rows: dict[Any, list[Record]] = {ads: [], roles: [], orgs: [], ad_aliases: []}
         self.replaced: dict[Any, list[Record]] = {ads: [], roles: []}
@@ -51,7 +51,7 @@ class _Writer:
         ad_id = task["ad_id"] = ids.ad_id(url, language)
         role = self._role(task, before, cells, language)
         row = {"ad_id": ad_id, "task_id": task["task_id"], "url": url, "language": language}
-        row |= sparse(cells, language, role) | _times(steps, before) | {"written_at": self.turn.now}
+        row |= sparse(cells, language, role) | _times(steps, before) | {"written_at": self.tx.now}
         row["org_id"] = self._org(cells.values)
         former_id = before.ad_id if before and before.ad_id != ad_id else None
         if former_id:
@@ -68,7 +68,7 @@ class _Writer:
         self.changes.append(AdChange(ad.ad_id, ad.row["url"], ad.row["role_id"], None, list(ad.values)))
 
     def save(self) -> None:
-        db = self.turn.db
+        db = self.tx.db
         delete_in(db, ads.c.ad_id, self.deleted_ads)
         delete_in(db, roles.c.role_id, [role_id for role_id, size in self.sizes.items() if not size])
         self.new_rows[orgs] = list({org["org_id"]: org for org in reversed(self.new_rows[orgs])}.values())
@@ -77,8 +77,8 @@ class _Writer:
         for table, rows in self.replaced.items():
             put(db, table, rows)
         if self.changes:
-            for work in self.turn.works.values():
-                work.ads_changed(self.turn, self.changes)
+            for handler in self.tx.handlers.values():
+                handler.ads_changed(self.tx, self.changes)
 
     def _role(self, task: Record, before: Ad | None, cells: Cells, language: str) -> Record:
         """A role with one ad follows it. One with several stays, and the ad keeps its differences."""
@@ -90,7 +90,7 @@ class _Writer:
             return self.taken[role_id]
         role = {"role_id": role_id, "language": language, "cells": role_cells(cells.values)}
         if not (before and role.items() <= before.role.items()):
-            (self.replaced if before else self.new_rows)[roles].append(role | {"written_at": self.turn.now})
+            (self.replaced if before else self.new_rows)[roles].append(role | {"written_at": self.tx.now})
         return role
 
     def _org(self, values: dict[str, Any]) -> str | None:

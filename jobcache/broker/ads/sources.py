@@ -6,7 +6,7 @@ from sqlalchemy import select
 
 from jobcache.broker.ads.discover import queue_discovery
 from jobcache.broker.state.queue import release
-from jobcache.broker.state.transaction import Turn
+from jobcache.broker.state.transaction import Transaction
 from jobcache.contract import AdapterSpec, BadInput, ids, normalize_url, public_url, spec_for
 from jobcache.store.rows import Record, by_key, put, read, records
 from jobcache.store.tables import devices, lanes, leases, sources
@@ -19,28 +19,28 @@ def source_id(url: str) -> str:
     return ids.make_id("src_", normalize_url(url))
 
 
-def add_sources(turn: Turn, urls: Iterable[str], freshness_seconds: float | None = None) -> list[str]:
+def add_sources(tx: Transaction, urls: Iterable[str], freshness_seconds: float | None = None) -> list[str]:
     """Add these sources, or find them, and have each discovered now. Returns their ids."""
     if freshness_seconds is not None and not 0 < freshness_seconds <= MAX_FRESHNESS_SECONDS:
         raise BadInput("A freshness window must be above zero, and under 31 years.")
     named = {source_id(url): public_url(url) for url in urls}
-    known = by_key(turn.db, sources, named)
+    known = by_key(tx.db, sources, named)
     wanted = []
     for key, url in named.items():
-        spec = _spec_of(turn, url)
-        new = {"source_id": key, "url": url, "reads": url, "adapter_id": spec.id, "added_at": turn.now}
+        spec = _spec_of(tx, url)
+        new = {"source_id": key, "url": url, "reads": url, "adapter_id": spec.id, "added_at": tx.now}
         source = known.get(key, new)
         source.update(url=url, freshness_seconds=freshness_seconds or source.get("freshness_seconds"))
-        if turn.run:
-            runs = [*(source.get("runs") or "").split(), turn.run.run_id][-_MAX_RUNS:]
+        if tx.run:
+            runs = [*(source.get("runs") or "").split(), tx.run.run_id][-_MAX_RUNS:]
             source.update(runs=" ".join(runs), reader=None)  # no response from before this run may answer it
         wanted.append((source, url, spec))
-    put(turn.db, sources, [source for source, _, _ in wanted])
-    queue_discovery(turn, wanted)
+    put(tx.db, sources, [source for source, _, _ in wanted])
+    queue_discovery(tx, wanted)
     return list(named)
 
 
-def reclaim(turn: Turn, source_ids: list[str]) -> None:
+def reclaim(tx: Transaction, source_ids: list[str]) -> None:
     """End an earlier `collect`'s leases. If it was not killed, it asks again, and shares the work."""
     left = (
         select(leases.c.lease_id, lanes.c.source_id)
@@ -49,26 +49,26 @@ def reclaim(turn: Turn, source_ids: list[str]) -> None:
         .where(leases.c.open_in > "", devices.c.kind == "local")
     )
     mine = {None, *source_ids}
-    release(turn, [row.lease_id for row in read(turn.db, left) if row.source_id in mine])
+    release(tx, [row.lease_id for row in read(tx.db, left) if row.source_id in mine])
 
 
-def list_sources(turn: Turn) -> list[Record]:
+def list_sources(tx: Transaction) -> list[Record]:
     shown = (
         "source_id", "url", "reads", "adapter_id", "added_at", "freshness_seconds", "read_at", "listed_at",
         "found", "complete", "note", "error_code", "error_message",
     )  # fmt: skip
-    rows = records(read(turn.db, select(*(sources.c[name] for name in shown)).order_by(sources.c.url)))
-    return [row | {"paused": turn.switches.get(("source", row["source_id"]))} for row in rows]
+    rows = records(read(tx.db, select(*(sources.c[name] for name in shown)).order_by(sources.c.url)))
+    return [row | {"paused": tx.switches.get(("source", row["source_id"]))} for row in rows]
 
 
-def find_source(turn: Turn, url_or_id: str) -> Record:
+def find_source(tx: Transaction, url_or_id: str) -> Record:
     key = source_id(url_or_id) if "://" in url_or_id else url_or_id
-    if not (found := by_key(turn.db, sources, [key])):
+    if not (found := by_key(tx.db, sources, [key])):
         raise BadInput(f"{url_or_id} is not a source of this store.")
     return found[key]
 
 
-def _spec_of(turn: Turn, url: str) -> AdapterSpec:
-    if spec := spec_for(normalize_url(url), list(turn.specs.values())):
+def _spec_of(tx: Transaction, url: str) -> AdapterSpec:
+    if spec := spec_for(normalize_url(url), list(tx.specs.values())):
         return spec
     raise BadInput(f"No installed adapter reads {url}")

@@ -4,10 +4,10 @@ from jobcache import trust
 from jobcache.broker.ads.observe import claim_of
 from jobcache.broker.state.devices import GATEWAY, add_device
 from jobcache.broker.state.queue import host_for, new_lane, new_task, observe_task_id, wake
-from jobcache.broker.state.repository import Books, shipped_version
-from jobcache.broker.state.transaction import Turn
+from jobcache.broker.state.repository import TrustRepository, shipped_version
+from jobcache.broker.state.transaction import Transaction
 from jobcache.broker.voting.checks import check_identity
-from jobcache.broker.voting.counting import Ballot, Count
+from jobcache.broker.voting.counting import Ballot, VoteCounter
 from jobcache.contract import Observation, Refused, normalize_url, public_url, spec_for
 from jobcache.store.rows import by_key, insert_new
 from jobcache.store.tables import sources, tasks
@@ -15,27 +15,27 @@ from jobcache.store.tables import sources, tasks
 SUGGESTED = "workspaces"  # the id and the name of the source that such ads belong to
 
 
-def suggest(turn: Turn, observation: Observation, name: str) -> bool:
+def suggest(tx: Transaction, observation: Observation, name: str) -> bool:
     """Returns whether the URL was new. A known one is left as it is."""
     check_identity(observation, observation.url)
     if observation.answer != "ad":
         raise Refused("not_an_ad", "Only a URL that proved to be an ad is shared.")
     task_id, url = observe_task_id(observation.url_hash), public_url(observation.url)
-    if by_key(turn.db, tasks, [task_id]):
+    if by_key(tx.db, tasks, [task_id]):
         return False
-    spec = spec_for(normalize_url(url), list(turn.specs.values()))
+    spec = spec_for(normalize_url(url), list(tx.specs.values()))
     if spec is None:
         raise Refused("unknown_adapter", "No adapter of this broker reads that URL.")
-    source = dict.fromkeys(("source_id", "url", "reads", "adapter_id"), SUGGESTED) | {"added_at": turn.now}
-    insert_new(turn.db, sources, [source])
+    source = dict.fromkeys(("source_id", "url", "reads", "adapter_id"), SUGGESTED) | {"added_at": tx.now}
+    insert_new(tx.db, sources, [source])
     lane = new_lane("observe", "observe", spec.id, SUGGESTED, None, host_for(spec, url))
-    task = new_task(turn, task_id, lane, url)
-    insert_new(turn.db, tasks, [task])
-    wake(turn, [lane], turn.now)
-    if observation.adapter_version == shipped_version(turn, observation.adapter_id):
-        add_device(turn, GATEWAY, kind="gateway")
-        books = Books(turn)
+    task = new_task(tx, task_id, lane, url)
+    insert_new(tx.db, tasks, [task])
+    wake(tx, [lane], tx.now)
+    if observation.adapter_version == shipped_version(tx, observation.adapter_id):
+        add_device(tx, GATEWAY, kind="gateway")
+        repository = TrustRepository(tx)
         scope = trust.Scope("observe", observation.adapter_id, observation.adapter_version)
-        count = Count(turn, books, lane, books.caller(GATEWAY), scope, None, "")
+        count = VoteCounter(tx, repository, lane, repository.caller(GATEWAY), scope, None, "")
         count.cast([Ballot(task, claim_of(observation), name)])
     return True

@@ -8,11 +8,11 @@ from msgspec import Meta, Struct
 from sqlalchemy import select
 
 from jobcache.broker.enrichment.blocking import leave_blocks
-from jobcache.broker.enrichment.handler import Enriching, annotation, gone_ads, with_descriptions
+from jobcache.broker.enrichment.handler import EnrichmentHandler, annotation, gone_ads, with_descriptions
 from jobcache.broker.enrichment.match import match_annotated
 from jobcache.broker.state.handler import AdChange, Admitted, Claim
 from jobcache.broker.state.queue import enqueue
-from jobcache.broker.state.transaction import Turn
+from jobcache.broker.state.transaction import Transaction
 from jobcache.contract import Observation, Task, json_hash
 from jobcache.contract.enrichment import VERSIONS
 from jobcache.store.orgs import true_names
@@ -46,28 +46,28 @@ class Blocking(Struct):
     sketch: Annotated[str, Meta(pattern=r"^[A-Za-z0-9+/=]*$", max_length=100_000)]
 
 
-class Annotating(Enriching):
+class AnnotateHandler(EnrichmentHandler):
     task_class = "annotate"
     version = VERSIONS["annotate"]
 
-    def ads_changed(self, turn: Turn, changes: list[AdChange]) -> None:
+    def ads_changed(self, tx: Transaction, changes: list[AdChange]) -> None:
         gone = gone_ads(changes)
-        _forget(turn, gone)
-        delete_in(turn.db, pins.c.ad_id, gone)
+        _forget(tx, gone)
+        delete_in(tx.db, pins.c.ad_id, gone)
         wanted = {c.ad_id: c.cells.values for c in changes if c.cells and not INPUTS.isdisjoint(c.changed)}
-        queue_annotation(turn, wanted)
+        queue_annotation(tx, wanted)
 
-    def brief(self, turn: Turn, tasks: list[Record]) -> list[Task]:
-        return with_descriptions(turn, tasks)
+    def brief(self, tx: Transaction, tasks: list[Record]) -> list[Task]:
+        return with_descriptions(tx, tasks)
 
     def read(self, given: Record, answer: Observation) -> Claim:
         parts = annotation(answer, "facets", Facets), annotation(answer, "blocking", Blocking)
         return Claim("result", msgspec.structs.asdict(parts[0]) | msgspec.structs.asdict(parts[1]))
 
-    def admit(self, turn: Turn, admitted: list[Admitted]) -> None:
+    def admit(self, tx: Transaction, admitted: list[Admitted]) -> None:
         new = [each for each in admitted if each.changed]
         new.sort(key=lambda each: each.task["input"]["asked_at"])
-        asked_at = _asked_at(turn, (each.task["ad_id"] for each in new))
+        asked_at = _asked_at(tx, (each.task["ad_id"] for each in new))
         rows = {}
         for each in new:
             ad_id, asked = each.task["ad_id"], each.task["input"]["asked_at"]
@@ -75,40 +75,40 @@ class Annotating(Enriching):
             if ad_id in asked_at and asked >= (asked_at[ad_id] or 0):
                 rows[ad_id] = each.claim | {"ad_id": ad_id, "asked_at": asked, "version": self.version}
         changed = {ad_id for ad_id in rows if asked_at[ad_id] is not None}
-        leave_blocks(turn, changed)
-        put(turn.db, annotations, rows.values())
-        match_annotated(turn, rows.values(), changed)
+        leave_blocks(tx, changed)
+        put(tx.db, annotations, rows.values())
+        match_annotated(tx, rows.values(), changed)
 
-    def retract(self, turn: Turn, tasks: list[Record]) -> None:
-        asked_at = _asked_at(turn, (task["ad_id"] for task in tasks))
+    def retract(self, tx: Transaction, tasks: list[Record]) -> None:
+        asked_at = _asked_at(tx, (task["ad_id"] for task in tasks))
         current = [
             task["ad_id"] for task in tasks if asked_at.get(task["ad_id"]) == task["input"]["asked_at"]
         ]
-        _forget(turn, current)
+        _forget(tx, current)
 
 
-def queue_annotation(turn: Turn, wanted: Mapping[str, Mapping[str, Any]]) -> None:
+def queue_annotation(tx: Transaction, wanted: Mapping[str, Mapping[str, Any]]) -> None:
     """Have these ads annotated, given each one's values."""
     employers = {values["organization"] for values in wanted.values() if "organization" in values}
-    names = true_names(turn.db, employers)
+    names = true_names(tx.db, employers)
     tasks = []
     for ad_id, values in wanted.items():
         given = {name: value for name, value in values.items() if name in INPUTS}
         if given.get("organization") in names:
             given["organization"] = names[given["organization"]]
-        given |= {"input_hash": json_hash(given), "asked_at": turn.now}
-        tasks.append((f"{given['input_hash']} {turn.now}", values["url"], ad_id, given))
-    enqueue(turn, "annotate", tasks)
+        given |= {"input_hash": json_hash(given), "asked_at": tx.now}
+        tasks.append((f"{given['input_hash']} {tx.now}", values["url"], ad_id, given))
+    enqueue(tx, "annotate", tasks)
 
 
-def _forget(turn: Turn, ad_ids: list[str]) -> None:
-    leave_blocks(turn, ad_ids)
-    delete_in(turn.db, annotations.c.ad_id, ad_ids)
+def _forget(tx: Transaction, ad_ids: list[str]) -> None:
+    leave_blocks(tx, ad_ids)
+    delete_in(tx.db, annotations.c.ad_id, ad_ids)
 
 
-def _asked_at(turn: Turn, ad_ids: Iterable[str]) -> dict[str, float | None]:
+def _asked_at(tx: Transaction, ad_ids: Iterable[str]) -> dict[str, float | None]:
     """For each of these ads that still exists, when its annotation was asked for, if it has one."""
     query = select(ads.c.ad_id, annotations.c.asked_at).outerjoin(
         annotations, annotations.c.ad_id == ads.c.ad_id
     )
-    return {row[0]: row[1] for row in rows_in(turn.db, query, ads.c.ad_id, ad_ids)}
+    return {row[0]: row[1] for row in rows_in(tx.db, query, ads.c.ad_id, ad_ids)}

@@ -7,9 +7,9 @@ from collections.abc import Iterable
 from typing import Any
 
 from jobcache.broker.enrichment.match import queue_translations
-from jobcache.broker.enrichment.work_cache import CachedWork
+from jobcache.broker.enrichment.work_cache import CachedHandler
 from jobcache.broker.state.handler import Admitted, Claim
-from jobcache.broker.state.transaction import Turn
+from jobcache.broker.state.transaction import Transaction
 from jobcache.contract import Observation, Refused
 from jobcache.contract.enrichment import PACKS, VERSIONS
 from jobcache.store.ads import read_ads
@@ -20,27 +20,27 @@ from jobcache.store.tables import ad_work
 SAME_VECTOR = 0.9999  # the cosine of two honest answers; other threads or batches change the last digits
 
 
-class Embedding(CachedWork):
+class EmbedHandler(CachedHandler):
     kind = "embed"
     task_class = "embed"
     version = VERSIONS["embed"]
 
-    def catch_up(self, turn: Turn, ad_ids: Iterable[str]) -> None:
-        settings = read_settings(turn.db)
+    def catch_up(self, tx: Transaction, ad_ids: Iterable[str]) -> None:
+        settings = read_settings(tx.db)
         if not settings.pack:
             return
         inputs = [
             (ad, {"pack": settings.pack, "pack_id": PACKS[settings.pack].id, **text})
-            for ad in read_ads(turn.db, ad_ids).values()
+            for ad in read_ads(tx.db, ad_ids).values()
             if (text := {name: ad.values[name] for name in ("title", "description") if name in ad.values})
         ]
-        cached = self.look_up(turn, inputs)
-        put(turn.db, ad_work, [self.link(ad, given) for ad, given in inputs])
+        cached = self.look_up(tx, inputs)
+        put(tx.db, ad_work, [self.link(ad, given) for ad, given in inputs])
         if settings.grouping.translations:
-            queue_translations(turn, [ad.ad_id for ad, given in inputs if given["input_hash"] in cached])
+            queue_translations(tx, [ad.ad_id for ad, given in inputs if given["input_hash"] in cached])
 
-    def lease_settings(self, turn: Turn) -> dict[str, Any]:
-        return {"pack": PACKS[read_settings(turn.db).pack or "multilingual"].model_dump()}
+    def lease_settings(self, tx: Transaction) -> dict[str, Any]:
+        return {"pack": PACKS[read_settings(tx.db).pack or "multilingual"].model_dump()}
 
     def read(self, given: Record, answer: Observation) -> Claim:
         match answer.embeddings:

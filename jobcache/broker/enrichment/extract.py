@@ -10,9 +10,9 @@ from sqlalchemy import select
 
 from jobcache.broker.ads.cells import state_of
 from jobcache.broker.enrichment.annotate import queue_annotation
-from jobcache.broker.enrichment.work_cache import CachedWork
+from jobcache.broker.enrichment.work_cache import CachedHandler
 from jobcache.broker.state.handler import Admitted, Claim
-from jobcache.broker.state.transaction import Turn
+from jobcache.broker.state.transaction import Transaction
 from jobcache.broker.voting.counting import votes_of
 from jobcache.contract import FIELDS, Observation, Refused
 from jobcache.contract.enrichment import EXTRACTED, VERSIONS
@@ -25,32 +25,32 @@ from jobcache.store.tables import ad_work
 _INPUTS = ("description", "organization", "language", "region", "country_code")
 
 
-class Extracting(CachedWork):
+class ExtractHandler(CachedHandler):
     kind = "extract"
     task_class = "annotate"
     version = VERSIONS["extract"]
 
-    def catch_up(self, turn: Turn, ad_ids: Iterable[str]) -> None:
-        if read_settings(turn.db).extract:
-            self.refill(turn, ad_ids, wanted=True)
+    def catch_up(self, tx: Transaction, ad_ids: Iterable[str]) -> None:
+        if read_settings(tx.db).extract:
+            self.refill(tx, ad_ids, wanted=True)
 
-    def refill(self, turn: Turn, ad_ids: Iterable[str], *, wanted: bool) -> None:
+    def refill(self, tx: Transaction, ad_ids: Iterable[str], *, wanted: bool) -> None:
         """Take back what earlier answers gave these ads, and give them what the cache has now, if wanted."""
-        found = read_ads(turn.db, ad_ids)
+        found = read_ads(tx.db, ad_ids)
         before = {ad_id: dict(ad.values) for ad_id, ad in found.items()}
-        self._withdraw(turn, found)
+        self._withdraw(tx, found)
         inputs = [(ad, given) for ad in found.values() if wanted and (given := _question(ad))]
-        cached = self.look_up(turn, inputs)
+        cached = self.look_up(tx, inputs)
         links = []
         for ad, given in inputs:
             filled = cached[given["input_hash"]]["fields"] if given["input_hash"] in cached else {}
             ad.values.update(filled)
             links.append(self.link(ad, given, filled))
-        put(turn.db, ad_work, links)
+        put(tx.db, ad_work, links)
         changed = [ad for ad_id, ad in found.items() if ad.values != before[ad_id]]
-        rewrite(turn.db, changed, turn.now)
+        rewrite(tx.db, changed, tx.now)
         moved = [ad for ad in changed if ad.values.get("locality") != before[ad.ad_id].get("locality")]
-        queue_annotation(turn, {ad.ad_id: ad.values for ad in moved})
+        queue_annotation(tx, {ad.ad_id: ad.values for ad in moved})
 
     def read(self, given: Record, answer: Observation) -> Claim:
         asked = {name for topic in given["unknown"] for name in EXTRACTED[topic]}
@@ -66,18 +66,16 @@ class Extracting(CachedWork):
     def kept(self, admitted: Admitted) -> Record:
         return {"kind": self.kind, "fields": admitted.claim}
 
-    def _withdraw(self, turn: Turn, found: Mapping[str, Ad]) -> None:
+    def _withdraw(self, tx: Transaction, found: Mapping[str, Ad]) -> None:
         query = select(ad_work.c.ad_id, ad_work.c.filled).where(ad_work.c.enricher == self.kind)
-        linked = {row.ad_id: row.filled for row in rows_in(turn.db, query, ad_work.c.ad_id, found)}
-        votes = votes_of(turn, (found[ad_id].row["task_id"] for ad_id, filled in linked.items() if filled))
+        linked = {row.ad_id: row.filled for row in rows_in(tx.db, query, ad_work.c.ad_id, found)}
+        votes = votes_of(tx, (found[ad_id].row["task_id"] for ad_id, filled in linked.items() if filled))
         for ad_id, filled in linked.items():
             ad = found[ad_id]
             for name in (filled or {}).keys() - state_of(votes[ad.row["task_id"]]).given_by.keys():
                 ad.values.pop(name, None)
         for some in batched(linked, 5_000, strict=False):
-            turn.db.execute(
-                ad_work.delete().where(ad_work.c.enricher == self.kind, ad_work.c.ad_id.in_(some))
-            )
+            tx.db.execute(ad_work.delete().where(ad_work.c.enricher == self.kind, ad_work.c.ad_id.in_(some)))
 
 
 def _question(ad: Ad) -> Record | None:

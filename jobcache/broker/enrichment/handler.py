@@ -5,15 +5,15 @@ from typing import Any
 
 import msgspec
 
-from jobcache.broker.state.handler import AdChange, Claim, Work, failure_of
-from jobcache.broker.state.transaction import Turn
+from jobcache.broker.state.handler import AdChange, Claim, TaskHandler, failure_of
+from jobcache.broker.state.transaction import Transaction
 from jobcache.contract import Observation, Refused, Task, TaskError
 from jobcache.store.ads import read_texts
 from jobcache.store.rows import Record
 
 
-class Enriching(Work):
-    def claim(self, turn: Turn, lane: Record, task: Record, answer: Observation) -> Claim | TaskError:
+class EnrichmentHandler(TaskHandler):
+    def claim(self, tx: Transaction, lane: Record, task: Record, answer: Observation) -> Claim | TaskError:
         if failure := failure_of(answer):
             return failure
         if answer.ad_id != task["ad_id"] or answer.content_hash != task["input"]["input_hash"]:
@@ -43,9 +43,9 @@ def task_with(task: Record, given: Any) -> Task:
     return Task.model_construct(task_id=task["task_id"], url=task["url"], ad_id=task["ad_id"], input=given)
 
 
-def with_descriptions(turn: Turn, tasks: list[Record]) -> list[Task]:
+def with_descriptions(tx: Transaction, tasks: list[Record]) -> list[Task]:
     """These tasks with their descriptions spelled out, less those whose text is no longer kept."""
-    bodies = read_texts(turn.db, filter(None, (task["input"].get("description") for task in tasks)))
+    bodies = read_texts(tx.db, filter(None, (task["input"].get("description") for task in tasks)))
     spelled: dict[str | None, str] = {None: ""}
     spelled.update(bodies)
     return [

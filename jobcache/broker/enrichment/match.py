@@ -13,11 +13,11 @@ import msgspec
 from sqlalchemy import select
 
 from jobcache.broker.enrichment.blocking import enter_blocks
-from jobcache.broker.enrichment.handler import Enriching, annotation, task_with
+from jobcache.broker.enrichment.handler import EnrichmentHandler, annotation, task_with
 from jobcache.broker.enrichment.merging import Roles
 from jobcache.broker.state.handler import Admitted, Claim, digest_of
 from jobcache.broker.state.queue import enqueue
-from jobcache.broker.state.transaction import Turn
+from jobcache.broker.state.transaction import Transaction
 from jobcache.contract import Observation, Refused, Task, json_hash, sha256
 from jobcache.contract.enrichment import MAX_TRANSLATIONS, PACKS, VERSIONS
 from jobcache.store import roles
@@ -34,21 +34,21 @@ class Verdict(msgspec.Struct):
     keeps: list[str]  # the mates that hold the ad in its role
 
 
-class Matching(Enriching):
+class MatchHandler(EnrichmentHandler):
     task_class = "match"
     version = VERSIONS["match"]
 
-    def lease_settings(self, turn: Turn) -> dict[str, Any]:
-        return {"grouping": _grouping(turn)}
+    def lease_settings(self, tx: Transaction) -> dict[str, Any]:
+        return {"grouping": _grouping(tx)}
 
-    def brief(self, turn: Turn, tasks: list[Record]) -> list[Task]:
+    def brief(self, tx: Transaction, tasks: list[Record]) -> list[Task]:
         """Every voter must get the same input, so a task whose ads or settings changed is queued anew."""
         named = {ad_id for task in tasks for ad_id in (task["ad_id"], *task["input"]["others"])}
         query = select(annotations.c.ad_id, annotations.c.asked_at, annotations.c.sketch)
-        rows = rows_in(turn.db, query, annotations.c.ad_id, named)
+        rows = rows_in(tx.db, query, annotations.c.ad_id, named)
         asked_at, sketches = {row[0]: row[1] for row in rows}, {row[0]: row[2] for row in rows}
-        vectors = read_vectors(turn.db, (key for task in tasks for key in task["input"]["vectors"].values()))
-        settings, briefed, stale = digest_of(_grouping(turn)), [], {}
+        vectors = read_vectors(tx.db, (key for task in tasks for key in task["input"]["vectors"].values()))
+        settings, briefed, stale = digest_of(_grouping(tx)), [], {}
         for task in tasks:
             ad_id, given = task["ad_id"], task["input"]
             held = all(key in vectors for key in given["vectors"].values())
@@ -63,7 +63,7 @@ class Matching(Enriching):
                 "vectors": packed,
             }
             briefed.append(task_with(task, given | spelled))
-        queue_matches(turn, stale)
+        queue_matches(tx, stale)
         return briefed
 
     def read(self, given: Record, answer: Observation) -> Claim:
@@ -73,46 +73,46 @@ class Matching(Enriching):
             raise Refused("not_a_candidate", "The match names an ad that the task did not.")
         return Claim("result", verdict)
 
-    def admit(self, turn: Turn, admitted: list[Admitted]) -> None:
-        self.retract(turn, [each.task for each in admitted if each.changed and each.task["rounds"] > 1])
+    def admit(self, tx: Transaction, admitted: list[Admitted]) -> None:
+        self.retract(tx, [each.task for each in admitted if each.changed and each.task["rounds"] > 1])
         verdicts = [(each.task, Verdict(**each.claim)) for each in admitted if each.changed]
-        _leave_roles(turn, [(task, verdict) for task, verdict in verdicts if task["input"]["mates"]])
+        _leave_roles(tx, [(task, verdict) for task, verdict in verdicts if task["input"]["mates"]])
         verdicts = [(task, verdict) for task, verdict in verdicts if verdict.same]
-        known = Roles(turn, (ad for task, _ in verdicts for ad in (task["ad_id"], *task["input"]["others"])))
+        known = Roles(tx, (ad for task, _ in verdicts for ad in (task["ad_id"], *task["input"]["others"])))
         matches = [(score, match, task, v) for task, v in verdicts for match, score in sorted(v.same.items())]
         again = defaultdict(list)
         for _, match, task, verdict in sorted(matches, key=lambda each: -each[0]):
             if not _join(known, task, verdict, match):
                 again[task["ad_id"]].append(match)
         known.save()
-        queue_matches(turn, again)
+        queue_matches(tx, again)
 
-    def retract(self, turn: Turn, tasks: list[Record]) -> None:
+    def retract(self, tx: Transaction, tasks: list[Record]) -> None:
         """Take each ad out of a role that it shares with one of its candidates."""
-        known = Roles(turn, (ad for task in tasks for ad in (task["ad_id"], *task["input"]["others"])))
+        known = Roles(tx, (ad for task in tasks for ad in (task["ad_id"], *task["input"]["others"])))
         joined = [
             task["ad_id"]
             for task in tasks
             if known.together(task["ad_id"], {*task["input"]["others"]} - {*task["input"]["mates"]})
         ]
-        roles.split(turn.db, list(read_ads(turn.db, set(joined) - known.pinned).values()), turn.now)
+        roles.split(tx.db, list(read_ads(tx.db, set(joined) - known.pinned).values()), tx.now)
 
 
-def match_annotated(turn: Turn, annotated: Iterable[Record], changed: Collection[str]) -> None:
+def match_annotated(tx: Transaction, annotated: Iterable[Record], changed: Collection[str]) -> None:
     """Have these ads matched, if they meet others under their keys or may no longer fit their roles."""
-    candidates = enter_blocks(turn, annotated)
-    queue_matches(turn, {ad_id: met for ad_id, met in candidates.items() if met or ad_id in changed})
-    if candidates and _grouping(turn)["translations"]:
-        queue_translations(turn, embedded_ads(turn.db, PACKS["multilingual"], candidates))
+    candidates = enter_blocks(tx, annotated)
+    queue_matches(tx, {ad_id: met for ad_id, met in candidates.items() if met or ad_id in changed})
+    if candidates and _grouping(tx)["translations"]:
+        queue_translations(tx, embedded_ads(tx.db, PACKS["multilingual"], candidates))
 
 
-def queue_matches(turn: Turn, candidates: Mapping[str, list[str]]) -> None:
+def queue_matches(tx: Transaction, candidates: Mapping[str, list[str]]) -> None:
     """Have each ad scored against its candidates, and the speakers of their roles and its own."""
     if not candidates:
         return
-    known = Roles(turn, (ad for ad_id, met in candidates.items() for ad in (ad_id, *met)))
-    grouping = _grouping(turn)
-    vectors = embedded_ads(turn.db, PACKS["multilingual"], known.asked_at) if grouping["translations"] else {}
+    known = Roles(tx, (ad for ad_id, met in candidates.items() for ad in (ad_id, *met)))
+    grouping = _grouping(tx)
+    vectors = embedded_ads(tx.db, PACKS["multilingual"], known.asked_at) if grouping["translations"] else {}
     settings, tasks = digest_of(grouping), []
     for ad_id in filter(known.has, candidates):
         met = [other for other in candidates[ad_id] if known.has(other)]
@@ -125,20 +125,20 @@ def queue_matches(turn: Turn, candidates: Mapping[str, list[str]]) -> None:
                 "mates": mates,
                 "vectors": {ad: vectors[ad] for ad in (ad_id, *met) if ad in vectors and ad_id in vectors},
             }
-            tasks.append((f"{json_hash(given)} {turn.now}", known.urls[ad_id], ad_id, given))
-    enqueue(turn, "match", tasks)
+            tasks.append((f"{json_hash(given)} {tx.now}", known.urls[ad_id], ad_id, given))
+    enqueue(tx, "match", tasks)
 
 
-def queue_translations(turn: Turn, ad_ids: Collection[str]) -> None:
+def queue_translations(tx: Transaction, ad_ids: Collection[str]) -> None:
     """Have embedded ads matched with the latest in other languages, of the same employer and town."""
     query = select(ads.c.ad_id, annotations.c.site, ads.c.language).join(
         annotations, annotations.c.ad_id == ads.c.ad_id
     )
-    own = rows_in(turn.db, query, ads.c.ad_id, ad_ids)
+    own = rows_in(tx.db, query, ads.c.ad_id, ad_ids)
     latest: dict[int, dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
     newest_first = query.order_by(ads.c.first_seen.desc())
     sites = (row.site for row in own)
-    for ad_id, site, language in rows_in(turn.db, newest_first, annotations.c.site, sites):
+    for ad_id, site, language in rows_in(tx.db, newest_first, annotations.c.site, sites):
         latest[site][language].append(ad_id)
     candidates = {
         ad_id: [
@@ -146,27 +146,27 @@ def queue_translations(turn: Turn, ad_ids: Collection[str]) -> None:
         ]
         for ad_id, site, language in own
     }
-    queue_matches(turn, {ad_id: met for ad_id, met in candidates.items() if met})
+    queue_matches(tx, {ad_id: met for ad_id, met in candidates.items() if met})
 
 
-def _grouping(turn: Turn) -> dict[str, Any]:
-    return read_settings(turn.db).grouping.rules
+def _grouping(tx: Transaction) -> dict[str, Any]:
+    return read_settings(tx.db).grouping.rules
 
 
 def _input_hash(settings: str, ad_ids: Iterable[str], asked_at: Mapping[str, float]) -> str:
     return sha256(" ".join([settings, *(f"{ad_id} {asked_at.get(ad_id)}" for ad_id in ad_ids)]))
 
 
-def _leave_roles(turn: Turn, verdicts: list[tuple[Record, Verdict]]) -> None:
+def _leave_roles(tx: Transaction, verdicts: list[tuple[Record, Verdict]]) -> None:
     """Split off each ad that no longer belongs with its mates."""
-    known = Roles(turn, (ad for task, _ in verdicts for ad in (task["ad_id"], *task["input"]["mates"])))
+    known = Roles(tx, (ad for task, _ in verdicts for ad in (task["ad_id"], *task["input"]["mates"])))
     leaving: set[str] = set()
     for task, verdict in verdicts:
         mates = known.together(task["ad_id"], {*task["input"]["mates"]} - leaving)
         misfit = mates & {*verdict.apart} or not mates & {*verdict.keeps}
         if mates and misfit and task["ad_id"] not in known.pinned:
             leaving.add(task["ad_id"])
-    roles.split(turn.db, list(read_ads(turn.db, sorted(leaving)).values()), turn.now)
+    roles.split(tx.db, list(read_ads(tx.db, sorted(leaving)).values()), tx.now)
 
 
 def _join(known: Roles, task: Record, verdict: Verdict, match: str) -> bool:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from sqlalchemy import func, select
 
-from jobcache.broker.state.transaction import Turn
+from jobcache.broker.state.transaction import Transaction
 from jobcache.contract.enrichment import speakers_of
 from jobcache.store.ads import read_members
 from jobcache.store.roles import reparent
@@ -48,8 +48,8 @@ class _Role:
 class Roles:
     """The roles of these ads. An ad that is gone, or isn't annotated, is not among them."""
 
-    def __init__(self, turn: Turn, ad_ids: Iterable[str]) -> None:
-        self._turn = turn
+    def __init__(self, tx: Transaction, ad_ids: Iterable[str]) -> None:
+        self._tx = tx
         self._roles: dict[str, _Role] = {}
         self._role_of: dict[str, _Role] = {}
         self._variant: dict[str, int] = {}
@@ -57,7 +57,7 @@ class Roles:
         self.asked_at: dict[str, float] = {}
         self.pinned: set[str] = set()
         self._read_ads(ad_ids)
-        variants = rows_in(turn.db, _VARIANTS, ads.c.role_id, self._roles)
+        variants = rows_in(tx.db, _VARIANTS, ads.c.role_id, self._roles)
         for role_id, variant, one, other, size, pinned, since in variants:
             role = self._roles[role_id]
             role.variants |= {one: variant, other: variant}
@@ -93,17 +93,17 @@ class Roles:
             stays.size, stays.pinned = stays.size + goes.size, stays.pinned or goes.pinned
 
     def save(self) -> None:
-        db = self._turn.db
+        db = self._tx.db
         moves = {role_id: _merged(role).role_id for role_id, role in self._roles.items() if role.merged_into}
         targets = by_key(db, roles, moves.values())
         moving = read_members(db, moves).values()
-        reparent(db, [(ad, targets[moves[ad.row["role_id"]]]) for ad in moving], self._turn.now)
+        reparent(db, [(ad, targets[moves[ad.row["role_id"]]]) for ad in moving], self._tx.now)
 
     def _role(self, ad_id: str) -> _Role:
         return _merged(self._role_of[ad_id])
 
     def _read_ads(self, ad_ids: Iterable[str]) -> None:
-        rows = rows_in(self._turn.db, _ADS, ads.c.ad_id, ad_ids)
+        rows = rows_in(self._tx.db, _ADS, ads.c.ad_id, ad_ids)
         for ad_id, role_id, url, variant, asked_at, pinned in rows:
             self._role_of[ad_id] = self._roles.setdefault(role_id, _Role(role_id))
             self.urls[ad_id], self._variant[ad_id], self.asked_at[ad_id] = url, variant, asked_at

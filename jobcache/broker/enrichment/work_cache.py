@@ -5,10 +5,10 @@ from collections.abc import Iterable
 
 from sqlalchemy import select
 
-from jobcache.broker.enrichment.handler import Enriching, gone_ads, with_descriptions
+from jobcache.broker.enrichment.handler import EnrichmentHandler, gone_ads, with_descriptions
 from jobcache.broker.state.handler import AdChange, Admitted
 from jobcache.broker.state.queue import enqueue
-from jobcache.broker.state.transaction import Turn
+from jobcache.broker.state.transaction import Transaction
 from jobcache.contract import Task, json_hash
 from jobcache.store import tables
 from jobcache.store.ads import Ad
@@ -16,60 +16,60 @@ from jobcache.store.rows import Record, by_key, delete_in, put, rows_in
 from jobcache.store.tables import ad_work, work_cache
 
 
-class CachedWork(Enriching):
+class CachedHandler(EnrichmentHandler):
     kind: str
 
-    def ads_changed(self, turn: Turn, changes: list[AdChange]) -> None:
-        delete_in(turn.db, ad_work.c.ad_id, gone_ads(changes))
-        self.catch_up(turn, [change.ad_id for change in changes if change.cells])
+    def ads_changed(self, tx: Transaction, changes: list[AdChange]) -> None:
+        delete_in(tx.db, ad_work.c.ad_id, gone_ads(changes))
+        self.catch_up(tx, [change.ad_id for change in changes if change.cells])
 
     @abstractmethod
-    def catch_up(self, turn: Turn, ad_ids: Iterable[str]) -> None:
+    def catch_up(self, tx: Transaction, ad_ids: Iterable[str]) -> None:
         """Give these ads what the cache has for their present text, and queue what it lacks."""
 
-    def brief(self, turn: Turn, tasks: list[Record]) -> list[Task]:
-        wanted = set(self._wanting(turn, tasks).values())
-        briefed = with_descriptions(turn, [task for task in tasks if task["input"]["input_hash"] in wanted])
+    def brief(self, tx: Transaction, tasks: list[Record]) -> list[Task]:
+        wanted = set(self._wanting(tx, tasks).values())
+        briefed = with_descriptions(tx, [task for task in tasks if task["input"]["input_hash"] in wanted])
         # Forget what was never answered, so that it can be queued again if its text comes back.
         unanswered = {task["task_id"] for task in tasks if task["belief"] is None}
-        delete_in(turn.db, tables.tasks.c.task_id, unanswered - {task.task_id for task in briefed})
+        delete_in(tx.db, tables.tasks.c.task_id, unanswered - {task.task_id for task in briefed})
         return briefed
 
-    def admit(self, turn: Turn, admitted: list[Admitted]) -> None:
+    def admit(self, tx: Transaction, admitted: list[Admitted]) -> None:
         new = [each for each in admitted if each.changed]
         rows = [
-            {"work_key": each.task["input"]["input_hash"], "done_at": turn.now} | self.kept(each)
+            {"work_key": each.task["input"]["input_hash"], "done_at": tx.now} | self.kept(each)
             for each in new
         ]
-        put(turn.db, work_cache, rows)
-        self.catch_up(turn, self._wanting(turn, [each.task for each in new]))
+        put(tx.db, work_cache, rows)
+        self.catch_up(tx, self._wanting(tx, [each.task for each in new]))
 
     @abstractmethod
     def kept(self, admitted: Admitted) -> Record:
         """The columns of the work cache that hold this answer."""
 
-    def retract(self, turn: Turn, tasks: list[Record]) -> None:
-        delete_in(turn.db, work_cache.c.work_key, (task["input"]["input_hash"] for task in tasks))
-        self.catch_up(turn, self._wanting(turn, tasks))
+    def retract(self, tx: Transaction, tasks: list[Record]) -> None:
+        delete_in(tx.db, work_cache.c.work_key, (task["input"]["input_hash"] for task in tasks))
+        self.catch_up(tx, self._wanting(tx, tasks))
 
-    def look_up(self, turn: Turn, inputs: list[tuple[Ad, Record]]) -> dict[str, Record]:
+    def look_up(self, tx: Transaction, inputs: list[tuple[Ad, Record]]) -> dict[str, Record]:
         """Add each input's hash to it, and queue those that the cache lacks. Returns the rest by hash."""
         for _, given in inputs:
             given["input_hash"] = json_hash([self.kind, self.version, given])
-        cached = by_key(turn.db, work_cache, (given["input_hash"] for _, given in inputs))
+        cached = by_key(tx.db, work_cache, (given["input_hash"] for _, given in inputs))
         missing = {
             given["input_hash"]: (ad, given) for ad, given in inputs if given["input_hash"] not in cached
         }
         enqueue(
-            turn, self.kind, [(key, ad.row["url"], ad.ad_id, given) for key, (ad, given) in missing.items()]
+            tx, self.kind, [(key, ad.row["url"], ad.ad_id, given) for key, (ad, given) in missing.items()]
         )
         return cached
 
     def link(self, ad: Ad, given: Record, filled: Record | None = None) -> Record:
         return {"ad_id": ad.ad_id, "enricher": self.kind, "work_key": given["input_hash"], "filled": filled}
 
-    def _wanting(self, turn: Turn, tasks: list[Record]) -> dict[str, str]:
+    def _wanting(self, tx: Transaction, tasks: list[Record]) -> dict[str, str]:
         """The ads whose present text these tasks work on."""
         query = select(ad_work.c.ad_id, ad_work.c.work_key)
-        rows = rows_in(turn.db, query, ad_work.c.work_key, (task["input"]["input_hash"] for task in tasks))
+        rows = rows_in(tx.db, query, ad_work.c.work_key, (task["input"]["input_hash"] for task in tasks))
         return {row.ad_id: row.work_key for row in rows}

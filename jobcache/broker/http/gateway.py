@@ -5,7 +5,7 @@ from typing import Any, get_protocol_members
 
 from fastapi import APIRouter
 
-from jobcache.broker.access.gateway import Finder, GatewayDesk
+from jobcache.broker.access.gateway import Finder, GatewayService
 from jobcache.broker.http.access import GatewayId, MessageRoute, Served
 from jobcache.contract.gateway import InviteRequest, SharedSide, signature_of
 
@@ -25,6 +25,6 @@ def _route(call: str, find: Finder) -> Callable[..., Any]:
     def route(message: Any, gateway: GatewayId, served: Served) -> Any:
         if isinstance(message, InviteRequest) and served.public_url:
             message = InviteRequest(cohort=message.cohort, broker_url=served.public_url)
-        return getattr(GatewayDesk(served.broker, gateway, find), call)(message)
+        return getattr(GatewayService(served.broker, gateway, find), call)(message)
 
     return route

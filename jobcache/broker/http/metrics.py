@@ -8,7 +8,7 @@ from sqlalchemy import func, select
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from jobcache.broker.core import Broker
-from jobcache.broker.state.transaction import Turn
+from jobcache.broker.state.transaction import Transaction
 from jobcache.store import StoreUnavailable
 from jobcache.store.tables import devices, lanes, leases, switches, usage
 from jobcache.trust.policy import HOUR
@@ -40,26 +40,26 @@ class Metrics:
     def text(self) -> bytes:
         values = {"store_up": 0.0}
         with suppress(StoreUnavailable):
-            values = self._broker.look(_measure)
+            values = self._broker.read(_measure)
         for name, value in values.items():
             self._gauges[name].set(value)
         return generate_latest(self._registry)
 
 
-def _measure(turn: Turn) -> dict[str, float]:
+def _measure(tx: Transaction) -> dict[str, float]:
     count = select(func.count())
     queries = {
-        "devices_active": count.where(devices.c.seen_at > turn.now - HOUR, devices.c.revoked_at.is_(None)),
+        "devices_active": count.where(devices.c.seen_at > tx.now - HOUR, devices.c.revoked_at.is_(None)),
         "devices_revoked": count.where(devices.c.revoked_at.is_not(None)),
-        "leases_open": count.where(leases.c.open_in.is_not(None), leases.c.expires_at > turn.now),
+        "leases_open": count.where(leases.c.open_in.is_not(None), leases.c.expires_at > tx.now),
         # A lane at the front of the queue has no real time.
-        "queue_age_seconds": select(turn.now - func.min(lanes.c.due_at)).where(
-            lanes.c.due_at.between(1, turn.now)
+        "queue_age_seconds": select(tx.now - func.min(lanes.c.due_at)).where(
+            lanes.c.due_at.between(1, tx.now)
         ),
         "switches_off": count.select_from(switches),
         "request_units": select(func.sum(usage.c.request_units)),
     }
-    return {"store_up": 1.0} | {name: float(turn.db.scalar(query) or 0) for name, query in queries.items()}
+    return {"store_up": 1.0} | {name: float(tx.db.scalar(query) or 0) for name, query in queries.items()}
 
 
 class Counting:

@@ -11,7 +11,7 @@ from sqlalchemy import select
 from jobcache.broker.access.enrollment import Invitation
 from jobcache.broker.admin.orders import Instruction, Outcome
 from jobcache.broker.admin.overview import Listing
-from jobcache.broker.admin.service import Admin, CredentialRequest, InvitationRequest
+from jobcache.broker.admin.service import CredentialRequest, InvitationRequest, LocalAdmin
 from jobcache.broker.http.access import MONITOR_ONLY, OPERATOR_ONLY, DeviceId, MessageRoute, Served
 from jobcache.contract import VERSION, LeaseRequest, Offer, Receipt, Submission
 from jobcache.contract.base import Name
@@ -55,49 +55,49 @@ def upload(request: UploadRequest, device_id: DeviceId, served: Served) -> Uploa
     return served.evidence.upload(device_id, request)
 
 
-async def _admin(served: Served) -> Admin:
-    return Admin(served.broker, served.public_url)
+async def _admin(served: Served) -> LocalAdmin:
+    return LocalAdmin(served.broker, served.public_url)
 
 
-Desk = Annotated[Admin, Depends(_admin)]
+Admin = Annotated[LocalAdmin, Depends(_admin)]
 
 
 @operator.get("/lists/{name}")
-def listing(name: Listing, admin: Desk) -> list[dict[str, Any]]:
+def listing(name: Listing, admin: Admin) -> list[dict[str, Any]]:
     return admin.listing(name)
 
 
 @operator.get("/traces/{device_id}")
-def trace(device_id: Name, admin: Desk) -> list[dict[str, Any]]:
+def trace(device_id: Name, admin: Admin) -> list[dict[str, Any]]:
     """Each step of a device's scores, with the vote that caused it."""
     return admin.trace(device_id)
 
 
 @operator.post("/orders")
-def order(instruction: Instruction, admin: Desk) -> Outcome:
+def order(instruction: Instruction, admin: Admin) -> Outcome:
     """Carry out an order or, without a reason, preview it."""
     return admin.carry_out(instruction)
 
 
 @operator.post("/invitations")
-def invite(request: InvitationRequest, admin: Desk) -> Invitation:
+def invite(request: InvitationRequest, admin: Admin) -> Invitation:
     return admin.invitation(request)
 
 
 @operator.post("/credentials")
-def issue_credential(request: CredentialRequest, admin: Desk) -> Credential:
+def issue_credential(request: CredentialRequest, admin: Admin) -> Credential:
     return admin.credential(request)
 
 
 @operator.delete("/credentials/{credential_id}", status_code=204)
-def revoke_credential(credential_id: Name, admin: Desk) -> None:
+def revoke_credential(credential_id: Name, admin: Admin) -> None:
     admin.withdraw(credential_id)
 
 
 @monitoring.get("/health")
 def health(served: Served) -> dict[str, str]:
     """200 while the store answers, else 503."""
-    served.broker.look(lambda turn: turn.db.scalar(select(1)))
+    served.broker.read(lambda tx: tx.db.scalar(select(1)))
     return {"status": "ok", "version": VERSION}
 
 

@@ -6,11 +6,11 @@ from sqlalchemy import exists, func, or_, select
 
 from jobcache import trust
 from jobcache.broker.leasing.batches import lease_from
-from jobcache.broker.leasing.selection import Choice, wanted_by_run
+from jobcache.broker.leasing.selection import TaskSelector, wanted_by_run
 from jobcache.broker.state import pacing
 from jobcache.broker.state.queue import names
-from jobcache.broker.state.repository import Books, shipped_version
-from jobcache.broker.state.transaction import Run, Turn
+from jobcache.broker.state.repository import TrustRepository, shipped_version
+from jobcache.broker.state.transaction import Run, Transaction
 from jobcache.contract import Lease, LeaseRequest, Offer, host_of
 from jobcache.contract.leases import host_permitted
 from jobcache.store.rows import Query, Record, read, records
@@ -25,30 +25,30 @@ _FIRST_PAGE = 16
 class Leasing:
     """Answers one request for work."""
 
-    def __init__(self, turn: Turn, device_id: str, request: LeaseRequest, queue_is_deep: bool) -> None:
-        self.turn, self.request, self.queue_is_deep = turn, request, queue_is_deep
-        self.books = Books(turn)
-        self.device = self.books.caller(device_id)
-        self.name = turn.name_of(device_id)
+    def __init__(self, tx: Transaction, device_id: str, request: LeaseRequest, queue_is_deep: bool) -> None:
+        self.tx, self.request, self.queue_is_deep = tx, request, queue_is_deep
+        self.repository = TrustRepository(tx)
+        self.device = self.repository.caller(device_id)
+        self.name = tx.name_of(device_id)
         self.busy = set(request.busy_hosts)  # a device reads each host through one lease at a time
         self.notices: list[str] = []
 
     def offer(self) -> Offer:
         self._note_device()
         offer = self._held_back() or self._lease()
-        self.books.save()
+        self.repository.save()
         return offer
 
     def _note_device(self) -> None:
-        row, request = self.books.rows[self.device.id], self.request
+        row, request = self.repository.rows[self.device.id], self.request
         row.update(app_version=request.app_version, platform=request.platform, offers=request.versions)
-        if self.turn.now - (row["seen_at"] or 0) > HOUR / 12:  # an idle poll should seldom write
-            row["seen_at"] = self.turn.now
+        if self.tx.now - (row["seen_at"] or 0) > HOUR / 12:  # an idle poll should seldom write
+            row["seen_at"] = self.tx.now
 
     def _held_back(self) -> Offer | None:
-        if reason := self.turn.switches.get(("everything", "")):
+        if reason := self.tx.switches.get(("everything", "")):
             return Offer(retry_after_seconds=IDLE_SECONDS, notices=[f"All work is paused: {reason}"])
-        if wait := pacing.budget_wait(self.turn):
+        if wait := pacing.budget_wait(self.tx):
             return Offer(retry_after_seconds=wait, notices=["Work waits for the database's monthly budget."])
         return None
 
@@ -56,7 +56,7 @@ class Leasing:
         candidates = self._candidates(self._usable_families())
         granted: list[Lease] = []
         for lane in filter(self._suits, self._due(candidates)):
-            if lease := lease_from(Choice(self.turn, self.books, self.device, self.request, lane)):
+            if lease := lease_from(TaskSelector(self.tx, self.repository, self.device, self.request, lane)):
                 granted.append(lease)
                 self.busy |= {lease.host} if lease.host else set()
                 if len(granted) == self.request.max_concurrency:
@@ -66,11 +66,11 @@ class Leasing:
 
     def _usable_families(self) -> list[str]:
         """The adapters and enrichers that the device has in a version that may work."""
-        offered = {name: v for name, v in self.request.versions.items() if shipped_version(self.turn, name)}
-        self.books.load_families(offered)
-        if self.turn.run:
+        offered = {name: v for name, v in self.request.versions.items() if shipped_version(self.tx, name)}
+        self.repository.load_families(offered)
+        if self.tx.run:
             return list(offered)  # the local device was installed with this broker
-        problems = {name: self.books.outdated(name, version) for name, version in offered.items()}
+        problems = {name: self.repository.outdated(name, version) for name, version in offered.items()}
         self.notices += filter(None, problems.values())
         return [name for name, problem in problems.items() if not problem]
 
@@ -86,11 +86,11 @@ class Leasing:
             .where(lanes.c.due_at.is_not(None))
             .order_by(lanes.c.due_at)
         )
-        if paused := [target for kind, target in self.turn.switches if kind == "source"]:
+        if paused := [target for kind, target in self.tx.switches if kind == "source"]:
             query = query.where(or_(lanes.c.source_id.is_(None), lanes.c.source_id.not_in(paused)))
-        if run := self.turn.run:
+        if run := self.tx.run:
             # Ads are read only once their source has answered, so a source that is down can't close any.
-            listed = or_(lanes.c.kind == "discover", self.turn.during_run(sources.c.listed_at))
+            listed = or_(lanes.c.kind == "discover", self.tx.during_run(sources.c.listed_at))
             query = query.outerjoin(sources, sources.c.source_id == lanes.c.source_id)
             query = query.where(or_(lanes.c.source_id.is_(None), names(sources.c.runs, run.run_id) & listed))
         return query
@@ -98,15 +98,15 @@ class Leasing:
     def _soonest(self, query: Query, count: int) -> list[Record]:
         if self.busy:
             query = query.where(or_(lanes.c.host.is_(None), lanes.c.host.not_in(self.busy)))
-        return records(read(self.turn.db, query.limit(count)))
+        return records(read(self.tx.db, query.limit(count)))
 
     def _due(self, candidates: Query) -> Iterator[Record]:
-        now = self.turn.now
+        now = self.tx.now
         not_passed = or_(func.coalesce(lanes.c.passed_until, 0) <= now, ~names(lanes.c.passed_by, self.name))
         query = candidates.where(lanes.c.due_at <= now, not_passed)
-        if self.turn.budgets:
+        if self.tx.budgets:
             query = query.where(func.coalesce(hosts.c.paused_until, 0) <= now)
-        if not self.turn.run:  # a run's device keeps to the rate itself, and the fleet yields to it
+        if not self.tx.run:  # a run's device keeps to the rate itself, and the fleet yields to it
             query = query.where(func.coalesce(hosts.c.spent_until, 0) <= now + pacing.BURST_SECONDS)
         tried: set[str] = set()
         while True:
@@ -120,23 +120,23 @@ class Leasing:
                 return
 
     def _suits(self, lane: Record) -> bool:
-        turn, request = self.turn, self.request
+        tx, request = self.tx, self.request
         version = request.versions[lane["adapter_id"]]
-        if lane["kind"] not in turn.works or pacing.switched_off(turn, lane, version):
+        if lane["kind"] not in tx.handlers or pacing.switched_off(tx, lane, version):
             return False
         if lane["host"] and not request.permits(lane["host"]):
             return False
         if request.deny and lane["reads"] and not host_permitted(host_of(lane["reads"]), (), request.deny):
             return False
-        if lane["task_class"] in turn.policy.reserved_classes and not self.device.vouched:
-            self.books.take_census()
-        waited = turn.now - lane["due_at"]
-        allowed = trust.task_classes(turn.policy, self.books.ledger, self.device, turn.now, waited)
+        if lane["task_class"] in tx.policy.reserved_classes and not self.device.vouched:
+            self.repository.take_census()
+        waited = tx.now - lane["due_at"]
+        allowed = trust.task_classes(tx.policy, self.repository.ledger, self.device, tx.now, waited)
         return lane["task_class"] in allowed
 
     def _wait(self, candidates: Query) -> float | None:
         """Seconds until one of the soonest lanes may have work for this device."""
-        run = self.turn.run
+        run = self.tx.run
         if run and self._is_being_read(run):
             return _SHARED_SECONDS
         # A run ends on this answer, so it looks further.
@@ -144,7 +144,7 @@ class Leasing:
         times = [self._ready_at(lane) for lane in soonest if self._suits(lane)]
         if not times:
             return IDLE_SECONDS if soonest and not run else None
-        return min(IDLE_SECONDS, max(0.05, min(times) - self.turn.now))
+        return min(IDLE_SECONDS, max(0.05, min(times) - self.tx.now))
 
     def _is_being_read(self, run: Run) -> bool:
         """Whether work that the run wants is in an open lease. Another run, or a fleet, may hold it."""
@@ -152,12 +152,12 @@ class Leasing:
             select(leases.c.lease_id)
             .join(lanes, lanes.c.lane_id == leases.c.open_in)
             .join(sources, sources.c.source_id == lanes.c.source_id)
-            .where(leases.c.open_in > "", leases.c.expires_at > self.turn.now)
+            .where(leases.c.open_in > "", leases.c.expires_at > self.tx.now)
             .where(names(sources.c.runs, run.run_id))
-            .where(exists().where(tasks.c.lane_id == lanes.c.lane_id, wanted_by_run(self.turn)))
+            .where(exists().where(tasks.c.lane_id == lanes.c.lane_id, wanted_by_run(self.tx)))
         )
-        return bool(read(self.turn.db, held.limit(1)))
+        return bool(read(self.tx.db, held.limit(1)))
 
     def _ready_at(self, lane: Record) -> float:
         passed = lane["passed_until"] if self.name in (lane["passed_by"] or "").split() else 0
-        return float(max(lane["due_at"], passed, pacing.host_ready_at(self.turn, lane)))
+        return float(max(lane["due_at"], passed, pacing.host_ready_at(self.tx, lane)))

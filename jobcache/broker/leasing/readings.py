@@ -1,6 +1,6 @@
 """Readings: the leases of one source that may share the responses which a device has fetched."""
 
-from jobcache.broker.leasing.selection import Choice
+from jobcache.broker.leasing.selection import TaskSelector
 from jobcache.broker.state import pacing
 from jobcache.broker.state.transaction import random_id
 from jobcache.store.rows import Record, put
@@ -10,30 +10,30 @@ from jobcache.trust.policy import HOUR
 READING_SECONDS = HOUR / 2  # how long a device may go on answering from responses that it holds
 
 
-def continued(choice: Choice, chosen: list[Record]) -> str | None:
+def continued(selector: TaskSelector, chosen: list[Record]) -> str | None:
     """The device's present reading, if its responses are newer than every answer to these tasks."""
-    turn, lane, source = choice.turn, choice.lane, choice.source
+    tx, lane, source = selector.tx, selector.lane, selector.source
     if source is None or lane["kind"] != "observe" or lane["reads"] != source["reads"]:
         return None
-    mine = source["reader"] == turn.name_of(choice.device.id)
-    if not mine or turn.now - source["reading_at"] >= READING_SECONDS:
+    mine = source["reader"] == tx.name_of(selector.device.id)
+    if not mine or tx.now - source["reading_at"] >= READING_SECONDS:
         return None
     newer = all((task["answered_at"] or 0) < source["reading_at"] for task in chosen)
     return source["reading"] if newer else None
 
 
-def too_soon(choice: Choice) -> bool:
+def too_soon(selector: TaskSelector) -> bool:
     """Whether a new reading would break a source's own limit of a few reads a day."""
-    turn, source = choice.turn, choice.source
-    if turn.run or source is None or not choice.one_request:
+    tx, source = selector.tx, selector.source
+    if tx.run or source is None or not selector.one_request:
         return False
-    shortest = pacing.shortest_wait(turn, choice.lane, source)
-    return shortest > HOUR and bool(turn.now - (source["reading_at"] or 0) < shortest)
+    shortest = pacing.shortest_wait(tx, selector.lane, source)
+    return shortest > HOUR and bool(tx.now - (source["reading_at"] or 0) < shortest)
 
 
-def begin(choice: Choice) -> str:
-    turn, reading = choice.turn, random_id("reading_")
-    if choice.source:
-        choice.source.update(reading=reading, reader=turn.name_of(choice.device.id), reading_at=turn.now)
-        put(turn.db, sources, [choice.source])
+def begin(selector: TaskSelector) -> str:
+    tx, reading = selector.tx, random_id("reading_")
+    if selector.source:
+        selector.source.update(reading=reading, reader=tx.name_of(selector.device.id), reading_at=tx.now)
+        put(tx.db, sources, [selector.source])
     return reading

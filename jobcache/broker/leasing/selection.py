@@ -9,8 +9,8 @@ from sqlalchemy import ColumnElement, or_, select
 from jobcache import trust
 from jobcache.broker.state import pacing
 from jobcache.broker.state.queue import names
-from jobcache.broker.state.repository import Books, cell_of
-from jobcache.broker.state.transaction import Turn
+from jobcache.broker.state.repository import TrustRepository, trust_of
+from jobcache.broker.state.transaction import Transaction
 from jobcache.contract import AdapterSpec, LeaseRequest
 from jobcache.store.rows import Query, Record, read, records, row_of
 from jobcache.store.tables import sources, tasks
@@ -22,30 +22,30 @@ _COLUMNS = ("task_id", "url", "due_at", "listed", "answered_at", "validators", "
 _FURTHER_COLUMNS = ("failed_by", "belief", "ad_id", "input")
 
 
-def wanted_by_run(turn: Turn) -> ColumnElement[bool]:
+def wanted_by_run(tx: Transaction) -> ColumnElement[bool]:
     """The tasks that a run has made due, and that have no admitted answer from it yet."""
-    unread = or_(tasks.c.answered_at.is_(None), ~turn.during_run(tasks.c.answered_at))
-    return turn.during_run(tasks.c.due_at) & or_(unread, tasks.c.attempts > 0, tasks.c.voters.is_not(None))
+    unread = or_(tasks.c.answered_at.is_(None), ~tx.during_run(tasks.c.answered_at))
+    return tx.during_run(tasks.c.due_at) & or_(unread, tasks.c.attempts > 0, tasks.c.voters.is_not(None))
 
 
 @dataclass
-class Choice:
+class TaskSelector:
     """One device's look at one lane."""
 
-    turn: Turn
-    books: Books
+    tx: Transaction
+    repository: TrustRepository
     device: trust.Device
     request: LeaseRequest
     lane: Record
 
     @cached_property
     def source(self) -> Record | None:
-        return row_of(self.turn.db, sources, self.lane["source_id"])
+        return row_of(self.tx.db, sources, self.lane["source_id"])
 
     @cached_property
     def spec(self) -> AdapterSpec | None:
         """The adapter that will fetch. Enrichment and replays have none."""
-        return self.turn.specs.get(self.lane["adapter_id"]) if self.lane["source_id"] else None
+        return self.tx.specs.get(self.lane["adapter_id"]) if self.lane["source_id"] else None
 
     @property
     def one_request(self) -> bool:
@@ -58,7 +58,7 @@ class Choice:
 
     @property
     def seconds(self) -> float:
-        seconds = self.turn.settings.lease_seconds
+        seconds = self.tx.settings.lease_seconds
         return 3 * seconds if self.lane["kind"] == "discover" else min(seconds, self.request.idle_seconds)
 
     def due_tasks(self, held: set[str]) -> list[Record]:
@@ -66,9 +66,9 @@ class Choice:
         size = self._size()
         query = self._in_lane().where(self._due_soon(), *self._open_to_me()).order_by(tasks.c.due_at)
         for limit in (size + len(held), _DEEP_LOOK):
-            rows = records(read(self.turn.db, query.limit(limit)))
+            rows = records(read(self.tx.db, query.limit(limit)))
             chosen = self._permitted([task for task in rows if task["task_id"] not in held])[:size]
-            if chosen and chosen[0]["due_at"] <= self.turn.now:
+            if chosen and chosen[0]["due_at"] <= self.tx.now:
                 return chosen
             if len(rows) < limit:
                 break
@@ -76,18 +76,18 @@ class Choice:
 
     def canaries(self, chosen: list[Record], held: set[str]) -> list[Record]:
         """A few tasks whose answers are known."""
-        turn, room = self.turn, self.request.max_tasks - len(chosen)
-        chance = trust.canary_chance(turn.policy, self.device)
-        if not (wanted := min(turn.random.binomialvariate(len(chosen), chance), room)):
+        tx, room = self.tx, self.request.max_tasks - len(chosen)
+        chance = trust.canary_chance(tx.policy, self.device)
+        if not (wanted := min(tx.random.binomialvariate(len(chosen), chance), room)):
             return []
         taken = held | {task["task_id"] for task in chosen}
         latest = self._in_lane().where(tasks.c.seen_by != self.device.id).order_by(tasks.c.due_at.desc())
         known = [
             task
-            for task in records(read(turn.db, latest.limit(20 * wanted + len(taken))))
-            if task["task_id"] not in taken and trust.is_known(turn.policy, cell_of(task), turn.now)
+            for task in records(read(tx.db, latest.limit(20 * wanted + len(taken))))
+            if task["task_id"] not in taken and trust.is_known(tx.policy, trust_of(task), tx.now)
         ]
-        return turn.random.sample(known, min(wanted, len(known)))
+        return tx.random.sample(known, min(wanted, len(known)))
 
     def _in_lane(self) -> Query:
         plain = self.device.vouched and self.lane["kind"] == "observe"  # no trust rule is asked
@@ -97,51 +97,51 @@ class Choice:
     def _size(self) -> int:
         """As many tasks as fit half the lease at the host's rate, and fewer from a source that is failing."""
         size = float(self.request.max_tasks)
-        if self.spec and self.turn.budgets and not self.one_request:
-            size = min(size, pacing.rate_of(self.turn, self.lane["host"], self.spec) * self.seconds / 60 / 2)
-        if not self.turn.run:
+        if self.spec and self.tx.budgets and not self.one_request:
+            size = min(size, pacing.rate_of(self.tx, self.lane["host"], self.spec) * self.seconds / 60 / 2)
+        if not self.tx.run:
             size *= 1 - (self.lane["error_rate"] or 0)
         return max(1, int(size))
 
     def _due_soon(self) -> ColumnElement[bool]:
         """Where one request reads a whole board, the ads that are nearly due come along for free."""
-        due = tasks.c.due_at <= self.turn.now
-        if self.turn.run or not self.one_request:
+        due = tasks.c.due_at <= self.tx.now
+        if self.tx.run or not self.one_request:
             return due
-        soon = tasks.c.due_at <= self.turn.now + pacing.longest_wait(self.turn, self.source) / 4
+        soon = tasks.c.due_at <= self.tx.now + pacing.longest_wait(self.tx, self.source) / 4
         return soon & or_(due, tasks.c.attempts == 0)
 
     def _open_to_me(self) -> list[Any]:
-        turn = self.turn
-        if turn.run and self.lane["source_id"]:
-            return [wanted_by_run(turn)]
+        tx = self.tx
+        if tx.run and self.lane["source_id"]:
+            return [wanted_by_run(tx)]
         if self.device.vouched:
             return []
         # This spares reading the rounds that `may_take` would refuse anyway.
-        patience_is_over = tasks.c.answered_at <= turn.now - turn.policy.patience_seconds
+        patience_is_over = tasks.c.answered_at <= tx.now - tx.policy.patience_seconds
         mine = names(tasks.c.voters, self.device.cohort)
         return [or_(tasks.c.voters.is_(None), ~mine, patience_is_over)]
 
     def _permitted(self, rows: list[Record]) -> list[Record]:
-        turn, books, device, lane = self.turn, self.books, self.device, self.lane
+        tx, repository, device, lane = self.tx, self.repository, self.device, self.lane
         scope = trust.Scope(lane["task_class"], lane["adapter_id"], self.version, self.request.runtime)
-        if not trust.may_vote(books.ledger, device, scope):
+        if not trust.may_vote(repository.ledger, device, scope):
             return []
         if device.vouched:
             return rows
-        if any(map(self._just_failed, rows)) and books.has_company():
+        if any(map(self._just_failed, rows)) and repository.has_company():
             rows = [task for task in rows if not self._just_failed(task)]
-        if waiting := {task["task_id"]: cell_of(task) for task in rows if task["voters"]}:
-            books.load_voters(waiting.values())
-            books.take_census()
+        if waiting := {task["task_id"]: trust_of(task) for task in rows if task["voters"]}:
+            repository.load_voters(waiting.values())
+            repository.take_census()
         kept_for_others = {
             task_id
             for task_id, cell in waiting.items()
-            if not trust.may_take(turn.policy, books.ledger, cell, device, scope, turn.now)
+            if not trust.may_take(tx.policy, repository.ledger, cell, device, scope, tx.now)
         }
         return [task for task in rows if task["task_id"] not in kept_for_others]
 
     def _just_failed(self, task: Record) -> bool:
         """Others get the first chance at a retry, so that no stranger can keep a task by failing."""
         mine = task["failed_by"] == self.device.cohort
-        return bool(mine and task["due_at"] > self.turn.now - HEAD_START_SECONDS)
+        return bool(mine and task["due_at"] > self.tx.now - HEAD_START_SECONDS)

@@ -7,13 +7,13 @@ the next 304.
 from typing import NamedTuple
 
 from jobcache import trust
-from jobcache.broker.leasing.selection import Choice
-from jobcache.broker.state.repository import cell_of
+from jobcache.broker.leasing.selection import TaskSelector
+from jobcache.broker.state.repository import trust_of
 from jobcache.contract import Validators
 from jobcache.store.rows import Record
 
 
-class Kept(NamedTuple):
+class StoredValidators(NamedTuple):
     """A task's `validators`, and who stored them."""
 
     adapter_version: str
@@ -24,26 +24,26 @@ class Kept(NamedTuple):
     last_modified: str | None
 
 
-def invitations(choice: Choice, chosen: list[Record]) -> dict[str, Validators]:
+def validators_to_send(selector: TaskSelector, chosen: list[Record]) -> dict[str, Validators]:
     """The validators to send, by task. For a lease that holds no canary."""
-    versions = choice.version, choice.request.app_version
+    versions = selector.version, selector.request.app_version
     found = {}
-    for task in _unchecked(choice, chosen):
-        kept = task["validators"] and Kept(*task["validators"])
+    for task in _unchecked(selector, chosen):
+        kept = task["validators"] and StoredValidators(*task["validators"])
         # A stranger's validators may be made to match for ever, and a vouched device is never checked.
-        if kept and kept[:2] == versions and (kept.vouched or not choice.device.vouched):
+        if kept and kept[:2] == versions and (kept.vouched or not selector.device.vouched):
             url = kept.url or task["url"]
             found[task["task_id"]] = Validators(url=url, etag=kept.etag, last_modified=kept.last_modified)
     return found
 
 
-def _unchecked(choice: Choice, chosen: list[Record]) -> list[Record]:
+def _unchecked(selector: TaskSelector, chosen: list[Record]) -> list[Record]:
     settled = [task for task in chosen if task["voters"] is None]
-    if choice.device.vouched:
+    if selector.device.vouched:
         return settled
     if len(settled) < len(chosen):
         return []  # the tasks without validators would stand out as checks
-    policy, draw = choice.turn.policy, choice.turn.random.random()
-    ordinary = [task for task in chosen if trust.may_carry_validators(policy, cell_of(task), draw)]
+    policy, draw = selector.tx.policy, selector.tx.random.random()
+    ordinary = [task for task in chosen if trust.may_carry_validators(policy, trust_of(task), draw)]
     # A list that must be fetched for one ad is there for all.
-    return [] if choice.one_request and len(ordinary) < len(chosen) else ordinary
+    return [] if selector.one_request and len(ordinary) < len(chosen) else ordinary

@@ -2,22 +2,22 @@
 
 from typing import Any
 
-from jobcache.broker.state.transaction import Turn, random_id
+from jobcache.broker.state.transaction import Transaction, random_id
 from jobcache.contract import BadInput
 from jobcache.store.rows import insert_new
 from jobcache.store.tables import actions
 
 
-def log_action(turn: Turn, kind: str, reason: str, **details: Any) -> str:
+def log_action(tx: Transaction, kind: str, reason: str, **details: Any) -> str:
     action_id = random_id("act_")
     row = {
         "action_id": action_id,
-        "at": turn.now,
+        "at": tx.now,
         "kind": kind,
         "details": details,
         "reason": checked(reason),
     }
-    insert_new(turn.db, actions, [row])
+    insert_new(tx.db, actions, [row])
     return action_id
 
 

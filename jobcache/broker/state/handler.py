@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from dataclasses import dataclass, field
 from typing import Any
 
-from jobcache.broker.state.transaction import Turn
+from jobcache.broker.state.transaction import Transaction
 from jobcache.contract import Observation, Task, TaskClass, TaskError, sha256
 from jobcache.contract.hashes import sorted_json
 from jobcache.store.ads import Cells
@@ -53,7 +53,7 @@ class AdChange:
     former_id: str | None = None  # if its language changed
 
 
-class Work(ABC):
+class TaskHandler(ABC):
     """One kind of task. Each call handles a whole batch inside the broker's transaction."""
 
     task_class: TaskClass
@@ -61,15 +61,15 @@ class Work(ABC):
     one_shot = True  # the right answer never changes, so the task ends once it is admitted
     keeps_evidence = False  # devices upload the responses that they read
 
-    def brief(self, turn: Turn, tasks: list[Record]) -> list[Task]:
+    def brief(self, tx: Transaction, tasks: list[Record]) -> list[Task]:
         """The tasks as a device gets them. One that is left out counts as done."""
         return [Task(**{name: task[name] for name in ("task_id", "url", "ad_id", "input")}) for task in tasks]
 
-    def lease_settings(self, turn: Turn) -> dict[str, Any]:
+    def lease_settings(self, tx: Transaction) -> dict[str, Any]:
         return {}
 
     @abstractmethod
-    def claim(self, turn: Turn, lane: Record, task: Record, answer: Any) -> Claim | TaskError:
+    def claim(self, tx: Transaction, lane: Record, task: Record, answer: Any) -> Claim | TaskError:
         """Read an answer, or say that it is a failure to retry. Raise Refused for one that makes no sense."""
 
     def digest(self, task: Record, claim: Claim, adapter_id: str, votes: list[Record]) -> str:
@@ -85,28 +85,28 @@ class Work(ABC):
         return False
 
     @abstractmethod
-    def admit(self, turn: Turn, admitted: list[Admitted]) -> None:
+    def admit(self, tx: Transaction, admitted: list[Admitted]) -> None:
         """Write what was admitted."""
 
-    def restore(self, turn: Turn, tasks: list[Record], votes: dict[str, list[Record]]) -> dict[str, str]:
+    def restore(self, tx: Transaction, tasks: list[Record], votes: dict[str, list[Record]]) -> dict[str, str]:
         """After a rollback or its undo, write what the votes now give. Returns each standing digest."""
         standing = {t["task_id"]: won[-1] for t in tasks if (won := winners(votes[t["task_id"]]))}
-        self.retract(turn, tasks)
+        self.retract(tx, tasks)
         again = [
             Admitted(task, True, standing[task["task_id"]]["claim"], votes[task["task_id"]], restored=True)
             for task in tasks
             if task["task_id"] in standing
         ]
-        self.admit(turn, again)
+        self.admit(tx, again)
         return {task_id: vote["digest"] for task_id, vote in standing.items()}
 
-    def failed(self, turn: Turn, failures: list[tuple[Record, TaskError]]) -> None:  # noqa: B027
+    def failed(self, tx: Transaction, failures: list[tuple[Record, TaskError]]) -> None:  # noqa: B027
         """Note the tasks that will be tried again."""
 
-    def retract(self, turn: Turn, tasks: list[Record]) -> None:  # noqa: B027
+    def retract(self, tx: Transaction, tasks: list[Record]) -> None:  # noqa: B027
         """Take back what `admit` wrote for these tasks."""
 
-    def ads_changed(self, turn: Turn, changes: list[AdChange]) -> None:  # noqa: B027
+    def ads_changed(self, tx: Transaction, changes: list[AdChange]) -> None:  # noqa: B027
         """Queue the work that new or changed cells call for."""
 
 

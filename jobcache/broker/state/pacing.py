@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 
 from sqlalchemy import func, select
 
-from jobcache.broker.state.transaction import Turn
+from jobcache.broker.state.transaction import Transaction
 from jobcache.contract import AdapterSpec
 from jobcache.store.rows import Record, put, read, row_of
 from jobcache.store.tables import hosts, lanes, tasks, usage
@@ -16,7 +16,7 @@ COCKROACH_FREE_UNITS = 50e6
 _USABLE_SHARE = 0.9  # the rest is for submits under way, reports and the operator
 
 
-def switched_off(turn: Turn, lane: Record, version: str) -> str | None:
+def switched_off(tx: Transaction, lane: Record, version: str) -> str | None:
     """The reason of a kill switch that stops this lane's work."""
     targets = (
         ("everything", ""),
@@ -25,83 +25,83 @@ def switched_off(turn: Turn, lane: Record, version: str) -> str | None:
         ("adapter", lane["adapter_id"]),
         ("adapter", f"{lane['adapter_id']}@{version}"),
     )
-    return next((turn.switches[target] for target in targets if target in turn.switches), None)
+    return next((tx.switches[target] for target in targets if target in tx.switches), None)
 
 
-def rate_of(turn: Turn, host: str | None, spec: AdapterSpec | None) -> float:
+def rate_of(tx: Transaction, host: str | None, spec: AdapterSpec | None) -> float:
     """Requests a minute that the whole fleet may send to a host."""
-    return turn.settings.host_rates.get(host or "", spec.requests_per_minute if spec else 60)
+    return tx.settings.host_rates.get(host or "", spec.requests_per_minute if spec else 60)
 
 
-def longest_wait(turn: Turn, source: Record | None) -> float:
+def longest_wait(tx: Transaction, source: Record | None) -> float:
     """A source's freshness window."""
-    return float((source and source["freshness_seconds"]) or turn.settings.freshness_seconds)
+    return float((source and source["freshness_seconds"]) or tx.settings.freshness_seconds)
 
 
-def shortest_wait(turn: Turn, lane: Record, source: Record | None) -> float:
+def shortest_wait(tx: Transaction, lane: Record, source: Record | None) -> float:
     """How long a source asks to be left alone after a reading, in its terms or in its feed."""
-    spec = turn.specs.get(lane["adapter_id"])
+    spec = tx.specs.get(lane["adapter_id"])
     return float(max(spec.min_refresh_seconds if spec else 0, (source and source["ttl_seconds"]) or 0))
 
 
-def host_ready_at(turn: Turn, host: Record) -> float:
-    paused = host["paused_until"] if turn.budgets else 0
-    spent = 0 if turn.run else host["spent_until"]
+def host_ready_at(tx: Transaction, host: Record) -> float:
+    paused = host["paused_until"] if tx.budgets else 0
+    spent = 0 if tx.run else host["spent_until"]
     return float(max(paused or 0, (spent or 0) - BURST_SECONDS))
 
 
-def spend(turn: Turn, lane: Record, requests: float) -> None:
+def spend(tx: Transaction, lane: Record, requests: float) -> None:
     """Charge requests to a lane's host, or give unused ones back."""
-    if turn.budgets and lane["host"] and requests:
-        host = _host(turn, lane)
-        since = max(host["spent_until"], turn.now) if requests > 0 else host["spent_until"]
-        rate = rate_of(turn, lane["host"], turn.specs.get(lane["adapter_id"]))
-        put(turn.db, hosts, [host | {"spent_until": since + requests * 60 / rate}])
+    if tx.budgets and lane["host"] and requests:
+        host = _host(tx, lane)
+        since = max(host["spent_until"], tx.now) if requests > 0 else host["spent_until"]
+        rate = rate_of(tx, lane["host"], tx.specs.get(lane["adapter_id"]))
+        put(tx.db, hosts, [host | {"spent_until": since + requests * 60 / rate}])
 
 
-def pause(turn: Turn, lane: Record, seconds: float, cohort: str) -> None:
+def pause(tx: Transaction, lane: Record, seconds: float, cohort: str) -> None:
     """Keep every device away from a lane's host."""
-    if turn.budgets and lane["host"]:
-        host = _host(turn, lane)
-        until = max(host["paused_until"], turn.now + seconds)
-        put(turn.db, hosts, [host | {"paused_until": until, "paused_by": cohort}])
+    if tx.budgets and lane["host"]:
+        host = _host(tx, lane)
+        until = max(host["paused_until"], tx.now + seconds)
+        put(tx.db, hosts, [host | {"paused_until": until, "paused_by": cohort}])
 
 
-def last_paused_by(turn: Turn, lane: Record) -> str | None:
+def last_paused_by(tx: Transaction, lane: Record) -> str | None:
     """The cohort on whose word the host was paused within the last day."""
-    host = _host(turn, lane)
-    return host["paused_by"] if host["paused_until"] > turn.now - DAY else None
+    host = _host(tx, lane)
+    return host["paused_by"] if host["paused_until"] > tx.now - DAY else None
 
 
-def _host(turn: Turn, lane: Record) -> Record:
+def _host(tx: Transaction, lane: Record) -> Record:
     name = lane["host"] or ""
     new = {"host": name, "spent_until": 0, "paused_until": 0, "paused_by": None}
-    return row_of(turn.db, hosts, name) or new
+    return row_of(tx.db, hosts, name) or new
 
 
-def queue_is_deep(turn: Turn) -> bool:
+def queue_is_deep(tx: Transaction) -> bool:
     """Whether so many ads are due that finding more would only make the others staler."""
     due = (
         select(tasks.c.lane_id)
         .join(lanes, lanes.c.lane_id == tasks.c.lane_id)
-        .where(lanes.c.due_at <= turn.now, lanes.c.kind == "observe", tasks.c.due_at <= turn.now)
+        .where(lanes.c.due_at <= tx.now, lanes.c.kind == "observe", tasks.c.due_at <= tx.now)
     )
-    return bool(read(turn.db, due.offset(turn.settings.max_queue_depth).limit(1)))
+    return bool(read(tx.db, due.offset(tx.settings.max_queue_depth).limit(1)))
 
 
-def monthly_budget(turn: Turn) -> float | None:
-    on_cockroach = turn.db.dialect.name == "cockroachdb"
-    return turn.settings.monthly_request_units or (COCKROACH_FREE_UNITS if on_cockroach else None)
+def monthly_budget(tx: Transaction) -> float | None:
+    on_cockroach = tx.db.dialect.name == "cockroachdb"
+    return tx.settings.monthly_request_units or (COCKROACH_FREE_UNITS if on_cockroach else None)
 
 
-def budget_wait(turn: Turn) -> float:
+def budget_wait(tx: Transaction) -> float:
     """Seconds until the database's budget allows more work. It is spread evenly, with one day's lead."""
-    if not (budget := monthly_budget(turn)):
+    if not (budget := monthly_budget(tx)):
         return 0
     today = datetime.now(UTC)  # the database bills by the real calendar
     first = today.replace(day=1, hour=0, minute=0, second=0)
     month = calendar.monthrange(today.year, today.month)[1] * DAY
     this_month = select(func.sum(usage.c.request_units)).where(usage.c.day >= first.date().isoformat())
-    spent = read(turn.db, this_month)[0][0] or 0
+    spent = read(tx.db, this_month)[0][0] or 0
     allowed_at = spent / (_USABLE_SHARE * budget) * (month + DAY) - DAY
     return float(min(HOUR, max(0, allowed_at - (today - first).total_seconds())))

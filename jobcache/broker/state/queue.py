@@ -5,7 +5,7 @@ from typing import Any
 
 from sqlalchemy import ColumnElement, func, select
 
-from jobcache.broker.state.transaction import Turn
+from jobcache.broker.state.transaction import Transaction
 from jobcache.contract import AdapterSpec, host_of, ids
 from jobcache.store.rows import Record, by_key, insert_new, put, read, update_in
 from jobcache.store.tables import lanes, leases, tasks
@@ -46,55 +46,55 @@ def host_for(spec: AdapterSpec, url: str) -> str:
     return min(spec.hosts, key=lambda own: len(labels ^ set(own.split("."))), default=host)
 
 
-def new_task(turn: Turn, task_id: str, lane: Record, url: str, **columns: Any) -> Record:
+def new_task(tx: Transaction, task_id: str, lane: Record, url: str, **columns: Any) -> Record:
     placed = {"lane_id": lane["lane_id"], "source_id": lane["source_id"]}
-    return _BLANK_TASK | placed | {"task_id": task_id, "url": url, "due_at": turn.now} | columns
+    return _BLANK_TASK | placed | {"task_id": task_id, "url": url, "due_at": tx.now} | columns
 
 
-def enqueue(turn: Turn, kind: str, wanted: Iterable[tuple[str, str, str | None, Any]]) -> None:
+def enqueue(tx: Transaction, kind: str, wanted: Iterable[tuple[str, str, str | None, Any]]) -> None:
     """Queue enrichment tasks, each given as (key, url, ad id, input). A key is only ever queued once."""
-    lane = new_lane(kind, turn.works[kind].task_class, kind)
+    lane = new_lane(kind, tx.handlers[kind].task_class, kind)
     rows = [
-        new_task(turn, keyed_task_id(kind, key), lane, url, ad_id=ad_id, input=given)
+        new_task(tx, keyed_task_id(kind, key), lane, url, ad_id=ad_id, input=given)
         for key, url, ad_id, given in wanted
     ]
     if rows:
-        insert_new(turn.db, tasks, rows)
-        wake(turn, [lane], turn.now)
+        insert_new(tx.db, tasks, rows)
+        wake(tx, [lane], tx.now)
 
 
-def wake(turn: Turn, wanted: Collection[Record], due_at: float) -> None:
+def wake(tx: Transaction, wanted: Collection[Record], due_at: float) -> None:
     """See that these lanes exist and are due by this time."""
-    stored = by_key(turn.db, lanes, (lane["lane_id"] for lane in wanted))
+    stored = by_key(tx.db, lanes, (lane["lane_id"] for lane in wanted))
     rows = {lane["lane_id"]: stored.get(lane["lane_id"], lane) for lane in wanted}
     woken = [_woken(lane, due_at) for lane in rows.values()]
     # A needless write would make any two brokers' transactions conflict.
-    put(turn.db, lanes, [lane for lane in woken if lane != stored.get(lane["lane_id"])])
+    put(tx.db, lanes, [lane for lane in woken if lane != stored.get(lane["lane_id"])])
 
 
-def wake_lanes_of(turn: Turn, rows: Iterable[Record]) -> None:
+def wake_lanes_of(tx: Transaction, rows: Iterable[Record]) -> None:
     """Have the lanes of these tasks or leases looked at now."""
-    wake(turn, by_key(turn.db, lanes, (row["lane_id"] for row in rows)).values(), turn.now)
+    wake(tx, by_key(tx.db, lanes, (row["lane_id"] for row in rows)).values(), tx.now)
 
 
-def make_due(turn: Turn, rows: Collection[Record]) -> None:
+def make_due(tx: Transaction, rows: Collection[Record]) -> None:
     """Save these tasks as due now."""
     for task in rows:
-        task.update(due_at=turn.now, attempts=0)
-    put(turn.db, tasks, rows)
-    wake_lanes_of(turn, rows)
+        task.update(due_at=tx.now, attempts=0)
+    put(tx.db, tasks, rows)
+    wake_lanes_of(tx, rows)
 
 
-def release(turn: Turn, lease_ids: Collection[str]) -> None:
+def release(tx: Transaction, lease_ids: Collection[str]) -> None:
     """End leases that will get no answer, so that their tasks need not wait for them to expire."""
-    if rows := by_key(turn.db, leases, lease_ids):
-        update_in(turn.db, leases.c.lease_id, rows, open_in=None, ended_at=turn.now)
-        wake_lanes_of(turn, rows.values())
+    if rows := by_key(tx.db, leases, lease_ids):
+        update_in(tx.db, leases.c.lease_id, rows, open_in=None, ended_at=tx.now)
+        wake_lanes_of(tx, rows.values())
 
 
-def next_due(turn: Turn, lane_id: str, *conditions: Any) -> float | None:
+def next_due(tx: Transaction, lane_id: str, *conditions: Any) -> float | None:
     query = select(func.min(tasks.c.due_at)).where(tasks.c.lane_id == lane_id, *conditions)
-    earliest: float | None = read(turn.db, query)[0][0]
+    earliest: float | None = read(tx.db, query)[0][0]
     return earliest
 
 
@@ -103,9 +103,9 @@ def names(column: ColumnElement[str], name: str) -> ColumnElement[bool]:
     return (" " + column + " ").contains(f" {name} ", autoescape=True)
 
 
-def save_lane(turn: Turn, lane: Record, **changes: Any) -> None:
+def save_lane(tx: Transaction, lane: Record, **changes: Any) -> None:
     lane.update(changes)
-    put(turn.db, lanes, [lane])
+    put(tx.db, lanes, [lane])
 
 
 def _woken(lane: Record, due_at: float) -> Record:

@@ -8,21 +8,21 @@ import msgspec
 from sqlalchemy import Table, select
 
 from jobcache import trust
-from jobcache.broker.state.transaction import Turn
+from jobcache.broker.state.transaction import Transaction
 from jobcache.contract import Refused
 from jobcache.store.rows import Record, by_key, put, read
 from jobcache.store.tables import cohorts, devices, families
 from jobcache.trust.policy import DAY
 
 CENSUS_SIZE = 64  # the rules only ask whether a fleet is small
-_BLANK_CELL = msgspec.to_builtins(trust.Cell())
+_BLANK_CELL = msgspec.to_builtins(trust.TaskTrust())
 
 
-class Books:
+class TrustRepository:
     """A ledger for one transaction. It loads records as they are asked for, and saves those that changed."""
 
-    def __init__(self, turn: Turn) -> None:
-        self.turn = turn
+    def __init__(self, tx: Transaction) -> None:
+        self.tx = tx
         self.ledger = trust.Ledger()
         self.rows: dict[str, Record] = {}  # of the devices
         self._loaded: dict[tuple[Table, str], Record] = {}
@@ -37,7 +37,7 @@ class Books:
         return device
 
     def load_devices(self, device_ids: Iterable[str]) -> None:
-        rows = by_key(self.turn.db, devices, set(device_ids) - set(self.rows))
+        rows = by_key(self.tx.db, devices, set(device_ids) - set(self.rows))
         self.rows |= rows
         for device_id, row in rows.items():
             self.ledger.devices[device_id] = msgspec.convert(row["standing"], trust.Device)
@@ -45,11 +45,11 @@ class Books:
         self.load_cohorts(row["cohort"] for row in rows.values())
 
     def load_cohorts(self, names: Iterable[str]) -> None:
-        for name, row in by_key(self.turn.db, cohorts, set(names) - set(self.ledger.cohorts)).items():
+        for name, row in by_key(self.tx.db, cohorts, set(names) - set(self.ledger.cohorts)).items():
             self.ledger.cohorts[name] = msgspec.convert(row["standing"], trust.Cohort)
             self._loaded[cohorts, name] = row
 
-    def load_voters(self, cells: Iterable[trust.Cell]) -> None:
+    def load_voters(self, cells: Iterable[trust.TaskTrust]) -> None:
         """Load all that the open rounds of these cells refer to."""
         votes = [vote for cell in cells if cell.round for vote in cell.round.votes]
         self.load_devices(vote.device for vote in votes)
@@ -57,24 +57,24 @@ class Books:
 
     def load_families(self, names: Iterable[str]) -> None:
         wanted = set(names) - set(self.ledger.families)
-        for name, row in by_key(self.turn.db, families, wanted).items():
+        for name, row in by_key(self.tx.db, families, wanted).items():
             self.ledger.families[name] = msgspec.convert(row["standing"], trust.Family)
             self._loaded[families, name] = row
         for name in wanted:
-            if version := shipped_version(self.turn, name):
+            if version := shipped_version(self.tx, name):
                 trust.version_of(self.ledger, name, version)
 
     def take_census(self) -> None:
         if self.ledger.fleet.cohorts:
             return
         active = select(devices.c.standing).where(
-            devices.c.seen_at > self.turn.now - DAY,
+            devices.c.seen_at > self.tx.now - DAY,
             devices.c.revoked_at.is_(None),
             devices.c.kind == "device",
         )
-        rows = read(self.turn.db, active.order_by(devices.c.seen_at.desc()).limit(CENSUS_SIZE))
+        rows = read(self.tx.db, active.order_by(devices.c.seen_at.desc()).limit(CENSUS_SIZE))
         self.ledger.fleet = trust.census(
-            self.turn.policy, (msgspec.convert(row[0], trust.Device) for row in rows)
+            self.tx.policy, (msgspec.convert(row[0], trust.Device) for row in rows)
         )
 
     def has_company(self) -> bool:
@@ -87,13 +87,13 @@ class Books:
         self.load_families([family])
         known = self.ledger.families[family].versions if family in self.ledger.families else {}
         if version not in known:
-            return f"this broker doesn't know {family} {version}; it has {shipped_version(self.turn, family)}"
+            return f"this broker doesn't know {family} {version}; it has {shipped_version(self.tx, family)}"
         if known[version].status == "barred":
             return f"{family} {version} is barred: update jobcache"
         promoted = (name for name, standing in known.items() if standing.status == "promoted")
         newest = max(promoted, key=_release_order, default=version)
-        if family in self.turn.works:  # an enricher's answers are kept under the broker's version
-            newest = self.turn.works[family].version or newest
+        if family in self.tx.handlers:  # an enricher's answers are kept under the broker's version
+            newest = self.tx.handlers[family].version or newest
         if _release_order(version) < _release_order(newest):
             return f"{family} {version} is outdated, as {newest} is current: update jobcache"
         return None
@@ -111,20 +111,20 @@ class Books:
             if row != self._loaded.get((table, name)):
                 self._loaded[table, name] = row
                 changed.append(row)
-        put(self.turn.db, table, changed)
+        put(self.tx.db, table, changed)
 
 
-def shipped_version(turn: Turn, family: str) -> str | None:
+def shipped_version(tx: Transaction, family: str) -> str | None:
     """The version of an adapter or enricher that this broker was installed with."""
-    known = turn.specs.get(family) or turn.works.get(family)
+    known = tx.specs.get(family) or tx.handlers.get(family)
     return known.version if known else None
 
 
-def cell_of(task: Record, one_shot: bool = False) -> trust.Cell:
-    return msgspec.convert(task["belief"], trust.Cell) if task["belief"] else trust.Cell(one_shot)
+def trust_of(task: Record, one_shot: bool = False) -> trust.TaskTrust:
+    return msgspec.convert(task["belief"], trust.TaskTrust) if task["belief"] else trust.TaskTrust(one_shot)
 
 
-def keep_cell(task: Record, cell: trust.Cell, ledger: trust.Ledger) -> None:
+def keep_trust(task: Record, cell: trust.TaskTrust, ledger: trust.Ledger) -> None:
     waiting = cell.round and " ".join(ledger.devices[vote.device].cohort for vote in cell.round.votes)
     # Every refresh reads and writes this, so what has its default is left out.
     told = {name: value for name, value in msgspec.to_builtins(cell).items() if value != _BLANK_CELL[name]}

@@ -16,7 +16,7 @@ from jobcache.store.rows import read
 from jobcache.trust import Policy
 
 if TYPE_CHECKING:
-    from jobcache.broker.state.handler import Work
+    from jobcache.broker.state.handler import TaskHandler
 
 
 @dataclass(frozen=True)
@@ -29,12 +29,12 @@ class Run:
 
 
 @dataclass
-class Turn:
+class Transaction:
     db: Connection
     now: float
     random: Random
     specs: Mapping[str, AdapterSpec]
-    works: Mapping[str, Work]  # by the kind of lane that each serves
+    handlers: Mapping[str, TaskHandler]  # by the kind of lane that each serves
     run: Run | None = None
 
     @cached_property

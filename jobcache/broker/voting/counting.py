@@ -9,13 +9,13 @@ import msgspec
 from sqlalchemy import select
 
 from jobcache import trust
-from jobcache.broker.leasing.validators import Kept
+from jobcache.broker.leasing.validators import StoredValidators
 from jobcache.broker.state import pacing
 from jobcache.broker.state.actions import log_action
 from jobcache.broker.state.handler import Admitted, Claim
 from jobcache.broker.state.queue import make_due
-from jobcache.broker.state.repository import Books, cell_of, keep_cell
-from jobcache.broker.state.transaction import Turn, random_id
+from jobcache.broker.state.repository import TrustRepository, keep_trust, trust_of
+from jobcache.broker.state.transaction import Transaction, random_id
 from jobcache.store.rows import Record, by_key, insert_new, put, read, records, rows_in
 from jobcache.store.tables import score_events, tasks, texts, votes
 
@@ -31,24 +31,24 @@ class Ballot:
     canary: bool = False
 
 
-class Count:
+class VoteCounter:
     """The votes of one device in one lane. However many there are, it runs the same few statements."""
 
     def __init__(
         self,
-        turn: Turn,
-        books: Books,
+        tx: Transaction,
+        repository: TrustRepository,
         lane: Record,
         device: trust.Device,
         scope: trust.Scope,
         source: Record | None,
         app_version: str,
     ) -> None:
-        self.turn, self.books, self.device, self.scope = turn, books, device, scope
-        self.window, self.app_version = pacing.longest_wait(turn, source), app_version
-        self.work = turn.works[lane["kind"]]
-        self.shortest = min(pacing.shortest_wait(turn, lane, source), self.window)
-        self.habits = msgspec.convert(lane["habits"] or {}, trust.Source)
+        self.tx, self.repository, self.device, self.scope = tx, repository, device, scope
+        self.window, self.app_version = pacing.longest_wait(tx, source), app_version
+        self.handler = tx.handlers[lane["kind"]]
+        self.shortest = min(pacing.shortest_wait(tx, lane, source), self.window)
+        self.habits = msgspec.convert(lane["habits"] or {}, trust.SourceStats)
         self.votes_to_save: list[Record] = []
         self.texts: dict[str, str] = {}
         self.admitted: list[Admitted] = []
@@ -58,46 +58,48 @@ class Count:
     def cast(self, ballots: list[Ballot]) -> None:
         if not ballots:
             return
-        db = self.turn.db
-        cells = [cell_of(ballot.task, self.work.one_shot) for ballot in ballots]
-        self.books.load_families([self.scope.family])
-        self.books.load_voters(cells)
+        db = self.tx.db
+        cells = [trust_of(ballot.task, self.handler.one_shot) for ballot in ballots]
+        self.repository.load_families([self.scope.family])
+        self.repository.load_voters(cells)
         if not self.device.vouched:
-            self.books.take_census()
-        history = votes_of(self.turn, (b.task["task_id"] for b in ballots if _needs_history(b)))
+            self.repository.take_census()
+        history = votes_of(self.tx, (b.task["task_id"] for b in ballots if _needs_history(b)))
         for ballot, cell in zip(ballots, cells, strict=True):
             self._count(ballot, cell, history[ballot.task["task_id"]])
         insert_new(db, texts, [{"text_id": key, "body": body} for key, body in self.texts.items()])
         put(db, votes, self.votes_to_save)
-        self.work.admit(self.turn, self.admitted)
+        self.handler.admit(self.tx, self.admitted)
         put(db, tasks, [ballot.task for ballot in ballots])
         self._trace()
         self._act()
-        self.books.save()
+        self.repository.save()
 
     def habits_record(self) -> Any:
         return msgspec.to_builtins(self.habits)
 
-    def _count(self, ballot: Ballot, cell: trust.Cell, history: list[Record]) -> None:
-        turn, task, claim = self.turn, ballot.task, ballot.claim
+    def _count(self, ballot: Ballot, cell: trust.TaskTrust, history: list[Record]) -> None:
+        tx, task, claim = self.tx, ballot.task, ballot.claim
         repeated = cell.value if _repeats(ballot) else None
-        digest = repeated or self.work.digest(task, claim, self.scope.family, history)
+        digest = repeated or self.handler.digest(task, claim, self.scope.family, history)
         vote = trust.Vote(
-            self.device.id, self.scope, digest, turn.now, ballot.breach, ballot.canary, ballot.vote_id
+            self.device.id, self.scope, digest, tx.now, ballot.breach, ballot.canary, ballot.vote_id
         )
-        decision = trust.decide(turn.policy, self.books.ledger, cell, self.habits, vote, turn.random.random())
+        decision = trust.decide(
+            tx.policy, self.repository.ledger, cell, self.habits, vote, tx.random.random()
+        )
         if decision.code == "ignored":
             return
         self.steps += [(task["task_id"], change) for change in decision.score_changes]
         self.consequences |= {(each.kind, each.subject, each.detail): each for each in decision.consequences}
         alone_confirms = decision.admitted and not decision.changed and task["voters"] is None
-        if not alone_confirms or (not repeated and self.work.adds_to(claim, self.scope.family, history)):
+        if not alone_confirms or (not repeated and self.handler.adds_to(claim, self.scope.family, history)):
             self._keep(ballot, digest, decision, history)
-        task.update(answered_at=turn.now, attempts=0, error=None, failed_by=None)
+        task.update(answered_at=tx.now, attempts=0, error=None, failed_by=None)
         if decision.admitted:
             self._admit(ballot, digest == decision.value, decision, history)
-        task["due_at"] = turn.now if cell.round else self._next_reading(cell)
-        keep_cell(task, cell, self.books.ledger)
+        task["due_at"] = tx.now if cell.round else self._next_reading(cell)
+        keep_trust(task, cell, self.repository.ledger)
 
     def _keep(self, ballot: Ballot, digest: str, decision: trust.Decision, history: list[Record]) -> None:
         """Add this vote to the task's history, and mark what became of those that waited."""
@@ -107,7 +109,7 @@ class Count:
             "task_id": task["task_id"], "vote_id": ballot.vote_id,
             "device_id": self.device.id, "cohort": self.device.cohort,
             "adapter_id": self.scope.family, "adapter_version": self.scope.version,
-            "cast_at": self.turn.now, "answer": claim.answer, "digest": digest, "claim": claim.body,
+            "cast_at": self.tx.now, "answer": claim.answer, "digest": digest, "claim": claim.body,
             "evidence": claim.evidence, "state": "waiting", "round": None, "left_out_by": None,
         })  # fmt: skip
         if decision.admitted:
@@ -123,27 +125,27 @@ class Count:
             if decision.admitted:
                 won = "admitted" if decision.changed else "confirmed"
                 state = won if vote["digest"] == decision.value else "outvoted"
-                vote.update(state=state, decided_at=self.turn.now, round=task["rounds"])
+                vote.update(state=state, decided_at=self.tx.now, round=task["rounds"])
 
     def _admit(self, ballot: Ballot, won: bool, decision: trust.Decision, history: list[Record]) -> None:
         task, claim = ballot.task, ballot.claim
-        task.update(seen_at=self.turn.now, seen_by=self.device.id)
+        task.update(seen_at=self.tx.now, seen_by=self.device.id)
         if not won:
             task.update(claim_digest=None, validators=None)
         elif claim.answer != "unchanged":
             origin = self.scope.version, self.app_version, self.device.vouched
-            kept = claim.validators and Kept(*origin, *claim.validators)
+            kept = claim.validators and StoredValidators(*origin, *claim.validators)
             task.update(claim_digest=claim.repeat_key, validators=kept)
         supporting = (vote["claim"] for vote in reversed(history) if vote["digest"] == decision.value)
         self.admitted.append(
             Admitted(task, decision.changed, claim.body if won else next(supporting, None), history)
         )
 
-    def _next_reading(self, cell: trust.Cell) -> float | None:
+    def _next_reading(self, cell: trust.TaskTrust) -> float | None:
         if cell.one_shot:
             return None
-        interval = trust.refresh_interval(self.turn.policy, cell, self.habits, self.window)
-        return self.turn.now + max(interval, self.shortest)
+        interval = trust.refresh_interval(self.tx.policy, cell, self.habits, self.window)
+        return self.tx.now + max(interval, self.shortest)
 
     def _trace(self) -> None:
         by_device = defaultdict(list)
@@ -152,10 +154,10 @@ class Count:
                 [task_id, step.ref, step.scope, step.trait, step.before, step.after, step.overall, step.cause]
             )
         rows = [
-            {"device_id": device_id, "event_id": random_id(""), "at": self.turn.now, "steps": steps}
+            {"device_id": device_id, "event_id": random_id(""), "at": self.tx.now, "steps": steps}
             for device_id, steps in by_device.items()
         ]
-        insert_new(self.turn.db, score_events, rows)
+        insert_new(self.tx.db, score_events, rows)
 
     def _act(self) -> None:
         for each in self.consequences.values():
@@ -163,32 +165,32 @@ class Count:
                 self._recheck(each.subject)
                 continue
             if each.kind == "revoke":
-                self.books.rows[each.subject].update(revoked_at=self.turn.now, revoked_why=each.reason)
+                self.repository.rows[each.subject].update(revoked_at=self.tx.now, revoked_why=each.reason)
             details = {"subject": each.subject, "detail": each.detail, "by": "trust"}
-            log_action(self.turn, each.kind, each.reason, **details)
+            log_action(self.tx, each.kind, each.reason, **details)
 
     def _recheck(self, device_id: str) -> None:
         """Lease again what rests on this device's word alone."""
         written = select(votes.c.task_id).where(votes.c.device_id == device_id, votes.c.state == "admitted")
-        rows = by_key(self.turn.db, tasks, (row.task_id for row in read(self.turn.db, written))).values()
-        alone = [task for task in rows if cell_of(task).alone == device_id and task["voters"] is None]
-        doubt(self.turn, self.books, alone)
+        rows = by_key(self.tx.db, tasks, (row.task_id for row in read(self.tx.db, written))).values()
+        alone = [task for task in rows if trust_of(task).alone == device_id and task["voters"] is None]
+        schedule_recheck(self.tx, self.repository, alone)
 
 
-def doubt(turn: Turn, books: Books, rows: list[Record]) -> None:
+def schedule_recheck(tx: Transaction, repository: TrustRepository, rows: list[Record]) -> None:
     """Go on serving these tasks' values, but have them read again now."""
-    cells = [cell_of(task) for task in rows]
-    books.load_voters(cells)
+    cells = [trust_of(task) for task in rows]
+    repository.load_voters(cells)
     for task, cell in zip(rows, cells, strict=True):
         trust.reopen(cell)
-        keep_cell(task, cell, books.ledger)
-    make_due(turn, rows)
+        keep_trust(task, cell, repository.ledger)
+    make_due(tx, rows)
 
 
-def votes_of(turn: Turn, task_ids: Iterable[str]) -> dict[str, list[Record]]:
+def votes_of(tx: Transaction, task_ids: Iterable[str]) -> dict[str, list[Record]]:
     """Each task's votes, oldest first."""
     found: dict[str, list[Record]] = defaultdict(list)
-    for vote in records(rows_in(turn.db, select(votes).order_by(votes.c.cast_at), votes.c.task_id, task_ids)):
+    for vote in records(rows_in(tx.db, select(votes).order_by(votes.c.cast_at), votes.c.task_id, task_ids)):
         found[vote["task_id"]].append(vote)
     return found
 

@@ -9,9 +9,9 @@ from pydantic import AwareDatetime
 from sqlalchemy import select, update
 
 from jobcache.broker.state.actions import log_action
-from jobcache.broker.state.repository import Books, cell_of, keep_cell
-from jobcache.broker.state.transaction import Turn
-from jobcache.broker.voting.counting import doubt, votes_of
+from jobcache.broker.state.repository import TrustRepository, keep_trust, trust_of
+from jobcache.broker.state.transaction import Transaction
+from jobcache.broker.voting.counting import schedule_recheck, votes_of
 from jobcache.contract import BadInput, Model
 from jobcache.store import get_setting
 from jobcache.store.rows import Record, by_key, read, rows_in
@@ -42,28 +42,28 @@ class Rollback:
     action_id: str | None = None
 
 
-def roll_back(turn: Turn, selection: Selection, reason: str) -> Rollback:
-    _check(turn, selection)
-    action_id = log_action(turn, "rollback", reason, **selection.model_dump(mode="json", exclude_none=True))
-    count = _leave_out(turn, selection, action_id, turn.now)
-    affected = _left_out_by(turn, action_id) | _last_confirmed_by(turn, selection)
-    return replace(_recompute(turn, affected), votes=count, action_id=action_id)
+def roll_back(tx: Transaction, selection: Selection, reason: str) -> Rollback:
+    _check(tx, selection)
+    action_id = log_action(tx, "rollback", reason, **selection.model_dump(mode="json", exclude_none=True))
+    count = _leave_out(tx, selection, action_id, tx.now)
+    affected = _left_out_by(tx, action_id) | _last_confirmed_by(tx, selection)
+    return replace(_recompute(tx, affected), votes=count, action_id=action_id)
 
 
-def undo(turn: Turn, action: Record, reason: str) -> str:
-    action_id, days = action["action_id"], turn.settings.retention_days
-    if action["at"] < max(turn.now - days * DAY, get_setting(turn.db, "tidied_to") or 0):
+def undo(tx: Transaction, action: Record, reason: str) -> str:
+    action_id, days = action["action_id"], tx.settings.retention_days
+    if action["at"] < max(tx.now - days * DAY, get_setting(tx.db, "tidied_to") or 0):
         raise BadInput(f"A rollback can be undone for {days:g} days. After that, its votes may be deleted.")
-    affected = _left_out_by(turn, action_id)
-    turn.db.execute(update(votes).where(votes.c.left_out_by == action_id).values(left_out_by=None))
+    affected = _left_out_by(tx, action_id)
+    tx.db.execute(update(votes).where(votes.c.left_out_by == action_id).values(left_out_by=None))
     others = select(actions).where(actions.c.kind == "rollback", actions.c.undone_at.is_(None))
-    for other in read(turn.db, others):  # a vote that two rollbacks chose stays out
-        _leave_out(turn, Selection(**other.details), other.action_id, other.at)
-    _recompute(turn, affected)
-    return log_action(turn, "undo_rollback", reason, subject=action_id)
+    for other in read(tx.db, others):  # a vote that two rollbacks chose stays out
+        _leave_out(tx, Selection(**other.details), other.action_id, other.at)
+    _recompute(tx, affected)
+    return log_action(tx, "undo_rollback", reason, subject=action_id)
 
 
-def _check(turn: Turn, selection: Selection) -> None:
+def _check(tx: Transaction, selection: Selection) -> None:
     """A name that is blank or mistyped must not choose every vote, or none."""
     if not selection.model_dump(exclude_none=True):
         raise BadInput("Say whose votes to roll back: a device, a cohort, an adapter or a time span.")
@@ -76,13 +76,13 @@ def _check(turn: Turn, selection: Selection) -> None:
         families.c.family: family,
     }
     for (column, name), what in zip(named.items(), ("device", "cohort", "adapter"), strict=True):
-        if name is not None and not rows_in(turn.db, select(column).limit(1), column, [name]):
+        if name is not None and not rows_in(tx.db, select(column).limit(1), column, [name]):
             raise BadInput(f"There is no {what} {name!r} in this store.")
     if family and selection.adapter == f"{family}@":
         raise BadInput(f"Name a version after the @, or give {family} alone for all of them.")
 
 
-def _leave_out(turn: Turn, selection: Selection, action_id: str, before: float) -> int:
+def _leave_out(tx: Transaction, selection: Selection, action_id: str, before: float) -> int:
     family, _, version = (selection.adapter or "").partition("@")
     equal = {
         "device_id": selection.device,
@@ -96,7 +96,7 @@ def _leave_out(turn: Turn, selection: Selection, action_id: str, before: float) 
         *(votes.c[name] == value for name, value in equal.items() if value),
         *_within(votes.c.cast_at, selection),
     )
-    return turn.db.execute(chosen.values(left_out_by=action_id)).rowcount
+    return tx.db.execute(chosen.values(left_out_by=action_id)).rowcount
 
 
 def _within(time: Any, selection: Selection) -> list[Any]:
@@ -104,11 +104,11 @@ def _within(time: Any, selection: Selection) -> list[Any]:
     return ([time >= since.timestamp()] if since else []) + ([time <= until.timestamp()] if until else [])
 
 
-def _left_out_by(turn: Turn, action_id: str) -> set[str]:
-    return {row[0] for row in read(turn.db, select(votes.c.task_id).where(votes.c.left_out_by == action_id))}
+def _left_out_by(tx: Transaction, action_id: str) -> set[str]:
+    return {row[0] for row in read(tx.db, select(votes.c.task_id).where(votes.c.left_out_by == action_id))}
 
 
-def _last_confirmed_by(turn: Turn, selection: Selection) -> set[str]:
+def _last_confirmed_by(tx: Transaction, selection: Selection) -> set[str]:
     """A lone "unchanged" leaves no vote behind, but it may have hidden a change."""
     if not (selection.device or selection.cohort):
         return set()
@@ -118,30 +118,32 @@ def _last_confirmed_by(turn: Turn, selection: Selection) -> set[str]:
     if selection.adapter:
         family = selection.adapter.partition("@")[0]
         query = query.join(lanes, lanes.c.lane_id == tasks.c.lane_id).where(lanes.c.adapter_id == family)
-    return {row[0] for row in read(turn.db, query.where(*_within(tasks.c.seen_at, selection)))}
+    return {row[0] for row in read(tx.db, query.where(*_within(tasks.c.seen_at, selection)))}
 
 
-def _recompute(turn: Turn, task_ids: set[str]) -> Rollback:
-    books, reverted, removed = Books(turn), 0, 0
+def _recompute(tx: Transaction, task_ids: set[str]) -> Rollback:
+    repository, reverted, removed = TrustRepository(tx), 0, 0
     by_kind = defaultdict(list)
     homes = select(tasks.c.task_id, lanes.c.kind).join(lanes, lanes.c.lane_id == tasks.c.lane_id)
-    for task_id, kind in rows_in(turn.db, homes, tasks.c.task_id, sorted(task_ids)):
+    for task_id, kind in rows_in(tx.db, homes, tasks.c.task_id, sorted(task_ids)):
         by_kind[kind].append(task_id)
     # Restoring one kind changes the tasks of others, so each batch is read only when its turn comes.
-    for kind in turn.works:
+    for kind in tx.handlers:
         for some in batched(by_kind[kind], _TASKS_AT_ONCE, strict=False):
-            for before, after in _restore(turn, books, kind, list(by_key(turn.db, tasks, some).values())):
+            for before, after in _restore(tx, repository, kind, list(by_key(tx.db, tasks, some).values())):
                 reverted += after is not None and after != before
                 removed += after is None and before is not None
     return Rollback(reread=len(task_ids), reverted=reverted, removed=removed)
 
 
-def _restore(turn: Turn, books: Books, kind: str, rows: list[Record]) -> list[tuple[str | None, str | None]]:
+def _restore(
+    tx: Transaction, repository: TrustRepository, kind: str, rows: list[Record]
+) -> list[tuple[str | None, str | None]]:
     """Recompute tasks of one kind. Returns each one's value before and after."""
-    work, history = turn.works[kind], votes_of(turn, (task["task_id"] for task in rows))
-    standing = work.restore(turn, rows, history)
-    cells = [cell_of(task, work.one_shot) for task in rows]
-    books.load_voters(cells)
+    handler, history = tx.handlers[kind], votes_of(tx, (task["task_id"] for task in rows))
+    standing = handler.restore(tx, rows, history)
+    cells = [trust_of(task, handler.one_shot) for task in rows]
+    repository.load_voters(cells)
     moves = []
     for task, cell in zip(rows, cells, strict=True):
         left_out = {vote["vote_id"] for vote in history[task["task_id"]] if vote["left_out_by"]}
@@ -150,6 +152,6 @@ def _restore(turn: Turn, books: Books, kind: str, rows: list[Record]) -> list[tu
         if cell.round:
             cell.round.votes = [vote for vote in cell.round.votes if vote.ref not in left_out]
         task.update(claim_digest=None, validators=None)
-        keep_cell(task, cell, books.ledger)
-    doubt(turn, books, rows)
+        keep_trust(task, cell, repository.ledger)
+    schedule_recheck(tx, repository, rows)
     return moves

@@ -5,10 +5,10 @@ from collections import Counter
 from jobcache import trust
 from jobcache.broker.state import pacing
 from jobcache.broker.state.queue import FRONT, next_due, save_lane, wake_lanes_of
-from jobcache.broker.state.repository import Books
-from jobcache.broker.state.transaction import Turn
+from jobcache.broker.state.repository import TrustRepository
+from jobcache.broker.state.transaction import Transaction
 from jobcache.broker.voting.checks import Answer, check_fits_lease
-from jobcache.broker.voting.counting import Ballot, Count
+from jobcache.broker.voting.counting import Ballot, VoteCounter
 from jobcache.broker.voting.retries import asked_pause, back_off, is_fault
 from jobcache.contract import Observation, Receipt, Refused, TaskError
 from jobcache.store.rows import Record, by_key, put, row_of
@@ -18,17 +18,17 @@ from jobcache.trust.policy import HOUR
 FAILING = 0.5  # above this error rate, a lane rests between leases
 
 
-class Intake:
+class SubmissionHandler:
     """Handles one submission. Sent again, it changes nothing and gets the same receipts, as duplicates."""
 
-    def __init__(self, turn: Turn, device_id: str, lease_id: str) -> None:
-        self.turn, self.books = turn, Books(turn)
-        self.device = self.books.caller(device_id)
-        lease = row_of(turn.db, leases, lease_id)
+    def __init__(self, tx: Transaction, device_id: str, lease_id: str) -> None:
+        self.tx, self.repository = tx, TrustRepository(tx)
+        self.device = self.repository.caller(device_id)
+        lease = row_of(tx.db, leases, lease_id)
         if lease is None or lease["device_id"] != device_id:
             raise Refused("unknown_lease", "This device holds no such lease.")
-        self.lease, self.lane = lease, by_key(turn.db, lanes, [lease["lane_id"]])[lease["lane_id"]]
-        self.work = turn.works[self.lane["kind"]]
+        self.lease, self.lane = lease, by_key(tx.db, lanes, [lease["lane_id"]])[lease["lane_id"]]
+        self.handler = tx.handlers[self.lane["kind"]]
         self.accepted: dict[str, str] = lease["receipts"] or {}
         self.counts = Counter[str](lease["counts"] or {})
         self.ballots: list[Ballot] = []
@@ -38,9 +38,9 @@ class Intake:
     def take(self, answers: list[tuple[Answer, str | Refused]], ends: bool) -> list[Receipt]:
         """Each answer comes with its hash, or with the reason why it has none."""
         wanted = (a.task_id for a, _ in answers if a.task_id in self.lease["tasks"] and not self.barrier)
-        rows = by_key(self.turn.db, tasks, wanted)
+        rows = by_key(self.tx.db, tasks, wanted)
         receipts = [self._receive(answer, name, rows) for answer, name in answers]
-        if self.lease["open_in"] and self.lease["expires_at"] > self.turn.now:
+        if self.lease["open_in"] and self.lease["expires_at"] > self.tx.now:
             self._write(ends or len(self.accepted) == len(self.lease["tasks"]))
         return receipts
 
@@ -48,9 +48,9 @@ class Intake:
         """Why no new answer to this lease can be taken."""
         if self.lease["ended_at"] is not None:
             return Refused("lease_ended", "The lease has ended.")
-        if not self.lease["open_in"] or self.lease["expires_at"] <= self.turn.now:
+        if not self.lease["open_in"] or self.lease["expires_at"] <= self.tx.now:
             return Refused("lease_expired", "The lease has expired, and its tasks went back to the queue.")
-        if reason := pacing.switched_off(self.turn, self.lane, self.lease["adapter_version"]):
+        if reason := pacing.switched_off(self.tx, self.lane, self.lease["adapter_version"]):
             return Refused("switched_off", f"This work was stopped: {reason}")
         return None
 
@@ -83,7 +83,7 @@ class Intake:
         if task is None:
             raise Refused("not_leased", "That task is not part of this lease.")
         check_fits_lease(answer, self.lease, self.lane, task)
-        claim = self.work.claim(self.turn, self.lane, task, answer)
+        claim = self.handler.claim(self.tx, self.lane, task, answer)
         if isinstance(claim, TaskError):
             self.counts[claim.code] += 1
             self.failures.append((task, claim))
@@ -94,49 +94,49 @@ class Intake:
         self.ballots.append(Ballot(task, claim, f"{self.lease['lease_id'][-12:]}{name[:12]}", breach, canary))
 
     def _write(self, ends: bool) -> None:
-        turn, lane, lease = self.turn, self.lane, self.lease
-        source, version = row_of(turn.db, sources, lane["source_id"]), lease["adapter_version"]
+        tx, lane, lease = self.tx, self.lane, self.lease
+        source, version = row_of(tx.db, sources, lane["source_id"]), lease["adapter_version"]
         scope = trust.Scope(lane["task_class"], lane["adapter_id"], version, lease["runtime"])
         for task, error in self.failures:
-            back_off(task, lane, error, self.device, turn.now, pacing.longest_wait(turn, source))
-        put(turn.db, tasks, [task for task, _ in self.failures])
-        self.work.failed(turn, self.failures)
-        count = Count(turn, self.books, lane, self.device, scope, source, lease["app_version"])
+            back_off(task, lane, error, self.device, tx.now, pacing.longest_wait(tx, source))
+        put(tx.db, tasks, [task for task, _ in self.failures])
+        self.handler.failed(tx, self.failures)
+        count = VoteCounter(tx, self.repository, lane, self.device, scope, source, lease["app_version"])
         count.cast(self.ballots)
         self._settle_lane(count.habits_record(), ends)
         lease.update(receipts=self.accepted, counts=self.counts)
         if ends:
-            lease.update(open_in=None, ended_at=turn.now, tasks={})  # the receipts alone answer a resubmit
-        put(turn.db, leases, [lease])
+            lease.update(open_in=None, ended_at=tx.now, tasks={})  # the receipts alone answer a resubmit
+        put(tx.db, leases, [lease])
         # Another source may have taken a task over while it was leased.
         answered = [*(ballot.task for ballot in self.ballots), *(task for task, _ in self.failures)]
-        wake_lanes_of(turn, [task for task in answered if task["lane_id"] != lane["lane_id"]])
+        wake_lanes_of(tx, [task for task in answered if task["lane_id"] != lane["lane_id"]])
 
     def _pause_host(self, errors: list[TaskError]) -> float:
         """Spread a Retry-After to the fleet. Twice in a row from one stranger, another must see it too."""
-        turn, device = self.turn, self.device
+        tx, device = self.tx, self.device
         seconds = max((asked_pause(error, device) for error in errors), default=0)
         if not seconds:
             return 0
-        again = not device.vouched and pacing.last_paused_by(turn, self.lane) == device.cohort
-        if again and self.books.has_company():
+        again = not device.vouched and pacing.last_paused_by(tx, self.lane) == device.cohort
+        if again and self.repository.has_company():
             return 0
-        pacing.pause(turn, self.lane, seconds, device.cohort)
+        pacing.pause(tx, self.lane, seconds, device.cohort)
         return seconds
 
     def _settle_lane(self, habits: object, ends: bool) -> None:
-        turn, lane_id, spec = self.turn, self.lane["lane_id"], self.turn.specs.get(self.lane["adapter_id"])
-        lane = by_key(turn.db, lanes, [lane_id])[lane_id]  # admitting may have woken it
+        tx, lane_id, spec = self.tx, self.lane["lane_id"], self.tx.specs.get(self.lane["adapter_id"])
+        lane = by_key(tx.db, lanes, [lane_id])[lane_id]  # admitting may have woken it
         errors = [error for _, error in self.failures if is_fault(error)]
         rate = lane["error_rate"] or 0.0
         if answered := len(errors) + len(self.ballots):
             rate += 0.3 * (sum(error.retryable for error in errors) / answered - rate)
         if ends and spec and not spec.list_carries_ads:
-            pacing.spend(turn, lane, answered - len(self.lease["tasks"]))
-        due = next_due(turn, lane_id)
-        rest = max(self._pause_host(errors), rate * HOUR / 6 if rate > FAILING and not turn.run else 0)
+            pacing.spend(tx, lane, answered - len(self.lease["tasks"]))
+        due = next_due(tx, lane_id)
+        rest = max(self._pause_host(errors), rate * HOUR / 6 if rate > FAILING and not tx.run else 0)
         if due is not None and rest:
-            due = max(due, turn.now + rest)
-        elif due is not None and due <= turn.now and lane["due_at"] == FRONT:
+            due = max(due, tx.now + rest)
+        elif due is not None and due <= tx.now and lane["due_at"] == FRONT:
             due = FRONT
-        save_lane(turn, lane, due_at=due, error_rate=rate, habits=habits, passed_by=None, passed_until=None)
+        save_lane(tx, lane, due_at=due, error_rate=rate, habits=habits, passed_by=None, passed_until=None)

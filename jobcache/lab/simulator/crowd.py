@@ -11,7 +11,7 @@ from jobcache.lab.simulator.model.schemes import Member
 from jobcache.lab.simulator.replay import Recorded, Replay, replay
 from jobcache.lab.simulator.running import AnyPolicy
 from jobcache.tabular.tables import Column, Table, read_table
-from jobcache.trust import Cell, Policy, Scope
+from jobcache.trust import Policy, Scope, TaskTrust
 from jobcache.trust.policy import HOUR
 
 MAX_CLASSES = 30  # with more, labels are open-ended, and Dawid-Skene does not apply
@@ -114,7 +114,7 @@ def _replay(labels: pl.DataFrame, policy: AnyPolicy, expected: dict[str, str], s
     rng, scope = np.random.default_rng(seed), Scope("annotate", "crowd", "1")
     rows = labels.sort("task", "worker").rows()
     classes = labels["label"].n_unique()
-    cell = Cell(one_shot=True, choices=classes if classes <= MAX_CLASSES else None)
+    cell = TaskTrust(one_shot=True, choices=classes if classes <= MAX_CLASSES else None)
     by_task: dict[str, list[tuple[str, str]]] = {}
     for index in rng.permutation(len(rows)).tolist():
         task, worker, label = rows[index]

@@ -12,7 +12,7 @@ import polars as pl
 from jobcache.contract import BadInput
 from jobcache.lab.simulator.model.schemes import Member, Task
 from jobcache.lab.simulator.running import AnyPolicy, label_of, scheme_of
-from jobcache.trust import Cell, Scope
+from jobcache.trust import Scope, TaskTrust
 
 
 @dataclass(slots=True)
@@ -23,7 +23,7 @@ class Recorded:
     member: Member
     scope: Scope
     value: str
-    cell: Cell  # as it was before the task's first vote
+    cell: TaskTrust  # as it was before the task's first vote
     at: float = 0.0
 
 

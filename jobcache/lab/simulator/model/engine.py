@@ -14,7 +14,7 @@ from jobcache.lab.simulator.model.results import Hour, Result, VoteRow
 from jobcache.lab.simulator.model.scenarios import Scenario
 from jobcache.lab.simulator.model.schemes import Scheme, Task
 from jobcache.lab.simulator.model.world import World, digest
-from jobcache.trust import Cell, Scope
+from jobcache.trust import Scope, TaskTrust
 from jobcache.trust.policy import HOUR
 
 MOST_ASKERS = 24  # devices that a task is offered to in one hour
@@ -87,7 +87,7 @@ class Run:
                     self.scheme.forget(old)
                     del self.slots[old.id]
                 self.tasks[slot] = Task(
-                    world.ad[slot], slot // scenario.ads_per_source, Cell(scenario.one_shot)
+                    world.ad[slot], slot // scenario.ads_per_source, TaskTrust(scenario.one_shot)
                 )
                 self.slots[world.ad[slot]] = slot
                 if scenario.one_shot:

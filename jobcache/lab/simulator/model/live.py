@@ -17,8 +17,8 @@ from jobcache.broker import Broker
 from jobcache.broker.admin import controls
 from jobcache.broker.state import devices
 from jobcache.broker.state.queue import new_lane, new_task, observe_task_id, wake
-from jobcache.broker.state.repository import Books
-from jobcache.broker.state.transaction import Turn
+from jobcache.broker.state.repository import TrustRepository
+from jobcache.broker.state.transaction import Transaction
 from jobcache.contract import (
     AdapterSpec,
     BadInput,
@@ -76,8 +76,8 @@ class Live(Scheme):
             for number in range(self._scenario.families)
         ]  # fmt: skip
         self.broker = Broker(self.store, specs, clock=lambda: self._now, random=self._draws)
-        self.broker.change(controls.set_policy, self.policy, WHY)
-        self.broker.change(controls.configure, WHY, freshness_seconds=self._scenario.window_hours * HOUR)
+        self.broker.write(controls.set_policy, self.policy, WHY)
+        self.broker.write(controls.configure, WHY, freshness_seconds=self._scenario.window_hours * HOUR)
         self._tasks: dict[str, Task] = {}
         self._due: dict[int, float] = {}
         self._versions: set[tuple[str, str]] = set()
@@ -87,7 +87,7 @@ class Live(Scheme):
     def enroll(self, member: Member, now: float) -> bool:
         self._now = EPOCH + now
         try:
-            self.broker.change(devices.add_device, member.id, member.cohort, vouched=member.vouched)
+            self.broker.write(devices.add_device, member.id, member.cohort, vouched=member.vouched)
         except Refused:
             return False
         return True
@@ -96,15 +96,13 @@ class Live(Scheme):
         self._release()
         self._now = EPOCH + now
         polling = [member.id for member in online]
-        self.broker.change(
-            lambda turn: update_in(turn.db, tables.devices.c.device_id, polling, seen_at=turn.now)
-        )
+        self.broker.write(lambda tx: update_in(tx.db, tables.devices.c.device_id, polling, seen_at=tx.now))
 
     def may_take(self, task: Task, member: Member, scope: trust.Scope, now: float) -> bool:
         self._release()
         task_id = _task_id(task)
         if task_id not in self._tasks or (scope.family, scope.version) not in self._versions:
-            self.broker.change(self._introduce, task, scope)
+            self.broker.write(self._introduce, task, scope)
         request = LeaseRequest(versions={scope.family: scope.version}, allow=(_host(task),), max_tasks=500)
         leases = self.broker.lease(member.id, request).leases
         self._held = (member.id, leases[0]) if leases else None
@@ -120,7 +118,7 @@ class Live(Scheme):
         (receipt,) = self.broker.submit(member.id, Submission(lease_id=lease.lease_id, observations=[answer]))
         if receipt.outcome != "accepted":
             raise Refused(receipt.reason or receipt.outcome, receipt.message or "The broker took no vote.")
-        self.broker.look(self._read_back, task)
+        self.broker.read(self._read_back, task)
 
     def carries_validators(self, task: Task, draw: float) -> bool:
         return trust.may_carry_validators(self.policy, task.cell, draw)
@@ -131,8 +129,8 @@ class Live(Scheme):
     def forget(self, task: Task) -> None:
         self._release()
         self._tasks.pop(task_id := _task_id(task), None)
-        self.broker.change(
-            lambda turn: update_in(turn.db, tables.tasks.c.task_id, [task_id], due_at=None, voters=None)
+        self.broker.write(
+            lambda tx: update_in(tx.db, tables.tasks.c.task_id, [task_id], due_at=None, voters=None)
         )
 
     def _release(self) -> None:
@@ -141,32 +139,32 @@ class Live(Scheme):
             (device, lease), self._held = self._held, None
             self.broker.submit(device, Submission(lease_id=lease.lease_id))
 
-    def _introduce(self, turn: Turn, task: Task, scope: trust.Scope) -> None:
+    def _introduce(self, tx: Transaction, task: Task, scope: trust.Scope) -> None:
         """Queue an ad, and register a version, as discovery and the operator would have."""
-        books = Books(turn)
-        books.load_families([scope.family])
-        trust.version_of(books.ledger, scope.family, scope.version)
-        books.save()
+        repository = TrustRepository(tx)
+        repository.load_families([scope.family])
+        trust.version_of(repository.ledger, scope.family, scope.version)
+        repository.save()
         self._versions.add((scope.family, scope.version))
         board = f"https://{_host(task)}"
         source = {"source_id": ids.make_id("src_", board), "url": board, "reads": board}
-        insert_new(turn.db, tables.sources, [source | {"adapter_id": scope.family, "added_at": turn.now}])
+        insert_new(tx.db, tables.sources, [source | {"adapter_id": scope.family, "added_at": tx.now}])
         lane = new_lane("observe", "observe", scope.family, source["source_id"], board, _host(task))
-        insert_new(turn.db, tables.tasks, [new_task(turn, _task_id(task), lane, _url(task))])
-        wake(turn, [lane], turn.now)
+        insert_new(tx.db, tables.tasks, [new_task(tx, _task_id(task), lane, _url(task))])
+        wake(tx, [lane], tx.now)
         self._tasks[_task_id(task)] = task
 
-    def _read_back(self, turn: Turn, task: Task) -> None:
-        (row,) = by_key(turn.db, tables.tasks, [_task_id(task)]).values()
-        ad = read_ads(turn.db, [row["ad_id"]])[row["ad_id"]] if row["ad_id"] else None
-        task.cell = msgspec.convert(row["belief"], trust.Cell)
+    def _read_back(self, tx: Transaction, task: Task) -> None:
+        (row,) = by_key(tx.db, tables.tasks, [_task_id(task)]).values()
+        ad = read_ads(tx.db, [row["ad_id"]])[row["ad_id"]] if row["ad_id"] else None
+        task.cell = msgspec.convert(row["belief"], trust.TaskTrust)
         task.cell.value = ad.cells.values["title"] if ad else None
         task.open, self._due[task.id] = task.cell.round is not None, row["due_at"]
-        standings = turn.db.scalars(select(tables.devices.c.standing))
+        standings = tx.db.scalars(select(tables.devices.c.standing))
         barred = {each["id"] for each in standings if each["revoked"] or each["lost_classes"]}
         self.revoked += sorted(barred - self._gone)
         self._gone.update(self.revoked)
-        for task_id in turn.db.scalars(select(tables.tasks.c.task_id).where(tables.tasks.c.voters == "")):
+        for task_id in tx.db.scalars(select(tables.tasks.c.task_id).where(tables.tasks.c.voters == "")):
             self._tasks[task_id].open = True
             self.reopened.append(self._tasks[task_id])
 

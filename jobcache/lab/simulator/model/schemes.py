@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from random import Random
 
 from jobcache import trust
-from jobcache.trust import Cell, Policy, Scope, ScoreChange, Source, Vote
+from jobcache.trust import Policy, Scope, ScoreChange, SourceStats, TaskTrust, Vote
 from jobcache.trust.policy import DAY, HOUR
 
 SMALL_FLEET = 64  # a larger one is counted only twice a day, as one device more or less changes no rule
@@ -29,7 +29,7 @@ class Task:
 
     id: int
     source: int
-    cell: Cell  # `cell.value` is what is served
+    cell: TaskTrust  # `cell.value` is what is served
     votes: list[tuple[Member, str]] = field(default_factory=list)  # of the open round
     open: bool = False  # it needs another vote
     ahead: str | None = None  # the value that leads, if the policy says
@@ -114,7 +114,7 @@ class Trust(Scheme):
         self._trace = trace
         self._seen: dict[str, float] = {}  # when each device last asked for work
         self._counted_as: dict[str, trust.Fleet] = {}
-        self._sources: dict[int, Source] = defaultdict(Source)
+        self._sources: dict[int, SourceStats] = defaultdict(SourceStats)
         self._resting: dict[str, dict[int, Task]] = defaultdict(dict)  # on each device alone
 
     def enroll(self, member: Member, now: float) -> bool:
