@@ -33,8 +33,8 @@ class BambooHR(BoardAdapter):
 
     def page(self, at: Address, env: CitingEnv, cursor: Cursor) -> Page:
         answer = fetch_json(env, f"{at.origin}/careers/list", follow_redirects=False)
-        numbers = [job["id"].text for job in rows_of(answer["result"])]
-        entries = [Entry(number and f"{at.origin}/careers/{number}") for number in numbers]
+        jobs = rows_of(answer["result"])
+        entries = [Entry(job["id"].text and f"{at.origin}/careers/{job['id'].text}", job) for job in jobs]
         return Page(entries, answer["meta.totalCount"].number)
 
     def parse_ad(self, at: Address, env: CitingEnv) -> ParsedAd:

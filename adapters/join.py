@@ -37,7 +37,8 @@ class Join(BoardAdapter):
         board = self.board_url(at)
         jobs = _state(checked(env.fetch(f"{board}?page={cursor.number}")))["jobs"]
         entries = [
-            Entry(job["idParam"].text and f"{board}/{job['idParam'].text}") for job in rows_of(jobs["items"])
+            Entry(job["idParam"].text and f"{board}/{job['idParam'].text}", job)
+            for job in rows_of(jobs["items"])
         ]
         return Page(
             entries, jobs["pagination.total"].number, cursor.number < jobs["pagination.pageCount"].number

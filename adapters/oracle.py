@@ -53,8 +53,8 @@ class Oracle(BoardAdapter):
         )
         query = f"onlyData=true&expand=requisitionList.secondaryLocations&finder={finder}"
         found = fetch_json(env, f"{_api(at)}Requisitions?{query}")["items.0"]
-        numbers = [job["Id"].text for job in rows_of(found["requisitionList"])]
-        entries = [Entry(number and f"{self.board_url(at)}/job/{number}") for number in numbers]
+        board, jobs = self.board_url(at), rows_of(found["requisitionList"])
+        entries = [Entry(job["Id"].text and f"{board}/job/{job['Id'].text}", job) for job in jobs]
         return Page(entries, found["TotalJobsCount"].number, cursor.offset + len(entries) < CAP)
 
     def parse_ad(self, at: Address, env: CitingEnv) -> ParsedAd:

@@ -38,7 +38,9 @@ class Rippling(BoardAdapter):
         return f"https://ats.rippling.com/{at.board}/jobs"
 
     def page(self, at: Address, env: CitingEnv, cursor: Cursor) -> Page:
-        return Page([Entry(job["url"].text) for job in rows_of(fetch_json(env, f"{API}/{at.board}/jobs"))])
+        return Page(
+            [Entry(job["url"].text, job) for job in rows_of(fetch_json(env, f"{API}/{at.board}/jobs"))]
+        )
 
     def parse_ad(self, at: Address, env: CitingEnv) -> ParsedAd:
         ad, job = ParsedAd(), fetch_json(env, f"{API}/{at.board}/jobs/{at.ad}", "closed")

@@ -47,7 +47,7 @@ def _entries(url: str, waiting: list[str], env: CitingEnv) -> Iterator[Entry]:
         if sitemap.root == "sitemapindex":
             children.append(record["loc"].text)
         elif is_ad_address(record["loc"].text, among_ads=names_jobs(url.rpartition("/")[2])):
-            yield Entry(record["loc"].text)
+            yield Entry(record["loc"].text, record["lastmod"])
     # Where an index names a sitemap for jobs, its others hold articles and products.
     named = [child for child in children if names_jobs(child.split("/", 3)[-1])]
     waiting += [

@@ -44,7 +44,7 @@ class SmartRecruiters(BoardAdapter):
             )
         # The company's own spelling, so that the case of a typed name doesn't change its ads' ids.
         board = f"https://jobs.smartrecruiters.com/{answer['content.0.company.identifier'].text or at.board}"
-        entries = [Entry(job["id"].text and f"{board}/{job['id'].text}") for job in jobs]
+        entries = [Entry(job["id"].text and f"{board}/{job['id'].text}", job) for job in jobs]
         return Page(entries, answer["totalFound"].number, more=True)
 
     def parse_ad(self, at: Address, env: CitingEnv) -> ParsedAd:

@@ -60,10 +60,8 @@ class Workday(BoardAdapter):
         self, at: Address, env: CitingEnv, cursor: Cursor, facets: dict[str, list[str]] | None = None
     ) -> Page:
         answer = _search(at, env, facets or {}, cursor.offset)
-        paths = [job["externalPath"].text for job in rows_of(answer["jobPostings"])]
-        return Page(
-            [Entry(path and self.board_url(at) + path) for path in paths], answer["total"].number, more=True
-        )
+        entries = [_entry(self.board_url(at), job) for job in rows_of(answer["jobPostings"])]
+        return Page(entries, answer["total"].number, more=True)
 
     def parse_ad(self, at: Address, env: CitingEnv) -> ParsedAd:
         response = env.fetch(f"{_api(at)}/job/{at.ad}")
@@ -87,6 +85,12 @@ class Workday(BoardAdapter):
         name_from_url(ad, at.board)
         set_places(ad, job["location"], *job["additionalLocations"])
         return ad
+
+
+def _entry(board: str, job: Node) -> Entry:
+    """A path ends in the job's id, as in /job/Graz/Baker_R-12. The rest changes with its place and title."""
+    path = job["externalPath"].text
+    return Entry(path and board + path, job, id=path.rpartition("/")[2].partition("_")[2])
 
 
 def _origin(at: Address) -> str:

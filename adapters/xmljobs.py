@@ -1,9 +1,5 @@
 """Indeed-style XML: one file with all of a publisher's open ads."""
 
-from compression import zstd
-
-import msgspec
-
 from jobcache.kit import Address, CitingEnv, Cursor, Entry, ListAdapter, Node, Page, ParsedAd, XmlList
 from jobcache.kit.base.xmlrecord import bare_name
 
@@ -37,14 +33,10 @@ class XmlJobs(ListAdapter):
     any_host = True
 
     def page(self, at: Address, env: CitingEnv, cursor: Cursor) -> Page:
-        # A file can hold a gigabyte, so its ads wait compressed.
-        return Page(
-            Entry(_address(job), Node(zstd.compress(msgspec.msgpack.encode(job.value), 1), job.path))
-            for job in XmlList(env, at.url, "job", "xmljobs")
-        )
+        return Page(map(_entry, XmlList(env, at.url, "job", "xmljobs")))
 
     def parse_entry(self, entry: Entry, at: Address) -> ParsedAd:
-        ad, job = ParsedAd(), Node(msgspec.msgpack.decode(zstd.decompress(entry.node.value)), entry.node.path)
+        ad, job = ParsedAd(), entry.node
         elements = _elements(job)
         for name, spellings in ELEMENTS.items():
             ad.take(_first(elements, spellings), **{name: ""})
@@ -60,8 +52,10 @@ class XmlJobs(ListAdapter):
         return ad
 
 
-def _address(job: Node) -> str:
-    return _first(_elements(job), "url joburl link applyurl").text
+def _entry(job: Node) -> Entry:
+    elements = _elements(job)
+    link = _first(elements, "url joburl link applyurl")
+    return Entry(link.text, job, id=_first(elements, ELEMENTS["source_ref"]).text)
 
 
 def _elements(job: Node) -> dict[str, Node]:

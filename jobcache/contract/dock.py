@@ -6,9 +6,9 @@ from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
-from typing import Any, Protocol
+from typing import Annotated, Any, Protocol, Self
 
-from pydantic import Field
+from pydantic import Field, StringConstraints, model_validator
 
 from jobcache.contract.attachments import Method
 from jobcache.contract.base import Line, Model, Name, Timestamp, Url
@@ -18,6 +18,10 @@ from jobcache.contract.urls import host_of
 from jobcache.contract.version import VERSION
 
 MAX_DISCOVERED = 200_000
+MAX_JOB_ID_LENGTH = 200
+
+Fingerprint = Annotated[str, StringConstraints(pattern=r"^[0-9a-f]{16}$")]
+JobId = Annotated[str, StringConstraints(pattern=r"^[^\x00-\x1f]+$", max_length=MAX_JOB_ID_LENGTH)]
 
 
 @dataclass(frozen=True)
@@ -89,13 +93,26 @@ class Delegate(Model):
 
 
 class Discovery(Model):
-    """A source's ads. Only a complete list says anything about the ads that it leaves out."""
+    """A source's ads. Only a complete list says anything about the ads that it leaves out.
+
+    `fingerprints` and `job_ids` are each empty, or have one item for each URL, in the same order.
+    An ad whose fingerprint has not changed is not read again, and one with none is read every time.
+    A job id is the source's own name for the job, by which its ad is followed to a new URL.
+    """
 
     urls: list[Url] = Field(default_factory=list, max_length=MAX_DISCOVERED)
+    fingerprints: list[Fingerprint | None] = Field(default_factory=list, max_length=MAX_DISCOVERED)
+    job_ids: list[JobId | None] = Field(default_factory=list, max_length=MAX_DISCOVERED)
     complete: bool
     note: Line | None = None  # why the list is cut short
     delegate: Delegate | None = None
     ttl_seconds: float | None = Field(default=None, ge=0, le=86_400)  # it asks not to be read again sooner
+
+    @model_validator(mode="after")
+    def _one_item_for_each_url(self) -> Self:
+        if {len(self.fingerprints), len(self.job_ids)} - {0, len(self.urls)}:
+            raise ValueError("fingerprints and job_ids must be empty, or as long as urls")
+        return self
 
 
 class AdapterSpec(Model):

@@ -36,15 +36,25 @@ _JWT = re.compile(r"eyJ[\w-]+\.[\w-]+\.[\w-]*")
 _PATH_SESSION = re.compile(r";(?:jsessionid|phpsessid|sessionid)=[^/;]*", re.IGNORECASE)
 _ESCAPE = re.compile(r"%([0-9A-Fa-f]{2})?")
 _UNRESERVED = frozenset(ascii_letters + digits + "-._~")
+# Most ads' URLs have this plain form, which no rule below would change. Matching it is ten times quicker.
+_PLAIN = re.compile(
+    r"https?://(?!.*xn--)((?:[a-z0-9-]{1,40}\.){1,5}[a-z]{2,20})"
+    r"(?:/[\w~-][\w.~-]{0,200}+){1,12}(?:\?gh_jid=\d{1,20})?",
+    re.ASCII,
+)
 
 
-@lru_cache(maxsize=4096)
 def normalize_url(url: str) -> str:
     """The one spelling of a URL by which its ad is known.
 
     >>> normalize_url("HTTPS://Jobs.Example.com/a/?utm_source=mail&b=2&a=1#top")
     'https://jobs.example.com/a?a=1&b=2'
     """
+    return url if _PLAIN.fullmatch(url) else _normalized(url)
+
+
+@lru_cache(maxsize=4096)
+def _normalized(url: str) -> str:
     origin, path, query, route = _split(url)
     kept = [_tidy_escapes(pair) for pair in query if not _is_tracking(pair)]
     # Repeated names keep their order, as it may carry meaning.
@@ -54,7 +64,7 @@ def normalize_url(url: str) -> str:
 
 def public_url(url: str) -> str:
     """The URL as it was found, less its personal parts: the one to fetch and to share."""
-    return _join(*_split(url))
+    return url if _PLAIN.fullmatch(url) else _join(*_split(url))
 
 
 def host_of(url: str) -> str:

@@ -63,3 +63,16 @@ def test_normalizing_is_idempotent_and_agrees_with_the_url_that_is_fetched(rest)
         url = normalize_url(f"https://x.example/{rest}")
         assert normalize_url(url) == url
         assert normalize_url(public_url(f"https://x.example/{rest}")) == url
+
+
+HOSTS = st.from_regex(r"([a-z0-9-]{1,6}\.){1,3}(com|0x1|12|xn--a|de)", fullmatch=True)
+STEPS = st.sampled_from(["/", ".", "..", "a", "B_1", "-", "~", "/jobs", "?gh_jid=12", "?", "é", "\n"])
+
+
+@given(HOSTS, st.lists(STEPS, max_size=6).map("".join))
+def test_a_plain_url_gets_the_same_spelling_by_the_quick_route(host, rest):
+    def spellings(scheme):
+        with suppress(BadInput):
+            return normalize_url(f"{scheme}://{host}/{rest}"), public_url(f"{scheme}://{host}/{rest}")
+
+    assert spellings("https") == spellings("HTTPS")

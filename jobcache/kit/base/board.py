@@ -1,12 +1,15 @@
 """The bases of adapters for sources that list their ads."""
 
 import re
+from functools import cache
 from typing import NamedTuple
 from urllib.parse import parse_qsl, urlsplit
 
 from jobcache.contract import Delegate, Discovery, Env, Method, TaskFailure, normalize_url
+from jobcache.contract.dock import MAX_JOB_ID_LENGTH
 from jobcache.kit.base.adapter import BaseAdapter, CitingEnv
 from jobcache.kit.base.answers import fetch_page, fetch_page_instead
+from jobcache.kit.base.fingerprints import fingerprint, shared_facts
 from jobcache.kit.base.listing import MAX_PAGES, Cursor, Entry, Listing, Page
 from jobcache.kit.base.nodes import Evidence, Node
 from jobcache.kit.base.parsed import ParsedAd
@@ -103,12 +106,20 @@ class BoardAdapter(BaseAdapter):
             listing = self.listing(at, CitingEnv(env))
         except OtherSource as other:
             return Discovery(complete=False, delegate=other.delegate)
-        listed = [entry.url for entry, _ in listing.found.values() if entry.listed]
-        urls = [url for url in listed if self.spec.in_scope(normalize_url(url), source)]
+        listed = {key: entry for key, (entry, _) in listing.found.items() if entry.listed}
+        in_scope = self.spec.in_scope
+        entries = {key: entry for key, entry in listed.items() if in_scope(normalize_url(entry.url), source)}
         note = listing.note
-        if strays := len(listed) - len(urls):
+        if strays := len(listed) - len(entries):
             note = note or f"{strays:,} of the list's addresses lead to other sites, and were left out."
-        return Discovery(urls=urls, complete=note is None, note=note, ttl_seconds=listing.ttl_seconds or None)
+        return Discovery(
+            urls=[entry.url for entry in entries.values()],
+            fingerprints=_fingerprints(list(entries.values())),
+            job_ids=[entry.job_id or _id_in(key) for key, entry in entries.items()],
+            complete=note is None,
+            note=note,
+            ttl_seconds=listing.ttl_seconds or None,
+        )
 
     def parse(self, url: str, env: CitingEnv) -> ParsedAd | None:
         if not (at := self.locate(url)):
@@ -163,6 +174,26 @@ class ListAdapter(BoardAdapter):
             return fetch_page_instead(env, url, "The ad is not in the list.")
         code = "bad_response" if listing.broke_off else "unlisted"
         raise TaskFailure(code, f"The ad is not in the list, but may still be open. {listing.note}")
+
+
+def _fingerprints(entries: list[Entry]) -> list[str | None]:
+    """A bare address says nothing of its ad, and so has none."""
+
+    @cache
+    def of_board(board: Node) -> str:
+        return fingerprint(shared_facts(board.value))
+
+    return [
+        fingerprint(row, of_board(entry.board), *[fingerprint(other.value) for other in entry.others])
+        if (row := entry.node.value)
+        else None
+        for entry in entries
+    ]
+
+
+def _id_in(key: str) -> str | None:
+    """The id that `ad_key` found in an address. Where it found none, the key is the address itself."""
+    return None if "://" in key or len(key) > MAX_JOB_ID_LENGTH else key
 
 
 def _titled(ad: ParsedAd, url: str) -> ParsedAd:

@@ -2,9 +2,10 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
+from urllib.parse import quote
 
-from jobcache.contract import BadInput, Response, TaskFailure, public_url
-from jobcache.contract.dock import MAX_DISCOVERED
+from jobcache.contract import BadInput, Response, TaskFailure, normalize_url, public_url, sha256
+from jobcache.contract.dock import MAX_DISCOVERED, MAX_JOB_ID_LENGTH
 from jobcache.kit.base.adapter import CitingEnv
 from jobcache.kit.base.nodes import Node
 
@@ -13,11 +14,24 @@ MAX_TTL_SECONDS = 86_400
 
 
 class Entry(NamedTuple):
+    """One ad in a list. Give its `node` even if the list lacks the ad's text: it is the ad's fingerprint."""
+
     url: str
     node: Node = Node(None)
     board: Node = Node(None)  # what the list says of all its ads, such as the employer's name
     listed: bool = True  # an unlisted ad is open, but not discovered
     others: Sequence[Node] = ()  # further rows about the same ad
+    id: str = ""  # the source's own id of the job, if that is neither the node's `id` or `guid`, nor `ad_key`
+
+    @property
+    def job_id(self) -> str:
+        """The id as a Discovery holds it, or '' if the entry gives none."""
+        row = self.node.value
+        given = self.id or (type(row) is dict and (row.get("id") or row.get("guid") or row.get("Id")))
+        if type(given) is not str:
+            given = Node(given).text
+        fits = len(given) <= MAX_JOB_ID_LENGTH and given.isprintable()
+        return given if fits else sha256(given.encode(errors="replace"))
 
 
 class Cursor(NamedTuple):
@@ -42,6 +56,7 @@ class Listing:
         self.key_of = key_of
         self.found: dict[str, tuple[Entry, list[Response]]] = {}
         self.responses: list[Response] = []
+        self._shared: set[str] = set()  # the keys of links that several jobs have
         self.note: str | None = None  # why the list may lack open ads
         self.broke_off = False  # another try may bring more
         self.ttl_seconds = 0.0
@@ -95,6 +110,32 @@ class Listing:
                 continue
             if len(self.found) >= MAX_DISCOVERED:
                 raise TaskFailure("too_large", f"At most {MAX_DISCOVERED:,} ads are read from one source.")
+            if url != entry.url:
+                entry = entry._replace(url=url)
+            if key in self._shared or (key in self.found and self._is_another_job(key, entry)):
+                key, entry = self._set_apart(key, entry, seen)
             seen.add(key)
-            self.found.setdefault(key, (entry._replace(url=url), responses))
+            self.found.setdefault(key, (entry, responses))
         return rows
+
+    def _is_another_job(self, key: str, entry: Entry) -> bool:
+        """Some feeds give every job the same link, such as that of a careers page."""
+        names_no_ad = key == normalize_url(entry.url)
+        return names_no_ad and _name(entry) != _name(self.found[key][0])
+
+    def _set_apart(self, key: str, entry: Entry, seen: set[str]) -> tuple[str, Entry]:
+        """Give each job that shares a link an address of its own, whatever their order in the list."""
+        if key not in self._shared:
+            self._shared.add(key)
+            first, responses = self.found.pop(key)
+            seen.discard(key)
+            self._add([first], responses, seen)
+        entry = entry._replace(url=f"{entry.url}{'/' if '#' in entry.url else '#!'}job={_name(entry)}")
+        return self.key_of(entry.url), entry
+
+
+def _name(entry: Entry) -> str:
+    """What tells a job from others with its link: its id, or else its title."""
+    job_id = entry.job_id
+    name = job_id if job_id and job_id != entry.url else entry.node["title"].text
+    return name if len(name) <= 40 and quote(name, safe="") == name else sha256(name)[:12]

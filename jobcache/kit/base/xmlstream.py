@@ -17,12 +17,13 @@ from jobcache.contract import Response, TaskFailure
 from jobcache.kit.base.adapter import CitingEnv
 from jobcache.kit.base.answers import checked
 from jobcache.kit.base.board import OtherSource
-from jobcache.kit.base.nodes import Node
+from jobcache.kit.base.nodes import Node, PackedNode
 from jobcache.kit.base.xmlrecord import CDATA, parse_record
 
 MAX_RECORD_LENGTH = 2_000_000
 MAX_INFLATED_BYTES = 1_000_000_000
 PIECE = 65_536
+UNPACKED_RECORDS = 2_000  # of one list; the rest are held compressed
 
 _READER_OF_ROOT = {
     "rss": "feed", "feed": "feed", "RDF": "feed", "urlset": "sitemap", "sitemapindex": "sitemap",
@@ -129,7 +130,9 @@ class XmlList:
                         break
                     around += text[done : start.start()].strip() if len(around) < PIECE else ""
                     count, done, position = count + 1, end.end(), end.end()
-                    yield Node(parse_record(text[start.start() : done], root[1]), f"//{start[1]}[{count}]")
+                    record = text[start.start() : done]
+                    node = PackedNode if count > UNPACKED_RECORDS and len(record) > 500 else Node
+                    yield node(parse_record(record, root[1]), f"//{start[1]}[{count}]")
             text = text[done:]
             if len(text) > MAX_RECORD_LENGTH:
                 raise TaskFailure(

@@ -120,7 +120,9 @@ def read(adapter: Adapter, env: Env, url: str | None) -> Result:
     try:
         if env.source:
             discovery = adapter.discover(env.source, env)
-            result["discovered"] = discovery.model_dump(exclude_none=True, exclude={"note"})
+            result["discovered"] = discovery.model_dump(
+                exclude_none=True, exclude={"note", "fingerprints", "job_ids"}
+            )
         if url:
             result |= _summary(adapter.observe(url, env))
     except TaskFailure as failure:
