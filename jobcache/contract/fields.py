@@ -134,7 +134,7 @@ FIELDS: dict[str, FieldSpec] = {
     "organization_url": FieldSpec("text", _url, "The employer's own site."),
     "description": FieldSpec("text", _text, "The ad's body as plain text.", "language"),
     "description_html": FieldSpec("text", _text, "The ad's body alone, as sanitized HTML.", "language"),
-    "location": FieldSpec("text", _line, "The places, as the ad writes them.", "language"),
+    "location": FieldSpec("text", _line, "The places, as the ad writes them, joined by '; '.", "language"),
     "locality": FieldSpec("text", _line, "The town, in the ad's spelling.", "language"),
     "region": FieldSpec("text", _line, "The state, province or canton.", "language"),
     "country_code": FieldSpec("text", _iso_code("2", str.upper, "DE"), "ISO 3166-1 alpha-2."),
@@ -142,6 +142,8 @@ FIELDS: dict[str, FieldSpec] = {
     "employment_type": FieldSpec("list", _employment_types, "A sorted list.", choices=EMPLOYMENT_TYPES),
     "language": FieldSpec("text", _language, "ISO 639: the primary subtag, in lower case.", "ad"),
     "industry": FieldSpec("text", _line, "The employer's industry.", "language"),
+    "department": FieldSpec("text", _line, "The employer's own name for the team or unit.", "language"),
+    "level": FieldSpec("text", _line, "The seniority, where the source states it, in its words.", "language"),
     "salary": FieldSpec("text", _line, "The pay, as the ad writes it.", "language"),
     "salary_min": FieldSpec("number", _amount, "The lowest pay. One figure is both lowest and highest."),
     "salary_max": FieldSpec("number", _amount, "The highest pay."),
@@ -154,6 +156,7 @@ FIELDS: dict[str, FieldSpec] = {
     "url": FieldSpec("text", _url, "The ad's normalized URL.", "ad"),
     "resolved_url": FieldSpec("text", _url, "Where the URL led, after redirects.", "ad"),
     "canonical_url": FieldSpec("text", _url, "The URL that the page calls its own.", "ad"),
+    "apply_url": FieldSpec("text", _url, "Where to apply, if the source names a page for that.", "ad"),
     "posted_at": FieldSpec("date", _date, "When it was published, as precise as the source.", "ad", "day"),
     "valid_through": FieldSpec("date", _date, "The closing date.", "ad", "day"),
     "raw": FieldSpec("json", _raw, "Up to 2 KiB of the source's own keys.", "ad", "never"),
@@ -171,7 +174,10 @@ _LIKELY_MEANT = {
     "id": "source_id",
     "job_type": "employment_type",
     "name": "title",
+    "places": "location",
+    "seniority": "level",
     "state": "region",
+    "team": "department",
 }
 
 
