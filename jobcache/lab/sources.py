@@ -9,7 +9,7 @@ from sqlalchemy import Connection, func, select
 
 from jobcache import sample
 from jobcache.broker.ads.suggestions import SUGGESTED
-from jobcache.broker.state.transaction import Turn
+from jobcache.broker.state.transaction import Transaction
 from jobcache.lab import page
 from jobcache.lab.window import ago
 from jobcache.query import frames
@@ -27,9 +27,9 @@ DEGRADED_SHARE = 0.2  # of a source's ads, whose last reading failed
 ARRIVED_LATER = pl.col("first_seen") > pl.col("added_at") + timedelta(hours=1)
 
 
-def rules_in(db: Connection) -> Turn:
+def rules_in(db: Connection) -> Transaction:
     """The settings and the policy, as a broker would read them from this snapshot."""
-    return Turn(db, time.time(), Random(), {}, {})
+    return Transaction(db, time.time(), Random(), {}, {})
 
 
 def read_sources(db: Connection, now: datetime) -> pl.DataFrame:
