@@ -63,11 +63,11 @@ _NEVER_NESTED = {
 _ENTITIES = {"&nbsp;": " ", "&lt;": "<", "&gt;": ">", "\u200b": "", "\ufeff": "", "\xad": "", "&amp;": "&"}
 
 
-def decode_html(body: bytes, content_type: str | None = None) -> str:
-    """Decode a page by its byte-order mark, Content-Type header or meta tag, else as UTF-8."""
+def decode_html(body: bytes, content_type: str | None = None, url: str | None = None) -> str:
+    """Decode a page as a browser does. If it declares no charset, its bytes and its domain suggest one."""
     if body[-5:].lower() == b"<meta":
         body += b">"  # w3lib's scanner panics on a page that is cut off just here
-    return html_to_unicode(content_type, body)[1]
+    return html_to_unicode(content_type, body, url=url)[1]
 
 
 @lru_cache(maxsize=4)  # an ad's body is sanitized once, for both its HTML and its text

@@ -50,7 +50,7 @@ class Document:
         fetched_at: datetime | None = None,
     ) -> None:
         limits.check_size(html)
-        self.html = _out_of_archive(html if isinstance(html, str) else decode_html(html, content_type))
+        self.html = _out_of_archive(html if isinstance(html, str) else decode_html(html, content_type, url))
         limits.check_markup(self.html)
         self.url = url
         self.fetched_at = fetched_at

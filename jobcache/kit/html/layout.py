@@ -1,4 +1,4 @@
-"""A page as a reader sees it: lines of text, in nested boxes, without the site's furniture."""
+"""A page as a reader sees it: lines of text, in nested boxes, without the site's boilerplate."""
 
 import re
 from collections.abc import Iterator
@@ -12,17 +12,17 @@ from jobcache.kit.base.nodes import Evidence
 from jobcache.kit.html.hints import (
     ASIDE,
     BODY,
+    BOILERPLATE,
     DIVIDER,
     DOUBTFUL,
-    FURNITURE,
     HIDDEN,
     ICON,
-    NO_ROLES,
+    NO_HINTS,
     PREFORMATTED,
-    roles_of,
-    roles_of_element,
+    hints_of,
+    hints_of_element,
 )
-from jobcache.kit.vocabulary.pages import fold, is_one_of, opens_with
+from jobcache.kit.vocabulary.pages import is_one_of, opens_with, word_key
 
 MAX_DEPTH = 150  # anything deeper is read as one piece of text
 MAX_LINES = 5_000
@@ -43,7 +43,7 @@ _UNREAD = {
 _TEXTLESS = frozenset(("svg", "img", "input"))
 _EMPHASIS = {"b": "strong", "strong": "strong", "i": "em", "em": "em"}
 _INPUT = "input"  # the role of a box that holds one
-_STRUCTURAL = frozenset((FURNITURE, DOUBTFUL, ASIDE, HIDDEN, BODY))
+_STRUCTURAL = frozenset((BOILERPLATE, DOUBTFUL, ASIDE, HIDDEN, BODY))
 _NOT_FIELDS = _STRUCTURAL | {ICON, DIVIDER, PREFORMATTED}
 _PLAIN_NAME = re.compile(r"[A-Za-z][\w-]{0,60}", re.ASCII)
 _LINE_END = re.compile(r"\n\s*")
@@ -72,7 +72,7 @@ class Box:
     tag: str
     node: LexborNode
     parent: Box | None
-    roles: frozenset[str]
+    hints: frozenset[str]
     start: int
     end: int = 0
     children: list[Box | Line] = field(default_factory=list)
@@ -99,7 +99,7 @@ class Line:
     is_link: bool
     hidden: bool = False
     aside: bool = False
-    dropped: bool = False  # it turned out to be furniture
+    dropped: bool = False  # it turned out to be boilerplate
 
     @property
     def evidence(self) -> Evidence:
@@ -125,20 +125,20 @@ class Hinted(NamedTuple):
 
 
 class Layout:
-    """`trusting` skips whatever is named as furniture. Without it, such names only cast doubt."""
+    """`trusting` skips whatever is named as boilerplate. Without it, such names only cast doubt."""
 
     def __init__(self, tree: LexborHTMLParser, *, trusting: bool = True) -> None:
         self.lines: list[Line] = []
         self.boxes: list[Box] = []
         self.hinted: list[Hinted] = []
-        self.gaps: set[int] = set()  # the lines before which furniture was skipped
+        self.gaps: set[int] = set()  # the lines before which boilerplate was skipped
         self._trusting = trusting
         self._length = 0
         self._runs: list[Run] = []
         self._heading = 0
         self._spine = _ancestors(tree.css('h1:not(nav h1), main, [role="main"]')[:20])
         node = tree.body or tree.create_node("body")  # a frameset has none
-        self.root = self._box = Box("body", node, None, NO_ROLES, 0)
+        self.root = self._box = Box("body", node, None, NO_HINTS, 0)
         self._read(node, "", None, 0)
         self._end_line()
         self.root.end = len(self.lines)
@@ -147,7 +147,7 @@ class Layout:
     def _read(self, parent: LexborNode, emphasis: str, href: str | None, depth: int) -> None:
         for node in parent.iter(include_text=True):
             if (text := node.text_content) is not None:
-                if PREFORMATTED in self._box.roles:
+                if PREFORMATTED in self._box.hints:
                     self._read_lines(text, emphasis, href)
                 elif self._runs or not text.isspace():
                     self._runs.append(Run(text, emphasis, href))
@@ -165,7 +165,7 @@ class Layout:
 
     def _element(self, node: LexborNode, tag: str, emphasis: str, href: str | None, depth: int) -> None:
         attributes = node.attributes
-        roles = roles_of_element(tag, attributes)
+        hints = hints_of_element(tag, attributes)
         block = tag in _BLOCKS or "-" in tag
         if (
             tag == "footer"
@@ -173,32 +173,32 @@ class Layout:
             and node.parent.tag in ("article", "main")
             and node.css_first("dt")
         ):
-            roles = frozenset((ASIDE,))  # the ad's own
-        if roles:
+            hints = frozenset((ASIDE,))  # the ad's own
+        if hints:
             if node.mem_id in self._spine:
-                roles -= {FURNITURE, DOUBTFUL, HIDDEN, ASIDE}
-            elif HIDDEN in roles and not block:
+                hints -= {BOILERPLATE, DOUBTFUL, HIDDEN, ASIDE}
+            elif HIDDEN in hints and not block:
                 return
-            elif self._trusting and (FURNITURE in roles or (DOUBTFUL in roles and self._is_minor(node))):
+            elif self._trusting and (BOILERPLATE in hints or (DOUBTFUL in hints and self._is_minor(node))):
                 if block:
                     self._end_line()
                     self.gaps.add(len(self.lines))
                 return
-            if ICON in roles:
-                roles |= roles_of(node.text()[:40])
+            if ICON in hints:
+                hints |= hints_of(node.text()[:40])
             self.hinted += [
-                Hinted(name, node, len(self.lines), ICON in roles) for name in sorted(roles - _NOT_FIELDS)
+                Hinted(name, node, len(self.lines), ICON in hints) for name in sorted(hints - _NOT_FIELDS)
             ]
-            if ICON in roles:
+            if ICON in hints:
                 return
-            block = block or (tag != "a" and not roles.isdisjoint(_STRUCTURAL))
-        if self._runs and (tag == "svg" or ((tag == "i" or DIVIDER in roles) and node.child is None)):
+            block = block or (tag != "a" and not hints.isdisjoint(_STRUCTURAL))
+        if self._runs and (tag == "svg" or ((tag == "i" or DIVIDER in hints) and node.child is None)):
             self._runs.append(SEAM)
         if tag in _TEXTLESS or (tag == "label" and "for" in attributes):
             if tag == "input" and attributes.get("type") in ("submit", "button"):
                 self._runs.append(Run(f" {attributes.get('value') or ''} ", "", ""))
             elif tag == "input" and attributes.get("type") in ("email", "file", "search", "password"):
-                self._box.roles |= {_INPUT}
+                self._box.hints |= {_INPUT}
             return
         if depth > MAX_DEPTH:
             self._runs.append(Run(node.text(separator=" "), emphasis, href))
@@ -211,7 +211,7 @@ class Layout:
         if self._runs:
             self._end_line()
         outer, heading = self._box, self._heading
-        self._box = box = Box(tag, node, outer, roles, len(self.lines))
+        self._box = box = Box(tag, node, outer, hints, len(self.lines))
         self._heading = HEADINGS.get(tag, heading)
         self._read(node, emphasis, href, depth + 1)
         if self._runs:
@@ -240,7 +240,7 @@ class Layout:
             text = tidy("".join([run.text for run in runs]))
             linked = sum([len(" ".join(run.text.split())) + 1 for run in runs if run.href is not None])
         if text and len(self.lines) < MAX_LINES:
-            folded = fold(text) if len(text) <= 160 else ""
+            folded = word_key(text) if len(text) <= 160 else ""
             linked, is_link = min(linked, len(text)), linked >= 0.8 * len(text)
             line = Line(len(self.lines), text, runs, self._box, linked, self._heading, folded, is_link)
             self.lines.append(line)
@@ -253,7 +253,7 @@ class Layout:
         for line in self.lines:
             before.append(before[-1] + len(line.text) - line.linked)
         for box in self.boxes:
-            if not box.roles:
+            if not box.hints:
                 continue
             size = before[box.end] - before[box.start]
             lines = self.lines[box.start : box.end]
@@ -261,14 +261,16 @@ class Layout:
                 size > 0.9 * before[-1] or any(map(is_section, lines))
             ):
                 continue
-            dropped = DOUBTFUL in box.roles or FURNITURE in box.roles or (_INPUT in box.roles and size < 200)
+            dropped = (
+                DOUBTFUL in box.hints or BOILERPLATE in box.hints or (_INPUT in box.hints and size < 200)
+            )
             # Tabs and accordions hide the parts of an ad; another short hidden text is a message in waiting.
-            if HIDDEN in box.roles and size < 200:
+            if HIDDEN in box.hints and size < 200:
                 dropped |= not (box.start and is_one_of("sections", self.lines[box.start - 1].folded))
             for line in lines:
                 line.dropped |= dropped
-                line.hidden |= HIDDEN in box.roles
-                line.aside |= ASIDE in box.roles
+                line.hidden |= HIDDEN in box.hints
+                line.aside |= ASIDE in box.hints
 
 
 def _with_seams(runs: list[Run]) -> list[Run]:

@@ -11,7 +11,7 @@ from unicodedata import normalize
 from jobcache.kit.base.nodes import Evidence
 from jobcache.kit.html.hints import BODY
 from jobcache.kit.html.layout import HEADINGS, Box, Layout, Line, evidence_at, is_section
-from jobcache.kit.vocabulary.pages import fold, is_one_of, mentions, names_occupation, opens_with
+from jobcache.kit.vocabulary.pages import is_one_of, mentions, names_occupation, opens_with, word_key
 
 SENTENCE = 70  # a shorter line outside a list is more often a label or a button than prose
 MAX_CARD_LENGTH = 1_000
@@ -57,7 +57,7 @@ def find_body(layout: Layout, title: Line | None) -> Body:
     if not any(weights):
         return Body([], layout.root, end, len(cards))
     core = _core(layout, weights)
-    last = core.end if BODY in core.roles else _continued(layout, weights, core.end)
+    last = core.end if BODY in core.hints else _continued(layout, weights, core.end)
     lines = [
         line for line in layout.lines[start : min(last, end)] if weights[line.index] or _may_be_body(line)
     ]
@@ -107,7 +107,7 @@ def _discount_after_the_end(lines: list[Line], weights: list[int], cards: list[B
 
 def _is_button(line: Line) -> bool:
     """Unlike a link in the ad's text, such as "Apply here"."""
-    if not line.is_link or any(BODY in box.roles for box in line.box.lineage()):
+    if not line.is_link or any(BODY in box.hints for box in line.box.lineage()):
         return False
     return is_apply_control(line) or opens_with("unfolds", line.folded)
 
@@ -118,13 +118,15 @@ def _may_be_body(line: Line) -> bool:
     if len(line.text) > 45:
         return not _is_small_print(line.text)
     is_control = line.is_link or line.heading or line.box.tag != "li"
-    return not ((is_control and opens_with("furniture", line.folded)) or is_apply_control(line))
+    return not ((is_control and opens_with("boilerplate", line.folded)) or is_apply_control(line))
 
 
 def _is_small_print(text: str) -> bool:
     if "©" in text[:12] and len(text) < 300:
         return True
-    return len(text) < 700 and ("ookie" in text or "JavaScript" in text) and mentions("cookies", fold(text))
+    return (
+        len(text) < 700 and ("ookie" in text or "JavaScript" in text) and mentions("cookies", word_key(text))
+    )
 
 
 def is_apply_control(line: Line) -> bool:
@@ -148,7 +150,7 @@ def _start(lines: list[Line], weights: list[int], title: Line) -> int:
     start = title.index
     while start > max(0, title.index - 5) and weights[start - 1] >= SENTENCE and not lines[start - 1].heading:
         start -= 1
-    lead = fold(" ".join(line.text for line in lines[start : title.index]))
+    lead = word_key(" ".join(line.text for line in lines[start : title.index]))
     runs_into_title = start < title.index and is_one_of("common", lead.rpartition(" ")[2])
     return start if runs_into_title or mentions("pitches+introduces+employs", lead) else title.index + 1
 
@@ -185,7 +187,7 @@ def _core(layout: Layout, weights: list[int]) -> Box:
         child = max(children, key=lambda child: prose[child.end] - prose[child.start])
         share = (prose[child.end] - prose[child.start]) / (prose[box.end] - prose[box.start])
         inside = sections[child.end] - sections[child.start]
-        is_named = BODY in child.roles or child.tag in ("article", "main")
+        is_named = BODY in child.hints or child.tag in ("article", "main")
         is_part = child.tag in _KEPT_TAGS - {"table", "tr", "td"} or (
             child.end - child.start == 1 and not is_named
         )
@@ -218,7 +220,7 @@ def _continued(layout: Layout, weights: list[int], end: int) -> int:
 
 def _trimmed(lines: list[Line], core: Box, title: Line | None) -> list[Line]:
     """From the first prose or section, which may stand before the core, to the core's last text."""
-    is_whole = (title not in core or title in lines[:6]) if title else BODY in core.roles
+    is_whole = (title not in core or title in lines[:6]) if title else BODY in core.hints
 
     def opens(line: Line) -> bool:
         own = len(line.text) - line.linked

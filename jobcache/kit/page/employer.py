@@ -14,8 +14,8 @@ from jobcache.kit.page.body import Body
 from jobcache.kit.page.mentions import Mention, beside_the_ad, in_body, in_titles, of_site
 from jobcache.kit.page.names import core_of, initials, name_in, squeezed
 from jobcache.kit.page.summary import Summary
-from jobcache.kit.vocabulary import fold as unaccented
-from jobcache.kit.vocabulary.pages import fold, is_generic, is_one_of, mentions, words
+from jobcache.kit.vocabulary import fold
+from jobcache.kit.vocabulary.pages import is_generic, is_one_of, mentions, word_key, words
 
 MAX_TEXT_LENGTH = 15_000
 MAX_CANDIDATES = 40
@@ -69,7 +69,7 @@ def find_employer(
     document: Document, title: str, body: Body, summary: Summary
 ) -> tuple[str, Evidence] | None:
     text = body.text[:MAX_TEXT_LENGTH]
-    address, spoken = _address_words(document.url), unaccented(text)
+    address, spoken = _address_words(document.url), fold(text)
     candidates: dict[str, _Candidate] = {}
 
     def count(mention: Mention) -> None:
@@ -112,7 +112,7 @@ def _is_proper(name: str, text: str) -> bool:
 
 
 def _times_spoken(name: str, spoken: str) -> int:
-    core = unaccented(core_of(name))
+    core = fold(core_of(name))
     return len(re.findall(rf"{re.escape(core)}(?<!\w.{{{len(core)}}})(?!\w)", spoken))
 
 
@@ -150,7 +150,7 @@ def _is_board(key: str, address: list[str], document: Document) -> bool:
     if _overlap(key, domain) and any(word in domain for word in words("board_names").meanings):
         return True
     links = document.tree.tags("a")
-    texts = fold(" x ".join(node.text()[:60] for node in (*links[:100], *links[100:][-100:])))
+    texts = word_key(" x ".join(node.text()[:60] for node in (*links[:100], *links[100:][-100:])))
     return mentions("boards", texts) or f"poweredby{key}" in squeezed(texts)
 
 
@@ -162,5 +162,5 @@ def _address_words(url: str) -> list[str]:
     return [
         word
         for name in names
-        if not is_generic(fold(name)) and len(word := squeezed(name)) > 1 and word not in _IN_ANY_ADDRESS
+        if not is_generic(word_key(name)) and len(word := squeezed(name)) > 1 and word not in _IN_ANY_ADDRESS
     ]

@@ -9,7 +9,7 @@ from jobcache.kit.html.document import Document, Posting
 from jobcache.kit.html.layout import Layout
 from jobcache.kit.page.schema import read_job_posting
 from jobcache.kit.page.title import SEPARATOR, parts_of
-from jobcache.kit.vocabulary.pages import fold
+from jobcache.kit.vocabulary.pages import word_key
 
 
 class _Read(NamedTuple):
@@ -23,7 +23,7 @@ def own_ad(
 ) -> ParsedAd | None:
     """None if the postings are of other ads. Several markups of the one ad fill each other's gaps."""
     ads = [(posting, read_job_posting(*posting)) for posting in postings]
-    reads = [_Read(fold(ad.get("title") or ""), posting.data.get("url"), ad) for posting, ad in ads]
+    reads = [_Read(word_key(ad.get("title") or ""), posting.data.get("url"), ad) for posting, ad in ads]
     reads = [read for read in reads if read.title] or reads[: len(reads) == 1]
     if only_if_named or len({read.title for read in reads}) > 1:
         reads = _at_this_address(reads, document) or _named_by_page(reads, document, layout)
@@ -48,7 +48,7 @@ def _named_by_page(reads: list[_Read], document: Document, layout: Layout) -> li
     names = [line.text for line in layout.lines if line.heading == 1 and not line.is_link][:1]
     for title in document.titles.values():
         names += (title, *SEPARATOR.split(title), *parts_of(title))
-    named = {read.title for read in reads} & set(map(fold, names))
+    named = {read.title for read in reads} & set(map(word_key, names))
     longest = max(sorted(named), key=len, default=None)
     return [read for read in reads if read.title == longest]
 

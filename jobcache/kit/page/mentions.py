@@ -18,11 +18,11 @@ from jobcache.kit.page.title import SEPARATOR
 from jobcache.kit.vocabulary import plain_words
 from jobcache.kit.vocabulary.pages import (
     after_opening,
-    fold,
     is_one_of,
     mentions,
     names_street,
     opens_with,
+    word_key,
     words,
 )
 
@@ -71,16 +71,16 @@ def _in_tags(summary: Summary) -> Iterator[Mention]:
         first, _, rest = text.partition(" ")
         if is_one_of("at+by", previous):
             yield Mention("phrase", text, line.evidence)
-        elif rest and not rest.islower() and is_one_of("at", fold(first)):
+        elif rest and not rest.islower() and is_one_of("at", word_key(first)):
             yield Mention("phrase", rest, line.evidence)
-        elif ":" not in text and not opens_with("about", fold(text)):
+        elif ":" not in text and not opens_with("about", word_key(text)):
             is_first = line is summary.below_title and line.text.startswith(text)
             leads = is_first and not _SMALL_WORD.search(text) and _place_follows(summary, text)
             leads = leads and not any(
                 text.startswith(found.label) for found in summary.labelled if found.at == line.index
             )
             yield _mention("lead" if leads else "tag", text, line.evidence)
-        previous = fold(text)
+        previous = word_key(text)
 
 
 def _place_follows(summary: Summary, name: str) -> bool:
@@ -103,7 +103,7 @@ def in_titles(document: Document, title: str) -> Iterator[Mention]:
             yield Mention("phrase", re.split(r", | in | \(", name)[0], evidence)
             after = " | ".join(others)
         for part in (*SEPARATOR.split(f" {before} "), *SEPARATOR.split(f" {after} ")):
-            if part.strip() and not opens_with("near", fold(part)):
+            if part.strip() and not opens_with("near", word_key(part)):
                 yield _of_careers(part, evidence) or _mention("title", without_careers(part), evidence)
     label, colon, _ = title.partition(": ")
     if colon:
@@ -165,7 +165,7 @@ def of_site(document: Document, summary: Summary) -> Iterator[Mention]:
 def _of_careers(text: str, evidence: Evidence) -> Mention | None:
     """Only an employer says "Careers at Acme" or "Acme Careers". A board would say "Acme Jobs"."""
     text = text.strip()
-    is_own = len(text) < MAX_LENGTH and mentions("working", fold(text))
+    is_own = len(text) < MAX_LENGTH and mentions("working", word_key(text))
     return Mention("careers", name, evidence) if is_own and (name := without_careers(text)) != text else None
 
 

@@ -7,10 +7,8 @@ from jobcache.kit.gazetteer import look_up
 from jobcache.kit.html.layout import tidy
 from jobcache.kit.page.places import KNOWN_TOWN, is_place
 from jobcache.kit.terms import remote_mode
-from jobcache.kit.vocabulary import fold as unaccented
-from jobcache.kit.vocabulary import plain_words
+from jobcache.kit.vocabulary import fold, plain_words
 from jobcache.kit.vocabulary.pages import (
-    fold,
     is_generic,
     is_mostly,
     is_one_of,
@@ -18,6 +16,7 @@ from jobcache.kit.vocabulary.pages import (
     mentions,
     names_occupation,
     opens_with,
+    word_key,
     words,
 )
 
@@ -34,10 +33,15 @@ def name_in(written: str, title: str, *, is_stated: bool = False) -> str | None:
     name = tidy(written[: 2 * MAX_LENGTH]).strip(_EDGES).removeprefix("the ")
     name = re.sub(r"\.jobs$|\.careers$", "", name)
     name = name if is_stated else re.sub(r" \([^()]*\)$", "", name)
-    folded = fold(name)
+    folded = word_key(name)
     if re.fullmatch("[A-Z]{3}", name) and not is_one_of("jobs+common+departments+trimmings+blank", folded):
         return name if is_stated or not _is_other_fact(name, folded) else None  # "NOS" is no French word
-    if not 1 < len(name) <= MAX_LENGTH or name.count(" ") > 8 or is_generic(folded) or folded == fold(title):
+    if (
+        not 1 < len(name) <= MAX_LENGTH
+        or name.count(" ") > 8
+        or is_generic(folded)
+        or folded == word_key(title)
+    ):
         return None
     if folded in labels() or is_one_of("blank+sections", folded) or _NO_NAME.search(name):
         return None
@@ -63,7 +67,7 @@ def _is_wording(name: str, folded: str) -> bool:
         or (len(said) > 1 and opens_with("pronouns", folded))
         or (small > 0 and opens_with("sections", folded))
         or opens_with("apply", folded)
-        or is_one_of("furniture", folded)
+        or is_one_of("boilerplate", folded)
     )
 
 
@@ -81,10 +85,12 @@ def _is_other_fact(name: str, folded: str) -> bool:
 def without_careers(name: str) -> str:
     """ "Acme", from "Careers at Acme" or "Acme Job Board"."""
     parts = name.split(" ")
-    own = [at for at, part in enumerate(parts) if not is_generic(fold(part)) or any(map(str.isdigit, part))]
-    if not own or not mentions("jobs+working", fold(name)):
+    own = [
+        at for at, part in enumerate(parts) if not is_generic(word_key(part)) or any(map(str.isdigit, part))
+    ]
+    if not own or not mentions("jobs+working", word_key(name)):
         return name
-    first = own[0] - (own[0] > 1 and is_one_of("at", fold(parts[own[0] - 2])))  # "Jobs at The Mill"
+    first = own[0] - (own[0] > 1 and is_one_of("at", word_key(parts[own[0] - 2])))  # "Jobs at The Mill"
     return " ".join(parts[first : own[-1] + 1]).strip(_EDGES)
 
 
@@ -97,7 +103,7 @@ def names_place(name: str) -> bool:
 
 
 def has_legal_form(name: str) -> bool:
-    hit = words("legal_forms").last(fold(name))
+    hit = words("legal_forms").last(word_key(name))
     return hit is not None and hit.start > 1 and not re.fullmatch(r".*, [A-Z]{2}\s*", name)
 
 
@@ -109,7 +115,7 @@ def core_of(name: str) -> str:
 
 
 def squeezed(text: str) -> str:
-    return unaccented(text).encode(errors="ignore").translate(None, _NO_LETTERS).decode()
+    return fold(text).encode(errors="ignore").translate(None, _NO_LETTERS).decode()
 
 
 def initials(name: str) -> str:

@@ -13,7 +13,7 @@ from jobcache.kit.page.title import SEPARATOR
 from jobcache.kit.passage import Passage
 from jobcache.kit.place import Place, country_code, geocode, parse_place, place_in_prose
 from jobcache.kit.terms import remote_mode
-from jobcache.kit.vocabulary.pages import fold, is_one_of, mentions
+from jobcache.kit.vocabulary.pages import is_one_of, mentions, word_key
 
 MAX_LENGTH = 250
 KNOWN_TOWN = 20_000  # inhabitants. Words and firms often share a name with a smaller one.
@@ -89,7 +89,7 @@ def _stated(summary: Summary, body: Body, country: str | None) -> Mentions:
     # A label further down may be that of the head office, or of a team.
     yield from ((found.value, found.evidence) for found in known if summary.is_in_header(found))
     for text, line in tags:
-        if is_one_of("anywhere", fold(text)) or ("," in text and is_place(text, country)):
+        if is_one_of("anywhere", word_key(text)) or ("," in text and is_place(text, country)):
             yield text, line.evidence
     yield from ((found.value, found.evidence) for found in known)
     for text, line in tags:
@@ -101,7 +101,11 @@ def _stated(summary: Summary, body: Body, country: str | None) -> Mentions:
         yield from ((town, found.evidence) for town in towns if is_place(town, country))
     for found in stated:  # a village that the gazetteer lacks, or a name that several countries have
         is_name = found.label and found.value.istitle() and found.value.count(" ") < 2
-        if is_name and parse_place(found.value, "ZZ").locality and not is_one_of("blank", fold(found.value)):
+        if (
+            is_name
+            and parse_place(found.value, "ZZ").locality
+            and not is_one_of("blank", word_key(found.value))
+        ):
             yield found.value, found.evidence
 
 
@@ -156,7 +160,7 @@ def _towns_after_in(text: str) -> list[str]:
     return [
         found[2].rstrip(".")
         for found in _AFTER_WORD.finditer(text)
-        if is_one_of("near", fold(found[1]))
+        if is_one_of("near", word_key(found[1]))
         and not (is_english and found[1] in "aA")
-        and not mentions("origins", fold(text[max(0, found.start() - 25) : found.start()]))
+        and not mentions("origins", word_key(text[max(0, found.start() - 25) : found.start()]))
     ]

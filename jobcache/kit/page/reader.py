@@ -49,7 +49,7 @@ def read_page(document: Document) -> ParsedAd:
         ad.merge(own_ad(document, layout, postings_in_state(document), only_if_named=is_shown) or ParsedAd())
     if not _is_whole(ad):
         verdict.check_not_challenge(document, layout)
-        if len(body.text) < 200:  # the ad may be inside something that is named like furniture
+        if len(body.text) < 200:  # the ad may be inside something that is named like boilerplate
             layout = Layout(document.tree, trusting=False)
             title, body = _title_and_body(document, layout, ad)
     verdict.check_not_closed(document, layout, title, body, has_markup=_is_whole(ad))

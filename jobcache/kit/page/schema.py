@@ -14,7 +14,7 @@ from jobcache.kit.place import country_code, geocode, parse_place
 from jobcache.kit.salary import Salary, currency_code, is_plausible, parse_salary, salary_period
 from jobcache.kit.spellings import read
 from jobcache.kit.terms import employment_types, remote_mode, workload
-from jobcache.kit.vocabulary.pages import fold, is_one_of
+from jobcache.kit.vocabulary.pages import is_one_of, word_key
 
 MAX_PLACES = 20
 MAX_LINE_LENGTH = 1_000
@@ -59,7 +59,9 @@ class _Value:
     def text(self) -> str:
         text = self.raw[:MAX_LINE_LENGTH]
         text = tidy(_TAG.sub(" ", read("title", read("title", text)) if "&" in text else text))
-        return "" if len(text) < 15 and (not text.strip("-–.,?") or is_one_of("blank", fold(text))) else text
+        return (
+            "" if len(text) < 15 and (not text.strip("-–.,?") or is_one_of("blank", word_key(text))) else text
+        )
 
 
 def read_job_posting(posting: dict[str, Any], path: str = "$", method: Method | None = None) -> ParsedAd:
@@ -105,11 +107,11 @@ def _read_description(job: _Value, ad: _CitingAd) -> None:
     markup = "".join(dict.fromkeys(_markup(part.raw) for part in description.each()))
     parts = [_markup(part.raw) for name in _PARTS for part in job[name].each()]
     if parts := [part for part in parts if len(part) > 60]:
-        known = fold(html.unescape(_TAG.sub(" ", markup)))
+        known = word_key(html.unescape(_TAG.sub(" ", markup)))
         markup += "".join(
             f"<div>{part}</div>"
             for part in parts
-            if fold(html.unescape(_TAG.sub(" ", part)))[-60:] not in known
+            if word_key(html.unescape(_TAG.sub(" ", part)))[-60:] not in known
         )
     ad.cite("description_html", markup, description)
 

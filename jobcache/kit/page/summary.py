@@ -14,7 +14,7 @@ from jobcache.kit.html.layout import SEAM, Box, Hinted, Layout, Line, evidence_a
 from jobcache.kit.page.body import SENTENCE, Body
 from jobcache.kit.page.title import Title
 from jobcache.kit.terms import employment_types, remote_mode
-from jobcache.kit.vocabulary.pages import fold, labels
+from jobcache.kit.vocabulary.pages import labels, word_key
 
 MAX_LABEL_LENGTH = 40
 MAX_VALUE_LENGTH = 250
@@ -165,7 +165,7 @@ def _labelled(lines: list[Line]) -> Iterator[Statement]:
         if (
             len(line.text) < 60
             and (figure := _BEFORE_FIGURE.match(line.text))
-            and (field := known.get(fold(figure[1])))
+            and (field := known.get(word_key(figure[1])))
         ):
             yield Statement(field, figure[1], line.text[figure.end() :], line.box.node, line.index)
 
@@ -173,13 +173,13 @@ def _labelled(lines: list[Line]) -> Iterator[Statement]:
 def _field_of_part(label: str) -> str | None:
     """Of "Postcode / Town", "Organisation/Company" or "Job type (as advertised)"."""
     if label.rstrip(" :").endswith(")"):
-        field = labels().get(fold(label.partition("(")[0])) if ":" not in label.rstrip(":") else None
+        field = labels().get(word_key(label.partition("(")[0])) if ":" not in label.rstrip(":") else None
         return (
             field
             if field in ("location", "employment_type") and label[0].isalpha() and not remote_mode(label)
             else None
         )
-    field = labels().get(fold(label.partition("/")[2])) if len(label) <= MAX_LABEL_LENGTH else None
+    field = labels().get(word_key(label.partition("/")[2])) if len(label) <= MAX_LABEL_LENGTH else None
     return field if field in ("location", "organization", "salary") and ":" not in label.rstrip(":") else None
 
 
@@ -193,7 +193,7 @@ def _within(line: Line) -> Iterator[Statement]:
     for run in line.runs:
         seams += [len(pieces)] if run is SEAM else []
         pieces += filter(None, map(tidy, _LABEL_BREAK.split(run.text)))
-    fields = [labels().get(fold(piece)) if len(piece) <= MAX_LABEL_LENGTH else None for piece in pieces]
+    fields = [labels().get(word_key(piece)) if len(piece) <= MAX_LABEL_LENGTH else None for piece in pieces]
     starts = [at for at, piece in enumerate(pieces) if fields[at] or (len(piece) > 2 and piece.endswith(":"))]
     if len(pieces) == 2 and starts == [1] and fields[1] and not pieces[0].endswith(":"):  # value, then label
         yield Statement(fields[1], pieces[1], _bare(pieces[0]) or pieces[0], line.box.node, line.index)
@@ -279,6 +279,6 @@ def _named(hint: Hinted, line: Line) -> Statement | None:
     if len(text) > 10 * MAX_VALUE_LENGTH or len(text := _bare(text)) > 120:
         return None
     label, _, value = text.partition(":")
-    if fold(label) in labels() and not (remote_mode(label) or employment_types(label)):
+    if word_key(label) in labels() and not (remote_mode(label) or employment_types(label)):
         text = value.strip()
     return Statement(hint.field, "", text, node, hint.at) if text else None

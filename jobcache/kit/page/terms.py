@@ -16,7 +16,7 @@ from jobcache.kit.passage import Passage
 from jobcache.kit.prose import MAX_BODY_LENGTH, read_prose
 from jobcache.kit.salary import Salary, parse_salary, salary_in_prose
 from jobcache.kit.terms import employment_in_title, employment_types, labelled_remote_mode, workload
-from jobcache.kit.vocabulary.pages import fold, is_mostly
+from jobcache.kit.vocabulary.pages import is_mostly, word_key
 
 MAX_TERM_LENGTH = 80
 
@@ -44,9 +44,11 @@ def fill_modes(ad: ParsedAd, summary: Summary) -> None:
         if found.field == "workload" or (found.field == "employment_type" and not found.value.isdigit()):
             ad.fill("workload", workload(found.value), found.evidence)
     for tag in tags:
-        if is_mostly("unit.hour+words.weekly_hours+range.to", fold(tag.value)) and not SIGN.search(tag.value):
+        if is_mostly("unit.hour+words.weekly_hours+range.to", word_key(tag.value)) and not SIGN.search(
+            tag.value
+        ):
             ad.fill("workload", workload(tag.value), tag.evidence)
-    for found in (*stated, *(tag for tag in tags if is_mostly("remote+remote_prose", fold(tag.value)))):
+    for found in (*stated, *(tag for tag in tags if is_mostly("remote+remote_prose", word_key(tag.value)))):
         mode = labelled_remote_mode(found.label if found.field == "remote" else "", found.value)
         if mode and ("remote" not in ad or (mode, ad.get("remote")) == ("hybrid", "remote")):
             ad.set("remote", mode, found.evidence)
@@ -56,7 +58,7 @@ def _fill_employment(ad: ParsedAd, stated: list[Statement], tags: list[Statement
     if ad.get("employment_type") in (None, ["other"]):
         for group in (
             stated,
-            [tag for tag in tags if is_mostly("employment+employment_label", fold(tag.value))],
+            [tag for tag in tags if is_mostly("employment+employment_label", word_key(tag.value))],
         ):
             if kinds := [(found, types) for found in group if (types := employment_types(found.value))]:
                 ad.set(
@@ -108,7 +110,7 @@ def fill_dates(ad: ParsedAd, summary: Summary, document: Document) -> None:
                 _fill_date(ad, field, found, document, locale)
     for found in summary.stated("date")[:1] if "posted_at" not in ad else ():
         # A date that stands alone under the title, as under a blog post's.
-        is_bare = found.value[0].isdigit() or len(fold(found.value).split()) < 2
+        is_bare = found.value[0].isdigit() or len(word_key(found.value).split()) < 2
         is_labelled = any(found.value in other.value for other in summary.labelled if other.field != "date")
         if is_bare and not is_labelled and any(found.value in line.text for line in summary.header):
             _fill_date(ad, "posted_at", found, document, locale)

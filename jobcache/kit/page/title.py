@@ -12,7 +12,6 @@ from jobcache.kit.html.document import Document
 from jobcache.kit.html.layout import Layout, Line, tidy
 from jobcache.kit.vocabulary import plain_words
 from jobcache.kit.vocabulary.pages import (
-    fold,
     is_generic,
     is_one_of,
     labels,
@@ -20,6 +19,7 @@ from jobcache.kit.vocabulary.pages import (
     names_genders,
     names_occupation,
     opens_with,
+    word_key,
     words,
 )
 
@@ -58,7 +58,7 @@ def find_title(document: Document, layout: Layout, known: str | None = None) -> 
             best, top = line, score
     if best is None or (mentions("many_jobs", best.folded) and not names_occupation(best.folded)):
         best = _only_occupation(layout) or best
-    if best and (top >= 6 or not (fallback := _from_head(document)) or names_occupation(fold(best.text))):
+    if best and (top >= 6 or not (fallback := _from_head(document)) or names_occupation(word_key(best.text))):
         text = judge.whole_text(best)
         if not best.heading:  # the ad's text repeats the title
             above = (line for line in layout.lines[: best.index] if line.heading and line.text == text)
@@ -70,16 +70,16 @@ def find_title(document: Document, layout: Layout, known: str | None = None) -> 
 class _Judge:
     def __init__(self, document: Document, layout: Layout, known: str | None) -> None:
         self.lines = layout.lines
-        self.known = fold(known) if known else None
+        self.known = word_key(known) if known else None
         titles = set(document.titles.values())
-        self.titles = [f" {fold(title)} " for title in titles]
-        self.segments = {fold(title) for title in titles} | {
-            fold(part) for title in titles for part in parts_of(title)
+        self.titles = [f" {word_key(title)} " for title in titles]
+        self.segments = {word_key(title) for title in titles} | {
+            word_key(part) for title in titles for part in parts_of(title)
         }
-        self.site = fold(document.meta.get("og:site_name", "")[:MAX_LENGTH])
+        self.site = word_key(document.meta.get("og:site_name", "")[:MAX_LENGTH])
         host, _, path = document.url.partition("//")[2].partition("/")
         self.host = host.replace("-", "")
-        self.slug = set(fold(unquote(path)).split())
+        self.slug = set(word_key(unquote(path)).split())
         self.hinted = {hint.at for hint in layout.hinted if hint.field == "title"}
         self.label = ""
 
@@ -94,26 +94,28 @@ class _Judge:
         text = tidy("".join(runs[own[0] : own[-1] + 1])).strip(" -–|") if own and len(runs) > 1 else line.text
         text = text if text.count("(") == text.count(")") else line.text
         label, _, value = text.partition(":")
-        return value.strip() if value.strip() and _announces_title(fold(label)) else text
+        return value.strip() if value.strip() and _announces_title(word_key(label)) else text
 
     def whole_text(self, line: Line) -> str:
         """A line break in a heading may part the title, or set something else under it."""
         text = self.text_of(line)
         for below in self.lines[line.index + 1 : line.box.end][:2] if line.heading else ():
             joined = f"{text} {below.text}"
-            if not (fold(joined) in self.segments or (len(below.text) < 15 and names_genders(below.folded))):
+            if not (
+                word_key(joined) in self.segments or (len(below.text) < 15 and names_genders(below.folded))
+            ):
                 break
             text = joined
         return text
 
     def score(self, line: Line) -> float:
-        folded = line.folded or fold(line.text)
+        folded = line.folded or word_key(line.text)
         labelled = self.label in words("label_title").meanings
         self.label = folded
         if (":" in line.text or (line.heading and len(line.runs) > 1)) and (
             text := self.text_of(line)
         ) != line.text:
-            labelled, folded = labels().get(fold(line.text.partition(":")[0])) == "title", fold(text)
+            labelled, folded = labels().get(word_key(line.text.partition(":")[0])) == "title", word_key(text)
         padded = f" {folded} "
         echoes = [len(padded) / len(title) for title in self.titles if padded in title]
         is_bold = line.runs[0].emphasis == "strong" and len(line.runs) == 1 and len(line.text) < 80
@@ -142,7 +144,7 @@ class _Judge:
             score += 2 * max(echoes) + (2 if folded in self.segments else 0.5)
         own = folded.split()
         score += 1.5 * (2 * len(self.slug.intersection(own)) > len(own))
-        if any(is_generic(fold(part)) and fold(part) for part in SEPARATOR.split(line.text)[:1]):
+        if any(is_generic(word_key(part)) and word_key(part) for part in SEPARATOR.split(line.text)[:1]):
             score -= 5  # "Job description - Baker" repeats the page's title
         if folded == self.site or (len(folded) > 3 and folded.replace(" ", "") in self.host):
             score -= 6
@@ -166,7 +168,7 @@ def _only_occupation(layout: Layout) -> Line | None:
 
 def _is_trimming(text: str) -> bool:
     """ "New", "- job post", "(26001)" or "(Denver)"."""
-    folded = fold(text)
+    folded = word_key(text)
     if not folded:
         return sum(map(str.isdigit, text)) not in (1, 2, 3) and not {"+", "#"} & set(text)
     is_town = text.strip().startswith("(") and look_up(text).is_large_city
@@ -177,6 +179,6 @@ def _from_head(document: Document) -> Title | None:
     """The part of the page's own title that names an occupation."""
     for selector, title in document.titles.items():
         for part in parts_of(title):
-            if names_occupation(fold(part)) and len(part) <= MAX_LENGTH:
+            if names_occupation(word_key(part)) and len(part) <= MAX_LENGTH:
                 return Title(part.strip(), None, Evidence("html", selector, title, method="html"))
     return None

@@ -13,13 +13,13 @@ from jobcache.kit.page.summary import Summary
 from jobcache.kit.page.title import SEPARATOR, Title
 from jobcache.kit.terms import employment_types
 from jobcache.kit.vocabulary.pages import (
-    fold,
     is_generic,
     is_one_of,
     mentions,
     names_genders,
     names_occupation,
     opens_with,
+    word_key,
     words,
 )
 
@@ -43,7 +43,7 @@ def check_not_challenge(document: Document, layout: Layout) -> None:
     shown = [line for line in layout.lines if not line.dropped and not line.is_link]
     if sum(len(line.text) for line in shown) > SHORT_PAGE or any(map(is_section, shown)):
         return
-    said = fold(" ".join([(document.title or "")[:200], *(line.text for line in shown)]))
+    said = word_key(" ".join([(document.title or "")[:200], *(line.text for line in shown)]))
     is_check = mentions("challenge", said) and not mentions("pitches", said)
     if is_check or (len(said) < 300 and any(mark in document.html for mark in _CHALLENGE_MARKUP)):
         raise TaskFailure("challenge", "The site answered with a bot check instead of the page.")
@@ -83,10 +83,12 @@ def check_not_closed(
 
 
 def _says_closed(text: str, folded: str = "") -> bool:
-    if not 6 <= len(text) <= MAX_NOTICE_LENGTH or not words("closed+gone").may_be_in(folded or fold(text)):
+    if not 6 <= len(text) <= MAX_NOTICE_LENGTH or not words("closed+gone").may_be_in(
+        folded or word_key(text)
+    ):
         return False
     for sentence in _SENTENCE_END.split(text):
-        folded = fold(sentence)
+        folded = word_key(sentence)
         if sentence.endswith("?") or len(folded) > 130:
             continue
         plain = " ".join(word for word in folded.split() if not is_one_of("adverbs", word))
@@ -136,7 +138,7 @@ def check_is_ad(
                 "bad_response", "The page is an empty shell: only its scripts could show an ad."
             )
         raise TaskFailure("not_ad", "The page has no text that could be an ad.")
-    if title is None or is_generic(folded := fold(title.text)) or opens_with("missing", folded):
+    if title is None or is_generic(folded := word_key(title.text)) or opens_with("missing", folded):
         raise TaskFailure("not_ad", "The page names no single job.")
     if _is_list(layout, title, body, summary):
         raise TaskFailure("not_ad", "The page is a list of ads, not one ad.")
@@ -145,14 +147,16 @@ def check_is_ad(
 
 
 def _is_list(layout: Layout, title: Title, body: Body, summary: Summary) -> bool:
-    folded = fold(title.text)
+    folded = word_key(title.text)
     sections = Counter(line.folded for line in body.lines if is_section(line))
     below = [line for line in layout.lines[: body.end] if not title.line or line.index > title.line.index]
     named = [line for line in below if (line.is_link or line.heading) and names_occupation(line.folded)]
     links = sum(line.is_link for line in named)
     if mentions("many_jobs", folded) and not names_genders(folded):
         return links >= 4 or (len(sections) < 2 and not (names_occupation(folded) and not named))
-    is_subject = any(folded in fold(whole) for selector, whole in summary.titles.items() if selector != "h1")
+    is_subject = any(
+        folded in word_key(whole) for selector, whole in summary.titles.items() if selector != "h1"
+    )
     if title.line and not is_subject:  # the title may be just the first of several
         peers = [line for line in named if line.box.tag == title.line.box.tag and line.folded != folded]
         if len(peers) >= 2 and (len(sections) < 2 or max(sections.values()) > 1):
@@ -175,14 +179,14 @@ def _offers_jobs_at(heading: Line, name: str) -> bool:
 def _is_named_by_head(folded: str, summary: Summary) -> bool:
     """Whether the title is short, as a job's is and a headline is not, and is the page's subject."""
     heads = (whole for selector, whole in summary.titles.items() if selector != "h1")
-    return folded.count(" ") < 6 and any(folded in fold(whole) for whole in heads)
+    return folded.count(" ") < 6 and any(folded in word_key(whole) for whole in heads)
 
 
 def _pitches(body: Body) -> set[str]:
     """The phrases of ads that the text has. Most ads have enough in their first lines."""
     found: set[str] = set()
     for lines in batched(body.lines[:200], 6, strict=False):
-        text = fold(" ".join(line.text for line in lines)[:20_000])
+        text = word_key(" ".join(line.text for line in lines)[:20_000])
         found.update(text[hit.start : hit.end] for hit in words("pitches").find(text))
         if len(found) >= MAX_PITCHES:
             break
@@ -191,7 +195,7 @@ def _pitches(body: Body) -> set[str]:
 
 def _likeness(document: Document, layout: Layout, title: Title, body: Body, summary: Summary) -> float:
     """What ads have, less what articles and landing pages have."""
-    folded, address = fold(title.text), urlsplit(document.url)
+    folded, address = word_key(title.text), urlsplit(document.url)
     pitches = _pitches(body)
     sections = {line.folded for line in body.lines if is_section(line)}
     terms = {found.field for found in summary.labelled if found.field in _TERMS}
@@ -199,7 +203,7 @@ def _likeness(document: Document, layout: Layout, title: Title, body: Body, summ
         terms.discard("employment_type")  # anything has a "Type" or a "Status"
     occupation = names_occupation(folded)
     can_apply = any(map(is_apply_control, layout.lines))
-    in_careers = mentions("jobs", fold(unquote(f"{address.hostname} {address.path}")))
+    in_careers = mentions("jobs", word_key(unquote(f"{address.hostname} {address.path}")))
     signs = (
         (1.5, min(len(sections), 3)),
         (1, min(len(pitches), MAX_PITCHES)),
@@ -215,7 +219,7 @@ def _likeness(document: Document, layout: Layout, title: Title, body: Body, summ
         (-6, not can_apply and any(line.heading and mentions("guides", line.folded) for line in body.lines)),
         (-3, not (pitches or occupation or in_careers or terms - {"location"})),
         (-2, any(is_a(item, *_OTHER_TYPES) for item in document.json_ld)),
-        (-2, mentions("news", fold(address.path))),
+        (-2, mentions("news", word_key(address.path))),
         (-2, not (occupation or can_apply or terms)),
         (-4, title.line is None and not sections),  # a shell, with the site's own text
         (-5 if can_apply else -8, opens_with("advice", folded) or title.text.endswith("?")),

@@ -17,13 +17,13 @@ ENDING = 6  # a shorter word would end other words by chance
 _GENDERS = re.compile(r"\b(?:[mwfhvdx] [mwfhvdx] [mwfdx]|[mh] [wfv]|f [hm]|w m|all genders)\b")
 
 
-def fold(text: str) -> str:
+def word_key(text: str) -> str:
     """Lower-case words without accents or digits, with one space between them."""
-    return _fold_short(text) if len(text) < 80 else " ".join(plain_words(text).split())
+    return _short_key(text) if len(text) < 80 else " ".join(plain_words(text).split())
 
 
 @lru_cache(maxsize=2_000)  # labels and names are folded by one reader after another
-def _fold_short(text: str) -> str:
+def _short_key(text: str) -> str:
     return " ".join(plain_words(text).split())
 
 
@@ -118,5 +118,5 @@ def _lists() -> dict[str, list[str]]:
     lists: dict[str, list[str]] = defaultdict(list)
     for table in sorted((files("jobcache.kit") / "page" / "words").iterdir(), key=lambda table: table.name):
         for name, written in tomllib.loads(table.read_text(encoding="utf-8")).items():
-            lists[name] += filter(None, map(fold, written.split(",")))
+            lists[name] += filter(None, map(word_key, written.split(",")))
     return dict(lists)
