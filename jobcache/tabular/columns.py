@@ -1,6 +1,7 @@
 """The columns that we look for in a user's table, and the names that people give them."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -16,6 +17,8 @@ def name_key(name: str) -> str:
 
 @dataclass(frozen=True)
 class Column:
+    """A column to look for, by its name or an alias, and the type to give it."""
+
     name: str
     kind: Kind = "text"
     aliases: tuple[str, ...] = ()
@@ -25,6 +28,18 @@ class Column:
     def keys(self) -> list[str]:
         """The headings that it answers to, the best first."""
         return [name_key(name) for name in (self.name, *self.aliases)]
+
+
+def find_columns(headings: Sequence[str], columns: Sequence[Column]) -> dict[str, str]:
+    """Each wanted column's heading. Exact names are served first, so that an alias never takes one."""
+    found = {column.name: column.name for column in columns if column.name in headings}
+    free = {name_key(heading): heading for heading in reversed(headings) if heading not in found}
+    for keys in (slice(1), slice(1, None)):
+        for column in columns:
+            for key in column.keys[keys]:
+                if column.name not in found and key in free:
+                    found[column.name] = free.pop(key)
+    return found
 
 
 _ALIASES = {

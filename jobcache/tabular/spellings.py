@@ -6,6 +6,17 @@ from collections.abc import Sequence
 from datetime import UTC, date, datetime, timedelta
 
 BARE_ADDRESS = re.compile(r"[\w-]+(\.[\w-]+)*\.[a-z]{2,}(/|$)", re.IGNORECASE)  # typed without https://
+# In running text or a Markdown link, an address ends at a space, or at a bracket that it didn't open.
+ADDRESS = re.compile(r'https?://(?:[^\s<>"|()\[\]]|\([^\s()]{0,200}\)|\[[^\s\[\]]{0,200}\])+', re.IGNORECASE)
+BLANKS = ("", "-", "na", "n/a", "#n/a", "nan", "null", "none")
+
+
+def addresses_in(cell: str) -> list[str]:
+    """The web addresses in a cell, also one that was typed without https://."""
+    bare = cell.lstrip("-*• ")
+    if found := ADDRESS.findall(cell):
+        return found
+    return [word for word in bare.split()[:1] if "//" in word or BARE_ADDRESS.match(bare)]
 
 
 class Unreadable(ValueError):

@@ -4,7 +4,7 @@ import csv
 import os
 import re
 from collections.abc import Iterator, Sequence
-from itertools import batched, islice
+from itertools import batched, islice, zip_longest
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -12,7 +12,10 @@ import polars as pl
 
 from jobcache.contract import BadInput
 from jobcache.tabular import spellings
-from jobcache.tabular.columns import AD_COLUMNS, Column, name_key
+from jobcache.tabular.columns import AD_COLUMNS, Column, find_columns, name_key
+from jobcache.tabular.files import TYPED_FORMATS, checked_path, find_header, split_rows, text_of
+from jobcache.tabular.rows import Rows, read_rows
+from jobcache.tabular.spellings import BLANKS, addresses_in
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -23,21 +26,16 @@ type Table = str | os.PathLike[str] | pl.DataFrame | pd.DataFrame
 
 MAX_FILE_BYTES = 2 * 2**30
 MAX_LIST_BYTES = 20 * 2**20
-MAX_CELL_LENGTH = 1_000_000
 MAX_COLUMNS = 1_000
-MAX_TITLE_ROWS = 50
 
 # A spreadsheet runs a cell that starts like this. Our exports put an apostrophe first.
 FORMULA_START = r"\s*[=+\-@]|[\t\r]"
 
-_SEPARATORS = ",;\t|"
-_BLANKS = ("", "-", "na", "n/a", "#n/a", "nan", "null", "none")
 _TYPES = {"text": pl.String, "amount": pl.Float64, "date": pl.Date, "flag": pl.Boolean}
 _URL_COLUMN = Column(
     "url", aliases=(*AD_COLUMNS["url"].aliases, "source", "sources", "board", "careers page")
 )
-# In running text or a Markdown link, an address ends at a space, or at a bracket that it didn't open.
-_ADDRESS = re.compile(r"https?://(?:[^\s<>()\[\]]|\([^\s()]{0,200}\)|\[[^\s\[\]]{0,200}\])+", re.IGNORECASE)
+_MISTYPED = re.compile(r"\w\.[a-z]{2}|:/|^(htt?ps?|www)\b", re.IGNORECASE)
 _TOTALS = ("total", "totals", "grandtotal", "sum", "summe", "gesamt")
 # With no header to go by, a comma or a semicolon ends a cell only if it can't be part of an address.
 _CELL_END = re.compile(r'[\t|"]|[,;](?=[\s,;"]|$|https?:)', re.IGNORECASE)
@@ -52,7 +50,7 @@ def read_table(source: Table, columns: Sequence[Column], *, day_first: bool | No
         label, frame = str(source), read_file(source, columns)
     else:
         label, frame = "The table", _as_polars(source)
-    found = _find(frame.columns, columns)
+    found = find_columns(frame.columns, columns)
     if missing := [column.name for column in columns if column.required and column.name not in found]:
         raise BadInput(
             f"{label} has no {' or '.join(map(repr, missing))} column. "
@@ -69,52 +67,76 @@ def read_table(source: Table, columns: Sequence[Column], *, day_first: bool | No
 
 def read_file(source: str | os.PathLike[str], columns: Sequence[Column]) -> pl.DataFrame:
     """A file's table under its own headings. `columns` only help to find the header."""
-    path = Path(source).expanduser()
+    path = checked_path(source, MAX_FILE_BYTES)
     try:
-        match _checked(path, MAX_FILE_BYTES).suffix.lower():
+        match path.suffix.lower():
             case ".parquet":
                 return pl.read_parquet(path, glob=False)
             case ".jsonl" | ".ndjson":
-                return pl.read_ndjson(_text(path).encode(), infer_schema_length=None)
+                return pl.read_ndjson(text_of(path).encode(), infer_schema_length=None)
             case ".json":
-                return pl.read_json(_text(path).encode(), infer_schema_length=None)
+                return pl.read_json(text_of(path).encode(), infer_schema_length=None)
     except pl.exceptions.PolarsError as error:
         raise BadInput(f"{path} can't be read: {str(error).splitlines()[0]}") from None
-    return _delimited(_text(path), path, columns)
+    return _delimited(text_of(path, columns), path, columns)
 
 
 def read_urls(source: str | os.PathLike[str]) -> list[str]:
-    """The addresses in a list, one a line, or in a table's URL column. Lines after a # are comments."""
-    path = _checked(Path(source).expanduser(), MAX_LIST_BYTES)
-    if path.suffix.lower() in (".parquet", ".json", ".jsonl", ".ndjson"):
+    """The addresses in a list, one a line, or in a table's URL column. Lines after a # are comments.
+
+    A mistyped address is returned as it is, so that the caller can report it.
+    """
+    path = checked_path(source, MAX_LIST_BYTES)
+    if path.suffix.lower() in TYPED_FORMATS:
         urls = read_table(path, [_URL_COLUMN])["url"].drop_nulls().to_list()
     else:
-        text = re.sub(r"(?m)^ *#(?![,;\t]).*| # .*", "", _text(path))
-        urls = _urls_in(text, path)
+        text = without_comments(text_of(path, [_URL_COLUMN]))
+        urls = _urls_in_table(read_rows(text, [_URL_COLUMN])) or _urls_in_lines(text)
     if not urls:
         raise BadInput(f"{path} holds no URL. List one a line, or name a column 'url'.")
     return list(dict.fromkeys(urls))
 
 
-def _urls_in(text: str, path: Path) -> list[str]:
-    header = _header(text, [_URL_COLUMN])
-    if header and sum(map(bool, header[2])) > 1:
-        named = read_table(_delimited(text, path, [_URL_COLUMN]), [_URL_COLUMN])["url"].drop_nulls()
-        if any(map(_addresses, named)):  # a column called "Source" may only say where one heard of it
-            return [url for cell in named for url in _addresses(cell) or [cell]]
+def without_comments(text: str) -> str:
+    """The text with its # comments blanked. A heading called # is no comment."""
+    return re.sub(r"(?m)^ *#(?![,;\t]).*| # .*", "", text)
+
+
+def _urls_in_table(rows: Rows) -> list[str]:
+    """The cells of the column that is named for URLs, or else of the one that holds the most."""
+    widths = {len(row) for row in rows.cells.values() if any(map(addresses_in, row))}
+    evenly_split = len(rows.cells) > 1 and len(widths) == 1 and widths != {1}
+    if not (len(rows.headings) > 1 or evenly_split):
+        return []
+    columns = list(zip_longest(*rows.cells.values(), fillvalue=""))
+    heading = find_columns(rows.headings, [_URL_COLUMN]).get("url")
+    named = rows.headings.index(heading) if heading else None
+
+    def rank(index: int) -> tuple[bool, int, int]:
+        found = [url for cell in columns[index] for url in addresses_in(cell)]
+        # A column called "Source" may only say where one heard of it, and Booking.com may be a name.
+        return index == named and bool(found), sum("/" in url for url in found), len(found)
+
+    best = max(range(len(columns)), key=rank, default=None)
+    if best is None or not rank(best)[2]:
+        return []
+    urls: list[str] = []
+    for row, cell in zip(rows.cells.values(), columns[best], strict=True):
+        # A stray separator may have pushed the address into the next cell.
+        pushed = [url for other in row[best:] for url in addresses_in(other)][:1]
+        urls += addresses_in(cell) or (cell and (pushed or [cell]))
+    return urls
+
+
+def _urls_in_lines(text: str) -> list[str]:
     urls: list[str] = []
     for line in text.splitlines():
         cells = [cell.strip() for cell in _CELL_END.split(line) if cell.strip()]
         whole = [cell for cell in cells if "//" in cell]
-        found = [url for cell in whole or cells for url in _addresses(cell)]
-        # Above the first address, other text is a title. Below it, its owner should hear that it is mistyped.
-        urls += found or (cells[:1] if urls else [])
+        found = [url for cell in whole or cells for url in addresses_in(cell)]
+        # Above the first address, plain words are a title. Any other line is a mistake to report.
+        urls += found or [cell for cell in cells[:1] if urls or _MISTYPED.search(cell)]
     return urls
-
-
-def _addresses(cell: str) -> list[str]:
-    bare = cell.lstrip("-*• ")
-    return _ADDRESS.findall(cell) or ([bare] if "//" in bare or spellings.BARE_ADDRESS.match(bare) else [])
 
 
 def _as_polars(frame: pl.DataFrame | pd.DataFrame) -> pl.DataFrame:
@@ -128,70 +150,30 @@ def _as_polars(frame: pl.DataFrame | pd.DataFrame) -> pl.DataFrame:
             columns.append(pl.Series(str(name), values))
         except TypeError, ValueError, OverflowError, pl.exceptions.PolarsError:
             columns.append(pl.Series(str(name), values.astype("string")))  # numbers mixed with text
-    return pl.DataFrame(dict(zip(_distinct([c.name for c in columns]), columns, strict=True)))
-
-
-def _checked(path: Path, limit: int) -> Path:
-    if not path.is_file():
-        raise BadInput(f"There is no file {path}.")
-    if path.suffix.lower() in (".xlsx", ".xls", ".ods", ".numbers"):
-        raise BadInput(f"{path} is a spreadsheet. Save it as CSV UTF-8.")
-    if path.stat().st_size > limit:
-        raise BadInput(f"{path} is larger than {limit // 2**20:,} MB. Split it.")
-    return path
-
-
-def _text(path: Path) -> str:
-    try:
-        text = path.read_text(encoding="utf-8-sig")
-    except UnicodeDecodeError:
-        raise BadInput(f"{path} is not UTF-8 text. Save it as UTF-8 (in Excel: CSV UTF-8).") from None
-    if text.startswith("```"):  # copied from a chat or a README, with its fence
-        return text.partition("\n")[2].rstrip().removesuffix("```")
-    return text
-
-
-def _rows(text: str, separator: str, *, strict: bool = False) -> Iterator[list[str]]:
-    csv.field_size_limit(max(csv.field_size_limit(), MAX_CELL_LENGTH))
-    lines = (line[0] for line in re.finditer(r".*\n|.+", text))
-    return csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)
-
-
-def _header(text: str, columns: Sequence[Column]) -> tuple[str, int, list[str]] | None:
-    """The separator and the row that name most of the wanted columns: a title above names fewer."""
-    candidates = [
-        (len(_find(row, columns)), sum(map(bool, row)), -number, separator, row)
-        for separator in _SEPARATORS
-        for number, row in enumerate(islice(_rows(text[:MAX_CELL_LENGTH], separator), MAX_TITLE_ROWS))
-    ]
-    if not (best := max(candidates, key=lambda candidate: candidate[0], default=None)) or not best[0]:
-        return None
-    # A data row may hold a heading's word too, so among equals the first wide one is the header.
-    tied = [candidate for candidate in candidates if candidate[0] == best[0]]
-    _, _, number, separator, row = max(tied, key=lambda c: (c[1] > 1, c[2], c[1]))
-    return separator, -number, row
+    return pl.DataFrame(dict(zip(distinct_headings([c.name for c in columns]), columns, strict=True)))
 
 
 def _delimited(text: str, path: Path, columns: Sequence[Column]) -> pl.DataFrame:
-    if not (header := _header(text, columns)):
+    if not (header := find_header(text, columns)):
         wanted = [column.name for column in columns if column.required] or [c.name for c in columns[:5]]
         start = text.strip().partition("\n")[0][:120]
         raise BadInput(f"{path} has no header row that names {', '.join(wanted)}. It starts: {start!r}")
     separator, skipped, headings = header
     if len(headings) > MAX_COLUMNS:
         raise BadInput(f"{path} has more than {MAX_COLUMNS:,} columns.")
-    schema = dict.fromkeys(_distinct(headings), pl.String)
+    schema = dict.fromkeys(distinct_headings(headings), pl.String)
     rows = _data_rows(text, path, separator, skipped, headings)
     parts = [pl.DataFrame(part, schema, orient="row") for part in batched(rows, 20_000, strict=False)]
     frame = pl.concat(parts) if parts else pl.DataFrame(schema=schema)
     unnamed = [name for name, heading in zip(schema, headings, strict=True) if not heading.strip()]
     frame = frame.select(pl.all().str.replace(f"^'({FORMULA_START})", "$1").replace("", None))
-    if frame.height > 1 and _is_total(frame.row(-1)):
+    if frame.height > 1 and is_total(frame.row(-1)):
         frame = frame.head(-1)
     return frame.drop(name for name in unnamed if frame[name].null_count() == frame.height)
 
 
-def _is_total(row: Sequence[str | None]) -> bool:
+def is_total(row: Sequence[str | None]) -> bool:
+    """Whether this is a row of sums, as spreadsheets have under their data."""
     label, *sums = [cell for cell in row if cell] or [""]
     return name_key(label) in _TOTALS and not any(re.search(r"[^\W\d]", cell) for cell in sums)
 
@@ -202,7 +184,7 @@ def _data_rows(
     width, number = len(headings), skipped + 1
     try:
         for number, row in enumerate(
-            islice(_rows(text, separator, strict=True), skipped + 1, None), skipped + 2
+            islice(split_rows(text, separator, strict=True), skipped + 1, None), skipped + 2
         ):
             if any(cell.strip() for cell in row[width:]):
                 raise BadInput(
@@ -215,24 +197,13 @@ def _data_rows(
         raise BadInput(f"{path}, row {number + 1}, can't be read: {error}. Check its quotes.") from None
 
 
-def _distinct(headings: Sequence[str]) -> list[str]:
+def distinct_headings(headings: Sequence[str]) -> list[str]:
+    """A name of its own for each column, also for one whose heading is blank or repeated."""
     names: dict[str, None] = {}
     for number, heading in enumerate(headings, 1):
         name = heading.strip() or f"column {number}"
         names[f"{name} (column {number})" if name in names else name] = None
     return list(names)
-
-
-def _find(headings: Sequence[str], columns: Sequence[Column]) -> dict[str, str]:
-    """Each wanted column's heading. Exact names are served first, so that an alias never takes one."""
-    found = {column.name: column.name for column in columns if column.name in headings}
-    free = {name_key(heading): heading for heading in reversed(headings) if heading not in found}
-    for keys in (slice(1), slice(1, None)):
-        for column in columns:
-            for key in column.keys[keys]:
-                if column.name not in found and key in free:
-                    found[column.name] = free.pop(key)
-    return found
 
 
 def _typed(values: pl.Series, column: Column, label: str, day_first: bool | None) -> pl.Series:
@@ -248,7 +219,7 @@ def _typed(values: pl.Series, column: Column, label: str, day_first: bool | None
     texts = values.cast(pl.String).str.strip_chars().replace("", None)
     if column.kind == "text":
         return texts
-    spelled = [text for text in texts.drop_nulls().unique(maintain_order=True) if text.lower() not in _BLANKS]
+    spelled = [text for text in texts.drop_nulls().unique(maintain_order=True) if text.lower() not in BLANKS]
     read: Sequence[object]
     try:
         match column.kind:

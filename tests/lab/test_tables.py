@@ -4,6 +4,7 @@ from datetime import date
 import pandas as pd
 import polars as pl
 import pytest
+import xlsxwriter
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -72,6 +73,19 @@ def test_frames_parquet_and_json_lines_read_alike(saved, tmp_path):
         assert read_table(source, COLUMNS).rows() == ROWS
 
 
+def test_a_workbook_is_read_from_the_sheet_that_holds_the_table(tmp_path):
+    with xlsxwriter.Workbook(path := tmp_path / "book.xlsx", {"default_date_format": "d/m/yy"}) as book:
+        book.add_worksheet("Empty")
+        book.add_worksheet("Read me").write("A1", "Our vacancies")
+        sheet = book.add_worksheet("Jobs")
+        sheet.write("B2", "January")
+        for number, row in enumerate([("Job title", "Company", "Posted", "Min salary"), *ROWS], 3):
+            sheet.write_row(number, 1, row)
+        sheet.write_column("G4", ["Link", A, B])
+    assert read_table(path, COLUMNS).drop("Link").rows() == ROWS
+    assert read_urls(path) == [A, B]
+
+
 def test_a_frame_keeps_its_blank_rows_and_its_other_columns():
     frame = read_table(pd.DataFrame({"Title": ["a", None], "mixed": [1, "x"]}), COLUMNS)
     assert frame.select("title", "mixed", "posted_at").rows() == [("a", "1", None), (None, "x", None)]
@@ -107,11 +121,11 @@ def test_the_caller_may_settle_an_ambiguous_date(saved):
     assert frame["posted_at"].item() == date(2027, 1, 2)
 
 
-def test_other_encodings_spreadsheets_and_huge_files_are_refused(saved, tmp_path, monkeypatch):
+def test_other_encodings_broken_workbooks_and_huge_files_are_refused(saved, tmp_path, monkeypatch):
     (tmp_path / "old.csv").write_bytes(CLEAN.encode("cp1252"))
     with pytest.raises(BadInput, match="not UTF-8"):
         read_table(tmp_path / "old.csv", COLUMNS)
-    with pytest.raises(BadInput, match="Save it as CSV"):
+    with pytest.raises(BadInput, match="can't be read as a spreadsheet"):
         read_table(saved("", "book.xlsx"), COLUMNS)
     monkeypatch.setattr(tables, "MAX_FILE_BYTES", 10)
     with pytest.raises(BadInput, match="larger than"):
@@ -151,6 +165,22 @@ def test_a_mistyped_line_is_kept_so_that_it_can_be_reported(saved):
     assert read_urls(saved(f"htps//a.example/x\n{B}\nacme jobs")) == ["htps//a.example/x", B, "acme jobs"]
     with pytest.raises(BadInput, match="holds no URL"):
         read_urls(saved("url\n"))
+
+
+@pytest.mark.parametrize("first", ["https:/a.example/x", "a.example jobs", "www a example"])
+def test_a_mistyped_first_line_is_no_title(saved, first):
+    assert len(read_urls(saved(f"{first}\n{B}"))) == 2
+
+
+@pytest.mark.parametrize("header", ["", "Where,Verdict,Floor\n"])
+def test_other_cells_are_never_glued_onto_an_address(saved, header):
+    text = f"{header}https://a.example/1,lowballed,61500\nhttps://a.example/?id=2,dreamjob,58250"
+    assert read_urls(saved(text)) == ["https://a.example/1", "https://a.example/?id=2"]
+
+
+def test_a_column_of_bare_domains_is_a_list(saved):
+    text = "company,domain\nBooking.com,a.example\nBolt,b.example"
+    assert read_urls(saved(text)) == ["a.example", "b.example"]
 
 
 cells = st.text('ab ,;"\n\té', min_size=1).map(lambda text: f"x{text}x")
