@@ -13,6 +13,7 @@ from dataclasses import dataclass
 from itertools import batched
 from pathlib import Path
 
+from msgspec.structs import replace
 from sqlalchemy import func, select
 
 from jobcache.broker import Broker
@@ -114,7 +115,7 @@ def throughput(folder, ads):
 def crowded_broker(path, tasks, fleet):
     broker = Broker(Store(path), [SPEC])
     homes = [
-        new_lane("observe", "observe", "board", None, BOARD, f"host{number}.example") | {"due_at": 1.0}
+        replace(new_lane("observe", "observe", "board", None, BOARD, f"host{number}.example"), due_at=1.0)
         for number in range(max(10, tasks // 100))
     ]
 

@@ -24,6 +24,7 @@ from jobcache.contract.enrichment import PACKS, VECTOR_FORMAT, EnrichmentSetting
 from jobcache.store import Store, tables
 from jobcache.store.enrichment import write_settings
 from jobcache.store.rows import insert_new
+from jobcache.store.tables import AdWorkRow, CachedAnswerRow
 
 TARGET = "under 50"
 QUERIES = [
@@ -36,12 +37,10 @@ FILTERS = {"country_code": ["de", "gb"], "skills": "python", "min_salary": 50_00
 def add_vectors(store: Store, ad_ids: list[str]) -> None:
     pack = PACKS["multilingual"]
     vectors = np.random.default_rng(0).normal(0, pack.dimensions**-0.5, (len(ad_ids), pack.dimensions))
-    shared = {"enricher": "embed", "kind": pack.id, "done_at": 0}
-    rows = [
-        shared | {"ad_id": key, "work_key": key, "vector": row.tobytes()}
-        for key, row in zip(ad_ids, vectors.astype(VECTOR_FORMAT), strict=True)
-    ]
-    store.write(lambda db: [insert_new(db, table, rows) for table in (tables.ad_work, tables.work_cache)])
+    packed = zip(ad_ids, vectors.astype(VECTOR_FORMAT), strict=True)
+    cached = [CachedAnswerRow(key, pack.id, 0, row.tobytes()) for key, row in packed]
+    store.write(lambda db: insert_new(db, tables.work_cache, cached))
+    store.write(lambda db: insert_new(db, tables.ad_work, [AdWorkRow(key, "embed", key) for key in ad_ids]))
     store.write(lambda db: write_settings(db, EnrichmentSettings(pack="multilingual")))
 
 

@@ -2,21 +2,20 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Any
 
+from msgspec.structs import replace
 from sqlalchemy import Connection, select
 
 from jobcache.contract import FIELDS, sha256
-from jobcache.store.rows import Record, by_key, records, rows_in
-from jobcache.store.tables import ad_aliases, ads, roles, tasks, texts
+from jobcache.store.rows import by_key, rows_in
+from jobcache.store.tables import AdRow, RoleRow, ad_aliases, ads, roles, tasks, texts
+from jobcache.store.tables.shared import Blank
 
 LONG_FIELDS = ("description", "description_html")  # their cells hold a key of `texts`
 
 _ALWAYS = frozenset(name for name, spec in FIELDS.items() if spec.inherits == "role")
 _IN_ITS_LANGUAGE = frozenset(name for name, spec in FIELDS.items() if spec.inherits != "ad")
-
-# "absent" is no claim: it only hides the role's value, so that moving an ad changes nothing it shows.
-type Blank = Literal["empty", "redacted", "absent"]
 
 
 @dataclass(slots=True)
@@ -48,13 +47,13 @@ class Cells:
 class Ad:
     """An ad's row, its role's row, and what the two resolve to."""
 
-    row: Record
-    role: Record
+    row: AdRow
+    role: RoleRow
     cells: Cells
 
     @property
     def ad_id(self) -> str:
-        return str(self.row["ad_id"])
+        return self.row.ad_id
 
     @property
     def values(self) -> dict[str, Any]:
@@ -70,34 +69,34 @@ def role_cells(values: Mapping[str, Any]) -> dict[str, Any]:
     return {name: value for name, value in values.items() if name in _IN_ITS_LANGUAGE}
 
 
-def inherited(role: Mapping[str, Any], language: str) -> dict[str, Any]:
+def inherited(role: RoleRow, language: str) -> dict[str, Any]:
     """What a role gives an ad in this language."""
-    names = _IN_ITS_LANGUAGE if role["language"] == language else _ALWAYS
-    return {name: value for name, value in role["cells"].items() if name in names}
+    names = _IN_ITS_LANGUAGE if role.language == language else _ALWAYS
+    return {name: value for name, value in role.cells.items() if name in names}
 
 
-def project(row: Mapping[str, Any], role: Mapping[str, Any]) -> Cells:
-    blanks = row["blanks"] or {}
-    values = {name: value for name, value in inherited(role, row["language"]).items() if name not in blanks}
-    return Cells(values | row["cells"], {name: kind for name, kind in blanks.items() if kind != "absent"})
+def project(row: AdRow, role: RoleRow) -> Cells:
+    blanks = row.blanks or {}
+    values = {name: value for name, value in inherited(role, row.language).items() if name not in blanks}
+    return Cells(values | row.cells, {name: kind for name, kind in blanks.items() if kind != "absent"})
 
 
-def sparse(cells: Cells, language: str, role: Mapping[str, Any]) -> Record:
-    """The `role_id`, `cells` and `blanks` of an ad's row that project to exactly these cells."""
-    given = inherited(role, language)
+def place(row: AdRow, cells: Cells, role: RoleRow) -> AdRow:
+    """The ad's row under this role, holding only what it needs to project to exactly these cells."""
+    given = inherited(role, row.language)
     own = {name: value for name, value in cells.values.items() if given.get(name) != value}
-    masks = {name: "absent" for name in given if name not in cells.values}
-    return {"role_id": role["role_id"], "cells": own, "blanks": masks | cells.blanks or None}
+    masks: dict[str, Blank] = {name: "absent" for name in given if name not in cells.values}
+    return replace(row, role_id=role.role_id, cells=own, blanks=masks | cells.blanks or None)
 
 
-def read_ads(db: Connection, ad_ids: Iterable[str]) -> dict[str, Ad]:
+def read_ads(db: Connection, ad_ids: Iterable[str | None]) -> dict[str, Ad]:
     """These ads, where they exist. Long fields hold text ids: see `with_texts`."""
     return _resolved(db, list(by_key(db, ads, ad_ids).values()))
 
 
 def read_members(db: Connection, role_ids: Iterable[str]) -> dict[str, Ad]:
     """Every ad of these roles."""
-    return _resolved(db, records(rows_in(db, select(ads), ads.c.role_id, role_ids)))
+    return _resolved(db, [AdRow(*row) for row in rows_in(db, select(ads), ads.c.role_id, role_ids)])
 
 
 def current_id(db: Connection, ad_id: str) -> str:
@@ -126,6 +125,6 @@ def with_texts(
     ]
 
 
-def _resolved(db: Connection, rows: list[Record]) -> dict[str, Ad]:
-    parents = by_key(db, roles, (row["role_id"] for row in rows))
-    return {row["ad_id"]: Ad(row, role := parents[row["role_id"]], project(row, role)) for row in rows}
+def _resolved(db: Connection, rows: list[AdRow]) -> dict[str, Ad]:
+    parents = by_key(db, roles, (row.role_id for row in rows))
+    return {row.ad_id: Ad(row, role := parents[row.role_id], project(row, role)) for row in rows}

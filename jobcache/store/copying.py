@@ -1,11 +1,15 @@
 """Copying a store, whole, into an empty one: from SQLite to PostgreSQL, or the other way."""
 
+from itertools import starmap
+from typing import Any, cast
+
 from sqlalchemy import Connection, delete, func, select
 
 from jobcache.contract import BadInput, JobcacheError
 from jobcache.store.database import Store
-from jobcache.store.rows import insert_new, records
+from jobcache.store.rows import insert_new
 from jobcache.store.tables import metadata, settings, usage
+from jobcache.store.tables.base import RowTable
 
 _ROWS_AT_ONCE = 1_000
 
@@ -21,10 +25,10 @@ def copy_store(source: Store, target: Store) -> dict[str, int]:
         db.execute(delete(usage))
         db.execute(delete(settings).where(settings.c.name != "store_id"))
         with source.read() as snapshot:
-            for table in metadata.sorted_tables:
+            for table in cast("list[RowTable[Any]]", metadata.sorted_tables):
                 result = snapshot.execute(select(table).execution_options(yield_per=_ROWS_AT_ONCE))
                 for rows in result.partitions():
-                    insert_new(db, table, records(rows))
+                    insert_new(db, table, starmap(table.row_type, rows))
             counts = _counts(snapshot)
         if counts != _counts(db):
             raise JobcacheError("The copy has other row counts than the original, and was discarded.")

@@ -43,6 +43,6 @@ def _size(rows: Sequence[Sequence[Any]]) -> float:
 
 
 def _bytes_of(value: Any) -> int:
-    if isinstance(value, dict | list):
+    if isinstance(value, dict | list | tuple | msgspec.Struct):
         return len(msgspec.json.encode(value))
     return len(value) if isinstance(value, str | bytes) else 0 if value is None else 8

@@ -18,7 +18,7 @@ from jobcache.store import migrations
 from jobcache.store.costs import meter_of
 from jobcache.store.engines import Target, engine_for, url_of
 from jobcache.store.rows import dialect_insert, put, read
-from jobcache.store.tables import settings, usage
+from jobcache.store.tables import SettingRow, settings, usage
 
 MAX_TRIES = 12
 _SHARDS = 16
@@ -149,7 +149,7 @@ def get_setting(db: Connection, name: str) -> Any:
 
 
 def set_setting(db: Connection, name: str, value: Any) -> None:
-    put(db, settings, [{"name": name, "value": value}])
+    put(db, settings, [SettingRow(name, value)])
 
 
 def _is_outage(error: DBAPIError) -> bool:

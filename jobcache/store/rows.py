@@ -1,17 +1,17 @@
 """Reading and writing many rows in a fixed number of statements, on every database."""
 
 import re
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache
-from itertools import batched
+from itertools import batched, starmap
 from typing import Any
 
+from msgspec.structs import astuple
 from sqlalchemy import (
     ColumnElement,
     Connection,
     Dialect,
     Double,
-    Row,
     Select,
     Table,
     any_,
@@ -19,14 +19,15 @@ from sqlalchemy import (
     select,
     text,
 )
+from sqlalchemy import Row as SqlRow
 from sqlalchemy.dialects import postgresql, sqlite
 
 from jobcache.store.costs import meter_of
-from jobcache.store.tables.base import Json, json_text
+from jobcache.store.tables.base import Json, Row, RowTable, json_text
 
-type Record = dict[str, Any]
+type Record = dict[str, Any]  # a JSON document, or a line of a listing for people
 type Query = Select[*tuple[Any, ...]]
-type AnyRow = Row[*tuple[Any, ...]]
+type AnyRow = SqlRow[*tuple[Any, ...]]
 
 _KEYS_PER_STATEMENT = 5_000
 _ROWS_PER_STATEMENT = 2_000
@@ -46,18 +47,24 @@ def rows_in(db: Connection, query: Query, where: ColumnElement[Any], keys: Itera
     return _read_parts(db, _matching(db.dialect.name, query, where), parts) if parts else []
 
 
+def read_all[R](db: Connection, row_type: Callable[..., R], query: Query) -> list[R]:
+    """The rows of a query whose columns are the fields of `row_type`, in order."""
+    return list(starmap(row_type, read(db, query)))
+
+
 def records(rows: Sequence[AnyRow]) -> list[Record]:
+    """Rows as dicts, for a listing."""
     names = rows[0]._fields if rows else ()
     return [dict(zip(names, row, strict=True)) for row in rows]
 
 
-def by_key(db: Connection, table: Table, keys: Iterable[str]) -> dict[str, Record]:
-    """Whole rows of a table with a one-column key."""
-    name, query = _whole_rows(db.dialect.name, table)
-    return {record[name]: record for record in records(_read_parts(db, query, _parts(keys)))}
+def by_key[R: Row](db: Connection, table: RowTable[R], keys: Iterable[str | None]) -> dict[str, R]:
+    """Whole rows of a table with a one-column key. A key that has no row is left out."""
+    found = _read_parts(db, _whole_rows(db.dialect.name, table), _parts(keys))
+    return {row[0]: table.row_type(*row) for row in found}
 
 
-def row_of(db: Connection, table: Table, key: str | None) -> Record | None:
+def row_of[R: Row](db: Connection, table: RowTable[R], key: str | None) -> R | None:
     return by_key(db, table, [key]).get(key) if key else None
 
 
@@ -74,13 +81,13 @@ def delete_in(db: Connection, where: Any, keys: Iterable[Any]) -> None:
         meter_of(db).touched(where.table, deleted.rowcount)
 
 
-def insert_new(db: Connection, table: Table, rows: Collection[Mapping[str, Any]]) -> None:
-    """Insert rows, leaving alone those whose key is taken. A column left out is null."""
+def insert_new[R: Row](db: Connection, table: RowTable[R], rows: Iterable[R]) -> None:
+    """Insert rows, leaving alone those whose key is taken."""
     _write(db, table, rows, replace=False)
 
 
-def put(db: Connection, table: Table, rows: Collection[Mapping[str, Any]]) -> None:
-    """Insert rows, or replace them whole. A column left out is null. No two rows may share a key."""
+def put[R: Row](db: Connection, table: RowTable[R], rows: Iterable[R]) -> None:
+    """Insert rows, or replace them whole. No two rows may share a key."""
     _write(db, table, rows, replace=True)
 
 
@@ -91,7 +98,7 @@ def dialect_insert(dialect: str, table: Table) -> sqlite.Insert | postgresql.Ins
 
 def _parts(keys: Iterable[Any]) -> Iterator[list[Any]]:
     """No row has a key that a database can't hold, and asking for one would be an error."""
-    possible = (key for key in dict.fromkeys(keys) if not _UNSTORABLE.search(str(key)))
+    possible = (key for key in dict.fromkeys(keys) if key is not None and not _UNSTORABLE.search(str(key)))
     return map(list, batched(possible, _KEYS_PER_STATEMENT, strict=False))
 
 
@@ -103,21 +110,20 @@ def _matching(dialect: str, query: Query, where: ColumnElement[Any]) -> Query:
 
 
 @cache
-def _whole_rows(dialect: str, table: Table) -> tuple[str, Query]:
+def _whole_rows(dialect: str, table: Table) -> Query:
     (key,) = table.primary_key
-    return key.name, _matching(dialect, select(table), key)
+    return _matching(dialect, select(table), key)
 
 
 def _read_parts(db: Connection, query: Query, parts: Iterable[list[Any]]) -> list[AnyRow]:
     return [row for keys in parts for row in read(db, query, {"keys": keys})]
 
 
-def _write(db: Connection, table: Table, rows: Collection[Mapping[str, Any]], replace: bool) -> None:
-    names, encoders = _layout(table)
+def _write(db: Connection, table: Table, rows: Iterable[Row], replace: bool) -> None:
     server: Callable[..., Dialect] = type(db.dialect)
     for some in batched(rows, _ROWS_PER_STATEMENT, strict=False):
-        columns = [[row.get(name) for row in some] for name in names]
-        for index, encode in encoders:
+        columns = list(map(list, zip(*map(astuple, some), strict=True)))
+        for index, encode in _encoders(table):
             columns[index] = [None if value is None else encode(value) for value in columns[index]]
         values = list(zip(*columns, strict=True))
         meter_of(db).wrote(table, values, replace)
@@ -128,14 +134,14 @@ def _write(db: Connection, table: Table, rows: Collection[Mapping[str, Any]], re
 
 
 @cache
-def _layout(table: Table) -> tuple[list[str], list[tuple[int, Callable[[Any], Any]]]]:
-    """The columns' names, and how to encode some. An array can't mix whole numbers with others."""
+def _encoders(table: Table) -> list[tuple[int, Callable[[Any], Any]]]:
+    """How to encode some columns, by their places. An array can't mix whole numbers with others."""
     kinds = [_ENCODERS.get(type(each.type)) for each in table.c]
-    return table.c.keys(), [(index, encode) for index, encode in enumerate(kinds) if encode]
+    return [(index, encode) for index, encode in enumerate(kinds) if encode]
 
 
 def _on_conflict(insert: sqlite.Insert | postgresql.Insert, table: Table, replace: bool) -> Any:
-    rest = {each.name: insert.excluded[each.name] for each in table.c if not each.primary_key}
+    rest = {each.key: insert.excluded[each.key] for each in table.c if not each.primary_key}
     if replace and rest:
         return insert.on_conflict_do_update(index_elements=list(table.primary_key), set_=rest)
     return insert.on_conflict_do_nothing()

@@ -116,7 +116,7 @@ class Round(Struct, gc=False):
     test: bool = False  # kept at first for a device that is untested for laziness
 
 
-class TaskTrust(Struct, gc=False):
+class TaskTrust(Struct, gc=False, omit_defaults=True):
     """The trust in one task's current answer."""
 
     one_shot: bool = False  # the right answer never changes

@@ -136,7 +136,7 @@ class World:
             found = list(read_ads(db, db.scalars(select(tables.ads.c.ad_id))).values())
             values = with_texts(db, [ad.values for ad in found])
         return {
-            ad.row["url"]: cells | {"closed": ad.row["closed_at"] is not None, "ad_id": ad.ad_id}
+            ad.row.url: cells | {"closed": ad.row.closed_at is not None, "ad_id": ad.ad_id}
             for ad, cells in zip(found, values, strict=True)
         }
 

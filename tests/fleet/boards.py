@@ -20,4 +20,4 @@ def publish(site, titles):
 def titles_in(store):
     with store.read() as db:
         ads = read_ads(db, db.scalars(select(tables.ads.c.ad_id)))
-    return {ad.row["url"]: ad.values["title"] for ad in ads.values()}
+    return {ad.row.url: ad.values["title"] for ad in ads.values()}

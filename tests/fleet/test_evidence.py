@@ -79,7 +79,7 @@ class Fleet:
     def sightings(self):
         query = select(tables.tasks).where(tables.tasks.c.source_id.is_not(None)).order_by(tables.tasks.c.url)
         with self.store.read() as db:
-            return [(task.seen_at, task.due_at, task.belief["risk"]) for task in db.execute(query)]
+            return [(task.seen_at, task.due_at, task.trust_state.risk) for task in db.execute(query)]
 
 
 @pytest.fixture

@@ -12,7 +12,7 @@ from jobcache.contract import BadInput, Refused, sha256
 from jobcache.contract.enrollment import Credential
 from jobcache.store import Store
 from jobcache.store.rows import Record, by_key, insert_new, read, records, update_in
-from jobcache.store.tables import credentials, devices
+from jobcache.store.tables import CredentialRow, credentials, devices
 
 type ServiceKind = Literal["gateway", "operator", "monitor"]
 type Kind = ServiceKind | Literal["device"]
@@ -44,8 +44,7 @@ def matches(secret: str, kept_hash: str) -> bool:
 
 def keep(db: Connection, secret: str, kind: Kind, label: str, now: float) -> Credential:
     owner = owner_of(secret)
-    row = {"credential_id": owner, "kind": kind, "label": label, "secret_hash": sha256(secret)}
-    insert_new(db, credentials, [row | {"issued_at": now}])
+    insert_new(db, credentials, [CredentialRow(owner, kind, label, sha256(secret), now)])
     return Credential(id=owner, secret=secret)
 
 
@@ -67,7 +66,7 @@ class Credentials:
     def revoke(self, credential_id: str) -> None:
         def revoke(db: Connection) -> None:
             row = by_key(db, credentials, [credential_id]).get(credential_id)
-            if row is None or row["kind"] == "device":
+            if row is None or row.kind == "device":
                 raise BadInput(f"No gateway, operator or monitor has the credential {credential_id}.")
             update_in(db, credentials.c.credential_id, [credential_id], revoked_at=time.time())
 

@@ -7,6 +7,7 @@ from datetime import UTC, datetime
 from typing import Literal
 
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
+from msgspec.structs import replace
 from sqlalchemy import func, select
 
 from jobcache.broker.access import credentials
@@ -18,8 +19,8 @@ from jobcache.common.client import require_tls
 from jobcache.contract import BadInput, Model, Refused, host_of, sha256, timestamp
 from jobcache.contract.enrollment import Credential, Manifest, SignedManifest, public_key_of, sign
 from jobcache.store import get_setting, set_setting, tables
-from jobcache.store.rows import Record, by_key, insert_new, put, read, records
-from jobcache.store.tables import invitations
+from jobcache.store.rows import AnyRow, by_key, insert_new, put, read
+from jobcache.store.tables import InvitationRow, invitations
 from jobcache.trust.policy import DAY
 
 OPERATOR = "operator"
@@ -63,12 +64,11 @@ class Enrollment:
             raise BadInput(f"An invitation lasts more than 0 and at most {MAX_MINUTES} minutes.")
         device_id, now = random_id("dev_"), self._broker.clock()
         token = credentials.new_secret(device_id)
-        row: Record = {
-            "device_id": device_id, "token_hash": sha256(token), "issuer": issuer, "label": label,
-            "cohort": cohort or random_id("cohort_"), "new_cohort": not cohort, "vouched": vouched,
-            "invited_at": now, "expires_at": now + minutes * 60,
-        }  # fmt: skip
-        expires_at = timestamp(datetime.fromtimestamp(row["expires_at"], UTC))
+        row = InvitationRow(
+            device_id, sha256(token), issuer, label, cohort or random_id("cohort_"),
+            new_cohort=not cohort, vouched=vouched, invited_at=now, expires_at=now + minutes * 60,
+        )  # fmt: skip
+        expires_at = timestamp(datetime.fromtimestamp(row.expires_at, UTC))
         try:
             manifest = Manifest(broker_url=broker_url.rstrip("/"), token=token, expires_at=expires_at)
         except ValueError:
@@ -77,7 +77,7 @@ class Enrollment:
         signed = SignedManifest(
             manifest=manifest, public_key=public_key_of(key), signature=sign(manifest, key)
         )
-        return Invitation(device_id=device_id, cohort=row["cohort"], manifest=signed)
+        return Invitation(device_id=device_id, cohort=row.cohort, manifest=signed)
 
     def enroll(self, signed: SignedManifest) -> Credential:
         if (key := self._broker.read(_signing_key)) is None:
@@ -90,9 +90,9 @@ class Enrollment:
 
         def revoke_own(tx: Transaction) -> None:
             row = by_key(tx.db, invitations, [device_id]).get(device_id)
-            if row is None or row["issuer"] != issuer:
+            if row is None or row.issuer != issuer:
                 raise Refused("unknown_device", "This credential invited no such device.")
-            if row["withdrawn_at"] is None:
+            if row.withdrawn_at is None:
                 revoke(tx, device_id, reason)
 
         self._broker.write(revoke_own)
@@ -105,9 +105,9 @@ class Enrollment:
 def revoke(tx: Transaction, device_id: str, reason: str) -> str:
     """Revoke a device, or withdraw its invitation if it has yet to enroll."""
     row = by_key(tx.db, invitations, [device_id]).get(device_id)
-    if row is None or row["used_at"] is not None:
+    if row is None or row.used_at is not None:
         return devices.revoke(tx, device_id, reason)
-    put(tx.db, invitations, [row | {"withdrawn_at": tx.now}])
+    put(tx.db, invitations, [replace(row, withdrawn_at=tx.now)])
     return log_action(tx, "withdraw_invitation", reason, subject=device_id)
 
 
@@ -116,15 +116,15 @@ def _signing_key(tx: Transaction) -> Ed25519PrivateKey | None:
     return Ed25519PrivateKey.from_private_bytes(bytes.fromhex(seed)) if seed else None
 
 
-def _invite(tx: Transaction, row: Record) -> Ed25519PrivateKey:
-    own = [] if row["issuer"] == OPERATOR else [invitations.c.issuer == row["issuer"]]
-    earlier = select(invitations.c.device_id).where(invitations.c.cohort == row["cohort"], *own)
-    if not row["new_cohort"] and not read(tx.db, earlier.limit(1)):
+def _invite(tx: Transaction, row: InvitationRow) -> Ed25519PrivateKey:
+    own = [] if row.issuer == OPERATOR else [invitations.c.issuer == row.issuer]
+    earlier = select(invitations.c.device_id).where(invitations.c.cohort == row.cohort, *own)
+    if not row.new_cohort and not read(tx.db, earlier.limit(1)):
         raise Refused("unknown_cohort", "That cohort was not issued to this caller.")
     if own:
         counts = select(func.count(), func.count().filter(invitations.c.new_cohort))
         invited, cohorts = read(tx.db, counts.where(*own, invitations.c.invited_at > tx.now - DAY))[0]
-        if invited >= INVITATIONS_PER_DAY or (row["new_cohort"] and cohorts >= COHORTS_PER_DAY):
+        if invited >= INVITATIONS_PER_DAY or (row.new_cohort and cohorts >= COHORTS_PER_DAY):
             limits = f"{INVITATIONS_PER_DAY} devices into {COHORTS_PER_DAY} new cohorts"
             raise Refused("too_many_invitations", f"A gateway may invite {limits} a day.")
     insert_new(tx.db, invitations, [row])
@@ -137,19 +137,19 @@ def _invite(tx: Transaction, row: Record) -> Ed25519PrivateKey:
 def _enroll(tx: Transaction, token: str, secret: str) -> Credential:
     device_id = credentials.owner_of(token)
     row = by_key(tx.db, invitations, [device_id]).get(device_id)
-    if row is None or row["withdrawn_at"] is not None or not credentials.matches(token, row["token_hash"]):
+    if row is None or row.withdrawn_at is not None or not credentials.matches(token, row.token_hash):
         raise Refused("bad_token", "This invitation is unknown, or was withdrawn.")
-    if row["used_at"] is not None:
+    if row.used_at is not None:
         # A transaction that seemed to fail may have committed, and now runs again.
         issued = by_key(tx.db, tables.credentials, [device_id])[device_id]
-        if credentials.matches(secret, issued["secret_hash"]):
+        if credentials.matches(secret, issued.secret_hash):
             return Credential(id=device_id, secret=secret)
         raise Refused("token_used", "This manifest has enrolled a device already. Ask for a new one.")
-    if row["expires_at"] <= tx.now:
+    if row.expires_at <= tx.now:
         raise Refused("token_expired", "This manifest has expired. Ask for a new one.")
-    put(tx.db, invitations, [row | {"used_at": tx.now}])
-    devices.add_device(tx, device_id, row["cohort"], row["label"], row["vouched"])
-    return credentials.keep(tx.db, secret, "device", row["label"], tx.now)
+    put(tx.db, invitations, [replace(row, used_at=tx.now)])
+    devices.add_device(tx, device_id, row.cohort, row.label, row.vouched)
+    return credentials.keep(tx.db, secret, "device", row.label, tx.now)
 
 
 def _issued(tx: Transaction, issuer: str, device_ids: list[str] | None) -> list[Enrolled]:
@@ -163,16 +163,16 @@ def _issued(tx: Transaction, issuer: str, device_ids: list[str] | None) -> list[
         query = query.where(invitations.c.device_id.in_(device_ids))
     return [
         Enrolled(
-            device_id=row["device_id"],
-            cohort=row["cohort"],
+            device_id=row.device_id,
+            cohort=row.cohort,
             state=_state(row, tx.now),
-            last_seen=row["seen_at"],
+            last_seen=row.seen_at,
         )
-        for row in records(read(tx.db, query))
+        for row in read(tx.db, query)
     ]
 
 
-def _state(row: Record, now: float) -> Literal["invited", "expired", "active", "revoked"]:
-    if row["revoked_at"] is not None or row["withdrawn_at"] is not None:
+def _state(row: AnyRow, now: float) -> Literal["invited", "expired", "active", "revoked"]:
+    if row.revoked_at is not None or row.withdrawn_at is not None:
         return "revoked"
-    return "active" if row["used_at"] is not None else "invited" if row["expires_at"] > now else "expired"
+    return "active" if row.used_at is not None else "invited" if row.expires_at > now else "expired"

@@ -6,7 +6,7 @@ from jobcache.contract import Lease, Offer, Refused, Task
 from jobcache.contract.evidence import Replay, Upload, UploadRequest
 from jobcache.store.bucket import Bucket, key_for
 from jobcache.store.rows import by_key, put
-from jobcache.store.tables import leases, uploads
+from jobcache.store.tables import UploadRow, leases, uploads
 from jobcache.trust.policy import DAY
 
 BYTES_PER_DAY = 2 * 2**30  # for each device
@@ -45,12 +45,12 @@ def _signed(lease: Lease, bucket: Bucket) -> Lease:
 
 def _charge(tx: Transaction, device_id: str, request: UploadRequest) -> None:
     lease = by_key(tx.db, leases, [request.lease_id]).get(request.lease_id)
-    held = lease and lease["device_id"] == device_id and lease["open_in"] and lease["expires_at"] > tx.now
+    held = lease and lease.device_id == device_id and lease.open_in and lease.expires_at > tx.now
     if not held:
         raise Refused("unknown_lease", "This device holds no such open lease.")
     today = int(tx.now // DAY)
     before = by_key(tx.db, uploads, [device_id]).get(device_id)
-    size = request.size + (before["size"] if before and before["day"] == today else 0)
+    size = request.size + (before.size if before and before.day == today else 0)
     if size > BYTES_PER_DAY:
         raise Refused("upload_quota", f"A device may upload {BYTES_PER_DAY // 2**30} GiB of evidence a day.")
-    put(tx.db, uploads, [{"device_id": device_id, "day": today, "size": size}])
+    put(tx.db, uploads, [UploadRow(device_id, today, size)])

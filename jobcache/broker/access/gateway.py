@@ -29,6 +29,7 @@ from jobcache.contract.gateway import (
 from jobcache.store import tables
 from jobcache.store.ads import read_ads, with_texts
 from jobcache.store.rows import delete_in, put, rows_in, update_in
+from jobcache.store.tables import AggregateRow, CandidateRow
 
 type Finder = Callable[[Query], list[str]]  # ad ids, best first; the broker itself holds no index
 
@@ -64,13 +65,13 @@ class GatewayService:
             )
         if min([aggregate.min_cohort, *(row.workspaces for row in aggregate.rows)]) < MIN_COHORT:
             raise Refused("small_cohort", f"Each row must stand for at least {MIN_COHORT} workspaces.")
-        record = {
-            "aggregate_id": ids.make_id("agg_", f"{self.gateway_id} {aggregate.reducer}"),
-            "reducer": aggregate.reducer,
-            "min_cohort": aggregate.min_cohort,
-            "output": [row.model_dump() for row in aggregate.rows],
-            "published_at": self.broker.clock(),
-        }
+        record = AggregateRow(
+            aggregate_id=ids.make_id("agg_", f"{self.gateway_id} {aggregate.reducer}"),
+            reducer=aggregate.reducer,
+            min_cohort=aggregate.min_cohort,
+            output=[row.model_dump() for row in aggregate.rows],
+            published_at=self.broker.clock(),
+        )
         self.broker.store.write(lambda db: put(db, tables.aggregates, [record]), revises=False)
 
     def export_candidate(self, export: CandidateExport) -> None:
@@ -80,11 +81,7 @@ class GatewayService:
             if db.dialect.name == "sqlite":
                 db.exec_driver_sql("pragma secure_delete = on")  # or a withdrawn profile stays in free pages
             if export.profile:
-                put(
-                    db,
-                    tables.candidates,
-                    [{"candidate_id": candidate_id, "profile": export.profile.model_dump()}],
-                )
+                put(db, tables.candidates, [CandidateRow(candidate_id, export.profile.model_dump())])
             else:
                 delete_in(db, tables.candidates.c.candidate_id, [candidate_id])
 
@@ -112,10 +109,10 @@ def _projected(db: Connection, ad_ids: list[str]) -> list[SharedAd]:
     ads = [found[ad_id] for ad_id in ad_ids if ad_id in found]
     return [
         SharedAd(
-            url=ad.row["url"],
+            url=ad.row.url,
             ad_id=ad.ad_id,
-            role_id=ad.row["role_id"],
-            status="open" if ad.row["closed_at"] is None else "closed",
+            role_id=ad.row.role_id,
+            status="open" if ad.row.closed_at is None else "closed",
             values={name: value for name, value in values.items() if name != "raw"},
         )
         for ad, values in zip(ads, with_texts(db, [ad.values for ad in ads], ("description",)), strict=True)

@@ -2,6 +2,7 @@
 
 from typing import Literal
 
+from msgspec.structs import asdict
 from sqlalchemy import delete, select
 
 from jobcache import trust
@@ -16,7 +17,7 @@ from jobcache.contract import BadInput
 from jobcache.contract.leases import TASK_CLASSES
 from jobcache.store import set_setting
 from jobcache.store.rows import Record, put, read, records, row_of, update_in
-from jobcache.store.tables import actions, families, switches
+from jobcache.store.tables import SwitchRow, actions, families, switches
 
 type Switch = Literal["everything", "task_class", "source", "adapter"]
 type VersionStatus = Literal["probation", "promoted", "barred"]
@@ -25,7 +26,7 @@ type VersionStatus = Literal["probation", "promoted", "barred"]
 def switch_off(tx: Transaction, kind: Switch, target: str, reason: str) -> str:
     """Stop leasing some work, and refuse answers to it. An adapter is named `id` or `id@version`."""
     target = _target(tx, kind, target)
-    put(tx.db, switches, [{"kind": kind, "target": target, "reason": checked(reason), "since": tx.now}])
+    put(tx.db, switches, [SwitchRow(kind, target, checked(reason), tx.now)])
     return log_action(tx, "switch_off", reason, switch=kind, subject=target)
 
 
@@ -66,12 +67,12 @@ def set_policy(tx: Transaction, policy: trust.Policy, reason: str) -> str:
 def undo(tx: Transaction, action_id: str, reason: str) -> str:
     """Reverse a logged action, and log that."""
     action = row_of(tx.db, actions, action_id)
-    if action is None or action["undone_at"] is not None:
+    if action is None or action.undone_at is not None:
         raise BadInput(f"{action_id} was already undone." if action else f"There is no action {action_id!r}.")
     update_in(tx.db, actions.c.action_id, [action_id], undone_at=tx.now)
-    details = action["details"]
-    subject = details.get("subject")
-    match action["kind"]:
+    details = action.details
+    subject = details.get("subject", "")
+    match action.kind:
         case "rollback":
             return rollback.undo(tx, action, reason)
         case "switch_off":
@@ -79,7 +80,7 @@ def undo(tx: Transaction, action_id: str, reason: str) -> str:
         case "switch_on":
             return switch_off(tx, details["switch"], subject, reason)
         case "vouch" | "unvouch":
-            return devices.vouch(tx, subject, reason, vouched=action["kind"] == "unvouch")
+            return devices.vouch(tx, subject, reason, vouched=action.kind == "unvouch")
         case "revoke" | "lose_class":
             return devices.reinstate(tx, subject, reason, pardon=details.get("by") == "trust")
         case "reinstate":
@@ -93,7 +94,7 @@ def undo(tx: Transaction, action_id: str, reason: str) -> str:
             return restored or log_action(tx, "undo", reason, subject=action_id)
         case "set_policy":
             return set_policy(tx, trust.Policy.parse(details["before"]), reason)
-    raise BadInput(f"An action of kind {action['kind']} can't be undone.")
+    raise BadInput(f"An action of kind {action.kind} can't be undone.")
 
 
 def list_switches(tx: Transaction) -> list[Record]:
@@ -102,9 +103,9 @@ def list_switches(tx: Transaction) -> list[Record]:
 
 def list_versions(tx: Transaction) -> list[Record]:
     return [
-        {"family": row.family, "version": version, **standing}
+        {"family": row.family, "version": version, **asdict(standing)}
         for row in read(tx.db, select(families).order_by(families.c.family))
-        for version, standing in row.standing["versions"].items()
+        for version, standing in row.standing.versions.items()
     ]
 
 
@@ -118,7 +119,7 @@ def _target(tx: Transaction, kind: Switch, target: str) -> str:
         case "everything":
             return ""
         case "source":
-            return str(find_source(tx, target)["source_id"])
+            return find_source(tx, target).source_id
         case "adapter":
             _check_family(tx, target.partition("@")[0])
             return target

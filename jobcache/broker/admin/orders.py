@@ -65,9 +65,7 @@ class Switch(Model):
         affected = select(lanes.c.lane_id)
         match self.kind:
             case "source":
-                affected = affected.where(
-                    lanes.c.source_id == sources.find_source(tx, self.target)["source_id"]
-                )
+                affected = affected.where(lanes.c.source_id == sources.find_source(tx, self.target).source_id)
             case "adapter":
                 affected = affected.where(lanes.c.adapter_id == self.target.partition("@")[0])
             case "task_class":
@@ -226,7 +224,7 @@ class Undo(Model):
     def apply(self, tx: Transaction, reason: str) -> Outcome:
         action_id = controls.undo(tx, self.action_id, reason)
         undone = by_key(tx.db, tables.actions, [self.action_id])[self.action_id]
-        return Outcome(effect={"undoes": f"{undone['kind']}: {undone['reason']}"}, action_id=action_id)
+        return Outcome(effect={"undoes": f"{undone.kind}: {undone.reason}"}, action_id=action_id)
 
 
 class Instruction(Model):

@@ -32,7 +32,7 @@ def _actions(tx: Transaction) -> list[Record]:
 def _with_urls(tx: Transaction, rows: list[Record], column: str) -> list[Record]:
     """An operator knows a source by its URL."""
     named = by_key(tx.db, tables.sources, filter(None, (row[column] for row in rows)))
-    return [row | {column: named[row[column]]["url"]} if row[column] in named else row for row in rows]
+    return [row | {column: named[row[column]].url} if row[column] in named else row for row in rows]
 
 
 def _settings(tx: Transaction) -> list[Record]:

@@ -6,7 +6,7 @@ from typing import Any
 from jobcache.broker.state.handler import digest_of, winners
 from jobcache.contract import FIELDS
 from jobcache.store.ads import Cells
-from jobcache.store.rows import Record
+from jobcache.store.tables import VoteRow
 
 NO_AD = ("closed", "not_ad")  # these answers are their own digests
 _UNCOMPARED = frozenset(name for name, spec in FIELDS.items() if spec.compare == "never")
@@ -50,20 +50,20 @@ class Observed:
 class Step:
     """One round that stands: its winning vote, the state after it, and the fields that it changed."""
 
-    vote: Record
+    vote: VoteRow
     state: Observed
     changed: list[str]
 
 
-def steps_of(votes: list[Record]) -> list[Step]:
+def steps_of(votes: list[VoteRow]) -> list[Step]:
     steps, state = [], Observed()
     for vote in winners(votes):
-        before, state = state, state.after(vote["answer"], vote["claim"], vote["adapter_id"])
+        before, state = state, state.after(vote.answer, vote.claim, vote.adapter_id)
         changed = state.cells.differences(before.cells) if before.given_by else list(state.given_by)
         steps.append(Step(vote, state, changed + ["status"] * (state.gone != before.gone)))
     return steps
 
 
-def state_of(votes: list[Record]) -> Observed:
+def state_of(votes: list[VoteRow]) -> Observed:
     steps = steps_of(votes)
     return steps[-1].state if steps else Observed()

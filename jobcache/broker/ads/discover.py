@@ -1,7 +1,7 @@
 """Discover tasks: an admitted list makes observe tasks. It never writes a cell, and never closes an ad."""
 
 from jobcache.broker.ads.listing import Listing
-from jobcache.broker.state.handler import Admitted, Claim, TaskHandler, digest_of
+from jobcache.broker.state.handler import Admitted, Claim, DueTask, TaskHandler, digest_of
 from jobcache.broker.state.queue import host_for, keyed_task_id, new_lane, new_task, observe_task_id, wake
 from jobcache.broker.state.transaction import Transaction
 from jobcache.contract import (
@@ -19,34 +19,33 @@ from jobcache.contract import (
 )
 from jobcache.store.ads import read_texts, text_id
 from jobcache.store.rows import Record, by_key, put, update_in
-from jobcache.store.tables import lanes, sources, tasks
+from jobcache.store.tables import LaneRow, SourceRow, TaskRow, VoteRow, lanes, sources, tasks
 
 MAX_DELEGATES = 3  # in a row: a careers page may lead to a jobs page, and that to a board
-_UNBELIEVED = dict.fromkeys(("voters", "belief", "claim_digest"))
 
 
 class DiscoverHandler(TaskHandler):
     task_class = "discover"
     one_shot = False
 
-    def brief(self, tx: Transaction, tasks: list[Record]) -> list[Task]:
-        return [Task(task_id=task["task_id"], url=task["url"]) for task in tasks if task["listed"]]
+    def brief(self, tx: Transaction, tasks: list[DueTask]) -> list[Task]:
+        return [Task(task_id=task.task_id, url=task.url) for task in tasks if task.listed]
 
     def claim(
-        self, tx: Transaction, lane: Record, task: Record, answer: DiscoveryResult
+        self, tx: Transaction, lane: LaneRow, task: TaskRow, answer: DiscoveryResult
     ) -> Claim | TaskError:
         found = answer.discovery
         if answer.error and _is_a_lost_ad(tx, task, answer.error):
-            found = Discovery(urls=[task["url"]], complete=True)  # observing it will tell whether it closed
+            found = Discovery(urls=[task.url], complete=True)  # observing it will tell whether it closed
         elif answer.error:
             return answer.error
         if found is None:
             raise Refused("empty_answer", "A discovery result needs a list or an error.")
-        if (needed := (found.delegate and found.delegate.adapter_id) or lane["adapter_id"]) not in tx.specs:
+        if (needed := (found.delegate and found.delegate.adapter_id) or lane.adapter_id) not in tx.specs:
             raise Refused("unknown_adapter", f"This broker has no adapter {needed}.")
         if found.delegate is None:
-            return _list_claim(found, tx.specs[lane["adapter_id"]], task["url"])
-        if task["input"]["depth"] >= MAX_DELEGATES:
+            return _list_claim(found, tx.specs[lane.adapter_id], task.url)
+        if task.input["depth"] >= MAX_DELEGATES:
             return TaskError(code="not_found", message="Each page only points to another.", retryable=False)
         try:
             body = {"delegate": public_url(found.delegate.url), "adapter_id": found.delegate.adapter_id}
@@ -55,61 +54,68 @@ class DiscoverHandler(TaskHandler):
         same = digest_of([normalize_url(body["delegate"]), body["adapter_id"]])
         return Claim("list", body, repeat_key=same)
 
-    def digest(self, task: Record, claim: Claim, adapter_id: str, votes: list[Record]) -> str:
+    def digest(self, task: TaskRow, claim: Claim, adapter_id: str, votes: list[VoteRow]) -> str:
         return str(claim.repeat_key)
 
-    def failed(self, tx: Transaction, failures: list[tuple[Record, TaskError]]) -> None:
+    def failed(self, tx: Transaction, failures: list[tuple[TaskRow, TaskError]]) -> None:
         for task, error in failures:
             if error.code != "declined":
                 noted = {"read_at": tx.now, "error_code": error.code, "error_message": error.message}
-                update_in(tx.db, sources.c.source_id, [task["source_id"]], **noted)
+                update_in(tx.db, sources.c.source_id, [task.source_id], **noted)
 
     def admit(self, tx: Transaction, admitted: list[Admitted]) -> None:
         for each in admitted:
             task = each.task
-            if not task["listed"]:  # a delegate that was dropped while it was leased, or before a rollback
+            if not task.listed:  # a delegate that was dropped while it was leased, or before a rollback
                 continue
-            source = by_key(tx.db, sources, [task["source_id"]])[task["source_id"]]
+            source = next(iter(by_key(tx.db, sources, [task.source_id]).values()))
             # An unchanged list's own text was not kept, so take that of the vote it confirms.
-            former = task["input"].get("standing", {})
+            former = task.input.get("standing", {})
             body = each.claim if each.changed else former
-            task["input"] = task["input"] | {"standing": body}
+            task.input = task.input | {"standing": body}
             if each.changed:
                 _stop_delegates(tx, task)
             if "delegate" not in body:
                 if not each.restored:
-                    source.update(read_at=tx.now, listed_at=tx.now, error_code=None, error_message=None)
+                    source.read_at = tx.now
+                    source.listed_at = tx.now
+                    source.error_code = None
+                    source.error_message = None
                 _take_list(tx, source, task, body, former)
             elif (each.changed or tx.run) and (spec := tx.specs.get(body["adapter_id"])):
-                queue_discovery(tx, [(source, body["delegate"], spec)], task["input"]["depth"] + 1)
+                queue_discovery(tx, [(source, body["delegate"], spec)], task.input["depth"] + 1)
 
 
-def queue_discovery(tx: Transaction, wanted: list[tuple[Record, str, AdapterSpec]], depth: int = 0) -> None:
+def queue_discovery(
+    tx: Transaction, wanted: list[tuple[SourceRow, str, AdapterSpec]], depth: int = 0
+) -> None:
     """Have each source's address read now, by its adapter."""
     homes, fresh = [], {}
     for source, url, spec in wanted:
-        lane = new_lane("discover", "discover", spec.id, source["source_id"], url, host_for(spec, url))
-        task_id = _task_id(source["source_id"], depth)
+        lane = new_lane("discover", "discover", spec.id, source.source_id, url, host_for(spec, url))
+        task_id = _task_id(source.source_id, depth)
         homes.append(lane)
         fresh[task_id] = new_task(tx, task_id, lane, url, input={"depth": depth})
     for task_id, known in by_key(tx.db, tasks, fresh).items():
-        asked = {name: fresh[task_id][name] for name in ("lane_id", "url", "due_at", "attempts", "listed")}
-        same = known["listed"] and known["lane_id"] == asked["lane_id"]
-        fresh[task_id] = known | asked | ({} if same else _UNBELIEVED)
+        asked, fresh[task_id] = fresh[task_id], known
+        if not known.listed or known.lane_id != asked.lane_id:
+            known.voters = known.trust_state = known.claim_digest = None
+        known.lane_id, known.url = asked.lane_id, asked.url
+        known.due_at, known.attempts, known.listed = tx.now, 0, True
     put(tx.db, tasks, fresh.values())
     wake(tx, homes, tx.now)
 
 
-def _task_id(source_id: str, depth: int) -> str:
+def _task_id(source_id: str | None, depth: int) -> str:
     return keyed_task_id("discover", f"{source_id}\n{depth}")
 
 
-def _is_a_lost_ad(tx: Transaction, task: Record, error: TaskError) -> bool:
+def _is_a_lost_ad(tx: Transaction, task: TaskRow, error: TaskError) -> bool:
     """Whether a source that can't be found is one ad, which we have read before."""
     if error.code not in ("closed", "not_found"):
         return False
-    known = by_key(tx.db, tasks, [observe_task_id(ids.url_hash(task["url"]))])
-    return error.code == "closed" or any(each["ad_id"] for each in known.values())
+    known = by_key(tx.db, tasks, [observe_task_id(ids.url_hash(task.url))])
+    return error.code == "closed" or any(each.ad_id for each in known.values())
 
 
 def _list_claim(found: Discovery, spec: AdapterSpec, source: str) -> Claim:
@@ -131,23 +137,24 @@ def _list_claim(found: Discovery, spec: AdapterSpec, source: str) -> Claim:
     return Claim("list", body, {key: text}, repeat_key=same)
 
 
-def _stop_delegates(tx: Transaction, task: Record) -> None:
-    deeper = range(task["input"]["depth"] + 1, MAX_DELEGATES + 1)
-    task_ids = [_task_id(task["source_id"], depth) for depth in deeper]
-    update_in(tx.db, tasks.c.task_id, task_ids, listed=False, due_at=None, **_UNBELIEVED)
+def _stop_delegates(tx: Transaction, task: TaskRow) -> None:
+    deeper = range(task.input["depth"] + 1, MAX_DELEGATES + 1)
+    task_ids = [_task_id(task.source_id, depth) for depth in deeper]
+    forgotten = dict.fromkeys(("due_at", "voters", "trust_state", "claim_digest"))
+    update_in(tx.db, tasks.c.task_id, task_ids, listed=False, **forgotten)
 
 
-def _take_list(tx: Transaction, source: Record, task: Record, body: Record, former: Record) -> None:
-    lane = by_key(tx.db, lanes, [task["lane_id"]])[task["lane_id"]]
-    if not (spec := tx.specs.get(lane["adapter_id"])):
+def _take_list(tx: Transaction, source: SourceRow, task: TaskRow, body: Record, former: Record) -> None:
+    lane = by_key(tx.db, lanes, [task.lane_id])[task.lane_id]
+    if not (spec := tx.specs.get(lane.adapter_id)):
         return  # a rollback has reached the list of an adapter that is no longer installed
-    source.update(reads=task["url"], adapter_id=spec.id)
-    source.update({name: body[name] for name in ("complete", "note", "ttl_seconds")})
+    source.reads, source.adapter_id = task.url, spec.id
+    source.complete, source.note, source.ttl_seconds = body["complete"], body["note"], body["ttl_seconds"]
     listing = Listing(tx, source, spec)
     if tx.run or body != former or not listing.is_in_line():
         before = former.get("urls", "")
         lists = read_texts(tx.db, {body["urls"], before})
         urls = lists[body["urls"]].split()
-        source["found"] = len(urls)
+        source.found = len(urls)
         listing.apply(urls, dropped=set(lists.get(before, "").split()) - set(urls))
     put(tx.db, sources, [source])

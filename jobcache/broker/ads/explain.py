@@ -11,7 +11,7 @@ from jobcache.broker.voting.counting import votes_of
 from jobcache.contract import FIELDS, BadInput, ids
 from jobcache.store.ads import LONG_FIELDS, Ad, current_id, read_ads, read_texts
 from jobcache.store.rows import Record, by_key
-from jobcache.store.tables import tasks
+from jobcache.store.tables import Failure, TaskRow, tasks
 
 _VOTE_COLUMNS = (
     "vote_id", "device_id", "cohort", "adapter_id", "adapter_version", "cast_at", "answer", "digest", "state",
@@ -28,7 +28,7 @@ class Explanation:
     seen_by: str | None
     due_at: float | None
     risk: float | None
-    error: Record | None  # the last failure, if it has not been read since
+    error: Failure | None  # the last failure, if it has not been read since
     cells: list[Record]  # field, kind, value, rung, since, vote_id, device_id, adapter_id, reason, evidence
     history: list[Record]  # at, field, before, after, vote_id, device_id
     votes: list[Record]
@@ -36,7 +36,7 @@ class Explanation:
 
 def explain(tx: Transaction, ad_id_or_url: str) -> Explanation:
     task, ad = _find(tx, ad_id_or_url.strip())
-    votes = votes_of(tx, [task["task_id"]])[task["task_id"]]
+    votes = votes_of(tx, [task.task_id])[task.task_id]
     steps = steps_of(votes)
     documents = [step.state.cells.values for step in steps] + ([ad.values] if ad else [])
     text_ids = (values[name] for values in documents for name in LONG_FIELDS if name in values)
@@ -46,50 +46,50 @@ def explain(tx: Transaction, ad_id_or_url: str) -> Explanation:
         return bodies.get(value) if name in LONG_FIELDS else value
 
     cells = [_cell(name, ad, steps) for name in FIELDS if name in ad.values | ad.cells.blanks] if ad else []
-    belief = trust_of(task)
+    state = trust_of(task)
     gone = steps[-1].state.gone if steps else None
     return Explanation(
-        url=ad.row["url"] if ad else task["url"],
-        ad_id=task["ad_id"],
-        status=gone or ("open" if ad else "waiting" if task["voters"] else "unread"),
-        seen_at=task["seen_at"],
-        seen_by=task["seen_by"],
-        due_at=task["due_at"],
-        risk=belief.risk if belief.value else None,
-        error=task["error"],
+        url=ad.row.url if ad else task.url,
+        ad_id=task.ad_id,
+        status=gone or ("open" if ad else "waiting" if task.voters else "unread"),
+        seen_at=task.seen_at,
+        seen_by=task.seen_by,
+        due_at=task.due_at,
+        risk=state.risk if state.value else None,
+        error=task.error,
         cells=[cell | {"value": spelled(cell["field"], cell["value"])} for cell in cells],
         history=[
             change | {side: spelled(change["field"], change[side]) for side in ("before", "after")}
             for change in _history(steps)
         ],
-        votes=[{name: vote[name] for name in _VOTE_COLUMNS} for vote in votes],
+        votes=[{name: getattr(vote, name) for name in _VOTE_COLUMNS} for vote in votes],
     )
 
 
-def _find(tx: Transaction, ad_id_or_url: str) -> tuple[Record, Ad | None]:
+def _find(tx: Transaction, ad_id_or_url: str) -> tuple[TaskRow, Ad | None]:
     db = tx.db
     if "://" in ad_id_or_url:
         task_ids = [observe_task_id(ids.url_hash(ad_id_or_url))]
     else:
-        task_ids = [ad.row["task_id"] for ad in read_ads(db, [current_id(db, ad_id_or_url)]).values()]
+        task_ids = [ad.row.task_id for ad in read_ads(db, [current_id(db, ad_id_or_url)]).values()]
     for task in by_key(db, tasks, task_ids).values():
-        return task, read_ads(db, [task["ad_id"] or ""]).get(task["ad_id"])
+        return task, read_ads(db, [task.ad_id]).get(task.ad_id or "")
     raise BadInput(f"This store has no ad {ad_id_or_url!r}. Give an ad_id from `ads()`, or an ad's URL.")
 
 
 def _cell(name: str, ad: Ad, steps: list[Step]) -> Record:
     value = ad.values.get(name)
-    rung = "ad" if name in ad.row["cells"] or value is None else "role"
+    rung = "ad" if name in ad.row.cells or value is None else "role"
     cell = {"field": name, "kind": ad.cells.blanks.get(name, "value"), "value": value, "rung": rung}
     setter = next((step for step in reversed(steps) if name in step.changed), None)
     if setter is None or setter.state.cells.values.get(name) != value:
         unvoted = dict.fromkeys(("since", "vote_id", "device_id", "adapter_id"))
         return cell | unvoted | {"reason": "filled in by its role or by enrichment", "evidence": []}
     vote = setter.vote
-    cited = vote["evidence"]["cited"].get(name, ())
-    evidence = [ref for ref in vote["evidence"]["observation"]["evidence_refs"] if ref["id"] in cited]
-    voted = {key: vote[key] for key in ("vote_id", "device_id", "adapter_id", "reason")}
-    return cell | {"since": vote["decided_at"]} | voted | {"evidence": evidence}
+    cited = vote.evidence["cited"].get(name, ())
+    evidence = [ref for ref in vote.evidence["observation"]["evidence_refs"] if ref["id"] in cited]
+    voted = {key: getattr(vote, key) for key in ("vote_id", "device_id", "adapter_id", "reason")}
+    return cell | {"since": vote.decided_at} | voted | {"evidence": evidence}
 
 
 def _history(steps: list[Step]) -> list[Record]:
@@ -99,7 +99,7 @@ def _history(steps: list[Step]) -> list[Record]:
         after, vote = step.state.cells.values | {"status": step.state.gone or "open"}, step.vote
         for name in step.changed:
             change = {"field": name, "before": before.get(name), "after": after.get(name)}
-            by = {"vote_id": vote["vote_id"], "device_id": vote["device_id"]}
-            changes.append({"at": vote["decided_at"]} | change | by)
+            by = {"vote_id": vote.vote_id, "device_id": vote.device_id}
+            changes.append({"at": vote.decided_at} | change | by)
         before = after
     return changes

@@ -7,13 +7,13 @@ import msgspec
 
 from jobcache.broker.ads.cells import NO_AD, state_of, steps_of
 from jobcache.broker.ads.rungs import write_ads
-from jobcache.broker.state.handler import Admitted, Claim, TaskHandler, digest_of
+from jobcache.broker.state.handler import Admitted, Claim, DueTask, TaskHandler, digest_of
 from jobcache.broker.state.transaction import Transaction
 from jobcache.contract import FIELDS, Observation, Task, TaskError, ValueCell, normalize_url
 from jobcache.contract.attachments import METHODS
 from jobcache.store.ads import LONG_FIELDS, text_id
-from jobcache.store.rows import Record, row_of
-from jobcache.store.tables import sources
+from jobcache.store.rows import row_of
+from jobcache.store.tables import LaneRow, TaskRow, VoteRow, sources
 
 GONE_WINDOWS = 4  # what is closed or no ad, but still listed, is looked at this much more seldom
 _EVIDENCE = {"content_hash", "errors", "evidence_refs", "fetched_at", "object_refs", "observation_hash"}
@@ -23,10 +23,10 @@ class ObserveHandler(TaskHandler):
     task_class = "observe"
     one_shot = False
 
-    def brief(self, tx: Transaction, tasks: list[Record]) -> list[Task]:
-        return [Task(task_id=task["task_id"], url=task["url"]) for task in tasks]
+    def brief(self, tx: Transaction, tasks: list[DueTask]) -> list[Task]:
+        return [Task(task_id=task.task_id, url=task.url) for task in tasks]
 
-    def claim(self, tx: Transaction, lane: Record, task: Record, answer: Observation) -> Claim | TaskError:
+    def claim(self, tx: Transaction, lane: LaneRow, task: TaskRow, answer: Observation) -> Claim | TaskError:
         match answer.answer:
             case "ad":
                 return claim_of(answer)
@@ -34,24 +34,24 @@ class ObserveHandler(TaskHandler):
                 return Claim("unchanged")
             case "closed":
                 return _gone("closed", answer)
-            case "not_ad" if not task["ad_id"]:
+            case "not_ad" if not task.ad_id:
                 return _gone("not_ad", answer)
-            case "not_ad" if not task["listed"] or task["belief"]["value"] == "closed":
+            case "not_ad" if not task.listed or task.value == "closed":
                 return _gone("closed", answer)  # it left a complete list, and its page is no ad any more
             case "failed" if answer.errors[-1].code == "not_found" and _was_left_behind(tx, lane, task):
                 return _gone("closed", answer)
         return answer.errors[-1]
 
-    def digest(self, task: Record, claim: Claim, adapter_id: str, votes: list[Record]) -> str:
+    def digest(self, task: TaskRow, claim: Claim, adapter_id: str, votes: list[VoteRow]) -> str:
         if claim.answer in NO_AD:
             return claim.answer
         current = state_of(votes)
         for name in claim.body.get("relative", ()):
-            rivals = [v["claim"]["values"] for v in votes if v["state"] == "waiting" and v["claim"]]
+            rivals = [v.claim["values"] for v in votes if v.state == "waiting" and v.claim]
             _snap_date(claim.body["values"], name, [current.cells.values, *rivals])
         return current.after(claim.answer, claim.body, adapter_id).digest
 
-    def adds_to(self, claim: Claim, adapter_id: str, votes: list[Record]) -> bool:
+    def adds_to(self, claim: Claim, adapter_id: str, votes: list[VoteRow]) -> bool:
         """Another adapter or method now gives these values, so it is the one that may withdraw them."""
         current = state_of(votes)
         return current.after(claim.answer, claim.body, adapter_id).given_by != current.given_by
@@ -59,14 +59,16 @@ class ObserveHandler(TaskHandler):
     def admit(self, tx: Transaction, admitted: list[Admitted]) -> None:
         write_ads(tx, [(each.task, steps_of(each.votes)) for each in admitted if each.changed])
         for task in (each.task for each in admitted):
-            if task["belief"]["value"] in NO_AD and task["voters"] is None:
-                wait = GONE_WINDOWS * (task["due_at"] - tx.now)
-                task["due_at"] = tx.now + wait if task["listed"] else None
+            if task.value in NO_AD and task.voters is None:
+                wait = GONE_WINDOWS * ((task.due_at or tx.now) - tx.now)
+                task.due_at = tx.now + wait if task.listed else None
 
-    def restore(self, tx: Transaction, tasks: list[Record], votes: dict[str, list[Record]]) -> dict[str, str]:
-        histories = [(task, steps_of(votes[task["task_id"]])) for task in tasks]
+    def restore(
+        self, tx: Transaction, tasks: list[TaskRow], votes: dict[str, list[VoteRow]]
+    ) -> dict[str, str]:
+        histories = [(task, steps_of(votes[task.task_id])) for task in tasks]
         write_ads(tx, histories, whole=True)
-        return {task["task_id"]: steps[-1].state.digest for task, steps in histories if steps}
+        return {task.task_id: steps[-1].state.digest for task, steps in histories if steps}
 
 
 def claim_of(observation: Observation) -> Claim:
@@ -102,10 +104,10 @@ def claim_of(observation: Observation) -> Claim:
     return Claim(answer, body, texts, evidence, repeat_key, _validators(observation) if whole else None)
 
 
-def _was_left_behind(tx: Transaction, lane: Record, task: Record) -> bool:
+def _was_left_behind(tx: Transaction, lane: LaneRow, task: TaskRow) -> bool:
     """Whether the ad's source has moved to another board, whose complete list lacks it."""
-    source = None if task["listed"] else row_of(tx.db, sources, lane["source_id"])
-    return bool(source and source["complete"] and source["reads"] != lane["reads"])
+    source = None if task.listed else row_of(tx.db, sources, lane.source_id)
+    return bool(source and source.complete and source.reads != lane.reads)
 
 
 def _gone(answer: str, observation: Observation) -> Claim:

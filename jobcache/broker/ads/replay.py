@@ -10,6 +10,7 @@ from collections import defaultdict
 from itertools import batched
 
 import msgspec
+from msgspec.structs import replace
 from sqlalchemy import select
 
 from jobcache.broker.ads.cells import state_of, steps_of
@@ -17,13 +18,14 @@ from jobcache.broker.ads.observe import ObserveHandler, claim_of
 from jobcache.broker.ads.rungs import write_ads
 from jobcache.broker.state.handler import SUPPORTING, Admitted, Claim, TaskHandler, winners
 from jobcache.broker.state.queue import make_due, new_lane, new_task, wake
+from jobcache.broker.state.repository import trust_of
 from jobcache.broker.state.transaction import Transaction
 from jobcache.broker.voting.counting import votes_of
 from jobcache.contract import BadInput, Observation, TaskError, TaskFailure, ids
 from jobcache.contract.evidence import Replay
 from jobcache.store.bucket import key_for
 from jobcache.store.rows import Record, by_key, insert_new, put, read, update_in
-from jobcache.store.tables import ads, devices, lanes, tasks, votes
+from jobcache.store.tables import DeviceRow, LaneRow, TaskRow, VoteRow, ads, devices, lanes, tasks, votes
 
 _AT_ONCE = 2_000
 
@@ -42,20 +44,20 @@ def queue_replays(tx: Transaction, adapter_id: str) -> dict[str, int]:
     counts = {"replayed": 0, "refetched": 0}
     for some in batched((row.task_id for row in read(tx.db, open_ads)), _AT_ONCE, strict=False):
         rows, history = by_key(tx.db, tasks, some), votes_of(tx, some)
-        homes = by_key(tx.db, lanes, (task["lane_id"] for task in rows.values()))
-        voters = by_key(tx.db, devices, (vote["device_id"] for cast in history.values() for vote in cast))
+        homes = by_key(tx.db, lanes, (task.lane_id for task in rows.values()))
+        voters = by_key(tx.db, devices, (vote.device_id for cast in history.values() for vote in cast))
         replays, new_lanes, refetches = [], [], []
         for task_id, task in rows.items():
             last = winners(history[task_id])[-1:]
-            if not last or last[0]["adapter_version"] == version:
+            if not last or last[0].adapter_version == version:
                 continue
-            last_round = [vote for vote in history[task_id] if vote["round"] == last[0]["round"]]
+            last_round = [vote for vote in history[task_id] if vote.round == last[0].round]
             if replay := _replay_of(task, last_round, voters, version):
-                lane = new_lane("replay", "observe", adapter_id, reads=homes[task["lane_id"]]["reads"])
+                lane = new_lane("replay", "observe", adapter_id, reads=homes[task.lane_id].reads)
                 new_lanes.append(lane)
                 replay_id = ids.make_id("task_", f"replay\n{task_id}\n{replay.vote_id}\n{version}")
                 given = replay.model_dump(exclude_none=True)
-                replays.append(new_task(tx, replay_id, lane, task["url"], input=given))
+                replays.append(new_task(tx, replay_id, lane, task.url, input=given))
             else:
                 refetches.append(task)
         insert_new(tx.db, tasks, replays)
@@ -67,25 +69,25 @@ def queue_replays(tx: Transaction, adapter_id: str) -> dict[str, int]:
 
 
 def _replay_of(
-    task: Record, last_round: list[Record], voters: dict[str, Record], version: str
+    task: TaskRow, last_round: list[VoteRow], voters: dict[str, DeviceRow], version: str
 ) -> Replay | None:
     """Nobody compares evidence when it is uploaded. So take it only on a word that sufficed for the cells."""
     stored = {}
     cohorts: dict[frozenset[str], set[str]] = defaultdict(set)
     for vote in last_round:
-        seen = (vote["evidence"] or {}).get("observation", {})
+        seen = (vote.evidence or {}).get("observation", {})
         objects = [o for o in seen.get("object_refs", ()) if o["key"].startswith(key_for(o["hash"], ""))]
-        if objects and vote["state"] in SUPPORTING and not vote["left_out_by"]:
+        if objects and vote.state in SUPPORTING and not vote.left_out_by:
             hashes = frozenset(each["hash"] for each in objects)
-            cohorts[hashes].add(vote["cohort"])
-            stored[vote["vote_id"]] = vote["device_id"], hashes, seen["fetched_at"], objects
+            cohorts[hashes].add(vote.cohort)
+            stored[vote.vote_id] = vote.device_id, hashes, seen["fetched_at"], objects
     for vote_id, (device_id, hashes, fetched_at, objects) in stored.items():
-        standing = voters[device_id]["standing"]
-        believed = standing["vouched"] or task["belief"].get("alone") == device_id or len(cohorts[hashes]) > 1
-        if believed and not standing["revoked"]:
+        standing = voters[device_id].standing
+        believed = standing.vouched or trust_of(task).alone == device_id or len(cohorts[hashes]) > 1
+        if believed and not standing.revoked:
             return Replay(
                 version=version,
-                task_id=task["task_id"],
+                task_id=task.task_id,
                 vote_id=vote_id,
                 fetched_at=fetched_at,
                 objects=objects,
@@ -93,81 +95,82 @@ def _replay_of(
     return None
 
 
-def _refetch(tx: Transaction, rows: list[Record]) -> None:
-    make_due(tx, [task | {"validators": None} for task in rows])
+def _refetch(tx: Transaction, rows: list[TaskRow]) -> None:
+    make_due(tx, [replace(task, validators=None) for task in rows])
 
 
 class ReplayHandler(TaskHandler):
     task_class = "observe"
 
-    def claim(self, tx: Transaction, lane: Record, task: Record, answer: Observation) -> Claim | TaskError:
-        if answer.adapter_version != task["input"]["version"]:
+    def claim(self, tx: Transaction, lane: LaneRow, task: TaskRow, answer: Observation) -> Claim | TaskError:
+        if answer.adapter_version != task.input["version"]:
             return TaskFailure("declined", "The replay is for another version of the adapter.").error
         if answer.status != "success":
             return TaskFailure("not_recorded", "The evidence gave no whole ad.").error
         return claim_of(answer)
 
-    def failed(self, tx: Transaction, failures: list[tuple[Record, TaskError]]) -> None:
+    def failed(self, tx: Transaction, failures: list[tuple[TaskRow, TaskError]]) -> None:
         given_up = [task for task, error in failures if error.code != "declined"]
-        update_in(tx.db, tasks.c.task_id, (task["task_id"] for task in given_up), due_at=None, error=None)
-        _refetch(tx, list(by_key(tx.db, tasks, (task["input"]["task_id"] for task in given_up)).values()))
+        update_in(tx.db, tasks.c.task_id, (task.task_id for task in given_up), due_at=None, error=None)
+        _refetch(tx, list(by_key(tx.db, tasks, (task.input["task_id"] for task in given_up)).values()))
 
     def admit(self, tx: Transaction, admitted: list[Admitted]) -> None:
-        results = {each.task["input"]["task_id"]: each for each in admitted if each.changed}
+        results = {each.task.input["task_id"]: each for each in admitted if each.changed}
         rows, history = by_key(tx.db, tasks, results), votes_of(tx, results)
         revised, revisions = [], []
         for task_id, task in rows.items():
             if revision := _revision(tx, task, history[task_id], results[task_id]):
                 history[task_id].append(revision)
-                task.update(rounds=revision["round"], claim_digest=None, validators=None)
-                task["belief"]["value"] = revision["digest"]
+                task.rounds, task.claim_digest, task.validators = revision.round, None, None
+                trust_of(task).value = revision.digest
                 revisions.append(revision)
                 revised.append(task)
         put(tx.db, votes, revisions)
-        write_ads(tx, [(task, steps_of(history[task["task_id"]])) for task in revised], whole=True)
+        write_ads(tx, [(task, steps_of(history[task.task_id])) for task in revised], whole=True)
         put(tx.db, tasks, revised)
 
-    def retract(self, tx: Transaction, replays: list[Record]) -> None:
+    def retract(self, tx: Transaction, replays: list[TaskRow]) -> None:
         """Leave out the revisions of replays that were rolled back."""
-        rows = list(by_key(tx.db, tasks, (task["input"]["task_id"] for task in replays)).values())
+        rows = list(by_key(tx.db, tasks, (task.input["task_id"] for task in replays)).values())
         history, names = (
-            votes_of(tx, (task["task_id"] for task in rows)),
-            {task["task_id"] for task in replays},
+            votes_of(tx, (task.task_id for task in rows)),
+            {task.task_id for task in replays},
         )
-        revisions = [vote for cast in history.values() for vote in cast if vote["vote_id"] in names]
+        revisions = [vote for cast in history.values() for vote in cast if vote.vote_id in names]
         for vote in revisions:
-            vote["left_out_by"] = vote["left_out_by"] or "replay"
+            vote.left_out_by = vote.left_out_by or "replay"
         put(tx.db, votes, revisions)
         standing = ObserveHandler().restore(tx, rows, history)
         for task in rows:
-            task["belief"]["value"] = standing.get(task["task_id"])
-            task.update(claim_digest=None, validators=None)
+            trust_of(task).value = standing.get(task.task_id)
+            task.claim_digest = task.validators = None
         put(tx.db, tasks, rows)
 
 
-def _revision(tx: Transaction, task: Record, history: list[Record], result: Admitted) -> Record | None:
+def _revision(tx: Transaction, task: TaskRow, history: list[VoteRow], result: Admitted) -> VoteRow | None:
     """The vote that the evidence came with, as the newer adapter reads it. None if the ad has moved on."""
-    given = result.task["input"]
+    given = result.task.input
     # A revision's id is its replay's, so an overturned replay replaces its own revision.
-    history[:] = [vote for vote in history if vote["vote_id"] != result.task["task_id"]]
+    history[:] = [vote for vote in history if vote.vote_id != result.task.task_id]
     last = winners(history)[-1:]
-    original = next((v for v in history if v["vote_id"] == given["vote_id"] and not v["left_out_by"]), None)
-    if not (original and last and original["round"] == last[0]["round"]):
+    original = next((v for v in history if v.vote_id == given["vote_id"] and not v.left_out_by), None)
+    if not (original and last and original.round == last[0].round):
         return None
-    reading = next(vote for vote in reversed(result.votes) if vote["claim"] == result.claim)
-    return original | {
-        "vote_id": result.task["task_id"],
-        "adapter_version": given["version"],
-        "answer": "ad",
-        "claim": result.claim,
-        "digest": state_of(history).after("ad", result.claim, original["adapter_id"]).digest,
-        "evidence": _with_objects(reading["evidence"], given),
-        "state": "admitted",
-        "cast_at": tx.now,
-        "decided_at": tx.now,
-        "round": task["rounds"] + 1,
-        "reason": f"a replay of this device's evidence by version {given['version']}",
-    }
+    reading = next(vote for vote in reversed(result.votes) if vote.claim == result.claim)
+    return replace(
+        original,
+        vote_id=result.task.task_id,
+        adapter_version=given["version"],
+        answer="ad",
+        claim=result.claim,
+        digest=state_of(history).after("ad", result.claim, original.adapter_id).digest,
+        evidence=_with_objects(reading.evidence, given),
+        state="admitted",
+        cast_at=tx.now,
+        decided_at=tx.now,
+        round=(task.rounds or 0) + 1,
+        reason=f"a replay of this device's evidence by version {given['version']}",
+    )
 
 
 def _with_objects(evidence: Record, given: Record) -> Record:

@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 from sqlalchemy import case, func, or_, select
 
 from jobcache.broker.state.transaction import Run, Transaction
-from jobcache.store.rows import Record, by_key, rows_in
-from jobcache.store.tables import ads, lanes, sources, tasks
+from jobcache.store.rows import by_key, rows_in
+from jobcache.store.tables import Failure, SourceRow, ads, lanes, sources, tasks
 
 
 @dataclass(frozen=True)
@@ -61,30 +61,32 @@ def results_of(tx: Transaction, run: Run, source_ids: list[str]) -> list[SourceR
     return [_result(tx, rows[key], counts[key], errors.get(key)) for key in source_ids]
 
 
-def _result(tx: Transaction, source: Record, counts: Counter[str], ad_error: Record | None) -> SourceResult:
-    listed = tx.in_run(source["listed_at"])
+def _result(
+    tx: Transaction, source: SourceRow, counts: Counter[str], ad_error: Failure | None
+) -> SourceResult:
+    listed = tx.in_run(source.listed_at)
     code, message = None, None
-    if not listed and tx.in_run(source["read_at"]):
-        code, message = source["error_code"], source["error_message"]
+    if not listed and tx.in_run(source.read_at):
+        code, message = source.error_code, source.error_message
     elif ad_error:
         code = ad_error["code"]
         message = f"{counts['failed']} of {counts.total()} ads could not be read: {ad_error['message']}"
     elif not listed or counts["unread"]:
         code, message = _why_unread(tx, source)
     return SourceResult(
-        url=source["url"],
-        adapter_id=source["adapter_id"],
-        found=source["found"] if listed else 0,
-        complete=listed and source["complete"],
-        note=source["note"] if listed else None,
+        url=source.url,
+        adapter_id=source.adapter_id,
+        found=(source.found or 0) if listed else 0,
+        complete=listed and bool(source.complete),
+        note=source.note if listed else None,
         error_code=code,
         error=message,
         **counts,
     )
 
 
-def _why_unread(tx: Transaction, source: Record) -> tuple[str, str]:
-    mine = {"", source["source_id"], source["adapter_id"], "discover", "observe"}
+def _why_unread(tx: Transaction, source: SourceRow) -> tuple[str, str]:
+    mine = {"", source.source_id, source.adapter_id, "discover", "observe"}
     for (_, target), reason in tx.switches.items():
         if target.partition("@")[0] in mine:
             return "switched_off", f"It is switched off: {reason}"

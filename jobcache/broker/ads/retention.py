@@ -17,8 +17,9 @@ from jobcache.broker.state.transaction import Transaction
 from jobcache.broker.voting.counting import votes_of
 from jobcache.store import Store, get_setting, set_setting
 from jobcache.store.costs import meter_of
-from jobcache.store.rows import Query, Record, by_key, delete_in, read, rows_in
+from jobcache.store.rows import Query, by_key, delete_in, read, rows_in
 from jobcache.store.tables import (
+    VoteRow,
     actions,
     ad_aliases,
     ad_work,
@@ -90,9 +91,9 @@ def _drop_score_events(tx: Transaction, keys: Keys, cutoff: float) -> int:
 
 
 def _forget_ads(tx: Transaction, keys: Keys, cutoff: float) -> int:
-    rows = [task for task in by_key(tx.db, tasks, keys).values() if task["belief"]["value"] == "closed"]
+    rows = [task for task in by_key(tx.db, tasks, keys).values() if task.value == "closed"]
     write_ads(tx, [(task, []) for task in rows])
-    return _drop_tasks(tx, [task["task_id"] for task in rows])
+    return _drop_tasks(tx, [task.task_id for task in rows])
 
 
 def _finished(cutoff: float) -> Query:
@@ -143,36 +144,36 @@ def _prune_votes(tx: Transaction, keys: Keys, cutoff: float) -> int:
     recent = select(actions.c.action_id).where(actions.c.kind == "rollback", actions.c.at >= cutoff)
     may_be_undone = {row.action_id for row in read(tx.db, recent)}
     rows = by_key(tx.db, tasks, keys)
-    homes = by_key(tx.db, lanes, (task["lane_id"] for task in rows.values()))
+    homes = by_key(tx.db, lanes, (task.lane_id for task in rows.values()))
     doomed = []
     for task_id, cast in votes_of(tx, rows).items():
-        if any(vote["left_out_by"] in may_be_undone for vote in cast):
+        if any(vote.left_out_by in may_be_undone for vote in cast):
             continue
-        of_an_ad = homes[rows[task_id]["lane_id"]]["kind"] == "observe"
-        doomed += [(task_id, vote["vote_id"]) for vote in _superseded(cast, cutoff, of_an_ad)]
+        of_an_ad = homes[rows[task_id].lane_id].kind == "observe"
+        doomed += [(task_id, vote.vote_id) for vote in _superseded(cast, cutoff, of_an_ad)]
     for some in batched(doomed, _AT_ONCE // 4, strict=False):
         chosen = votes.c.task_id.in_({task_id for task_id, _ in some}) & tuple_(*votes.primary_key).in_(some)
         tx.db.execute(delete(votes).where(chosen))
     return len(doomed)
 
 
-def _superseded(cast: list[Record], cutoff: float, of_an_ad: bool) -> list[Record]:
-    old = [vote for vote in cast if (vote.get("decided_at") or vote["cast_at"]) < cutoff]
+def _superseded(cast: list[VoteRow], cutoff: float, of_an_ad: bool) -> list[VoteRow]:
+    old = [vote for vote in cast if (vote.decided_at or vote.cast_at) < cutoff]
     # A rollback reaches only recent votes. What it falls back on is decided among the old ones.
     needed = _rounds_behind_cells(old) if of_an_ad else set()
-    needed |= {vote["round"] for vote in [vote for vote in winners(old) if vote["state"] == "admitted"][-2:]}
-    needed |= {vote["round"] for vote in winners(old)[-1:]}
-    doomed = [vote for vote in old if vote["round"] not in needed and vote["state"] != "waiting"]
+    needed |= {vote.round for vote in [vote for vote in winners(old) if vote.state == "admitted"][-2:]}
+    needed |= {vote.round for vote in winners(old)[-1:]}
+    doomed = [vote for vote in old if vote.round not in needed and vote.state != "waiting"]
     if of_an_ad and state_of([vote for vote in cast if vote not in doomed]) != state_of(cast):
         return []
     return doomed
 
 
-def _rounds_behind_cells(cast: list[Record]) -> set[int]:
-    changes: dict[str, list[int]] = defaultdict(list)
+def _rounds_behind_cells(cast: list[VoteRow]) -> set[int | None]:
+    changes: dict[str, list[int | None]] = defaultdict(list)
     for step in steps_of(cast):
         for name in step.changed:
-            changes[name].append(step.vote["round"])
+            changes[name].append(step.vote.round)
     return {number for rounds in changes.values() for number in rounds[-2:]}
 
 

@@ -9,7 +9,7 @@ from jobcache.broker.state.queue import release
 from jobcache.broker.state.transaction import Transaction
 from jobcache.contract import AdapterSpec, BadInput, ids, normalize_url, public_url, spec_for
 from jobcache.store.rows import Record, by_key, put, read, records
-from jobcache.store.tables import devices, lanes, leases, sources
+from jobcache.store.tables import SourceRow, devices, lanes, leases, sources
 
 MAX_FRESHNESS_SECONDS = 1e9
 _MAX_RUNS = 8  # that can share one source at once
@@ -28,12 +28,12 @@ def add_sources(tx: Transaction, urls: Iterable[str], freshness_seconds: float |
     wanted = []
     for key, url in named.items():
         spec = _spec_of(tx, url)
-        new = {"source_id": key, "url": url, "reads": url, "adapter_id": spec.id, "added_at": tx.now}
-        source = known.get(key, new)
-        source.update(url=url, freshness_seconds=freshness_seconds or source.get("freshness_seconds"))
+        source = known.get(key) or SourceRow(key, url, url, spec.id, tx.now)
+        source.url, source.freshness_seconds = url, freshness_seconds or source.freshness_seconds
         if tx.run:
-            runs = [*(source.get("runs") or "").split(), tx.run.run_id][-_MAX_RUNS:]
-            source.update(runs=" ".join(runs), reader=None)  # no response from before this run may answer it
+            runs = [*(source.runs or "").split(), tx.run.run_id][-_MAX_RUNS:]
+            source.runs = " ".join(runs)
+            source.reader = None  # no response from before this run may answer it
         wanted.append((source, url, spec))
     put(tx.db, sources, [source for source, _, _ in wanted])
     queue_discovery(tx, wanted)
@@ -61,7 +61,7 @@ def list_sources(tx: Transaction) -> list[Record]:
     return [row | {"paused": tx.switches.get(("source", row["source_id"]))} for row in rows]
 
 
-def find_source(tx: Transaction, url_or_id: str) -> Record:
+def find_source(tx: Transaction, url_or_id: str) -> SourceRow:
     key = source_id(url_or_id) if "://" in url_or_id else url_or_id
     if not (found := by_key(tx.db, sources, [key])):
         raise BadInput(f"{url_or_id} is not a source of this store.")

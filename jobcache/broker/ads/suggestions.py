@@ -10,7 +10,7 @@ from jobcache.broker.voting.checks import check_identity
 from jobcache.broker.voting.counting import Ballot, VoteCounter
 from jobcache.contract import Observation, Refused, normalize_url, public_url, spec_for
 from jobcache.store.rows import by_key, insert_new
-from jobcache.store.tables import sources, tasks
+from jobcache.store.tables import SourceRow, sources, tasks
 
 SUGGESTED = "workspaces"  # the id and the name of the source that such ads belong to
 
@@ -26,8 +26,7 @@ def suggest(tx: Transaction, observation: Observation, name: str) -> bool:
     spec = spec_for(normalize_url(url), list(tx.specs.values()))
     if spec is None:
         raise Refused("unknown_adapter", "No adapter of this broker reads that URL.")
-    source = dict.fromkeys(("source_id", "url", "reads", "adapter_id"), SUGGESTED) | {"added_at": tx.now}
-    insert_new(tx.db, sources, [source])
+    insert_new(tx.db, sources, [SourceRow(SUGGESTED, SUGGESTED, SUGGESTED, SUGGESTED, tx.now)])
     lane = new_lane("observe", "observe", spec.id, SUGGESTED, None, host_for(spec, url))
     task = new_task(tx, task_id, lane, url)
     insert_new(tx.db, tasks, [task])

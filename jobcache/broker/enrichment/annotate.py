@@ -8,16 +8,22 @@ from msgspec import Meta, Struct
 from sqlalchemy import select
 
 from jobcache.broker.enrichment.blocking import leave_blocks
-from jobcache.broker.enrichment.handler import EnrichmentHandler, annotation, gone_ads, with_descriptions
+from jobcache.broker.enrichment.handler import (
+    EnrichmentHandler,
+    ad_of,
+    annotation,
+    gone_ads,
+    with_descriptions,
+)
 from jobcache.broker.enrichment.match import match_annotated
-from jobcache.broker.state.handler import AdChange, Admitted, Claim
+from jobcache.broker.state.handler import AdChange, Admitted, Claim, DueTask
 from jobcache.broker.state.queue import enqueue
 from jobcache.broker.state.transaction import Transaction
 from jobcache.contract import Observation, Task, json_hash
 from jobcache.contract.enrichment import VERSIONS
 from jobcache.store.orgs import true_names
 from jobcache.store.rows import Record, delete_in, put, rows_in
-from jobcache.store.tables import ads, annotations, pins
+from jobcache.store.tables import AnnotationRow, TaskRow, ads, annotations, pins
 
 INPUTS = frozenset({
     "title", "organization", "description", "location", "locality", "region", "country_code", "language",
@@ -57,7 +63,7 @@ class AnnotateHandler(EnrichmentHandler):
         wanted = {c.ad_id: c.cells.values for c in changes if c.cells and not INPUTS.isdisjoint(c.changed)}
         queue_annotation(tx, wanted)
 
-    def brief(self, tx: Transaction, tasks: list[Record]) -> list[Task]:
+    def brief(self, tx: Transaction, tasks: list[DueTask]) -> list[Task]:
         return with_descriptions(tx, tasks)
 
     def read(self, given: Record, answer: Observation) -> Claim:
@@ -66,24 +72,22 @@ class AnnotateHandler(EnrichmentHandler):
 
     def admit(self, tx: Transaction, admitted: list[Admitted]) -> None:
         new = [each for each in admitted if each.changed]
-        new.sort(key=lambda each: each.task["input"]["asked_at"])
-        asked_at = _asked_at(tx, (each.task["ad_id"] for each in new))
+        new.sort(key=lambda each: each.task.input["asked_at"])
+        asked_at = _asked_at(tx, (ad_of(each.task) for each in new))
         rows = {}
         for each in new:
-            ad_id, asked = each.task["ad_id"], each.task["input"]["asked_at"]
+            ad_id, asked = ad_of(each.task), each.task.input["asked_at"]
             # A late answer never replaces a newer one.
             if ad_id in asked_at and asked >= (asked_at[ad_id] or 0):
-                rows[ad_id] = each.claim | {"ad_id": ad_id, "asked_at": asked, "version": self.version}
+                rows[ad_id] = AnnotationRow(ad_id, VERSIONS["annotate"], asked, **each.claim)
         changed = {ad_id for ad_id in rows if asked_at[ad_id] is not None}
         leave_blocks(tx, changed)
         put(tx.db, annotations, rows.values())
         match_annotated(tx, rows.values(), changed)
 
-    def retract(self, tx: Transaction, tasks: list[Record]) -> None:
-        asked_at = _asked_at(tx, (task["ad_id"] for task in tasks))
-        current = [
-            task["ad_id"] for task in tasks if asked_at.get(task["ad_id"]) == task["input"]["asked_at"]
-        ]
+    def retract(self, tx: Transaction, tasks: list[TaskRow]) -> None:
+        asked_at = _asked_at(tx, (ad_of(task) for task in tasks))
+        current = [ad_of(task) for task in tasks if asked_at.get(ad_of(task)) == task.input["asked_at"]]
         _forget(tx, current)
 
 

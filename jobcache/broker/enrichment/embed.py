@@ -15,7 +15,7 @@ from jobcache.contract.enrichment import PACKS, VERSIONS
 from jobcache.store.ads import read_ads
 from jobcache.store.enrichment import read_settings
 from jobcache.store.rows import Record, put
-from jobcache.store.tables import ad_work
+from jobcache.store.tables import CachedAnswerRow, ad_work
 
 SAME_VECTOR = 0.9999  # the cosine of two honest answers; other threads or batches change the last digits
 
@@ -61,5 +61,6 @@ class EmbedHandler(CachedHandler):
         )
         return math.sumprod(a, b) >= SAME_VECTOR * math.hypot(*a) * math.hypot(*b)
 
-    def kept(self, admitted: Admitted) -> Record:
-        return {"kind": admitted.task["input"]["pack_id"], "vector": b64decode(admitted.claim)}
+    def kept(self, admitted: Admitted, now: float) -> CachedAnswerRow:
+        given = admitted.task.input
+        return CachedAnswerRow(given["input_hash"], given["pack_id"], now, vector=b64decode(admitted.claim))

@@ -20,7 +20,7 @@ from jobcache.store.ads import Ad, read_ads
 from jobcache.store.enrichment import read_settings
 from jobcache.store.roles import rewrite
 from jobcache.store.rows import Record, put, rows_in
-from jobcache.store.tables import ad_work
+from jobcache.store.tables import CachedAnswerRow, ad_work
 
 _INPUTS = ("description", "organization", "language", "region", "country_code")
 
@@ -43,7 +43,7 @@ class ExtractHandler(CachedHandler):
         cached = self.look_up(tx, inputs)
         links = []
         for ad, given in inputs:
-            filled = cached[given["input_hash"]]["fields"] if given["input_hash"] in cached else {}
+            filled = (cached[given["input_hash"]].fields or {}) if given["input_hash"] in cached else {}
             ad.values.update(filled)
             links.append(self.link(ad, given, filled))
         put(tx.db, ad_work, links)
@@ -63,16 +63,17 @@ class ExtractHandler(CachedHandler):
         values = {name: FIELDS[name].normalize(value) for name, value in answer.values.items()}
         return Claim("result", values, evidence={"quotes": cited})
 
-    def kept(self, admitted: Admitted) -> Record:
-        return {"kind": self.kind, "fields": admitted.claim}
+    def kept(self, admitted: Admitted, now: float) -> CachedAnswerRow:
+        given = admitted.task.input
+        return CachedAnswerRow(given["input_hash"], self.kind, now, fields=admitted.claim)
 
     def _withdraw(self, tx: Transaction, found: Mapping[str, Ad]) -> None:
         query = select(ad_work.c.ad_id, ad_work.c.filled).where(ad_work.c.enricher == self.kind)
         linked = {row.ad_id: row.filled for row in rows_in(tx.db, query, ad_work.c.ad_id, found)}
-        votes = votes_of(tx, (found[ad_id].row["task_id"] for ad_id, filled in linked.items() if filled))
+        votes = votes_of(tx, (found[ad_id].row.task_id for ad_id, filled in linked.items() if filled))
         for ad_id, filled in linked.items():
             ad = found[ad_id]
-            for name in (filled or {}).keys() - state_of(votes[ad.row["task_id"]]).given_by.keys():
+            for name in (filled or {}).keys() - state_of(votes[ad.row.task_id]).given_by.keys():
                 ad.values.pop(name, None)
         for some in batched(linked, 5_000, strict=False):
             tx.db.execute(ad_work.delete().where(ad_work.c.enricher == self.kind, ad_work.c.ad_id.in_(some)))

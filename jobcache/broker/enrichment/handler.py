@@ -5,20 +5,21 @@ from typing import Any
 
 import msgspec
 
-from jobcache.broker.state.handler import AdChange, Claim, TaskHandler, failure_of
+from jobcache.broker.state.handler import AdChange, Claim, DueTask, TaskHandler, failure_of
 from jobcache.broker.state.transaction import Transaction
 from jobcache.contract import Observation, Refused, Task, TaskError
 from jobcache.store.ads import read_texts
 from jobcache.store.rows import Record
+from jobcache.store.tables import LaneRow, TaskRow
 
 
 class EnrichmentHandler(TaskHandler):
-    def claim(self, tx: Transaction, lane: Record, task: Record, answer: Observation) -> Claim | TaskError:
+    def claim(self, tx: Transaction, lane: LaneRow, task: TaskRow, answer: Observation) -> Claim | TaskError:
         if failure := failure_of(answer):
             return failure
-        if answer.ad_id != task["ad_id"] or answer.content_hash != task["input"]["input_hash"]:
+        if answer.ad_id != task.ad_id or answer.content_hash != task.input["input_hash"]:
             raise Refused("wrong_input", "The Observation is of another ad or text than its task.")
-        return self.read(task["input"], answer)
+        return self.read(task.input, answer)
 
     @abstractmethod
     def read(self, given: Record, answer: Observation) -> Claim:
@@ -38,18 +39,24 @@ def gone_ads(changes: list[AdChange]) -> list[str]:
     return [change.former_id or change.ad_id for change in changes if change.former_id or not change.cells]
 
 
-def task_with(task: Record, given: Any) -> Task:
+def ad_of(task: TaskRow | DueTask) -> str:
+    """The id of the ad that an enrichment task is about."""
+    assert task.ad_id, "every enrichment task is queued with an ad"
+    return task.ad_id
+
+
+def task_with(task: DueTask, given: Any) -> Task:
     # The input is the broker's own, and checking it as JSON would cost as much as working on it.
-    return Task.model_construct(task_id=task["task_id"], url=task["url"], ad_id=task["ad_id"], input=given)
+    return Task.model_construct(task_id=task.task_id, url=task.url, ad_id=task.ad_id, input=given)
 
 
-def with_descriptions(tx: Transaction, tasks: list[Record]) -> list[Task]:
+def with_descriptions(tx: Transaction, tasks: list[DueTask]) -> list[Task]:
     """These tasks with their descriptions spelled out, less those whose text is no longer kept."""
-    bodies = read_texts(tx.db, filter(None, (task["input"].get("description") for task in tasks)))
+    bodies = read_texts(tx.db, filter(None, (task.input.get("description") for task in tasks)))
     spelled: dict[str | None, str] = {None: ""}
     spelled.update(bodies)
     return [
-        task_with(task, task["input"] | {"description": spelled[text_id]})
+        task_with(task, task.input | {"description": spelled[text_id]})
         for task in tasks
-        if (text_id := task["input"].get("description")) in spelled
+        if (text_id := task.input.get("description")) in spelled
     ]

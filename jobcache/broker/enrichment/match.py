@@ -12,10 +12,10 @@ from typing import Any
 import msgspec
 from sqlalchemy import select
 
-from jobcache.broker.enrichment.blocking import enter_blocks
-from jobcache.broker.enrichment.handler import EnrichmentHandler, annotation, task_with
+from jobcache.broker.enrichment.blocking import Keyed, enter_blocks
+from jobcache.broker.enrichment.handler import EnrichmentHandler, ad_of, annotation, task_with
 from jobcache.broker.enrichment.merging import Roles
-from jobcache.broker.state.handler import Admitted, Claim, digest_of
+from jobcache.broker.state.handler import Admitted, Claim, DueTask, digest_of
 from jobcache.broker.state.queue import enqueue
 from jobcache.broker.state.transaction import Transaction
 from jobcache.contract import Observation, Refused, Task, json_hash, sha256
@@ -24,7 +24,7 @@ from jobcache.store import roles
 from jobcache.store.ads import read_ads
 from jobcache.store.enrichment import embedded_ads, read_settings, read_vectors
 from jobcache.store.rows import Record, rows_in
-from jobcache.store.tables import ads, annotations
+from jobcache.store.tables import TaskRow, ads, annotations
 
 
 class Verdict(msgspec.Struct):
@@ -41,16 +41,16 @@ class MatchHandler(EnrichmentHandler):
     def lease_settings(self, tx: Transaction) -> dict[str, Any]:
         return {"grouping": _grouping(tx)}
 
-    def brief(self, tx: Transaction, tasks: list[Record]) -> list[Task]:
+    def brief(self, tx: Transaction, tasks: list[DueTask]) -> list[Task]:
         """Every voter must get the same input, so a task whose ads or settings changed is queued anew."""
-        named = {ad_id for task in tasks for ad_id in (task["ad_id"], *task["input"]["others"])}
+        named = {ad_id for task in tasks for ad_id in (ad_of(task), *task.input["others"])}
         query = select(annotations.c.ad_id, annotations.c.asked_at, annotations.c.sketch)
         rows = rows_in(tx.db, query, annotations.c.ad_id, named)
         asked_at, sketches = {row[0]: row[1] for row in rows}, {row[0]: row[2] for row in rows}
-        vectors = read_vectors(tx.db, (key for task in tasks for key in task["input"]["vectors"].values()))
+        vectors = read_vectors(tx.db, (key for task in tasks for key in task.input["vectors"].values()))
         settings, briefed, stale = digest_of(_grouping(tx)), [], {}
         for task in tasks:
-            ad_id, given = task["ad_id"], task["input"]
+            ad_id, given = ad_of(task), task.input
             held = all(key in vectors for key in given["vectors"].values())
             if not held or given["input_hash"] != _input_hash(settings, [ad_id, *given["others"]], asked_at):
                 stale[ad_id] = given["others"]
@@ -74,31 +74,31 @@ class MatchHandler(EnrichmentHandler):
         return Claim("result", verdict)
 
     def admit(self, tx: Transaction, admitted: list[Admitted]) -> None:
-        self.retract(tx, [each.task for each in admitted if each.changed and each.task["rounds"] > 1])
+        self.retract(tx, [each.task for each in admitted if each.changed and each.task.rounds != 1])
         verdicts = [(each.task, Verdict(**each.claim)) for each in admitted if each.changed]
-        _leave_roles(tx, [(task, verdict) for task, verdict in verdicts if task["input"]["mates"]])
+        _leave_roles(tx, [(task, verdict) for task, verdict in verdicts if task.input["mates"]])
         verdicts = [(task, verdict) for task, verdict in verdicts if verdict.same]
-        known = Roles(tx, (ad for task, _ in verdicts for ad in (task["ad_id"], *task["input"]["others"])))
+        known = Roles(tx, (ad for task, _ in verdicts for ad in (ad_of(task), *task.input["others"])))
         matches = [(score, match, task, v) for task, v in verdicts for match, score in sorted(v.same.items())]
         again = defaultdict(list)
         for _, match, task, verdict in sorted(matches, key=lambda each: -each[0]):
             if not _join(known, task, verdict, match):
-                again[task["ad_id"]].append(match)
+                again[ad_of(task)].append(match)
         known.save()
         queue_matches(tx, again)
 
-    def retract(self, tx: Transaction, tasks: list[Record]) -> None:
+    def retract(self, tx: Transaction, tasks: list[TaskRow]) -> None:
         """Take each ad out of a role that it shares with one of its candidates."""
-        known = Roles(tx, (ad for task in tasks for ad in (task["ad_id"], *task["input"]["others"])))
+        known = Roles(tx, (ad for task in tasks for ad in (ad_of(task), *task.input["others"])))
         joined = [
-            task["ad_id"]
+            ad_of(task)
             for task in tasks
-            if known.together(task["ad_id"], {*task["input"]["others"]} - {*task["input"]["mates"]})
+            if known.together(ad_of(task), {*task.input["others"]} - {*task.input["mates"]})
         ]
         roles.split(tx.db, list(read_ads(tx.db, set(joined) - known.pinned).values()), tx.now)
 
 
-def match_annotated(tx: Transaction, annotated: Iterable[Record], changed: Collection[str]) -> None:
+def match_annotated(tx: Transaction, annotated: Iterable[Keyed], changed: Collection[str]) -> None:
     """Have these ads matched, if they meet others under their keys or may no longer fit their roles."""
     candidates = enter_blocks(tx, annotated)
     queue_matches(tx, {ad_id: met for ad_id, met in candidates.items() if met or ad_id in changed})
@@ -157,21 +157,21 @@ def _input_hash(settings: str, ad_ids: Iterable[str], asked_at: Mapping[str, flo
     return sha256(" ".join([settings, *(f"{ad_id} {asked_at.get(ad_id)}" for ad_id in ad_ids)]))
 
 
-def _leave_roles(tx: Transaction, verdicts: list[tuple[Record, Verdict]]) -> None:
+def _leave_roles(tx: Transaction, verdicts: list[tuple[TaskRow, Verdict]]) -> None:
     """Split off each ad that no longer belongs with its mates."""
-    known = Roles(tx, (ad for task, _ in verdicts for ad in (task["ad_id"], *task["input"]["mates"])))
+    known = Roles(tx, (ad for task, _ in verdicts for ad in (ad_of(task), *task.input["mates"])))
     leaving: set[str] = set()
     for task, verdict in verdicts:
-        mates = known.together(task["ad_id"], {*task["input"]["mates"]} - leaving)
+        mates = known.together(ad_of(task), {*task.input["mates"]} - leaving)
         misfit = mates & {*verdict.apart} or not mates & {*verdict.keeps}
-        if mates and misfit and task["ad_id"] not in known.pinned:
-            leaving.add(task["ad_id"])
+        if mates and misfit and ad_of(task) not in known.pinned:
+            leaving.add(ad_of(task))
     roles.split(tx.db, list(read_ads(tx.db, sorted(leaving)).values()), tx.now)
 
 
-def _join(known: Roles, task: Record, verdict: Verdict, match: str) -> bool:
+def _join(known: Roles, task: TaskRow, verdict: Verdict, match: str) -> bool:
     """Join an ad's role with its match's, unless they clash. False if telling needs a verdict on more ads."""
-    ad_id, given = task["ad_id"], task["input"]
+    ad_id, given = ad_of(task), task.input
     if not known.has(ad_id) or not known.has(match) or known.together(ad_id, [match]):
         return True
     mates = known.together(ad_id, given["mates"])

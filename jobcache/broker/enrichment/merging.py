@@ -97,7 +97,7 @@ class Roles:
         moves = {role_id: _merged(role).role_id for role_id, role in self._roles.items() if role.merged_into}
         targets = by_key(db, roles, moves.values())
         moving = read_members(db, moves).values()
-        reparent(db, [(ad, targets[moves[ad.row["role_id"]]]) for ad in moving], self._tx.now)
+        reparent(db, [(ad, targets[moves[ad.row.role_id]]) for ad in moving], self._tx.now)
 
     def _role(self, ad_id: str) -> _Role:
         return _merged(self._role_of[ad_id])

@@ -22,7 +22,7 @@ from jobcache.store import get_setting, roles, set_setting, tables
 from jobcache.store.ads import Ad, current_id, read_ads, read_members
 from jobcache.store.enrichment import read_settings, write_settings
 from jobcache.store.rows import by_key, delete_in, insert_new, read, rows_in, update_in
-from jobcache.store.tables import ad_work, ads, lanes, orgs, pins, tasks
+from jobcache.store.tables import OrgRow, PinRow, ad_work, ads, lanes, orgs, pins, tasks
 
 _BATCH = 2_000
 _OLDEST_FIRST = select(ads.c.ad_id).order_by(ads.c.first_seen, ads.c.ad_id)
@@ -102,20 +102,20 @@ def move(tx: Transaction, ad_id: str, role_id: str, reason: str) -> None:
     ad = _ad(tx, ad_id)
     if not (role := by_key(tx.db, tables.roles, [role_id]).get(role_id)):
         raise BadInput(f"There is no role {role_id[:80]!r}.")
-    if role_id != ad.row["role_id"]:
+    if role_id != ad.row.role_id:
         roles.reparent(tx.db, [(ad, role)], tx.now)
     _pin(tx, ad)
-    log_action(tx, "move", reason, ad_id=ad.ad_id, left=ad.row["role_id"], role_id=role_id)
+    log_action(tx, "move", reason, ad_id=ad.ad_id, left=ad.row.role_id, role_id=role_id)
 
 
 def split(tx: Transaction, ad_id: str, reason: str) -> str:
     """Give an ad a role of its own, which matching never joins to the one that it left. Returns its id."""
     ad = _ad(tx, ad_id)
-    if len(read_members(tx.db, [ad.row["role_id"]])) == 1:
+    if len(read_members(tx.db, [ad.row.role_id])) == 1:
         raise BadInput(f"{ad_id} is already the only ad of its role.")
     (role_id,) = roles.split(tx.db, [ad], tx.now)
     _pin(tx, ad)
-    log_action(tx, "split", reason, ad_id=ad.ad_id, left=ad.row["role_id"], role_id=role_id)
+    log_action(tx, "split", reason, ad_id=ad.ad_id, left=ad.row.role_id, role_id=role_id)
     return role_id
 
 
@@ -126,7 +126,7 @@ def synthesize(tx: Transaction, role_id: str, reason: str) -> dict[str, list[str
     gains = roles.synthesize(tx.db, role_id, tx.now)
     log_action(tx, "synthesize", reason, role_id=role_id, filled=gains)
     changes = [
-        AdChange(ad.ad_id, ad.row["url"], role_id, ad.cells, gains[ad.ad_id])
+        AdChange(ad.ad_id, ad.row.url, role_id, ad.cells, gains[ad.ad_id])
         for ad in read_ads(tx.db, gains).values()
     ]
     for handler in HANDLERS.values():
@@ -139,9 +139,9 @@ def alias(tx: Transaction, name: str, of: str | None, reason: str) -> int:
     if not name.strip() or (of is not None and not of.strip()):
         raise BadInput("An employer's name can't be blank.")
     org_id, true_id = ids.org_id(name), of and ids.org_id(of)
-    insert_new(tx.db, orgs, [{"org_id": ids.org_id(each), "name": each} for each in (name, of) if each])
+    insert_new(tx.db, orgs, [OrgRow(ids.org_id(each), each) for each in (name, of) if each])
     if true_id:
-        true_id = by_key(tx.db, orgs, [true_id])[true_id]["alias_of"] or true_id
+        true_id = by_key(tx.db, orgs, [true_id])[true_id].alias_of or true_id
         if true_id == org_id:
             raise BadInput(f"{of!r} already stands for {name!r}.")
     followers = rows_in(tx.db, select(orgs.c.org_id), orgs.c.alias_of, [org_id] if true_id else [])
@@ -166,5 +166,5 @@ def _ad(tx: Transaction, ad_id: str) -> Ad:
 
 def _pin(tx: Transaction, ad: Ad) -> None:
     """Pin an ad that was moved, and one that it left behind."""
-    behind = rows_in(tx.db, _OLDEST_FIRST.limit(1), ads.c.role_id, [ad.row["role_id"]])
-    insert_new(tx.db, pins, [{"ad_id": ad_id} for ad_id in {ad.ad_id, *(row.ad_id for row in behind)}])
+    behind = rows_in(tx.db, _OLDEST_FIRST.limit(1), ads.c.role_id, [ad.row.role_id])
+    insert_new(tx.db, pins, [PinRow(ad_id) for ad_id in {ad.ad_id, *(row.ad_id for row in behind)}])

@@ -13,8 +13,8 @@ from jobcache.broker.state.repository import TrustRepository, shipped_version
 from jobcache.broker.state.transaction import Run, Transaction
 from jobcache.contract import Lease, LeaseRequest, Offer, host_of
 from jobcache.contract.leases import host_permitted
-from jobcache.store.rows import Query, Record, read, records
-from jobcache.store.tables import hosts, lanes, leases, sources, tasks
+from jobcache.store.rows import Query, read
+from jobcache.store.tables import LaneRow, hosts, lanes, leases, sources, tasks
 from jobcache.trust.policy import HOUR
 
 IDLE_SECONDS = 60.0  # the longest that a device is told to wait while work is scheduled
@@ -41,9 +41,9 @@ class Leasing:
 
     def _note_device(self) -> None:
         row, request = self.repository.rows[self.device.id], self.request
-        row.update(app_version=request.app_version, platform=request.platform, offers=request.versions)
-        if self.tx.now - (row["seen_at"] or 0) > HOUR / 12:  # an idle poll should seldom write
-            row["seen_at"] = self.tx.now
+        row.app_version, row.platform, row.offers = request.app_version, request.platform, request.versions
+        if self.tx.now - (row.seen_at or 0) > HOUR / 12:  # an idle poll should seldom write
+            row.seen_at = self.tx.now
 
     def _held_back(self) -> Offer | None:
         if reason := self.tx.switches.get(("everything", "")):
@@ -95,12 +95,16 @@ class Leasing:
             query = query.where(or_(lanes.c.source_id.is_(None), names(sources.c.runs, run.run_id) & listed))
         return query
 
-    def _soonest(self, query: Query, count: int) -> list[Record]:
+    def _soonest(self, query: Query, count: int) -> list[tuple[LaneRow, float]]:
+        """The first lanes of a query of candidates, each with the time at which its host may be asked."""
         if self.busy:
             query = query.where(or_(lanes.c.host.is_(None), lanes.c.host.not_in(self.busy)))
-        return records(read(self.tx.db, query.limit(count)))
+        return [
+            (LaneRow(*lane), pacing.host_ready_at(self.tx, spent_until, paused_until))
+            for *lane, spent_until, paused_until in read(self.tx.db, query.limit(count))
+        ]
 
-    def _due(self, candidates: Query) -> Iterator[Record]:
+    def _due(self, candidates: Query) -> Iterator[LaneRow]:
         now = self.tx.now
         not_passed = or_(func.coalesce(lanes.c.passed_until, 0) <= now, ~names(lanes.c.passed_by, self.name))
         query = candidates.where(lanes.c.due_at <= now, not_passed)
@@ -112,27 +116,27 @@ class Leasing:
         while True:
             size = _FIRST_PAGE + 8 * len(tried)
             page = self._soonest(query, size)
-            for lane in page:
-                if lane["lane_id"] not in tried and lane["host"] not in self.busy:
-                    tried.add(lane["lane_id"])
+            for lane, _ in page:
+                if lane.lane_id not in tried and lane.host not in self.busy:
+                    tried.add(lane.lane_id)
                     yield lane
             if len(page) < size:
                 return
 
-    def _suits(self, lane: Record) -> bool:
+    def _suits(self, lane: LaneRow) -> bool:
         tx, request = self.tx, self.request
-        version = request.versions[lane["adapter_id"]]
-        if lane["kind"] not in tx.handlers or pacing.switched_off(tx, lane, version):
+        version = request.versions[lane.adapter_id]
+        if lane.kind not in tx.handlers or pacing.switched_off(tx, lane, version):
             return False
-        if lane["host"] and not request.permits(lane["host"]):
+        if lane.host and not request.permits(lane.host):
             return False
-        if request.deny and lane["reads"] and not host_permitted(host_of(lane["reads"]), (), request.deny):
+        if request.deny and lane.reads and not host_permitted(host_of(lane.reads), (), request.deny):
             return False
-        if lane["task_class"] in tx.policy.reserved_classes and not self.device.vouched:
+        if lane.task_class in tx.policy.reserved_classes and not self.device.vouched:
             self.repository.take_census()
-        waited = tx.now - lane["due_at"]
+        waited = tx.now - (lane.due_at or 0)
         allowed = trust.task_classes(tx.policy, self.repository.ledger, self.device, tx.now, waited)
-        return lane["task_class"] in allowed
+        return lane.task_class in allowed
 
     def _wait(self, candidates: Query) -> float | None:
         """Seconds until one of the soonest lanes may have work for this device."""
@@ -141,7 +145,9 @@ class Leasing:
             return _SHARED_SECONDS
         # A run ends on this answer, so it looks further.
         soonest = self._soonest(candidates, _FIRST_PAGE * (64 if run else 1))
-        times = [self._ready_at(lane) for lane in soonest if self._suits(lane)]
+        times = [
+            max(self._ready_at(lane), host_ready_at) for lane, host_ready_at in soonest if self._suits(lane)
+        ]
         if not times:
             return IDLE_SECONDS if soonest and not run else None
         return min(IDLE_SECONDS, max(0.05, min(times) - self.tx.now))
@@ -158,6 +164,6 @@ class Leasing:
         )
         return bool(read(self.tx.db, held.limit(1)))
 
-    def _ready_at(self, lane: Record) -> float:
-        passed = lane["passed_until"] if self.name in (lane["passed_by"] or "").split() else 0
-        return float(max(lane["due_at"], passed, pacing.host_ready_at(self.tx, lane)))
+    def _ready_at(self, lane: LaneRow) -> float:
+        passed = lane.passed_until if self.name in (lane.passed_by or "").split() else 0
+        return max(lane.due_at or 0, passed or 0)

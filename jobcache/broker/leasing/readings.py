@@ -2,24 +2,25 @@
 
 from jobcache.broker.leasing.selection import TaskSelector
 from jobcache.broker.state import pacing
+from jobcache.broker.state.handler import DueTask
 from jobcache.broker.state.transaction import random_id
-from jobcache.store.rows import Record, put
+from jobcache.store.rows import put
 from jobcache.store.tables import sources
 from jobcache.trust.policy import HOUR
 
 READING_SECONDS = HOUR / 2  # how long a device may go on answering from responses that it holds
 
 
-def continued(selector: TaskSelector, chosen: list[Record]) -> str | None:
+def continued(selector: TaskSelector, chosen: list[DueTask]) -> str | None:
     """The device's present reading, if its responses are newer than every answer to these tasks."""
     tx, lane, source = selector.tx, selector.lane, selector.source
-    if source is None or lane["kind"] != "observe" or lane["reads"] != source["reads"]:
+    if source is None or lane.kind != "observe" or lane.reads != source.reads:
         return None
-    mine = source["reader"] == tx.name_of(selector.device.id)
-    if not mine or tx.now - source["reading_at"] >= READING_SECONDS:
+    mine, began = source.reader == tx.name_of(selector.device.id), source.reading_at or 0
+    if not mine or tx.now - began >= READING_SECONDS:
         return None
-    newer = all((task["answered_at"] or 0) < source["reading_at"] for task in chosen)
-    return source["reading"] if newer else None
+    newer = all((task.answered_at or 0) < began for task in chosen)
+    return source.reading if newer else None
 
 
 def too_soon(selector: TaskSelector) -> bool:
@@ -28,12 +29,14 @@ def too_soon(selector: TaskSelector) -> bool:
     if tx.run or source is None or not selector.one_request:
         return False
     shortest = pacing.shortest_wait(tx, selector.lane, source)
-    return shortest > HOUR and bool(tx.now - (source["reading_at"] or 0) < shortest)
+    return shortest > HOUR and bool(tx.now - (source.reading_at or 0) < shortest)
 
 
 def begin(selector: TaskSelector) -> str:
     tx, reading = selector.tx, random_id("reading_")
     if selector.source:
-        selector.source.update(reading=reading, reader=tx.name_of(selector.device.id), reading_at=tx.now)
+        selector.source.reading = reading
+        selector.source.reader = tx.name_of(selector.device.id)
+        selector.source.reading_at = tx.now
         put(tx.db, sources, [selector.source])
     return reading

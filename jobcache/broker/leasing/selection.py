@@ -8,18 +8,17 @@ from sqlalchemy import ColumnElement, or_, select
 
 from jobcache import trust
 from jobcache.broker.state import pacing
+from jobcache.broker.state.handler import DueTask
 from jobcache.broker.state.queue import names
 from jobcache.broker.state.repository import TrustRepository, trust_of
 from jobcache.broker.state.transaction import Transaction
 from jobcache.contract import AdapterSpec, LeaseRequest
-from jobcache.store.rows import Query, Record, read, records, row_of
-from jobcache.store.tables import sources, tasks
+from jobcache.store.rows import Query, read_all, row_of
+from jobcache.store.tables import LaneRow, SourceRow, sources, tasks
 
 HEAD_START_SECONDS = 120.0  # longer than an idle device waits
 _DEEP_LOOK = 5_000  # tasks, when the first in a lane are all kept for other devices
-# What choosing and briefing look at. The database bills each byte that it sends.
-_COLUMNS = ("task_id", "url", "due_at", "listed", "answered_at", "validators", "voters", "rounds")
-_FURTHER_COLUMNS = ("failed_by", "belief", "ad_id", "input")
+_COLUMNS = DueTask.__struct_fields__
 
 
 def wanted_by_run(tx: Transaction) -> ColumnElement[bool]:
@@ -36,16 +35,16 @@ class TaskSelector:
     repository: TrustRepository
     device: trust.Device
     request: LeaseRequest
-    lane: Record
+    lane: LaneRow
 
     @cached_property
-    def source(self) -> Record | None:
-        return row_of(self.tx.db, sources, self.lane["source_id"])
+    def source(self) -> SourceRow | None:
+        return row_of(self.tx.db, sources, self.lane.source_id)
 
     @cached_property
     def spec(self) -> AdapterSpec | None:
         """The adapter that will fetch. Enrichment and replays have none."""
-        return self.tx.specs.get(self.lane["adapter_id"]) if self.lane["source_id"] else None
+        return self.tx.specs.get(self.lane.adapter_id) if self.lane.source_id else None
 
     @property
     def one_request(self) -> bool:
@@ -54,53 +53,53 @@ class TaskSelector:
 
     @property
     def version(self) -> str:
-        return self.request.versions[self.lane["adapter_id"]]
+        return self.request.versions[self.lane.adapter_id]
 
     @property
     def seconds(self) -> float:
         seconds = self.tx.settings.lease_seconds
-        return 3 * seconds if self.lane["kind"] == "discover" else min(seconds, self.request.idle_seconds)
+        return 3 * seconds if self.lane.kind == "discover" else min(seconds, self.request.idle_seconds)
 
-    def due_tasks(self, held: set[str]) -> list[Record]:
+    def due_tasks(self, held: set[str]) -> list[DueTask]:
         """The most overdue tasks that the device may take. `held` are in other leases."""
         size = self._size()
         query = self._in_lane().where(self._due_soon(), *self._open_to_me()).order_by(tasks.c.due_at)
         for limit in (size + len(held), _DEEP_LOOK):
-            rows = records(read(self.tx.db, query.limit(limit)))
-            chosen = self._permitted([task for task in rows if task["task_id"] not in held])[:size]
-            if chosen and chosen[0]["due_at"] <= self.tx.now:
+            rows = read_all(self.tx.db, DueTask, query.limit(limit))
+            chosen = self._permitted([task for task in rows if task.task_id not in held])[:size]
+            if chosen and (chosen[0].due_at or 0) <= self.tx.now:
                 return chosen
             if len(rows) < limit:
                 break
         return []
 
-    def canaries(self, chosen: list[Record], held: set[str]) -> list[Record]:
+    def canaries(self, chosen: list[DueTask], held: set[str]) -> list[DueTask]:
         """A few tasks whose answers are known."""
         tx, room = self.tx, self.request.max_tasks - len(chosen)
         chance = trust.canary_chance(tx.policy, self.device)
         if not (wanted := min(tx.random.binomialvariate(len(chosen), chance), room)):
             return []
-        taken = held | {task["task_id"] for task in chosen}
+        taken = held | {task.task_id for task in chosen}
         latest = self._in_lane().where(tasks.c.seen_by != self.device.id).order_by(tasks.c.due_at.desc())
         known = [
             task
-            for task in records(read(tx.db, latest.limit(20 * wanted + len(taken))))
-            if task["task_id"] not in taken and trust.is_known(tx.policy, trust_of(task), tx.now)
+            for task in read_all(tx.db, DueTask, latest.limit(20 * wanted + len(taken)))
+            if task.task_id not in taken and trust.is_known(tx.policy, trust_of(task), tx.now)
         ]
         return tx.random.sample(known, min(wanted, len(known)))
 
     def _in_lane(self) -> Query:
-        plain = self.device.vouched and self.lane["kind"] == "observe"  # no trust rule is asked
-        columns = _COLUMNS if plain else _COLUMNS + _FURTHER_COLUMNS
-        return select(*(tasks.c[name] for name in columns)).where(tasks.c.lane_id == self.lane["lane_id"])
+        plain = self.device.vouched and self.lane.kind == "observe"  # no trust rule is asked
+        columns = _COLUMNS[: _COLUMNS.index("failed_by")] if plain else _COLUMNS
+        return select(*(tasks.c[name] for name in columns)).where(tasks.c.lane_id == self.lane.lane_id)
 
     def _size(self) -> int:
         """As many tasks as fit half the lease at the host's rate, and fewer from a source that is failing."""
         size = float(self.request.max_tasks)
         if self.spec and self.tx.budgets and not self.one_request:
-            size = min(size, pacing.rate_of(self.tx, self.lane["host"], self.spec) * self.seconds / 60 / 2)
+            size = min(size, pacing.rate_of(self.tx, self.lane.host, self.spec) * self.seconds / 60 / 2)
         if not self.tx.run:
-            size *= 1 - (self.lane["error_rate"] or 0)
+            size *= 1 - (self.lane.error_rate or 0)
         return max(1, int(size))
 
     def _due_soon(self) -> ColumnElement[bool]:
@@ -113,7 +112,7 @@ class TaskSelector:
 
     def _open_to_me(self) -> list[Any]:
         tx = self.tx
-        if tx.run and self.lane["source_id"]:
+        if tx.run and self.lane.source_id:
             return [wanted_by_run(tx)]
         if self.device.vouched:
             return []
@@ -122,16 +121,16 @@ class TaskSelector:
         mine = names(tasks.c.voters, self.device.cohort)
         return [or_(tasks.c.voters.is_(None), ~mine, patience_is_over)]
 
-    def _permitted(self, rows: list[Record]) -> list[Record]:
+    def _permitted(self, rows: list[DueTask]) -> list[DueTask]:
         tx, repository, device, lane = self.tx, self.repository, self.device, self.lane
-        scope = trust.Scope(lane["task_class"], lane["adapter_id"], self.version, self.request.runtime)
+        scope = trust.Scope(lane.task_class, lane.adapter_id, self.version, self.request.runtime)
         if not trust.may_vote(repository.ledger, device, scope):
             return []
         if device.vouched:
             return rows
         if any(map(self._just_failed, rows)) and repository.has_company():
             rows = [task for task in rows if not self._just_failed(task)]
-        if waiting := {task["task_id"]: trust_of(task) for task in rows if task["voters"]}:
+        if waiting := {task.task_id: trust_of(task) for task in rows if task.voters}:
             repository.load_voters(waiting.values())
             repository.take_census()
         kept_for_others = {
@@ -139,9 +138,9 @@ class TaskSelector:
             for task_id, cell in waiting.items()
             if not trust.may_take(tx.policy, repository.ledger, cell, device, scope, tx.now)
         }
-        return [task for task in rows if task["task_id"] not in kept_for_others]
+        return [task for task in rows if task.task_id not in kept_for_others]
 
-    def _just_failed(self, task: Record) -> bool:
+    def _just_failed(self, task: DueTask) -> bool:
         """Others get the first chance at a retry, so that no stranger can keep a task by failing."""
-        mine = task["failed_by"] == self.device.cohort
-        return bool(mine and task["due_at"] > self.tx.now - HEAD_START_SECONDS)
+        mine = task.failed_by == self.device.cohort
+        return bool(mine and (task.due_at or 0) > self.tx.now - HEAD_START_SECONDS)

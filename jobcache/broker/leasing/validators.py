@@ -4,41 +4,29 @@ Validators are kept with each ad, not with its list, so a run that was killed ca
 the next 304.
 """
 
-from typing import NamedTuple
-
 from jobcache import trust
 from jobcache.broker.leasing.selection import TaskSelector
+from jobcache.broker.state.handler import DueTask
 from jobcache.broker.state.repository import trust_of
 from jobcache.contract import Validators
-from jobcache.store.rows import Record
 
 
-class StoredValidators(NamedTuple):
-    """A task's `validators`, and who stored them."""
-
-    adapter_version: str
-    app_version: str
-    vouched: bool
-    url: str | None  # none if it is the task's own
-    etag: str | None
-    last_modified: str | None
-
-
-def validators_to_send(selector: TaskSelector, chosen: list[Record]) -> dict[str, Validators]:
+def validators_to_send(selector: TaskSelector, chosen: list[DueTask]) -> dict[str, Validators]:
     """The validators to send, by task. For a lease that holds no canary."""
     versions = selector.version, selector.request.app_version
     found = {}
     for task in _unchecked(selector, chosen):
-        kept = task["validators"] and StoredValidators(*task["validators"])
-        # A stranger's validators may be made to match for ever, and a vouched device is never checked.
+        kept = task.validators
+        # A vouched device never gets an ETag that an unvouched one stored. A forged ETag could always
+        # get a 304, and nobody audits a vouched device's "unchanged".
         if kept and kept[:2] == versions and (kept.vouched or not selector.device.vouched):
-            url = kept.url or task["url"]
-            found[task["task_id"]] = Validators(url=url, etag=kept.etag, last_modified=kept.last_modified)
+            url = kept.url or task.url
+            found[task.task_id] = Validators(url=url, etag=kept.etag, last_modified=kept.last_modified)
     return found
 
 
-def _unchecked(selector: TaskSelector, chosen: list[Record]) -> list[Record]:
-    settled = [task for task in chosen if task["voters"] is None]
+def _unchecked(selector: TaskSelector, chosen: list[DueTask]) -> list[DueTask]:
+    settled = [task for task in chosen if task.voters is None]
     if selector.device.vouched:
         return settled
     if len(settled) < len(chosen):

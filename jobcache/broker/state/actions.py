@@ -5,19 +5,12 @@ from typing import Any
 from jobcache.broker.state.transaction import Transaction, random_id
 from jobcache.contract import BadInput
 from jobcache.store.rows import insert_new
-from jobcache.store.tables import actions
+from jobcache.store.tables import ActionRow, actions
 
 
 def log_action(tx: Transaction, kind: str, reason: str, **details: Any) -> str:
     action_id = random_id("act_")
-    row = {
-        "action_id": action_id,
-        "at": tx.now,
-        "kind": kind,
-        "details": details,
-        "reason": checked(reason),
-    }
-    insert_new(tx.db, actions, [row])
+    insert_new(tx.db, actions, [ActionRow(action_id, tx.now, kind, details, checked(reason))])
     return action_id
 
 

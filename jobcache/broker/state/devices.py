@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-import msgspec
+from msgspec.structs import asdict
 from sqlalchemy import select
 
 from jobcache import trust
@@ -11,7 +11,7 @@ from jobcache.broker.state.repository import TrustRepository
 from jobcache.broker.state.transaction import Transaction
 from jobcache.contract import BadInput, Refused
 from jobcache.store.rows import Record, by_key, insert_new, read, records
-from jobcache.store.tables import devices, score_events
+from jobcache.store.tables import DeviceRow, devices, score_events
 
 type Kind = Literal["device", "local", "gateway"]
 
@@ -37,14 +37,13 @@ def add_device(
         raise Refused("cohort_closed", "Too many devices of this owner were revoked.")
     gateway = kind == "gateway"
     standing = trust.new_device(tx.policy, device_id, cohort, past, vouched=vouched, gateway=gateway)
-    row = {"device_id": device_id, "label": label or device_id, "cohort": cohort, "kind": kind}
-    times = {"added_at": tx.now, "seen_at": tx.now}
-    insert_new(tx.db, devices, [row | times | {"standing": msgspec.to_builtins(standing)}])
+    row = DeviceRow(device_id, label or device_id, cohort, kind, standing, added_at=tx.now, seen_at=tx.now)
+    insert_new(tx.db, devices, [row])
 
 
 def vouch(tx: Transaction, device_id: str, reason: str, vouched: bool = True) -> str:
     repository = _repository_with(tx, device_id)
-    if repository.rows[device_id]["kind"] != "device":
+    if repository.rows[device_id].kind != "device":
         raise BadInput(f"`{device_id}` is built in, and its standing can't be changed.")
     repository.ledger.devices[device_id].vouched = vouched
     repository.save()
@@ -55,7 +54,7 @@ def revoke(tx: Transaction, device_id: str, reason: str) -> str:
     """Refuse the device from its next request on. Its admitted votes stand until they are rolled back."""
     repository = _repository_with(tx, device_id)
     repository.ledger.devices[device_id].revoked = True
-    repository.rows[device_id].update(revoked_at=tx.now, revoked_why=checked(reason))
+    repository.rows[device_id].revoked_at, repository.rows[device_id].revoked_why = tx.now, checked(reason)
     repository.save()
     return log_action(tx, "revoke", reason, subject=device_id)
 
@@ -67,7 +66,7 @@ def reinstate(tx: Transaction, device_id: str, reason: str, pardon: bool = True)
     if pardon:
         trust.reinstate(tx.policy, device, repository.ledger.cohorts.get(device.cohort))
     device.revoked = False
-    repository.rows[device_id].update(revoked_at=None, revoked_why=None)
+    repository.rows[device_id].revoked_at = repository.rows[device_id].revoked_why = None
     repository.save()
     return log_action(tx, "reinstate", reason, subject=device_id)
 
@@ -76,7 +75,7 @@ def list_devices(tx: Transaction) -> list[Record]:
     rows = records(read(tx.db, select(devices).order_by(devices.c.added_at, devices.c.device_id)))
     for row in rows:
         standing = row.pop("standing")
-        row.update(standing["overall"], vouched=standing["vouched"], lost_classes=standing["lost_classes"])
+        row.update(asdict(standing.overall), vouched=standing.vouched, lost_classes=standing.lost_classes)
     return rows
 
 

@@ -4,11 +4,14 @@ from abc import ABC, abstractmethod
 from dataclasses import dataclass, field
 from typing import Any
 
+from msgspec import Struct
+
 from jobcache.broker.state.transaction import Transaction
 from jobcache.contract import Observation, Task, TaskClass, TaskError, sha256
 from jobcache.contract.hashes import sorted_json
 from jobcache.store.ads import Cells
-from jobcache.store.rows import Record
+from jobcache.store.tables import LaneRow, StoredValidators, TaskRow, VoteRow
+from jobcache.trust import TaskTrust
 
 SUPPORTING = ("admitted", "confirmed")  # the states of a vote that won its round
 
@@ -16,6 +19,26 @@ SUPPORTING = ("admitted", "confirmed")  # the states of a vote that won its roun
 def digest_of(value: Any) -> str:
     """Only brokers compare these, so they need not be the same in every language."""
     return sha256(sorted_json(value))[:32]
+
+
+class DueTask(Struct, gc=False):
+    """The columns of a task that leasing reads. The database bills each byte that it sends.
+
+    Those with defaults are not read when a vouched device observes, as no trust rule is asked then.
+    """
+
+    task_id: str
+    url: str
+    due_at: float | None
+    listed: bool
+    answered_at: float | None
+    validators: StoredValidators | None
+    voters: str | None
+    rounds: int | None
+    failed_by: str | None = None
+    trust_state: TaskTrust | None = None
+    ad_id: str | None = None
+    input: Any = None
 
 
 @dataclass(slots=True)
@@ -27,17 +50,17 @@ class Claim:
     texts: dict[str, str] = field(default_factory=dict)  # by the text ids that the body holds
     evidence: Any = None
     repeat_key: str | None = None  # equal keys are sure to have equal digests
-    validators: tuple[str | None, str | None, str | None] | None = None  # as in `conditional.Kept`
+    validators: tuple[str | None, str | None, str | None] | None = None  # as in `StoredValidators`
 
 
 @dataclass(slots=True)
 class Admitted:
     """A task whose round was just decided. Changes to `task` are saved."""
 
-    task: Record
+    task: TaskRow
     changed: bool  # its value is new
     claim: Any  # the body of a claim that won
-    votes: list[Record]  # if it changed: all of the task's votes, this round's too
+    votes: list[VoteRow]  # if it changed: all of the task's votes, this round's too
     restored: bool = False  # by a rollback or its undo: nothing was read
 
 
@@ -61,26 +84,28 @@ class TaskHandler(ABC):
     one_shot = True  # the right answer never changes, so the task ends once it is admitted
     keeps_evidence = False  # devices upload the responses that they read
 
-    def brief(self, tx: Transaction, tasks: list[Record]) -> list[Task]:
+    def brief(self, tx: Transaction, tasks: list[DueTask]) -> list[Task]:
         """The tasks as a device gets them. One that is left out counts as done."""
-        return [Task(**{name: task[name] for name in ("task_id", "url", "ad_id", "input")}) for task in tasks]
+        return [
+            Task(task_id=task.task_id, url=task.url, ad_id=task.ad_id, input=task.input) for task in tasks
+        ]
 
     def lease_settings(self, tx: Transaction) -> dict[str, Any]:
         return {}
 
     @abstractmethod
-    def claim(self, tx: Transaction, lane: Record, task: Record, answer: Any) -> Claim | TaskError:
+    def claim(self, tx: Transaction, lane: LaneRow, task: TaskRow, answer: Any) -> Claim | TaskError:
         """Read an answer, or say that it is a failure to retry. Raise Refused for one that makes no sense."""
 
-    def digest(self, task: Record, claim: Claim, adapter_id: str, votes: list[Record]) -> str:
+    def digest(self, task: TaskRow, claim: Claim, adapter_id: str, votes: list[VoteRow]) -> str:
         """The value that a claim votes for: that of an earlier vote which agrees with it, else its own."""
-        same = (v["digest"] for v in votes if v["claim"] is not None and self.agree(v["claim"], claim.body))
+        same = (v.digest for v in votes if v.claim is not None and self.agree(v.claim, claim.body))
         return next(same, None) or digest_of(claim.body)
 
     def agree(self, first: Any, second: Any) -> bool:
         return bool(first == second)
 
-    def adds_to(self, claim: Claim, adapter_id: str, votes: list[Record]) -> bool:
+    def adds_to(self, claim: Claim, adapter_id: str, votes: list[VoteRow]) -> bool:
         """Whether a claim that only confirms the current value must be kept all the same."""
         return False
 
@@ -88,22 +113,24 @@ class TaskHandler(ABC):
     def admit(self, tx: Transaction, admitted: list[Admitted]) -> None:
         """Write what was admitted."""
 
-    def restore(self, tx: Transaction, tasks: list[Record], votes: dict[str, list[Record]]) -> dict[str, str]:
+    def restore(
+        self, tx: Transaction, tasks: list[TaskRow], votes: dict[str, list[VoteRow]]
+    ) -> dict[str, str]:
         """After a rollback or its undo, write what the votes now give. Returns each standing digest."""
-        standing = {t["task_id"]: won[-1] for t in tasks if (won := winners(votes[t["task_id"]]))}
+        standing = {t.task_id: won[-1] for t in tasks if (won := winners(votes[t.task_id]))}
         self.retract(tx, tasks)
         again = [
-            Admitted(task, True, standing[task["task_id"]]["claim"], votes[task["task_id"]], restored=True)
+            Admitted(task, True, standing[task.task_id].claim, votes[task.task_id], restored=True)
             for task in tasks
-            if task["task_id"] in standing
+            if task.task_id in standing
         ]
         self.admit(tx, again)
-        return {task_id: vote["digest"] for task_id, vote in standing.items()}
+        return {task_id: vote.digest for task_id, vote in standing.items()}
 
-    def failed(self, tx: Transaction, failures: list[tuple[Record, TaskError]]) -> None:  # noqa: B027
+    def failed(self, tx: Transaction, failures: list[tuple[TaskRow, TaskError]]) -> None:  # noqa: B027
         """Note the tasks that will be tried again."""
 
-    def retract(self, tx: Transaction, tasks: list[Record]) -> None:  # noqa: B027
+    def retract(self, tx: Transaction, tasks: list[TaskRow]) -> None:  # noqa: B027
         """Take back what `admit` wrote for these tasks."""
 
     def ads_changed(self, tx: Transaction, changes: list[AdChange]) -> None:  # noqa: B027
@@ -114,20 +141,20 @@ def failure_of(observation: Observation) -> TaskError | None:
     return observation.errors[-1] if observation.status == "failed" else None
 
 
-def winners(votes: list[Record]) -> list[Record]:
+def winners(votes: list[VoteRow]) -> list[VoteRow]:
     """One winning vote for each round that stands, oldest first.
 
     A round that a rollback took votes from stands only if its value still leads.
     """
-    rounds: dict[int, list[Record]] = {}
+    rounds: dict[int, list[VoteRow]] = {}
     for vote in votes:
-        if vote["round"] is not None:
-            rounds.setdefault(vote["round"], []).append(vote)
+        if vote.round is not None:
+            rounds.setdefault(vote.round, []).append(vote)
     standing = []
     for _, cast in sorted(rounds.items()):
-        counted = [vote for vote in cast if not vote["left_out_by"]]
-        support = [vote for vote in counted if vote["state"] in SUPPORTING]
+        counted = [vote for vote in cast if not vote.left_out_by]
+        support = [vote for vote in counted if vote.state in SUPPORTING]
         leads = len(counted) == len(cast) or 2 * len(support) > len(counted)
-        if leads and (claims := [vote for vote in support if vote["answer"] != "unchanged"]):
-            standing.append(max(claims, key=lambda vote: (vote["cast_at"], vote["vote_id"])))
+        if leads and (claims := [vote for vote in support if vote.answer != "unchanged"]):
+            standing.append(max(claims, key=lambda vote: (vote.cast_at, vote.vote_id)))
     return standing

@@ -3,12 +3,13 @@
 import calendar
 from datetime import UTC, datetime
 
+from msgspec.structs import replace
 from sqlalchemy import func, select
 
 from jobcache.broker.state.transaction import Transaction
 from jobcache.contract import AdapterSpec
-from jobcache.store.rows import Record, put, read, row_of
-from jobcache.store.tables import hosts, lanes, tasks, usage
+from jobcache.store.rows import put, read, row_of
+from jobcache.store.tables import HostRow, LaneRow, SourceRow, hosts, lanes, tasks, usage
 from jobcache.trust.policy import DAY, HOUR
 
 BURST_SECONDS = 5.0  # how far ahead of its rate a host may be leased
@@ -16,14 +17,14 @@ COCKROACH_FREE_UNITS = 50e6
 _USABLE_SHARE = 0.9  # the rest is for submits under way, reports and the operator
 
 
-def switched_off(tx: Transaction, lane: Record, version: str) -> str | None:
+def switched_off(tx: Transaction, lane: LaneRow, version: str) -> str | None:
     """The reason of a kill switch that stops this lane's work."""
     targets = (
         ("everything", ""),
-        ("task_class", lane["task_class"]),
-        ("source", lane["source_id"]),
-        ("adapter", lane["adapter_id"]),
-        ("adapter", f"{lane['adapter_id']}@{version}"),
+        ("task_class", lane.task_class),
+        ("source", lane.source_id or ""),
+        ("adapter", lane.adapter_id),
+        ("adapter", f"{lane.adapter_id}@{version}"),
     )
     return next((tx.switches[target] for target in targets if target in tx.switches), None)
 
@@ -33,50 +34,50 @@ def rate_of(tx: Transaction, host: str | None, spec: AdapterSpec | None) -> floa
     return tx.settings.host_rates.get(host or "", spec.requests_per_minute if spec else 60)
 
 
-def longest_wait(tx: Transaction, source: Record | None) -> float:
+def longest_wait(tx: Transaction, source: SourceRow | None) -> float:
     """A source's freshness window."""
-    return float((source and source["freshness_seconds"]) or tx.settings.freshness_seconds)
+    return float((source and source.freshness_seconds) or tx.settings.freshness_seconds)
 
 
-def shortest_wait(tx: Transaction, lane: Record, source: Record | None) -> float:
+def shortest_wait(tx: Transaction, lane: LaneRow, source: SourceRow | None) -> float:
     """How long a source asks to be left alone after a reading, in its terms or in its feed."""
-    spec = tx.specs.get(lane["adapter_id"])
-    return float(max(spec.min_refresh_seconds if spec else 0, (source and source["ttl_seconds"]) or 0))
+    spec = tx.specs.get(lane.adapter_id)
+    return float(max(spec.min_refresh_seconds if spec else 0, (source and source.ttl_seconds) or 0))
 
 
-def host_ready_at(tx: Transaction, host: Record) -> float:
-    paused = host["paused_until"] if tx.budgets else 0
-    spent = 0 if tx.run else host["spent_until"]
-    return float(max(paused or 0, (spent or 0) - BURST_SECONDS))
+def host_ready_at(tx: Transaction, spent_until: float | None, paused_until: float | None) -> float:
+    """When a host with these times in its row may next be leased."""
+    paused = paused_until if tx.budgets else 0
+    spent = 0 if tx.run else spent_until
+    return max(paused or 0, (spent or 0) - BURST_SECONDS)
 
 
-def spend(tx: Transaction, lane: Record, requests: float) -> None:
+def spend(tx: Transaction, lane: LaneRow, requests: float) -> None:
     """Charge requests to a lane's host, or give unused ones back."""
-    if tx.budgets and lane["host"] and requests:
+    if tx.budgets and lane.host and requests:
         host = _host(tx, lane)
-        since = max(host["spent_until"], tx.now) if requests > 0 else host["spent_until"]
-        rate = rate_of(tx, lane["host"], tx.specs.get(lane["adapter_id"]))
-        put(tx.db, hosts, [host | {"spent_until": since + requests * 60 / rate}])
+        since = max(host.spent_until, tx.now) if requests > 0 else host.spent_until
+        rate = rate_of(tx, lane.host, tx.specs.get(lane.adapter_id))
+        put(tx.db, hosts, [replace(host, spent_until=since + requests * 60 / rate)])
 
 
-def pause(tx: Transaction, lane: Record, seconds: float, cohort: str) -> None:
+def pause(tx: Transaction, lane: LaneRow, seconds: float, cohort: str) -> None:
     """Keep every device away from a lane's host."""
-    if tx.budgets and lane["host"]:
+    if tx.budgets and lane.host:
         host = _host(tx, lane)
-        until = max(host["paused_until"], tx.now + seconds)
-        put(tx.db, hosts, [host | {"paused_until": until, "paused_by": cohort}])
+        until = max(host.paused_until, tx.now + seconds)
+        put(tx.db, hosts, [replace(host, paused_until=until, paused_by=cohort)])
 
 
-def last_paused_by(tx: Transaction, lane: Record) -> str | None:
+def last_paused_by(tx: Transaction, lane: LaneRow) -> str | None:
     """The cohort on whose word the host was paused within the last day."""
     host = _host(tx, lane)
-    return host["paused_by"] if host["paused_until"] > tx.now - DAY else None
+    return host.paused_by if host.paused_until > tx.now - DAY else None
 
 
-def _host(tx: Transaction, lane: Record) -> Record:
-    name = lane["host"] or ""
-    new = {"host": name, "spent_until": 0, "paused_until": 0, "paused_by": None}
-    return row_of(tx.db, hosts, name) or new
+def _host(tx: Transaction, lane: LaneRow) -> HostRow:
+    name = lane.host or ""
+    return row_of(tx.db, hosts, name) or HostRow(name)
 
 
 def queue_is_deep(tx: Transaction) -> bool:

@@ -3,17 +3,15 @@
 from collections.abc import Collection, Iterable
 from typing import Any
 
+from msgspec.structs import replace
 from sqlalchemy import ColumnElement, func, select
 
 from jobcache.broker.state.transaction import Transaction
 from jobcache.contract import AdapterSpec, host_of, ids
-from jobcache.store.rows import Record, by_key, insert_new, put, read, update_in
-from jobcache.store.tables import lanes, leases, tasks
+from jobcache.store.rows import by_key, insert_new, put, read, update_in
+from jobcache.store.tables import LaneRow, LeaseRow, TaskRow, lanes, leases, tasks
 
 FRONT = 0.0  # the due time of a lane whose responses a device holds: it goes next, while they are fresh
-
-_BLANK_TASK = dict.fromkeys(tasks.c.keys()) | {"listed": True, "attempts": 0}
-_BLANK_LANE = dict.fromkeys(lanes.c.keys())
 
 
 def observe_task_id(url_hash: str) -> str:
@@ -31,12 +29,9 @@ def new_lane(
     source_id: str | None = None,
     reads: str | None = None,
     host: str | None = None,
-) -> Record:
-    named = {
-        "kind": kind, "task_class": task_class, "adapter_id": adapter_id,
-        "source_id": source_id, "reads": reads, "host": host,
-    }  # fmt: skip
-    return _BLANK_LANE | named | {"lane_id": ids.make_id("lane_", "\n".join(map(str, named.values())))}
+) -> LaneRow:
+    named = (kind, task_class, adapter_id, source_id, reads, host)
+    return LaneRow(ids.make_id("lane_", "\n".join(map(str, named))), *named)
 
 
 def host_for(spec: AdapterSpec, url: str) -> str:
@@ -46,9 +41,11 @@ def host_for(spec: AdapterSpec, url: str) -> str:
     return min(spec.hosts, key=lambda own: len(labels ^ set(own.split("."))), default=host)
 
 
-def new_task(tx: Transaction, task_id: str, lane: Record, url: str, **columns: Any) -> Record:
-    placed = {"lane_id": lane["lane_id"], "source_id": lane["source_id"]}
-    return _BLANK_TASK | placed | {"task_id": task_id, "url": url, "due_at": tx.now} | columns
+def new_task(
+    tx: Transaction, task_id: str, lane: LaneRow, url: str, ad_id: str | None = None, input: Any = None
+) -> TaskRow:
+    """A task that is due now. It is not saved yet."""
+    return TaskRow(task_id, lane.lane_id, url, lane.source_id, ad_id=ad_id, input=input, due_at=tx.now)
 
 
 def enqueue(tx: Transaction, kind: str, wanted: Iterable[tuple[str, str, str | None, Any]]) -> None:
@@ -63,24 +60,24 @@ def enqueue(tx: Transaction, kind: str, wanted: Iterable[tuple[str, str, str | N
         wake(tx, [lane], tx.now)
 
 
-def wake(tx: Transaction, wanted: Collection[Record], due_at: float) -> None:
+def wake(tx: Transaction, wanted: Collection[LaneRow], due_at: float) -> None:
     """See that these lanes exist and are due by this time."""
-    stored = by_key(tx.db, lanes, (lane["lane_id"] for lane in wanted))
-    rows = {lane["lane_id"]: stored.get(lane["lane_id"], lane) for lane in wanted}
+    stored = by_key(tx.db, lanes, (lane.lane_id for lane in wanted))
+    rows = {lane.lane_id: stored.get(lane.lane_id, lane) for lane in wanted}
     woken = [_woken(lane, due_at) for lane in rows.values()]
     # A needless write would make any two brokers' transactions conflict.
-    put(tx.db, lanes, [lane for lane in woken if lane != stored.get(lane["lane_id"])])
+    put(tx.db, lanes, [lane for lane in woken if lane != stored.get(lane.lane_id)])
 
 
-def wake_lanes_of(tx: Transaction, rows: Iterable[Record]) -> None:
+def wake_lanes_of(tx: Transaction, rows: Iterable[TaskRow | LeaseRow]) -> None:
     """Have the lanes of these tasks or leases looked at now."""
-    wake(tx, by_key(tx.db, lanes, (row["lane_id"] for row in rows)).values(), tx.now)
+    wake(tx, by_key(tx.db, lanes, (row.lane_id for row in rows)).values(), tx.now)
 
 
-def make_due(tx: Transaction, rows: Collection[Record]) -> None:
+def make_due(tx: Transaction, rows: Collection[TaskRow]) -> None:
     """Save these tasks as due now."""
     for task in rows:
-        task.update(due_at=tx.now, attempts=0)
+        task.due_at, task.attempts = tx.now, 0
     put(tx.db, tasks, rows)
     wake_lanes_of(tx, rows)
 
@@ -103,11 +100,11 @@ def names(column: ColumnElement[str], name: str) -> ColumnElement[bool]:
     return (" " + column + " ").contains(f" {name} ", autoescape=True)
 
 
-def save_lane(tx: Transaction, lane: Record, **changes: Any) -> None:
-    lane.update(changes)
+def reschedule(tx: Transaction, lane: LaneRow, due_at: float | None) -> None:
+    lane.due_at = due_at
     put(tx.db, lanes, [lane])
 
 
-def _woken(lane: Record, due_at: float) -> Record:
-    earliest = due_at if lane["due_at"] is None else min(lane["due_at"], due_at)
-    return lane | {"due_at": earliest, "passed_by": None, "passed_until": None}
+def _woken(lane: LaneRow, due_at: float) -> LaneRow:
+    earliest = due_at if lane.due_at is None else min(lane.due_at, due_at)
+    return replace(lane, due_at=earliest, passed_by=None, passed_until=None)

@@ -1,21 +1,21 @@
-"""The trust rules' records, between their rows and their dataclasses."""
+"""The trust rules' records, loaded as they are needed and saved if they changed."""
 
 import re
 from collections.abc import Iterable, Mapping
-from typing import Any
 
-import msgspec
+from msgspec.json import encode
 from sqlalchemy import Table, select
 
 from jobcache import trust
+from jobcache.broker.state.handler import DueTask
 from jobcache.broker.state.transaction import Transaction
 from jobcache.contract import Refused
-from jobcache.store.rows import Record, by_key, put, read
-from jobcache.store.tables import cohorts, devices, families
+from jobcache.store.rows import by_key, put, read
+from jobcache.store.tables import CohortRow, DeviceRow, FamilyRow, TaskRow, cohorts, devices, families
+from jobcache.store.tables.base import Row, RowTable
 from jobcache.trust.policy import DAY
 
 CENSUS_SIZE = 64  # the rules only ask whether a fleet is small
-_BLANK_CELL = msgspec.to_builtins(trust.TaskTrust())
 
 
 class TrustRepository:
@@ -24,8 +24,8 @@ class TrustRepository:
     def __init__(self, tx: Transaction) -> None:
         self.tx = tx
         self.ledger = trust.Ledger()
-        self.rows: dict[str, Record] = {}  # of the devices
-        self._loaded: dict[tuple[Table, str], Record] = {}
+        self.rows: dict[str, DeviceRow] = {}  # of the devices
+        self._loaded: dict[tuple[Table, str], bytes] = {}  # encoded, as the rules change records in place
 
     def caller(self, device_id: str) -> trust.Device:
         """The device that is asking, if it may."""
@@ -33,21 +33,21 @@ class TrustRepository:
         if device_id not in self.rows:
             raise Refused("unknown_device", "This device is not enrolled.")
         if (device := self.ledger.devices[device_id]).revoked:
-            raise Refused("revoked", f"This device was revoked: {self.rows[device_id]['revoked_why']}")
+            raise Refused("revoked", f"This device was revoked: {self.rows[device_id].revoked_why}")
         return device
 
     def load_devices(self, device_ids: Iterable[str]) -> None:
         rows = by_key(self.tx.db, devices, set(device_ids) - set(self.rows))
         self.rows |= rows
         for device_id, row in rows.items():
-            self.ledger.devices[device_id] = msgspec.convert(row["standing"], trust.Device)
-            self._loaded[devices, device_id] = dict(row)
-        self.load_cohorts(row["cohort"] for row in rows.values())
+            self.ledger.devices[device_id] = row.standing
+            self._loaded[devices, device_id] = encode(row)
+        self.load_cohorts(row.cohort for row in rows.values())
 
     def load_cohorts(self, names: Iterable[str]) -> None:
         for name, row in by_key(self.tx.db, cohorts, set(names) - set(self.ledger.cohorts)).items():
-            self.ledger.cohorts[name] = msgspec.convert(row["standing"], trust.Cohort)
-            self._loaded[cohorts, name] = row
+            self.ledger.cohorts[name] = row.standing
+            self._loaded[cohorts, name] = encode(row)
 
     def load_voters(self, cells: Iterable[trust.TaskTrust]) -> None:
         """Load all that the open rounds of these cells refer to."""
@@ -58,8 +58,8 @@ class TrustRepository:
     def load_families(self, names: Iterable[str]) -> None:
         wanted = set(names) - set(self.ledger.families)
         for name, row in by_key(self.tx.db, families, wanted).items():
-            self.ledger.families[name] = msgspec.convert(row["standing"], trust.Family)
-            self._loaded[families, name] = row
+            self.ledger.families[name] = row.standing
+            self._loaded[families, name] = encode(row)
         for name in wanted:
             if version := shipped_version(self.tx, name):
                 trust.version_of(self.ledger, name, version)
@@ -73,9 +73,7 @@ class TrustRepository:
             devices.c.kind == "device",
         )
         rows = read(self.tx.db, active.order_by(devices.c.seen_at.desc()).limit(CENSUS_SIZE))
-        self.ledger.fleet = trust.census(
-            self.tx.policy, (msgspec.convert(row[0], trust.Device) for row in rows)
-        )
+        self.ledger.fleet = trust.census(self.tx.policy, (row.standing for row in rows))
 
     def has_company(self) -> bool:
         """Whether several cohorts were active lately."""
@@ -99,17 +97,17 @@ class TrustRepository:
         return None
 
     def save(self) -> None:
-        self._save(devices, self.ledger.devices, self.rows)
-        self._save(cohorts, self.ledger.cohorts, {})
-        self._save(families, self.ledger.families, {})
+        """Write the records that have changed."""
+        ledger = self.ledger
+        self._save(devices, self.rows)
+        self._save(cohorts, {name: CohortRow(name, record) for name, record in ledger.cohorts.items()})
+        self._save(families, {name: FamilyRow(name, record) for name, record in ledger.families.items()})
 
-    def _save(self, table: Table, standings: Mapping[str, Any], rows: dict[str, Record]) -> None:
-        (key,) = table.primary_key
+    def _save[R: Row](self, table: RowTable[R], rows: Mapping[str, R]) -> None:
         changed = []
-        for name, standing in standings.items():
-            row = rows.get(name, {key.name: name}) | {"standing": msgspec.to_builtins(standing)}
-            if row != self._loaded.get((table, name)):
-                self._loaded[table, name] = row
+        for name, row in rows.items():
+            if (encoded := encode(row)) != self._loaded.get((table, name)):
+                self._loaded[table, name] = encoded
                 changed.append(row)
         put(self.tx.db, table, changed)
 
@@ -120,15 +118,17 @@ def shipped_version(tx: Transaction, family: str) -> str | None:
     return known.version if known else None
 
 
-def trust_of(task: Record, one_shot: bool = False) -> trust.TaskTrust:
-    return msgspec.convert(task["belief"], trust.TaskTrust) if task["belief"] else trust.TaskTrust(one_shot)
+def trust_of(task: TaskRow | DueTask, one_shot: bool = False) -> trust.TaskTrust:
+    """The task's own trust record, or a new one if it has had no vote."""
+    return task.trust_state or trust.TaskTrust(one_shot)
 
 
-def keep_trust(task: Record, cell: trust.TaskTrust, ledger: trust.Ledger) -> None:
-    waiting = cell.round and " ".join(ledger.devices[vote.device].cohort for vote in cell.round.votes)
-    # Every refresh reads and writes this, so what has its default is left out.
-    told = {name: value for name, value in msgspec.to_builtins(cell).items() if value != _BLANK_CELL[name]}
-    task.update(belief={"value": cell.value} | told, voters=waiting)
+def keep_trust(task: TaskRow, state: trust.TaskTrust, ledger: trust.Ledger) -> None:
+    """Give a task its trust record, and note whose votes wait so that a query can tell."""
+    task.trust_state = state
+    task.voters = (
+        " ".join(ledger.devices[v.device].cohort for v in state.round.votes) if state.round else None
+    )
 
 
 def _release_order(version: str) -> list[int]:

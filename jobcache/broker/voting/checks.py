@@ -10,7 +10,7 @@ from jobcache.contract import (
     normalize_url,
     sha256,
 )
-from jobcache.store.rows import Record
+from jobcache.store.tables import LaneRow, LeaseRow, TaskRow
 
 MAX_OBSERVATION_BYTES = 1_000_000
 _NAME_LENGTH = 16  # it only tells apart one device's answers to one task
@@ -33,23 +33,23 @@ def answer_hash(answer: Answer) -> str | Refused:
     return answer.observation_hash[:_NAME_LENGTH]
 
 
-def check_fits_lease(answer: Answer, lease: Record, lane: Record, task: Record) -> None:
-    if isinstance(answer, DiscoveryResult) != (lane["task_class"] == "discover"):
-        raise Refused("wrong_task_class", f"This is no answer to a {lane['task_class']} task.")
+def check_fits_lease(answer: Answer, lease: LeaseRow, lane: LaneRow, task: TaskRow) -> None:
+    if isinstance(answer, DiscoveryResult) != (lane.task_class == "discover"):
+        raise Refused("wrong_task_class", f"This is no answer to a {lane.task_class} task.")
     if isinstance(answer, DiscoveryResult):
         return
-    if answer.device_id != lease["device_id"]:
+    if answer.device_id != lease.device_id:
         raise Refused("wrong_device", "The Observation names another device.")
-    if answer.lease_id != lease["lease_id"]:
+    if answer.lease_id != lease.lease_id:
         raise Refused("wrong_lease", "The Observation names another lease.")
-    if (answer.adapter_id, answer.adapter_version) != (lane["adapter_id"], lease["adapter_version"]):
-        raise Refused("wrong_adapter", f"The lease is for {lane['adapter_id']} {lease['adapter_version']}.")
-    if lane["task_class"] == "observe":
-        check_identity(answer, task["url"])
+    if (answer.adapter_id, answer.adapter_version) != (lane.adapter_id, lease.adapter_version):
+        raise Refused("wrong_adapter", f"The lease is for {lane.adapter_id} {lease.adapter_version}.")
+    if lane.task_class == "observe":
+        check_identity(answer, task.url)
         if answer.answer == "ad" and not answer.fields:
             raise Refused("empty_answer", "An Observation of an ad needs a field.")
         if answer.answer == "unchanged":
-            _check_invited(lease["tasks"][answer.task_id], task)
+            _check_invited(lease.tasks[answer.task_id], task)
 
 
 def check_identity(observation: Observation, url: str) -> None:
@@ -66,8 +66,8 @@ def check_identity(observation: Observation, url: str) -> None:
         raise Refused("wrong_ad_id", f"This URL and language give {derived}.")
 
 
-def _check_invited(round_then: int | None, task: Record) -> None:
+def _check_invited(round_then: int | None, task: TaskRow) -> None:
     if round_then is None:
         raise Refused("unchanged_not_invited", "The task carried no validators, so it needs a full answer.")
-    if round_then != task["rounds"] or not task["validators"]:
+    if round_then != task.rounds or not task.validators:
         raise Refused("stale_validators", "The ad has been read anew since this lease began.")

@@ -3,28 +3,37 @@
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Any
 
-import msgspec
 from sqlalchemy import select
 
 from jobcache import trust
-from jobcache.broker.leasing.validators import StoredValidators
 from jobcache.broker.state import pacing
 from jobcache.broker.state.actions import log_action
 from jobcache.broker.state.handler import Admitted, Claim
 from jobcache.broker.state.queue import make_due
 from jobcache.broker.state.repository import TrustRepository, keep_trust, trust_of
 from jobcache.broker.state.transaction import Transaction, random_id
-from jobcache.store.rows import Record, by_key, insert_new, put, read, records, rows_in
-from jobcache.store.tables import score_events, tasks, texts, votes
+from jobcache.store.rows import by_key, insert_new, put, read, rows_in
+from jobcache.store.tables import (
+    LaneRow,
+    ScoreEventRow,
+    SourceRow,
+    StoredValidators,
+    TaskRow,
+    TextRow,
+    VoteRow,
+    score_events,
+    tasks,
+    texts,
+    votes,
+)
 
 _OUTDATED = "replaced by a later vote, or its device lost its standing"
 
 
 @dataclass(slots=True)
 class Ballot:
-    task: Record
+    task: TaskRow
     claim: Claim
     vote_id: str
     breach: bool = False
@@ -38,18 +47,18 @@ class VoteCounter:
         self,
         tx: Transaction,
         repository: TrustRepository,
-        lane: Record,
+        lane: LaneRow,
         device: trust.Device,
         scope: trust.Scope,
-        source: Record | None,
+        source: SourceRow | None,
         app_version: str,
     ) -> None:
         self.tx, self.repository, self.device, self.scope = tx, repository, device, scope
         self.window, self.app_version = pacing.longest_wait(tx, source), app_version
-        self.handler = tx.handlers[lane["kind"]]
+        self.handler = tx.handlers[lane.kind]
         self.shortest = min(pacing.shortest_wait(tx, lane, source), self.window)
-        self.habits = msgspec.convert(lane["habits"] or {}, trust.SourceStats)
-        self.votes_to_save: list[Record] = []
+        self.stats = lane.stats or trust.SourceStats()
+        self.votes_to_save: list[VoteRow] = []
         self.texts: dict[str, str] = {}
         self.admitted: list[Admitted] = []
         self.steps: list[tuple[str, trust.ScoreChange]] = []
@@ -64,10 +73,10 @@ class VoteCounter:
         self.repository.load_voters(cells)
         if not self.device.vouched:
             self.repository.take_census()
-        history = votes_of(self.tx, (b.task["task_id"] for b in ballots if _needs_history(b)))
+        history = votes_of(self.tx, (b.task.task_id for b in ballots if _needs_history(b)))
         for ballot, cell in zip(ballots, cells, strict=True):
-            self._count(ballot, cell, history[ballot.task["task_id"]])
-        insert_new(db, texts, [{"text_id": key, "body": body} for key, body in self.texts.items()])
+            self._count(ballot, cell, history[ballot.task.task_id])
+        insert_new(db, texts, [TextRow(key, body) for key, body in self.texts.items()])
         put(db, votes, self.votes_to_save)
         self.handler.admit(self.tx, self.admitted)
         put(db, tasks, [ballot.task for ballot in ballots])
@@ -75,68 +84,63 @@ class VoteCounter:
         self._act()
         self.repository.save()
 
-    def habits_record(self) -> Any:
-        return msgspec.to_builtins(self.habits)
-
-    def _count(self, ballot: Ballot, cell: trust.TaskTrust, history: list[Record]) -> None:
+    def _count(self, ballot: Ballot, cell: trust.TaskTrust, history: list[VoteRow]) -> None:
         tx, task, claim = self.tx, ballot.task, ballot.claim
         repeated = cell.value if _repeats(ballot) else None
         digest = repeated or self.handler.digest(task, claim, self.scope.family, history)
         vote = trust.Vote(
             self.device.id, self.scope, digest, tx.now, ballot.breach, ballot.canary, ballot.vote_id
         )
-        decision = trust.decide(
-            tx.policy, self.repository.ledger, cell, self.habits, vote, tx.random.random()
-        )
+        decision = trust.decide(tx.policy, self.repository.ledger, cell, self.stats, vote, tx.random.random())
         if decision.code == "ignored":
             return
-        self.steps += [(task["task_id"], change) for change in decision.score_changes]
+        self.steps += [(task.task_id, change) for change in decision.score_changes]
         self.consequences |= {(each.kind, each.subject, each.detail): each for each in decision.consequences}
-        alone_confirms = decision.admitted and not decision.changed and task["voters"] is None
+        alone_confirms = decision.admitted and not decision.changed and task.voters is None
         if not alone_confirms or (not repeated and self.handler.adds_to(claim, self.scope.family, history)):
             self._keep(ballot, digest, decision, history)
-        task.update(answered_at=tx.now, attempts=0, error=None, failed_by=None)
+        task.answered_at = tx.now
+        task.attempts = 0
+        task.error = None
+        task.failed_by = None
         if decision.admitted:
             self._admit(ballot, digest == decision.value, decision, history)
-        task["due_at"] = tx.now if cell.round else self._next_reading(cell)
+        task.due_at = tx.now if cell.round else self._next_reading(cell)
         keep_trust(task, cell, self.repository.ledger)
 
-    def _keep(self, ballot: Ballot, digest: str, decision: trust.Decision, history: list[Record]) -> None:
+    def _keep(self, ballot: Ballot, digest: str, decision: trust.Decision, history: list[VoteRow]) -> None:
         """Add this vote to the task's history, and mark what became of those that waited."""
         task, claim, weighed = ballot.task, ballot.claim, {vote.ref for vote in decision.votes}
         self.texts |= claim.texts
-        history.append({
-            "task_id": task["task_id"], "vote_id": ballot.vote_id,
-            "device_id": self.device.id, "cohort": self.device.cohort,
-            "adapter_id": self.scope.family, "adapter_version": self.scope.version,
-            "cast_at": self.tx.now, "answer": claim.answer, "digest": digest, "claim": claim.body,
-            "evidence": claim.evidence, "state": "waiting", "round": None, "left_out_by": None,
-        })  # fmt: skip
+        history.append(VoteRow(
+            task.task_id, ballot.vote_id, self.device.id, self.device.cohort, self.scope.family,
+            self.scope.version, self.tx.now, claim.answer, digest, claim.body, claim.evidence,
+        ))  # fmt: skip
         if decision.admitted:
-            task["rounds"] = (task["rounds"] or 0) + 1
+            task.rounds = (task.rounds or 0) + 1
         for vote in history:
-            if vote["state"] != "waiting":
+            if vote.state != "waiting":
                 continue
             self.votes_to_save.append(vote)
-            if vote["vote_id"] not in weighed:
-                vote.update(state="outdated", reason=_OUTDATED)
+            if vote.vote_id not in weighed:
+                vote.state, vote.reason = "outdated", _OUTDATED
                 continue
-            vote["reason"] = decision.reason
+            vote.reason = decision.reason
             if decision.admitted:
                 won = "admitted" if decision.changed else "confirmed"
-                state = won if vote["digest"] == decision.value else "outvoted"
-                vote.update(state=state, decided_at=self.tx.now, round=task["rounds"])
+                state = won if vote.digest == decision.value else "outvoted"
+                vote.state, vote.decided_at, vote.round = state, self.tx.now, task.rounds
 
-    def _admit(self, ballot: Ballot, won: bool, decision: trust.Decision, history: list[Record]) -> None:
+    def _admit(self, ballot: Ballot, won: bool, decision: trust.Decision, history: list[VoteRow]) -> None:
         task, claim = ballot.task, ballot.claim
-        task.update(seen_at=self.tx.now, seen_by=self.device.id)
+        task.seen_at, task.seen_by = self.tx.now, self.device.id
         if not won:
-            task.update(claim_digest=None, validators=None)
+            task.claim_digest = task.validators = None
         elif claim.answer != "unchanged":
             origin = self.scope.version, self.app_version, self.device.vouched
             kept = claim.validators and StoredValidators(*origin, *claim.validators)
-            task.update(claim_digest=claim.repeat_key, validators=kept)
-        supporting = (vote["claim"] for vote in reversed(history) if vote["digest"] == decision.value)
+            task.claim_digest, task.validators = claim.repeat_key, kept
+        supporting = (vote.claim for vote in reversed(history) if vote.digest == decision.value)
         self.admitted.append(
             Admitted(task, decision.changed, claim.body if won else next(supporting, None), history)
         )
@@ -144,7 +148,7 @@ class VoteCounter:
     def _next_reading(self, cell: trust.TaskTrust) -> float | None:
         if cell.one_shot:
             return None
-        interval = trust.refresh_interval(self.tx.policy, cell, self.habits, self.window)
+        interval = trust.refresh_interval(self.tx.policy, cell, self.stats, self.window)
         return self.tx.now + max(interval, self.shortest)
 
     def _trace(self) -> None:
@@ -154,7 +158,7 @@ class VoteCounter:
                 [task_id, step.ref, step.scope, step.trait, step.before, step.after, step.overall, step.cause]
             )
         rows = [
-            {"device_id": device_id, "event_id": random_id(""), "at": self.tx.now, "steps": steps}
+            ScoreEventRow(device_id, random_id(""), self.tx.now, steps)
             for device_id, steps in by_device.items()
         ]
         insert_new(self.tx.db, score_events, rows)
@@ -165,7 +169,8 @@ class VoteCounter:
                 self._recheck(each.subject)
                 continue
             if each.kind == "revoke":
-                self.repository.rows[each.subject].update(revoked_at=self.tx.now, revoked_why=each.reason)
+                self.repository.rows[each.subject].revoked_at = self.tx.now
+                self.repository.rows[each.subject].revoked_why = each.reason
             details = {"subject": each.subject, "detail": each.detail, "by": "trust"}
             log_action(self.tx, each.kind, each.reason, **details)
 
@@ -173,11 +178,11 @@ class VoteCounter:
         """Lease again what rests on this device's word alone."""
         written = select(votes.c.task_id).where(votes.c.device_id == device_id, votes.c.state == "admitted")
         rows = by_key(self.tx.db, tasks, (row.task_id for row in read(self.tx.db, written))).values()
-        alone = [task for task in rows if trust_of(task).alone == device_id and task["voters"] is None]
+        alone = [task for task in rows if trust_of(task).alone == device_id and task.voters is None]
         schedule_recheck(self.tx, self.repository, alone)
 
 
-def schedule_recheck(tx: Transaction, repository: TrustRepository, rows: list[Record]) -> None:
+def schedule_recheck(tx: Transaction, repository: TrustRepository, rows: list[TaskRow]) -> None:
     """Go on serving these tasks' values, but have them read again now."""
     cells = [trust_of(task) for task in rows]
     repository.load_voters(cells)
@@ -187,19 +192,19 @@ def schedule_recheck(tx: Transaction, repository: TrustRepository, rows: list[Re
     make_due(tx, rows)
 
 
-def votes_of(tx: Transaction, task_ids: Iterable[str]) -> dict[str, list[Record]]:
+def votes_of(tx: Transaction, task_ids: Iterable[str]) -> dict[str, list[VoteRow]]:
     """Each task's votes, oldest first."""
-    found: dict[str, list[Record]] = defaultdict(list)
-    for vote in records(rows_in(tx.db, select(votes).order_by(votes.c.cast_at), votes.c.task_id, task_ids)):
-        found[vote["task_id"]].append(vote)
+    found: dict[str, list[VoteRow]] = defaultdict(list)
+    for row in rows_in(tx.db, select(votes).order_by(votes.c.cast_at), votes.c.task_id, task_ids):
+        found[row.task_id].append(VoteRow(*row))
     return found
 
 
 def _repeats(ballot: Ballot) -> bool:
     key = ballot.claim.repeat_key
-    return ballot.claim.answer == "unchanged" or (key is not None and key == ballot.task["claim_digest"])
+    return ballot.claim.answer == "unchanged" or (key is not None and key == ballot.task.claim_digest)
 
 
 def _needs_history(ballot: Ballot) -> bool:
     task = ballot.task
-    return task["belief"] is not None and (task["voters"] is not None or not _repeats(ballot))
+    return task.trust_state is not None and (task.voters is not None or not _repeats(ballot))

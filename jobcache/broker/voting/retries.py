@@ -2,7 +2,7 @@
 
 from jobcache import trust
 from jobcache.contract import TaskError
-from jobcache.store.rows import Record
+from jobcache.store.tables import LaneRow, TaskRow
 from jobcache.trust.policy import DAY, HOUR
 
 FIRST_RETRY_SECONDS = 1.0  # and six times longer each time
@@ -15,25 +15,26 @@ def is_fault(error: TaskError) -> bool:
 
 
 def back_off(
-    task: Record, lane: Record, error: TaskError, device: trust.Device, now: float, window: float
+    task: TaskRow, lane: LaneRow, error: TaskError, device: trust.Device, now: float, window: float
 ) -> None:
-    from_a_list = lane["kind"] == "observe" and lane["reads"] is not None
-    seconded = device.vouched or task["failed_by"] not in (None, device.cohort)
-    task["failed_by"] = device.cohort
+    from_a_list = lane.kind == "observe" and lane.reads is not None
+    seconded = device.vouched or task.failed_by not in (None, device.cohort)
+    task.failed_by = device.cohort
     if error.code == "declined":
-        task["due_at"] = now + min(error.retry_after_seconds or _DEFAULT_PAUSE_SECONDS, HOUR / 4)
-    elif error.code == "unlisted" and from_a_list and task["voters"] is None:
-        task.update(listed=False, due_at=None, attempts=0, error=None)  # until a list says more
+        task.due_at = now + min(error.retry_after_seconds or _DEFAULT_PAUSE_SECONDS, HOUR / 4)
+    elif error.code == "unlisted" and from_a_list and task.voters is None:
+        task.listed = False
+        task.due_at = None
+        task.attempts = 0
+        task.error = None  # until a list says more
     else:
         first = FIRST_RETRY_SECONDS if error.retryable else HOUR
         longest = max(window, 30 * DAY) if seconded and not error.retryable else window
-        wait = min(first * 6 ** min(task["attempts"], 12), longest)
-        task.update(
-            due_at=now + max(wait, asked_pause(error, device)),
-            attempts=task["attempts"] + 1,
-            answered_at=now,
-            error={"code": error.code, "message": error.message},
-        )
+        wait = min(first * 6 ** min(task.attempts, 12), longest)
+        task.due_at = now + max(wait, asked_pause(error, device))
+        task.attempts = task.attempts + 1
+        task.answered_at = now
+        task.error = {"code": error.code, "message": error.message}
 
 
 def asked_pause(error: TaskError, device: trust.Device) -> float:

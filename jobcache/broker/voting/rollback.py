@@ -14,8 +14,8 @@ from jobcache.broker.state.transaction import Transaction
 from jobcache.broker.voting.counting import schedule_recheck, votes_of
 from jobcache.contract import BadInput, Model
 from jobcache.store import get_setting
-from jobcache.store.rows import Record, by_key, read, rows_in
-from jobcache.store.tables import actions, devices, families, lanes, tasks, votes
+from jobcache.store.rows import by_key, read, rows_in
+from jobcache.store.tables import ActionRow, TaskRow, actions, devices, families, lanes, tasks, votes
 from jobcache.trust.policy import DAY
 
 _TASKS_AT_ONCE = 2_000
@@ -50,9 +50,9 @@ def roll_back(tx: Transaction, selection: Selection, reason: str) -> Rollback:
     return replace(_recompute(tx, affected), votes=count, action_id=action_id)
 
 
-def undo(tx: Transaction, action: Record, reason: str) -> str:
-    action_id, days = action["action_id"], tx.settings.retention_days
-    if action["at"] < max(tx.now - days * DAY, get_setting(tx.db, "tidied_to") or 0):
+def undo(tx: Transaction, action: ActionRow, reason: str) -> str:
+    action_id, days = action.action_id, tx.settings.retention_days
+    if action.at < max(tx.now - days * DAY, get_setting(tx.db, "tidied_to") or 0):
         raise BadInput(f"A rollback can be undone for {days:g} days. After that, its votes may be deleted.")
     affected = _left_out_by(tx, action_id)
     tx.db.execute(update(votes).where(votes.c.left_out_by == action_id).values(left_out_by=None))
@@ -137,21 +137,21 @@ def _recompute(tx: Transaction, task_ids: set[str]) -> Rollback:
 
 
 def _restore(
-    tx: Transaction, repository: TrustRepository, kind: str, rows: list[Record]
+    tx: Transaction, repository: TrustRepository, kind: str, rows: list[TaskRow]
 ) -> list[tuple[str | None, str | None]]:
     """Recompute tasks of one kind. Returns each one's value before and after."""
-    handler, history = tx.handlers[kind], votes_of(tx, (task["task_id"] for task in rows))
+    handler, history = tx.handlers[kind], votes_of(tx, (task.task_id for task in rows))
     standing = handler.restore(tx, rows, history)
     cells = [trust_of(task, handler.one_shot) for task in rows]
     repository.load_voters(cells)
     moves = []
     for task, cell in zip(rows, cells, strict=True):
-        left_out = {vote["vote_id"] for vote in history[task["task_id"]] if vote["left_out_by"]}
-        moves.append((cell.value, standing.get(task["task_id"])))
+        left_out = {vote.vote_id for vote in history[task.task_id] if vote.left_out_by}
+        moves.append((cell.value, standing.get(task.task_id)))
         cell.value, cell.alone = moves[-1][1], None
         if cell.round:
             cell.round.votes = [vote for vote in cell.round.votes if vote.ref not in left_out]
-        task.update(claim_digest=None, validators=None)
+        task.claim_digest = task.validators = None
         keep_trust(task, cell, repository.ledger)
     schedule_recheck(tx, repository, rows)
     return moves

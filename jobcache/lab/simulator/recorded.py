@@ -9,7 +9,6 @@ from collections.abc import Iterator
 from math import expm1
 from os import PathLike
 
-import msgspec
 from sqlalchemy import select
 
 from jobcache import trust
@@ -34,7 +33,7 @@ def replay_store(store: str | PathLike[str], policy: AnyPolicy = "default", seed
 
 def _read(tx: Transaction) -> tuple[list[Recorded], dict[str, str]]:
     members = {
-        row.device_id: Member(row.device_id, row.cohort, row.standing["vouched"], row.standing["gateway"])
+        row.device_id: Member(row.device_id, row.cohort, row.standing.vouched, row.standing.gateway)
         for row in tx.db.execute(select(devices))
     }
     columns = [column for column in votes.c if column.name not in ("claim", "evidence", "reason")]
@@ -62,17 +61,17 @@ def _read(tx: Transaction) -> tuple[list[Recorded], dict[str, str]]:
 def _habits(tx: Transaction, task_ids: set[str]) -> dict[str, tuple[str, bool, float]]:
     """Each task's class, whether it is one-shot, and its chance of changing from one reading to the next."""
     rows = by_key(tx.db, tasks, task_ids)
-    homes = by_key(tx.db, lanes, {task["lane_id"] for task in rows.values()})
-    boards = by_key(tx.db, sources, {lane["source_id"] for lane in homes.values() if lane["source_id"]})
+    homes = by_key(tx.db, lanes, {task.lane_id for task in rows.values()})
+    boards = by_key(tx.db, sources, {lane.source_id for lane in homes.values() if lane.source_id})
     found = {}
     for task_id, task in rows.items():
-        lane, cell = homes[task["lane_id"]], trust_of(task, False)
-        source = msgspec.convert(lane["habits"] or {}, trust.SourceStats)
+        lane, cell = homes[task.lane_id], trust_of(task, False)
+        source = lane.stats or trust.SourceStats()
         wait = trust.refresh_interval(
-            tx.policy, cell, source, longest_wait(tx, boards.get(lane["source_id"]))
+            tx.policy, cell, source, longest_wait(tx, boards.get(lane.source_id or ""))
         )
         found[task_id] = (
-            lane["task_class"],
+            lane.task_class,
             cell.one_shot,
             -expm1(-trust.change_rate(tx.policy, cell, source) * wait),
         )

@@ -1,15 +1,108 @@
-"""Every table of the shared store."""
+"""Every table of the shared store, each beside the type of its rows."""
 
-from jobcache.store.tables.access import credentials, invitations, uploads
+from jobcache.store.tables.access import (
+    CredentialRow,
+    InvitationRow,
+    UploadRow,
+    credentials,
+    invitations,
+    uploads,
+)
 from jobcache.store.tables.base import metadata
-from jobcache.store.tables.control import actions, settings, switches, usage
-from jobcache.store.tables.enrichment import ad_work, annotations, blocks, pins, work_cache
-from jobcache.store.tables.gateway import aggregates, candidates
-from jobcache.store.tables.queue import hosts, lanes, leases, sources, tasks
-from jobcache.store.tables.shared import ad_aliases, ads, orgs, roles, texts
-from jobcache.store.tables.trust import cohorts, devices, families, score_events, votes
+from jobcache.store.tables.control import (
+    ActionRow,
+    SettingRow,
+    SwitchRow,
+    UsageRow,
+    actions,
+    settings,
+    switches,
+    usage,
+)
+from jobcache.store.tables.enrichment import (
+    AdWorkRow,
+    AnnotationRow,
+    BlockRow,
+    CachedAnswerRow,
+    PinRow,
+    ad_work,
+    annotations,
+    blocks,
+    pins,
+    work_cache,
+)
+from jobcache.store.tables.gateway import AggregateRow, CandidateRow, aggregates, candidates
+from jobcache.store.tables.queue import (
+    Failure,
+    HostRow,
+    LaneRow,
+    LeaseRow,
+    SourceRow,
+    StoredValidators,
+    TaskRow,
+    hosts,
+    lanes,
+    leases,
+    sources,
+    tasks,
+)
+from jobcache.store.tables.shared import (
+    AdRow,
+    AliasRow,
+    OrgRow,
+    RoleRow,
+    TextRow,
+    ad_aliases,
+    ads,
+    orgs,
+    roles,
+    texts,
+)
+from jobcache.store.tables.trust import (
+    CohortRow,
+    DeviceRow,
+    FamilyRow,
+    ScoreEventRow,
+    VoteRow,
+    cohorts,
+    devices,
+    families,
+    score_events,
+    votes,
+)
 
 __all__ = [
+    "ActionRow",
+    "AdRow",
+    "AdWorkRow",
+    "AggregateRow",
+    "AliasRow",
+    "AnnotationRow",
+    "BlockRow",
+    "CachedAnswerRow",
+    "CandidateRow",
+    "CohortRow",
+    "CredentialRow",
+    "DeviceRow",
+    "Failure",
+    "FamilyRow",
+    "HostRow",
+    "InvitationRow",
+    "LaneRow",
+    "LeaseRow",
+    "OrgRow",
+    "PinRow",
+    "RoleRow",
+    "ScoreEventRow",
+    "SettingRow",
+    "SourceRow",
+    "StoredValidators",
+    "SwitchRow",
+    "TaskRow",
+    "TextRow",
+    "UploadRow",
+    "UsageRow",
+    "VoteRow",
     "actions",
     "ad_aliases",
     "ad_work",

@@ -1,37 +1,41 @@
 """Who may call the broker. Secrets and tokens are kept only as hashes."""
 
-from sqlalchemy import BigInteger, Boolean, Double, Index, Table
+from sqlalchemy import Index
 
-from jobcache.store.tables.base import key, metadata, optional, required
+from jobcache.store.tables.base import Row, table
 
-credentials = Table(
-    "credentials", metadata,
-    key("credential_id"),  # a device's is its device id
-    required("kind"),  # "device", "gateway", "operator" or "monitor"
-    required("label"),
-    required("secret_hash"),
-    required("issued_at", Double),
-    optional("revoked_at", Double),
-)  # fmt: skip
 
-invitations = Table(
-    "invitations", metadata,
-    key("device_id"),
-    required("token_hash"),
-    required("issuer"),  # "operator", or a gateway's credential
-    required("label"),
-    required("cohort"),
-    required("new_cohort", Boolean),
-    required("vouched", Boolean),
-    required("invited_at", Double),
-    required("expires_at", Double),
-    optional("used_at", Double),
-    optional("withdrawn_at", Double),
-    Index(None, "issuer", "invited_at"),
-    Index(None, "cohort"),
-)  # fmt: skip
+class CredentialRow(Row):
+    credential_id: str  # a device's is its device id
+    kind: str  # "device", "gateway", "operator" or "monitor"
+    label: str
+    secret_hash: str
+    issued_at: float
+    revoked_at: float | None = None
 
-# Bytes of evidence that each device was allowed to upload on its latest day.
-uploads = Table(
-    "uploads", metadata, key("device_id"), required("day", BigInteger), required("size", BigInteger)
-)
+
+class InvitationRow(Row):
+    device_id: str
+    token_hash: str
+    issuer: str  # "operator", or a gateway's credential
+    label: str
+    cohort: str
+    new_cohort: bool
+    vouched: bool
+    invited_at: float
+    expires_at: float
+    used_at: float | None = None
+    withdrawn_at: float | None = None
+
+
+class UploadRow(Row):
+    """The bytes of evidence that a device was allowed to upload on the last day that it asked."""
+
+    device_id: str
+    day: int
+    size: int
+
+
+credentials = table("credentials", CredentialRow)
+invitations = table("invitations", InvitationRow, Index(None, "issuer", "invited_at"), Index(None, "cohort"))
+uploads = table("uploads", UploadRow)

@@ -1,34 +1,45 @@
 """The operator's side: settings, kill switches, the log of actions, and what the store has cost."""
 
-from sqlalchemy import BigInteger, Double, Table
+from typing import Any
 
-from jobcache.store.tables.base import Json, key, metadata, optional, required
+from jobcache.store.tables.base import Row, table
 
-settings = Table("settings", metadata, key("name"), required("value", Json))
 
-switches = Table(
-    "switches", metadata,
-    key("kind"),  # "everything", "task_class", "source" or "adapter"
-    key("target"),
-    required("reason"),
-    required("since", Double),
-)  # fmt: skip
+class SettingRow(Row):
+    name: str
+    value: Any
 
-actions = Table(
-    "actions", metadata,
-    key("action_id"),
-    required("at", Double),
-    required("kind"),
-    required("details", Json),
-    required("reason"),
-    optional("undone_at", Double),
-)  # fmt: skip
 
-# Counters are spread over shards, as one shared row would make every write wait for every other.
-usage = Table(
-    "usage", metadata,
-    key("shard"),
-    key("day"),
-    required("revisions", BigInteger),
-    required("request_units", Double),
-)  # fmt: skip
+class SwitchRow(Row):
+    """A kill switch that is thrown."""
+
+    kind: str  # "everything", "task_class", "source" or "adapter"
+    target: str
+    reason: str
+    since: float
+
+
+class ActionRow(Row):
+    """Something that an operator or the trust rules did."""
+
+    action_id: str
+    at: float
+    kind: str
+    details: dict[str, Any]
+    reason: str
+    undone_at: float | None = None
+
+
+class UsageRow(Row):
+    """Counters are spread over shards, as one shared row would make every write wait for every other."""
+
+    shard: str
+    day: str
+    revisions: int
+    request_units: float
+
+
+settings = table("settings", SettingRow)
+switches = table("switches", SwitchRow, key_columns=2)
+actions = table("actions", ActionRow)
+usage = table("usage", UsageRow, key_columns=2)

@@ -1,53 +1,64 @@
 """What devices have computed from the ads. All of it can be computed again."""
 
-from sqlalchemy import BigInteger, Column, Double, Index, LargeBinary, Table
+from typing import Any
 
-from jobcache.store.tables.base import Json, key, metadata, optional, required
+from sqlalchemy import Index
 
-annotations = Table(
-    "annotations", metadata,
-    key("ad_id"),
-    required("version"),
-    required("asked_at", Double),  # when the ad had the values that this was made from
-    optional("seniority"),
-    optional("role_family"),
-    required("skills", Json),
-    optional("latitude", Double),
-    optional("longitude", Double),
-    required("search_text"),
-    required("sketch"),  # only devices read it
-    required("blocks", Json),
-    required("loose_blocks", Json),  # keys that count only between two sources
-    required("source", BigInteger),
-    required("variant", BigInteger),  # equal among ads of a role that can speak for each other
-    required("site", BigInteger),  # an employer in a town
-    Index(None, "site"),
-)  # fmt: skip
+from jobcache.store.tables.base import Row, table
 
-# The latest few ads under each blocking key, between spaces.
-blocks = Table(
-    "blocks", metadata, Column("block", BigInteger, primary_key=True, autoincrement=False), required("ad_ids")
-)
 
-# Ads that the operator placed. Matching never takes one from its role, or joins two roles that have one.
-pins = Table("pins", metadata, key("ad_id"))
+class AnnotationRow(Row):
+    ad_id: str
+    version: str
+    asked_at: float  # when the ad had the values that this was made from
+    seniority: str | None
+    role_family: str | None
+    skills: list[str]
+    latitude: float | None
+    longitude: float | None
+    search_text: str
+    sketch: str  # only devices read it
+    blocks: list[int]
+    loose_blocks: list[int]  # keys that count only between two sources
+    source: int
+    variant: int  # equal among ads of a role that can speak for each other
+    site: int  # an employer in a town
 
-# Costly answers, under a hash of the enricher, its version and its input. Ads with one text share one.
-work_cache = Table(
-    "work_cache", metadata,
-    key("work_key"),
-    required("kind"),  # a model pack's id, or "extract"
-    optional("vector", LargeBinary),
-    optional("fields", Json),
-    required("done_at", Double),
-)  # fmt: skip
 
-# The work that each ad's present text calls for, done or not.
-ad_work = Table(
-    "ad_work", metadata,
-    key("ad_id"),
-    key("enricher"),
-    required("work_key"),
-    optional("filled", Json),  # the cells that a language model's answer gave the ad
-    Index(None, "work_key"),
-)  # fmt: skip
+class BlockRow(Row):
+    """The latest few ads under one blocking key."""
+
+    block: int
+    ad_ids: str  # separated by spaces
+
+
+class PinRow(Row):
+    """An ad that the operator placed. Matching never moves it, or joins two roles that each have one."""
+
+    ad_id: str
+
+
+class CachedAnswerRow(Row):
+    """A costly answer, under a hash of the enricher, its version and its input, for all ads of one text."""
+
+    work_key: str
+    kind: str  # a model pack's id, or "extract"
+    done_at: float
+    vector: bytes | None = None
+    fields: dict[str, Any] | None = None
+
+
+class AdWorkRow(Row):
+    """Work that an ad's present text calls for, done or not."""
+
+    ad_id: str
+    enricher: str
+    work_key: str
+    filled: dict[str, Any] | None = None  # the cells that a language model's answer gave the ad
+
+
+annotations = table("annotations", AnnotationRow, Index(None, "site"))
+blocks = table("blocks", BlockRow)
+pins = table("pins", PinRow)
+work_cache = table("work_cache", CachedAnswerRow)
+ad_work = table("ad_work", AdWorkRow, Index(None, "work_key"), key_columns=2)

@@ -1,20 +1,22 @@
 """All that workspaces send up, beyond ads. Nothing here names a workspace."""
 
-from sqlalchemy import BigInteger, Double, Table
+from typing import Any
 
-from jobcache.store.tables.base import Json, key, metadata, required
+from jobcache.store.tables.base import Row, table
 
-aggregates = Table(
-    "aggregates", metadata,
-    key("aggregate_id"),  # of the gateway and the reducer: a new output replaces the last
-    required("reducer"),
-    required("min_cohort", BigInteger),
-    required("output", Json),
-    required("published_at", Double),
-)  # fmt: skip
 
-candidates = Table(
-    "candidates", metadata,
-    key("candidate_id"),  # a hash of the handle, which only the workspace holds
-    required("profile", Json),
-)  # fmt: skip
+class AggregateRow(Row):
+    aggregate_id: str  # of the gateway and the reducer, so that a new output replaces the last
+    reducer: str
+    min_cohort: int
+    output: list[dict[str, Any]]
+    published_at: float
+
+
+class CandidateRow(Row):
+    candidate_id: str  # a hash of the handle, which only the workspace holds
+    profile: dict[str, Any]
+
+
+aggregates = table("aggregates", AggregateRow)
+candidates = table("candidates", CandidateRow)

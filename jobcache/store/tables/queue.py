@@ -1,99 +1,125 @@
 """The work: sources, their tasks, the lanes that tasks wait in, and the leases that take them out."""
 
-from sqlalchemy import BigInteger, Boolean, Double, Index, Table
+from typing import Any, NamedTuple, TypedDict
 
-from jobcache.store.tables.base import Json, key, metadata, optional, required
+from msgspec import field
+from sqlalchemy import Index
 
-sources = Table(
-    "sources", metadata,
-    key("source_id"),
-    required("url"),  # as the user named it
-    required("reads"),  # the same, or the board or feed that it turned out to embed
-    required("adapter_id"),
-    required("added_at", Double),
-    optional("freshness_seconds", Double),
-    optional("runs"),  # the last few `collect`s that named it
-    optional("read_at", Double),  # the last answer to its discovery, good or bad
-    optional("listed_at", Double),  # the last list that was admitted
-    optional("found", BigInteger),
-    optional("complete", Boolean),
-    optional("note"),
-    optional("ttl_seconds", Double),  # it asks not to be read again sooner
-    optional("error_code"),
-    optional("error_message"),
-    optional("reading"),
-    optional("reader"),  # the device that holds that reading's responses
-    optional("reading_at", Double),
-)  # fmt: skip
+from jobcache.store.tables.base import Row, table
+from jobcache.trust import SourceStats, TaskTrust
 
-# Tasks that can share a lease: one class, one adapter, one source. A lease picks a lane and then its
-# tasks, so its cost doesn't grow with the queue.
-lanes = Table(
-    "lanes", metadata,
-    key("lane_id"),
-    required("kind"),  # "discover", "observe", "replay", or an enricher's id
-    required("task_class"),
-    required("adapter_id"),
-    optional("source_id"),  # none for enrichment
-    optional("reads"),  # the address that its tasks were found at
-    optional("host"),
-    optional("error_rate", Double),  # of its recent leases
-    optional("habits", Json),  # the trust rules' record of how often its answers change, and are wrong
-    optional("due_at", Double),  # no task is due earlier; none if it has no work
-    optional("passed_by"),  # those who found nothing in it that they may take, until `passed_until`
-    optional("passed_until", Double),
-    Index(None, "due_at", "host"),
-    Index(None, "source_id"),
-)  # fmt: skip
 
-tasks = Table(
-    "tasks", metadata,
-    key("task_id"),
-    required("lane_id"),
-    optional("source_id"),
-    optional("also_in"),  # the lane of another source that lists its URL
-    required("url"),  # as it was found, less its personal parts
-    optional("ad_id"),
-    optional("input", Json),  # what an enrichment works on
-    optional("due_at", Double),  # none while nothing more is wanted
-    required("listed", Boolean),  # its source still names it
-    required("attempts", BigInteger),  # failures in a row
-    optional("error", Json),  # the last of them: code and message
-    optional("failed_by"),  # the cohort that had it
-    optional("answered_at", Double),
-    optional("seen_at", Double),  # when its current value was last admitted or confirmed
-    optional("seen_by"),
-    optional("claim_digest"),  # of the Observation that gave it, to tell a repeat without reading cells
-    optional("validators", Json),  # see broker/leasing/validators.py
-    optional("belief", Json),  # the trust rules' record of the current value, and of the votes that wait
-    optional("voters"),  # the cohorts that cast those; none unless a round is open
-    optional("rounds", BigInteger),  # how many were decided
-    Index(None, "lane_id", "due_at"),
-)  # fmt: skip
+class SourceRow(Row):
+    source_id: str
+    url: str  # as the user named it
+    reads: str  # the same, or the board or feed that it turned out to embed
+    adapter_id: str
+    added_at: float
+    freshness_seconds: float | None = None
+    runs: str | None = None  # the last few `collect`s that named it, separated by spaces
+    read_at: float | None = None  # the last answer to its discovery, good or bad
+    listed_at: float | None = None  # the last list that was admitted
+    found: int | None = None
+    complete: bool | None = None
+    note: str | None = None
+    ttl_seconds: float | None = None  # it asks not to be read again sooner
+    error_code: str | None = None
+    error_message: str | None = None
+    reading: str | None = None
+    reader: str | None = None  # the device that holds that reading's responses
+    reading_at: float | None = None
 
-leases = Table(
-    "leases", metadata,
-    key("lease_id"),
-    required("lane_id"),
-    required("device_id"),
-    required("adapter_version"),
-    required("app_version"),
-    required("runtime"),
-    required("tasks", Json),  # until it ends: task id → the round of its validators, if it carried any
-    optional("canaries", Json),
-    required("leased_at", Double),
-    required("expires_at", Double),
-    optional("open_in"),  # its lane, until it ends
-    optional("ended_at", Double),
-    optional("receipts", Json),  # task id → the hash of the answer that was accepted
-    optional("counts", Json),  # outcome or reason → how many answers had it
-    Index(None, "open_in"),
-)  # fmt: skip
 
-hosts = Table(
-    "hosts", metadata,
-    key("host"),
-    required("spent_until", Double),  # when the requests leased so far will have fitted its rate
-    required("paused_until", Double),  # by a Retry-After
-    optional("paused_by"),  # the cohort that reported it
-)  # fmt: skip
+class LaneRow(Row):
+    """Tasks that can share a lease: those of one class, one adapter and one source.
+
+    A lease picks a lane and then its tasks, so its cost doesn't grow with the queue.
+    """
+
+    lane_id: str
+    kind: str  # "discover", "observe", "replay", or an enricher's id
+    task_class: str
+    adapter_id: str
+    source_id: str | None = None  # none for enrichment
+    reads: str | None = None  # the address that its tasks were found at
+    host: str | None = None
+    error_rate: float | None = None  # of its recent leases
+    stats: SourceStats | None = field(default=None, name="habits")
+    due_at: float | None = None  # no task is due earlier; none if it has no work
+    passed_by: str | None = None  # the devices that found nothing in it to take, until `passed_until`
+    passed_until: float | None = None
+
+
+class Failure(TypedDict):
+    code: str
+    message: str
+
+
+class StoredValidators(NamedTuple):
+    """The ETag and Last-Modified of the response behind a task's value, and who stored them."""
+
+    adapter_version: str
+    app_version: str
+    vouched: bool
+    url: str | None  # none if it is the task's own
+    etag: str | None
+    last_modified: str | None
+
+
+class TaskRow(Row):
+    task_id: str
+    lane_id: str
+    url: str  # as it was found, less its personal parts
+    source_id: str | None = None
+    also_in: str | None = None  # the lane of another source that lists its URL
+    ad_id: str | None = None
+    input: Any = None  # what an enrichment works on
+    due_at: float | None = None  # none while nothing more is wanted
+    listed: bool = True  # its source still names it
+    attempts: int = 0  # failures in a row
+    error: Failure | None = None  # the last of them
+    failed_by: str | None = None  # the cohort that had it
+    answered_at: float | None = None
+    seen_at: float | None = None  # when its current value was last admitted or confirmed
+    seen_by: str | None = None
+    claim_digest: str | None = None  # of the Observation that gave it, to tell a repeat without reading cells
+    validators: StoredValidators | None = None
+    trust_state: TaskTrust | None = field(default=None, name="belief")  # none until its first vote
+    voters: str | None = None  # the cohorts whose votes wait; none unless a round is open
+    rounds: int | None = None  # how many were decided
+
+    @property
+    def value(self) -> str | None:
+        """The digest of its admitted answer, if it has one."""
+        return self.trust_state.value if self.trust_state else None
+
+
+class LeaseRow(Row):
+    lease_id: str
+    lane_id: str
+    device_id: str
+    adapter_version: str
+    app_version: str
+    runtime: str
+    tasks: dict[str, int | None]  # until it ends: task id → the round of its validators, if it carried any
+    leased_at: float
+    expires_at: float
+    canaries: list[str] | None = None
+    open_in: str | None = None  # its lane, until it ends
+    ended_at: float | None = None
+    receipts: dict[str, str] | None = None  # task id → the hash of the answer that was accepted
+    counts: dict[str, int] | None = None  # outcome or reason → how many answers had it
+
+
+class HostRow(Row):
+    host: str
+    spent_until: float = 0  # when the requests leased so far will have fitted its rate
+    paused_until: float = 0  # by a Retry-After
+    paused_by: str | None = None  # the cohort that reported it
+
+
+sources = table("sources", SourceRow)
+lanes = table("lanes", LaneRow, Index(None, "due_at", "host"), Index(None, "source_id"))
+tasks = table("tasks", TaskRow, Index(None, "lane_id", "due_at"))
+leases = table("leases", LeaseRow, Index(None, "open_in"))
+hosts = table("hosts", HostRow)

@@ -1,46 +1,62 @@
 """The shared rungs: what is believed about each role, ad and employer. It all follows from the votes."""
 
-from sqlalchemy import Double, Index, Table
+from typing import Any, Literal
 
-from jobcache.store.tables.base import Json, key, metadata, optional, required
+from sqlalchemy import Index
 
-roles = Table(
-    "roles", metadata,
-    key("role_id"),
-    required("language"),  # its text is inherited only by ads in this language
-    required("cells", Json),  # field → value; a long field holds a key of `texts`
-    required("written_at", Double),
-)  # fmt: skip
+from jobcache.store.tables.base import Row, table
 
-ads = Table(
-    "ads", metadata,
-    key("ad_id"),
-    required("task_id"),  # the task that observes its URL, and knows its source and when it was last seen
-    required("role_id"),
-    optional("org_id"),
-    required("url"),
-    required("language"),
-    required("cells", Json),  # only the values that the role doesn't give it
-    optional("blanks", Json),  # field → "empty", "redacted" or "absent": each stops inheritance
-    required("first_seen", Double),
-    optional("changed_at", Double),
-    optional("changed", Json),  # the fields that changed then
-    optional("closed_at", Double),
-    required("written_at", Double),
-    Index(None, "role_id"),
-)  # fmt: skip
+# "absent" is no claim: it only hides the role's value, so that moving an ad changes nothing it shows.
+type Blank = Literal["empty", "redacted", "absent"]
 
-# The id that an ad had before its language changed.
-ad_aliases = Table("ad_aliases", metadata, key("alias"), required("task_id"))
 
-orgs = Table(
-    "orgs", metadata,
-    key("org_id"),
-    required("name"),
-    optional("country_code"),
-    optional("industry"),
-    optional("alias_of"),  # the org that this is another name for
-)  # fmt: skip
+class RoleRow(Row):
+    role_id: str
+    language: str  # its text is inherited only by ads in this language
+    cells: dict[str, Any]  # field → value; a long field holds a key of `texts`
+    written_at: float
 
-# Descriptions and lists of URLs, each kept once however many votes and ads hold it.
-texts = Table("texts", metadata, key("text_id"), required("body"))
+
+class AdRow(Row):
+    ad_id: str
+    task_id: str  # the task that observes its URL, and knows its source and when it was last seen
+    role_id: str
+    url: str
+    language: str
+    cells: dict[str, Any]  # only the values that the role doesn't give it
+    first_seen: float
+    written_at: float
+    org_id: str | None = None
+    blanks: dict[str, Blank] | None = None  # each stops inheritance
+    changed_at: float | None = None
+    changed: list[str] | None = None  # the fields that changed then
+    closed_at: float | None = None
+
+
+class AliasRow(Row):
+    """The id that an ad had before its language changed."""
+
+    alias: str
+    task_id: str
+
+
+class OrgRow(Row):
+    org_id: str
+    name: str
+    country_code: str | None = None
+    industry: str | None = None
+    alias_of: str | None = None  # the org that this is another name for
+
+
+class TextRow(Row):
+    """A description or a list of URLs, kept once however many votes and ads hold it."""
+
+    text_id: str
+    body: str
+
+
+roles = table("roles", RoleRow)
+ads = table("ads", AdRow, Index(None, "role_id"))
+ad_aliases = table("ad_aliases", AliasRow)
+orgs = table("orgs", OrgRow)
+texts = table("texts", TextRow)

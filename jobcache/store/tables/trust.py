@@ -1,57 +1,72 @@
-"""Who said what, and how far each is believed."""
+"""Who said what, and how far each is believed. Each `standing` is a record of the trust rules."""
 
-from sqlalchemy import BigInteger, Double, Index, Table
+from typing import Any
 
-from jobcache.store.tables.base import Json, key, metadata, optional, required
+from sqlalchemy import Index
 
-devices = Table(
-    "devices", metadata,
-    key("device_id"),
-    required("label"),
-    required("cohort"),
-    required("kind"),  # "device", "local" (the one in `collect`) or "gateway" (all workspaces as one)
-    required("standing", Json),  # the trust rules' record: its scores, and whether it is vouched or revoked
-    required("added_at", Double),
-    optional("seen_at", Double),
-    optional("app_version"),
-    optional("platform"),
-    optional("offers", Json),  # adapter or enricher → version
-    optional("revoked_at", Double),
-    optional("revoked_why"),
-    Index(None, "seen_at"),
-)  # fmt: skip
+from jobcache.store.tables.base import Row, table
+from jobcache.trust import Cohort, Device, Family
 
-# The trust rules' records of each cohort, and of each adapter's or enricher's versions.
-cohorts = Table("cohorts", metadata, key("cohort"), required("standing", Json))
-families = Table("families", metadata, key("family"), required("standing", Json))
 
-# Each lease's effect on a device's scores, vote by vote.
-score_events = Table(
-    "score_events", metadata,
-    key("device_id"),
-    key("event_id"),
-    required("at", Double),
-    required("steps", Json),
-)  # fmt: skip
+class DeviceRow(Row):
+    device_id: str
+    label: str
+    cohort: str
+    kind: str  # "device", "local" (the one in `collect`) or "gateway" (all workspaces as one)
+    standing: Device
+    added_at: float
+    seen_at: float | None = None
+    app_version: str | None = None
+    platform: str | None = None
+    offers: dict[str, str] | None = None  # adapter or enricher → version
+    revoked_at: float | None = None
+    revoked_why: str | None = None
 
-# A lone vote that only confirms the current value is not kept: it moves `tasks.seen_at`.
-votes = Table(
-    "votes", metadata,
-    key("task_id"),
-    key("vote_id"),
-    required("device_id"),
-    required("cohort"),
-    required("adapter_id"),
-    required("adapter_version"),
-    required("cast_at", Double),
-    required("answer"),  # "ad", "partial", "unchanged", "closed", "not_ad", "list" or "result"
-    required("digest"),
-    optional("claim", Json),
-    optional("evidence", Json),
-    required("state"),  # "waiting", then "admitted", "confirmed", "outvoted" or "outdated"
-    optional("decided_at", Double),
-    optional("round", BigInteger),  # shared by the votes that were decided together
-    optional("reason"),
-    optional("left_out_by"),  # the rollback that excludes it
-    Index(None, "device_id", "cast_at"),
-)  # fmt: skip
+
+class CohortRow(Row):
+    cohort: str
+    standing: Cohort
+
+
+class FamilyRow(Row):
+    """The versions of one adapter or enricher."""
+
+    family: str
+    standing: Family
+
+
+class ScoreEventRow(Row):
+    """One lease's effect on a device's scores, vote by vote."""
+
+    device_id: str
+    event_id: str
+    at: float
+    steps: list[list[Any]]
+
+
+class VoteRow(Row):
+    """A lone vote that only confirms the current value is not kept: it moves `TaskRow.seen_at`."""
+
+    task_id: str
+    vote_id: str
+    device_id: str
+    cohort: str
+    adapter_id: str
+    adapter_version: str
+    cast_at: float
+    answer: str  # "ad", "partial", "unchanged", "closed", "not_ad", "list" or "result"
+    digest: str
+    claim: Any = None
+    evidence: Any = None
+    state: str = "waiting"  # then "admitted", "confirmed", "outvoted" or "outdated"
+    decided_at: float | None = None
+    round: int | None = None  # shared by the votes that were decided together
+    reason: str | None = None
+    left_out_by: str | None = None  # the rollback that excludes it
+
+
+devices = table("devices", DeviceRow, Index(None, "seen_at"))
+cohorts = table("cohorts", CohortRow)
+families = table("families", FamilyRow)
+score_events = table("score_events", ScoreEventRow, key_columns=2)
+votes = table("votes", VoteRow, Index(None, "device_id", "cast_at"), key_columns=2)

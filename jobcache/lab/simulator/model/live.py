@@ -9,7 +9,6 @@ from datetime import UTC, datetime
 from os import PathLike
 from random import Random
 
-import msgspec
 from sqlalchemy import select
 
 from jobcache import trust
@@ -17,7 +16,7 @@ from jobcache.broker import Broker
 from jobcache.broker.admin import controls
 from jobcache.broker.state import devices
 from jobcache.broker.state.queue import new_lane, new_task, observe_task_id, wake
-from jobcache.broker.state.repository import TrustRepository
+from jobcache.broker.state.repository import TrustRepository, trust_of
 from jobcache.broker.state.transaction import Transaction
 from jobcache.contract import (
     AdapterSpec,
@@ -36,6 +35,7 @@ from jobcache.lab.simulator.model.schemes import Member, Scheme, Task, Trust
 from jobcache.store import Store, tables
 from jobcache.store.ads import read_ads
 from jobcache.store.rows import by_key, insert_new, update_in
+from jobcache.store.tables import SourceRow
 from jobcache.trust.policy import HOUR
 
 EPOCH = datetime(2027, 1, 1, tzinfo=UTC).timestamp()
@@ -147,21 +147,21 @@ class Live(Scheme):
         repository.save()
         self._versions.add((scope.family, scope.version))
         board = f"https://{_host(task)}"
-        source = {"source_id": ids.make_id("src_", board), "url": board, "reads": board}
-        insert_new(tx.db, tables.sources, [source | {"adapter_id": scope.family, "added_at": tx.now}])
-        lane = new_lane("observe", "observe", scope.family, source["source_id"], board, _host(task))
+        source = SourceRow(ids.make_id("src_", board), board, board, scope.family, tx.now)
+        insert_new(tx.db, tables.sources, [source])
+        lane = new_lane("observe", "observe", scope.family, source.source_id, board, _host(task))
         insert_new(tx.db, tables.tasks, [new_task(tx, _task_id(task), lane, _url(task))])
         wake(tx, [lane], tx.now)
         self._tasks[_task_id(task)] = task
 
     def _read_back(self, tx: Transaction, task: Task) -> None:
         (row,) = by_key(tx.db, tables.tasks, [_task_id(task)]).values()
-        ad = read_ads(tx.db, [row["ad_id"]])[row["ad_id"]] if row["ad_id"] else None
-        task.cell = msgspec.convert(row["belief"], trust.TaskTrust)
+        ad = read_ads(tx.db, [row.ad_id])[row.ad_id] if row.ad_id else None
+        task.cell = trust_of(row)
         task.cell.value = ad.cells.values["title"] if ad else None
-        task.open, self._due[task.id] = task.cell.round is not None, row["due_at"]
+        task.open, self._due[task.id] = task.cell.round is not None, row.due_at or 0
         standings = tx.db.scalars(select(tables.devices.c.standing))
-        barred = {each["id"] for each in standings if each["revoked"] or each["lost_classes"]}
+        barred = {each.id for each in standings if each.revoked or each.lost_classes}
         self.revoked += sorted(barred - self._gone)
         self._gone.update(self.revoked)
         for task_id in tx.db.scalars(select(tables.tasks.c.task_id).where(tables.tasks.c.voters == "")):
