@@ -18,7 +18,7 @@ def upgrade(local, monkeypatch):
 
     def upgrade(name):
         monkeypatch.setitem(VERSIONS, name, "2")
-        monkeypatch.setattr(regrouping.WORKS[name], "version", "2")
+        monkeypatch.setattr(regrouping.HANDLERS[name], "version", "2")
 
     monkeypatch.setattr(local, "ask", ask)
     local.publish(ad(), ad(), ad("other", title="Cook"))
