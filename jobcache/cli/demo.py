@@ -4,6 +4,8 @@ from pathlib import Path
 
 import click
 
+from jobcache.cli.report import skip_slow_imports
+
 
 @click.command()
 @click.option(
@@ -19,6 +21,7 @@ def command(out: Path) -> None:
     from concurrent.futures import ThreadPoolExecutor
 
     click.echo("Collecting the bundled sample: two days of invented job boards, with no network…", err=True)
+    skip_slow_imports()
     from jobcache.lab.demo import sample_cache
     from jobcache.lab.reports import run_report
 

@@ -11,7 +11,8 @@ from html import escape
 import polars as pl
 
 MAX_CELL_LENGTH = 200
-MUTED = "color:#66717e"
+# Muted text takes the colour of the text around it, so that it can be read in a dark theme too.
+MUTED = "color:color-mix(in srgb,currentColor 72%,transparent)"
 _CELL = "padding:6px 22px 6px 0;border-bottom:1px solid #8b95a133;vertical-align:top"
 
 

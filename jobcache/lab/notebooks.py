@@ -1,26 +1,35 @@
 """Find a notebook, and execute it with papermill in this interpreter."""
 
 import ast
+import json
 import os
 import tempfile
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
 from importlib.resources import files
 from pathlib import Path
-from typing import Any
-
-import nbformat
-import papermill
-import zmq
-from jupyter_client.kernelspec import KernelSpecManager
-from jupyter_client.manager import AsyncKernelManager
-from nbclient.exceptions import CellTimeoutError, DeadKernelError
-from nbformat import NotebookNode
+from typing import TYPE_CHECKING, Any
 
 from jobcache.contract import BadInput, JobcacheError
-from jobcache.lab.page import SUMMARY_TYPE
 from jobcache.lab.parameters import refuse_unknown
 
+if TYPE_CHECKING:
+    from jupyter_client.manager import KernelManager
+    from nbformat import NotebookNode
+
 DEFAULT_TIMEOUT = 900
+SUMMARY_TYPE = "application/vnd.jobcache.summary+json"
+
+_KERNEL_ARGUMENTS = [
+    # The kernel is interrupted at shutdown, which it would log as an error.
+    "--IPKernelApp.log_level=CRITICAL",
+    "--HistoryManager.enabled=False",
+    # jobcache loads before the current folder is searched, or a checkout there would hide the installed one.
+    # Its libraries load with it, while this process imports papermill.
+    "--IPKernelApp.ignore_cwd=True",
+    "--IPKernelApp.code_to_run=__import__('jobcache.lab.window'); __import__('sys').path.append('')",
+]
 
 
 class NotebookFailed(JobcacheError):
@@ -37,27 +46,29 @@ def find(name: str) -> Path:
     raise BadInput(f"There is no notebook {name!r}. Give a path, or one of: {', '.join(sorted(ours))}.")
 
 
-def read(path: Path) -> NotebookNode:
+@dataclass(frozen=True)
+class Outline:
+    """What must be known of a notebook before it runs."""
+
+    defaults: dict[str, str]  # This has the source of each value in the `parameters` cell.
+    needs_store: bool
+    show_code: bool
+
+
+def read(path: Path) -> Outline:
+    """Read a notebook's parameters and our metadata. nbformat would take most of a second to import."""
     try:
-        text = path.read_text(encoding="utf-8-sig")
-        notebook: NotebookNode = nbformat.reads(text, as_version=4)  # type: ignore[no-untyped-call]
-    except (ValueError, AttributeError, nbformat.ValidationError) as error:
+        notebook = json.loads(path.read_bytes())
+        cells = [cell for cell in notebook["cells"] if "parameters" in cell["metadata"].get("tags", ())]
+        ours = notebook["metadata"].get("jobcache", {})
+    except (ValueError, LookupError, TypeError) as error:
         raise BadInput(f"{path} is not a notebook: {error}") from None
-    return notebook
-
-
-def defaults(notebook: NotebookNode) -> dict[str, str]:
-    """The source of each value in the `parameters` cell, by name."""
-    found = {}
-    for cell in notebook.cells:
-        if "parameters" in cell.metadata.get("tags", ()):
-            for line in ast.parse(cell.source).body:
-                match line:
-                    case ast.AnnAssign(ast.Name(name), _, ast.expr() as value) | ast.Assign(
-                        [ast.Name(name)], value
-                    ):
-                        found[name] = ast.unparse(value)
-    return found
+    defaults = {}
+    for line in (line for cell in cells for line in ast.parse("".join(cell["source"])).body):
+        match line:
+            case ast.AnnAssign(ast.Name(name), _, ast.expr() as value) | ast.Assign([ast.Name(name)], value):
+                defaults[name] = ast.unparse(value)
+    return Outline(defaults, bool(ours.get("needs_store")), bool(ours.get("show_code")))
 
 
 def execute(
@@ -68,32 +79,57 @@ def execute(
     environment: Mapping[str, str] | None = None,
     cwd: Path | None = None,
     timeout: int = DEFAULT_TIMEOUT,
+    on_start: Callable[[], object] = lambda: None,
 ) -> NotebookNode:
     """Run every cell, each within `timeout` seconds. `output` is written even if one fails."""
-    refuse_unknown(parameters, defaults(read(path)))
-    # A profile of its own: no startup file of the user's runs, and a service account needs no home.
-    profile = tempfile.TemporaryDirectory(ignore_cleanup_errors=True)
-    variables = {**os.environ, "IPYTHONDIR": profile.name, **(environment or {})}
+    refuse_unknown(parameters, read(path).defaults)
+    with _kernel(environment or {}, cwd) as kernel:
+        return _run_cells(kernel, path, output, parameters, timeout, on_start)
 
-    class OurKernel(AsyncKernelManager):
-        """This interpreter, whichever "python3" kernel the user has installed."""
 
-        def __init__(self, **options: Any) -> None:
-            super().__init__(**options, kernel_spec_manager=KernelSpecManager(kernel_dirs=[]))
-            self.transport_encryption = "auto" if zmq.has("curve") else "disabled"
+@contextmanager
+def _kernel(environment: Mapping[str, str], cwd: Path | None) -> Iterator[KernelManager]:
+    """A kernel of this interpreter, whichever "python3" kernel the user has installed."""
+    import zmq
+    from jupyter_client.kernelspec import KernelSpecManager
+    from jupyter_client.manager import KernelManager
 
-        async def start_kernel(self, **options: Any) -> None:  # type: ignore[override]
-            await super().start_kernel(**options, env=variables, cwd=cwd)
+    kernel = KernelManager(
+        kernel_name="python3",
+        kernel_spec_manager=KernelSpecManager(kernel_dirs=[]),
+        client_class="jupyter_client.asynchronous.AsyncKernelClient",
+        transport_encryption="auto" if zmq.has("curve") else "disabled",
+    )
+    # With a profile of its own, no startup file of the user's runs, and a service account needs no home.
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as profile:
+        variables = {**os.environ, "IPYTHONDIR": profile, **environment}
+        kernel.start_kernel(env=variables, cwd=cwd, extra_arguments=_KERNEL_ARGUMENTS)
+        try:
+            yield kernel
+        finally:
+            kernel.shutdown_kernel()
 
+
+def _run_cells(
+    kernel: KernelManager,
+    path: Path,
+    output: Path,
+    parameters: Mapping[str, Any],
+    timeout: int,
+    on_start: Callable[[], object],
+) -> NotebookNode:
+    # These are imported only now, so that they load while the kernel starts.
+    import papermill
+    from nbclient.exceptions import CellTimeoutError, DeadKernelError
+
+    on_start()
     try:
         executed: NotebookNode = papermill.execute_notebook(
             _literal(path),
             _literal(output),
             dict(parameters),
             kernel_name="python3",
-            kernel_manager_class=OurKernel,
-            # It is interrupted at shutdown, which it would log as an error.
-            extra_arguments=["--IPKernelApp.log_level=CRITICAL"],
+            km=kernel,
             execution_timeout=timeout,
             start_timeout=180,
             progress_bar=False,
@@ -110,8 +146,6 @@ def execute(
         ) from None
     except DeadKernelError:
         raise NotebookFailed(f"{path.stem} failed: its kernel died, perhaps for want of memory.") from None
-    finally:
-        profile.cleanup()
     return executed
 
 
@@ -120,11 +154,11 @@ def _literal(path: Path) -> str:
     return str(path.absolute()).replace("{", "{{").replace("}", "}}")
 
 
-def outputs(notebook: NotebookNode) -> Iterator[NotebookNode]:
-    return (output for cell in notebook.cells for output in cell.get("outputs", ()))
+def outputs(notebook: Mapping[str, Any]) -> Iterator[NotebookNode]:
+    return (output for cell in notebook["cells"] for output in cell.get("outputs", ()))
 
 
-def summary_of(notebook: NotebookNode) -> dict[str, Any]:
+def summary_of(notebook: Mapping[str, Any]) -> dict[str, Any]:
     """All that the notebook gave to `page.summary`."""
     return {
         key: value

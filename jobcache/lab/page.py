@@ -7,34 +7,47 @@ from html import escape
 from typing import Any, Literal
 
 from jobcache.common.blocks import MUTED, Block, heading, note, paragraph, prose, shown, table
+from jobcache.lab.notebooks import SUMMARY_TYPE
 
 __all__ = [
-    "MUTED", "Block", "Summary", "counted", "heading", "note", "paragraph", "percent", "shown", "summary",
-    "table", "tiles", "verdict",
+    "MUTED", "Block", "Summary", "advice", "counted", "heading", "note", "paragraph", "percent", "section",
+    "shown", "summary", "table", "tiles", "verdict",
 ]  # fmt: skip
 
 type Level = Literal["good", "warn", "bad", "plain", "none"]
-
-SUMMARY_TYPE = "application/vnd.jobcache.summary+json"
 
 BLUE, GREEN, AMBER, RED, GREY = "#2f6bb3", "#2e8b68", "#d99a2b", "#c8503f", "#8b95a1"
 _COLOURS = {"good": GREEN, "warn": AMBER, "bad": RED, "plain": BLUE, "none": GREY}
 
 
-def verdict(text: str, level: Level = "none", details: Iterable[str] = ()) -> Block:
-    lines = list(details)
-    items = "".join(f"<li>{prose(line)}</li>" for line in lines)
+def section(title: str, *parts: Block | None) -> Block | None:
+    """Some parts of a report under one heading, or nothing if they are all empty."""
+    filled = [part for part in parts if part]
+    return sum(filled, Block(f"<h2>{escape(title)}</h2>", title)) if filled else None
+
+
+def verdict(text: str, level: Level = "none", details: Iterable[str | Block] = ()) -> Block:
+    """A report's answer in a coloured box, above a list of its details."""
+    lines = [Block(prose(line), line) if isinstance(line, str) else line for line in details]
+    items = "".join(f"<li>{line.html}</li>" for line in lines)
     colour = _COLOURS[level]
     return Block(
         f'<div style="border-left:5px solid {colour};background:{colour}18;padding:14px 18px;'
         f'border-radius:6px;margin:10px 0"><div style="font-size:1.25em;font-weight:600">{escape(text)}</div>'
         + (f'<ul style="margin:8px 0 0;padding-left:20px">{items}</ul>' if items else "")
         + "</div>",
-        "\n- ".join([text, *lines]),
+        "\n- ".join([text, *(line.text for line in lines)]),
     )
 
 
+def advice(text: str, command: str) -> Block:
+    """A sentence, and under it a command that one click selects."""
+    style = "display:block;margin:2px 0 8px;user-select:all;overflow-wrap:anywhere;background:none"
+    return Block(f'{prose(text)}<code style="{style}">{escape(command)}</code>', f"{text}\n  {command}")
+
+
 def tiles(figures: Mapping[str, object]) -> Block:
+    """A row of large figures, each above its label."""
     boxes = "".join(
         '<div style="flex:1;min-width:104px;padding:10px 14px;border:1px solid #8b95a144;border-radius:8px">'
         f'<div style="font-size:1.7em;font-weight:650;line-height:1.25">{escape(shown(value))}</div>'
@@ -68,6 +81,7 @@ class Summary:
 
 
 def summary(values: Mapping[str, Any]) -> Summary:
+    """End a notebook with this. Its `verdict` is printed, and `healthy` sets the exit code."""
     return Summary(json.loads(json.dumps(dict(values), default=_plain)))
 
 

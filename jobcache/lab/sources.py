@@ -40,7 +40,7 @@ def read_sources(db: Connection, now: datetime) -> pl.DataFrame:
     failing = failing.where(tasks.c.attempts > 0, tasks.c.listed).group_by(tasks.c.source_id)
     window = pl.col("freshness_seconds").fill_null(rules_in(db).settings.freshness_seconds)
     allowed = pl.max_horizontal(window, "ttl_seconds")  # a feed may ask to be read less often
-    paused = select(switches.c.target.label("source_id"), switches.c.reason.label("paused"))
+    paused = select(switches.c.target.label("source_id"), switches.c.since.label("paused"))
     frame = (
         frames.read_frame(db, sources, ("added_at", "read_at", "listed_at"))
         .filter(pl.col("added_at") <= now)
@@ -54,7 +54,7 @@ def read_sources(db: Connection, now: datetime) -> pl.DataFrame:
         "{} of its ads can't be read: {}", "failing_ads", pl.col("error").str.json_path_match("$.message")
     )
     checks = {
-        "paused": (pl.col("paused").is_not_null(), pl.col("paused")),
+        "paused": (pl.col("paused") <= now.timestamp(), pl.lit(None)),
         "ok": (pl.col("source_id") == SUGGESTED, pl.lit(None)),  # single ads, with no list to read
         "failing": (pl.col("error_code").is_not_null() & (pl.col("read_at") <= now), pl.col("error_message")),
         "stale": (idle > STALE_AFTER_WINDOWS * pl.col("freshness_seconds"), pl.lit("Its list is overdue.")),
@@ -64,7 +64,7 @@ def read_sources(db: Connection, now: datetime) -> pl.DataFrame:
     }
     states = (pl.when(test).then(pl.lit(state)) for state, (test, _) in checks.items())
     judged = frame.select(
-        pl.col("url", "added_at", "found", "listed_at", "freshness_seconds"),
+        pl.col("source_id", "url", "complete", "added_at", "found", "listed_at", "freshness_seconds"),
         state=pl.coalesce(*states, pl.lit("ok")),
         problem=pl.coalesce(pl.when(test).then(why) for test, why in checks.values()),
     )

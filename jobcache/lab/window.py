@@ -15,7 +15,7 @@ from pydantic import field_validator
 
 from jobcache.contract import VERSION
 from jobcache.lab import page
-from jobcache.lab.parameters import Parameters
+from jobcache.lab.reports.notebook_run import RunParameters
 from jobcache.store import Store
 from jobcache.tabular import spellings
 
@@ -35,7 +35,7 @@ class Window:
         return " to ".join(f"{end.day} {end:%b %Y, %H:%M}" for end in (self.start, self.end)) + " UTC"
 
 
-class ReportParameters(Parameters):
+class ReportParameters(RunParameters):
     store: str = ""
     as_of: datetime | None = None
 
@@ -84,7 +84,7 @@ class ReportParameters(Parameters):
     @property
     def stated(self) -> dict[str, Any]:
         """The parameters that a report shows. Paths and addresses are nothing to forward."""
-        return self.model_dump(exclude={"store", "previous"})
+        return self.model_dump(exclude={"store", "previous", *RunParameters.model_fields})
 
     def colophon(self, **facts: object) -> page.Block:
         settings = ", ".join(f"{name} = {page.shown(value) or 'none'}" for name, value in self.stated.items())

@@ -10,7 +10,7 @@ from jobcache import sample
 from jobcache.api.cache import Cache
 from jobcache.broker.state import devices
 from jobcache.cli import main
-from jobcache.contract import LeaseRequest
+from jobcache.contract import BadInput, LeaseRequest
 from jobcache.kit.recording import Replay
 from jobcache.lab import page
 from jobcache.lab.demo import CHEAT
@@ -110,14 +110,14 @@ def test_a_missing_field_is_reported_until_it_is_filled_again(cache, tmp_path, o
     assert "Resolved | jobs.lever.co/a still" in view.changes(report_on(cache, previous=previous)).text
 
 
-def test_the_command_that_collect_and_the_report_give_drops_a_mistyped_source(cache, monkeypatch):
+def test_the_command_that_the_report_gives_drops_a_mistyped_source(cache, monkeypatch):
     monkeypatch.setenv("JOBCACHE_STORE", cache.store.name)
     monkeypatch.setattr("jobcache.cli.collect._recording", lambda *_: Replay(EXAMPLE_RECORDING))
     collect(cache, a=[job("a", 1)])
     collected = CliRunner().invoke(main, ["collect", "https://jobs.lever.co/typo's"])
     (finding,) = report_on(cache).findings
-    command = finding.message.split("`")[-2].removeprefix("jobcache ")
-    assert command in collected.output
+    assert "jobcache admin pause" in collected.output
+    command = finding.command.removeprefix("jobcache ").replace("--preview", "--reason gone")
     assert CliRunner().invoke(main, shlex.split(command)).exit_code == 0
     report = report_on(cache)
     assert (report.verdict, report.sources["url"].to_list()) == ("Healthy: nothing to do.", [url("a")])
@@ -163,3 +163,45 @@ def test_changes_since_the_last_run(cache, tmp_path):
     assert "New | jobs.lever.co/a is failing" in text
     assert "Resolved | jobs.lever.co/b is failing" in text
     assert "Open ads | 1 → 2 (+1)" in text
+
+
+def paste(command):
+    result = CliRunner().invoke(main, shlex.split(command)[1:], env={"JOBCACHE_STORE": None})
+    assert result.exit_code == 0, result.output
+
+
+def test_each_findings_command_can_be_pasted_and_the_next_report_tells_what_was_done(demo, tmp_path):
+    first = report_on(demo)
+    for finding in first.findings:
+        paste(finding.command)
+    assert report_on(demo).findings == first.findings
+    for finding in first.findings:
+        paste(finding.command.replace("--preview", "--reason 'a PRIVATE matter'"))
+    demo.admin.revoke("dev_elm", "a PRIVATE matter")
+    demo.admin.pause("ashby", "a PRIVATE matter", kind="adapter")
+    second = report_on(demo, previous=saved(first, tmp_path))
+    assert CHEAT not in [finding.subject for finding in second.findings]
+    assert "Paused | jobs.ashbyhq.com/Veldmuis" in view.changes(second).text
+    targets = second.actions.select("action", "target").rows()
+    assert {("pause", "jobs.ashbyhq.com/Veldmuis"), ("rollback", CHEAT), ("pause", "ashby")} <= set(targets)
+    parts = view.headline, view.changes, view.source_health, view.trust, view.actions
+    assert "PRIVATE" not in "".join(part(second).html for part in parts) + str(second.summary)
+
+
+def test_a_store_that_a_rollback_emptied_is_unhealthy(cache):
+    collect(cache, a=[job("a", number) for number in range(3)])
+    cache.admin.roll_back(adapter="lever", reason="a bad parser")
+    assert checks(report_on(cache))["emptied"] is True
+
+
+def test_a_board_that_falls_to_nothing_is_unhealthy_before_and_after_its_ads_close(cache):
+    collect(days_ago(cache, 1), a=[job("a", number) for number in range(12)], b=[job("b", 99)])
+    for day in 0.5, 0:
+        collect(days_ago(cache, day), a=[], b=[job("b", 99)])
+        assert checks(report_on(cache))["mass_closing"] is True
+
+
+def test_previous_must_be_a_run_of_this_report(cache, tmp_path):
+    (other := tmp_path / "other.json").write_text('{"verdict": "12 open jobs"}')
+    with pytest.raises(BadInput, match="not from a finished run"):
+        report_on(cache, previous=str(other))

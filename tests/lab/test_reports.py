@@ -9,8 +9,9 @@ from click.testing import CliRunner
 from jobcache import sample
 from jobcache.cli import main
 from jobcache.contract import BadInput
-from jobcache.lab import reports
+from jobcache.lab import notebooks, reports
 from jobcache.lab.market import MarketParameters
+from jobcache.lab.reports.html import notebook_html
 from jobcache.sample.ads import all_ads
 from tests.lab.notebooks import run_notebook
 
@@ -25,6 +26,9 @@ def summary_in(folder):
 
 def test_the_demo_and_then_the_operators_morning(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+    # A checkout in the current folder must not hide the installed package from the report's kernel.
+    (tmp_path / "jobcache").mkdir()
+    (tmp_path / "jobcache" / "__init__.py").write_text("raise ImportError('the checkout')")
     demo = jobcache_("demo", "--out", "out {1}")
     assert demo.exit_code == 0, demo.output
     out, html = tmp_path / "out {1}", Path(demo.stdout.splitlines()[-1]).read_text(encoding="utf-8")
@@ -40,7 +44,7 @@ def test_the_demo_and_then_the_operators_morning(tmp_path, monkeypatch):
     first = (out / "operations" / "latest").resolve()
     again = jobcache_("report", "operations", "--store", out / "demo.db", "--out", out, "-qp", "hours", "12")
     page = Path(again.stdout.strip())
-    verdict, finding = again.stderr.splitlines()
+    verdict, finding, *_ = again.stderr.splitlines()
     assert (again.exit_code, verdict) == (3, "Unhealthy: 1 problem to act on.")
     assert "Veldmuis has stopped filling salary_min" in finding
     assert (out / "operations" / "latest").resolve() == page.parent.resolve() != first
@@ -50,7 +54,9 @@ def test_the_demo_and_then_the_operators_morning(tmp_path, monkeypatch):
     wrong = jobcache_("report", "operations", "--out", out)
     assert (wrong.exit_code, "There is no store at" in wrong.stderr) == (1, True)
     assert not (tmp_path / "jobs.db").exists()
-    assert (out / "operations" / "latest").resolve() == page.parent.resolve()
+    failure = summary_in(out / "operations")
+    assert (failure["healthy"], failure["verdict"]) == (False, "The operations report failed.")
+    assert (out / "operations" / "last_finished").resolve() == page.parent.resolve()
 
 
 def test_plain_papermill_reports_on_the_sample(tmp_path):
@@ -68,13 +74,13 @@ def test_the_tour(tmp_path):
     assert [path.suffix for path in tmp_path.iterdir()] == [".ipynb"]
 
 
-def test_a_notebook_that_hangs_fails_and_moves_no_latest(tmp_path):
+def test_a_notebook_that_hangs_fails_and_latest_says_so(tmp_path):
     notebook = nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell("import time; time.sleep(100)")])
     notebook.metadata.kernelspec = {"name": "elsewhere", "display_name": "Elsewhere", "language": "python"}
     nbformat.write(notebook, tmp_path / "mine.ipynb")
     result = jobcache_("report", tmp_path / "mine.ipynb", "--out", tmp_path, "--timeout", 1)
     assert (result.exit_code, "ran for over 1 s" in result.stderr) == (1, True)
-    assert not (tmp_path / "mine" / "latest").exists()
+    assert summary_in(tmp_path / "mine")["healthy"] is False
 
 
 def test_a_mistyped_command_gets_a_suggestion():
@@ -86,7 +92,7 @@ def test_a_page_leaves_out_progress_bars_and_keeps_what_was_printed():
         nbformat.v4.new_output("stream", text=text) for text in ("\rObserve: 50%", "\r    ", "\rTwelve ads\n")
     ]
     notebook = nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell(outputs=outputs)])
-    html = reports.standalone_html(notebook, "mine")
+    html = notebook_html(notebook)
     assert ("Observe" in html, "Twelve ads" in html) == (False, True)
 
 
@@ -104,20 +110,20 @@ def test_a_wrong_name_or_parameter_is_refused_before_anything_runs(tmp_path):
 def test_latest_moves_but_not_for_a_backfill(tmp_path, monkeypatch, links):
     def execute(source, output, parameters, **_):
         output.touch()
-        data = {reports.notebooks.SUMMARY_TYPE: {"as_of": parameters["as_of"]}, "text/plain": ""}
+        data = {notebooks.SUMMARY_TYPE: {"as_of": parameters["as_of"]}, "text/plain": ""}
         cell = nbformat.v4.new_code_cell(outputs=[nbformat.v4.new_output("display_data", data)])
         return nbformat.v4.new_notebook(cells=[cell])
 
     def forbidden(*_, **__):
         raise OSError("links need a privilege")
 
-    monkeypatch.setattr(reports.notebooks, "execute", execute)
+    monkeypatch.setattr(notebooks, "execute", execute)
     if not links:
         monkeypatch.setattr(Path, "symlink_to", forbidden)
     for day in "2027-01-02", "2027-01-03", "2027-01-01":
         reports.run_report("operations", tmp_path, {"as_of": day})
     assert summary_in(tmp_path / "operations")["as_of"] == "2027-01-03"
-    assert len([*(tmp_path / "operations").iterdir()]) == 4
+    assert len([*(tmp_path / "operations").iterdir()]) == 5
 
 
 def test_a_damaged_summary_stops_no_later_run_and_a_quiet_one_prints_nothing(tmp_path, monkeypatch):
@@ -126,7 +132,7 @@ def test_a_damaged_summary_stops_no_later_run_and_a_quiet_one_prints_nothing(tmp
         output.touch()
         return nbformat.v4.new_notebook()
 
-    monkeypatch.setattr(reports.notebooks, "execute", execute)
+    monkeypatch.setattr(notebooks, "execute", execute)
     reports.run_report("operations", tmp_path)
     (tmp_path / "operations" / "latest" / "summary.json").write_text('{"as_', encoding="utf-8")
     result = jobcache_("report", "operations", "--out", tmp_path, "--quiet")

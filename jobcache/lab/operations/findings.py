@@ -1,133 +1,144 @@
-"""The rules that turn measures into a verdict. An urgent finding makes the system unhealthy."""
+"""The rules that turn measures into findings. An urgent finding makes the system unhealthy."""
 
+import shlex
 from collections.abc import Iterator
-from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from dataclasses import dataclass, replace
 
 import polars as pl
 
-from jobcache.api.collecting import how_to_drop
+from jobcache.lab.operations.health import Health
 from jobcache.lab.page import counted, percent
 from jobcache.lab.sources import TROUBLED, short
 from jobcache.lab.window import ago, duration
 
-if TYPE_CHECKING:
-    from jobcache.lab.operations.report import Operations
-
 OVERDUE_SHARE = 0.2
 EXPIRED_SHARE = 0.2
-MIN_COUNT = 5  # below this, a share says little
+MIN_COUNT = 5  # Below this, a share says little.
 
 
 @dataclass(frozen=True)
 class Finding:
+    """A problem, and the command to start with. `check` and `subject` name it from one run to the next."""
+
     check: str
-    subject: str  # with `check`, it names the same finding from one run to the next
+    subject: str
     urgent: bool
     message: str
+    command: str
 
 
-def findings_of(report: Operations) -> Iterator[Finding]:
-    for rules in (_sources, _fields, _freshness, _work, _trust, _costs):
-        yield from rules(report)
+def findings_of(health: Health) -> Iterator[Finding]:
+    """Apply every rule. Each names its command in short, and this completes it."""
+    for rules in (_sources, _falls, _switches, _fields, _freshness, _work, _trust, _costs):
+        for finding in rules(health):
+            yield replace(finding, command=f"jobcache {finding.command} --store {health.store}")
 
 
-def _sources(report: Operations) -> Iterator[Finding]:
-    for source in report.sources.filter(
-        pl.col("state").is_in(TROUBLED), pl.col("state") != "drifting"
-    ).iter_rows(named=True):
-        message = f"{short(source['url'])} is {source['state']}. {source['problem']}"
-        if source["state"] == "failing":
-            message = f"{message.rstrip('.')}. {how_to_drop(source['url'])}"
-        yield Finding("source", source["url"], True, message)
-    emptied = (pl.col("closed") >= MIN_COUNT) & (pl.col("closed") > pl.col("open"))
-    for source in (
-        report.ads.by_source.drop_nulls("board").filter(emptied).sort("board").iter_rows(named=True)
-    ):
-        closed = f"closed {source['closed']:,} ads, and has {source['open']:,} left"
-        message = f"{short(source['board'])} {closed}. It may have moved."
-        yield Finding("mass_closing", source["board"], False, message)
-    for switch in report.switches.filter(pl.col("kind") != "source").iter_rows(named=True):
-        name = f"{switch['kind'].replace('_', ' ')} {switch['target']}".strip()
-        when = ago(switch["since"], report.window.end)
-        message = f"{name.capitalize()} was switched off {when}: {switch['reason']}"
-        yield Finding("switch", name, switch["kind"] == "everything", message)
+def _preview(*order: str) -> str:
+    return shlex.join(["admin", *order, "--preview"])
 
 
-def _fields(report: Operations) -> Iterator[Finding]:
-    for (source,), drifts in report.ads.drift.group_by("source", maintain_order=True):
-        first = drifts.row(0, named=True)  # a recent one, if any is
+def _collect(url: str) -> str:
+    return shlex.join(["collect", url])
+
+
+def _sources(health: Health) -> Iterator[Finding]:
+    troubled = health.sources.filter(pl.col("state").is_in(TROUBLED), pl.col("state") != "drifting")
+    for url, state, problem in troubled.select("url", "state", "problem").rows():
+        message, command = f"{short(url)} is {state}. {(problem or '').rstrip('.')}.", _collect(url)
+        if state == "failing":
+            message, command = f"{message} If it is mistyped or gone, pause it.", _preview("pause", url)
+        yield Finding("source", url, True, message, command)
+
+
+def _falls(health: Health) -> Iterator[Finding]:
+    """Find the sources whose ads are gone, though nothing failed."""
+    counts = health.sources.filter(pl.col("state") != "paused").join(
+        health.ads.by_source, left_on="url", right_on="board", how="left", maintain_order="left"
+    )
+    rows = counts.select("url", "complete", pl.col("found", "ads", "open", "closed").fill_null(0)).rows()
+    for url, complete, listed, ads, still_open, closed in rows:
+        if closed >= MIN_COUNT and closed > still_open:
+            message = f"{short(url)} closed {closed:,} ads, and has {still_open:,} left. It may have moved."
+            yield Finding("mass_closing", url, not still_open, message, _collect(url))
+        elif complete and still_open >= MIN_COUNT and listed < still_open / 2:
+            message = f"{short(url)} now lists {listed:,} ads, down from {still_open:,}. It may have moved."
+            yield Finding("mass_closing", url, True, message, _collect(url))
+        elif url in health.rolled_back and not ads:
+            message = f"A rollback has left {short(url)} with no ads. Read it again, or undo the rollback."
+            yield Finding("emptied", url, True, message, _collect(url))
+
+
+def _switches(health: Health) -> Iterator[Finding]:
+    others = health.switches.filter(pl.col("kind") != "source")
+    for kind, target, since in others.select("kind", "target", "since").rows():
+        name = f"{kind.replace('_', ' ')} {target}".strip()
+        message = f"{name.capitalize()} was paused {ago(since, health.window.end)}."
+        resume = _preview("resume", f"--{kind.replace('_', '-')}", *filter(None, [target]))
+        yield Finding("switch", name, kind == "everything", message, resume)
+
+
+def _fields(health: Health) -> Iterator[Finding]:
+    for (source,), drifts in health.ads.drift.group_by("source", maintain_order=True):
+        first = drifts.row(0, named=True)  # The recent ones are sorted first.
         verb = "has stopped filling" if first["recent"] else "still does not fill"
         message = (
             f"{short(source)} {verb} {', '.join(drifts['field'])}: "
             f"from {percent(first['before'])} to {percent(first['now'])} of its {first['among']}. "
-            "Check its adapter against the site."
+            "Check its adapter against the site, and pause it until then."
         )
-        yield Finding("field_drift", source, first["recent"], message)
+        yield Finding("field_drift", source, first["recent"], message, _preview("pause", source))
 
 
-def _freshness(report: Operations) -> Iterator[Finding]:
-    overdue, total = report.ads.total("overdue"), report.ads.total("open")
+def _freshness(health: Health) -> Iterator[Finding]:
+    overdue, total = health.ads.total("overdue"), health.ads.total("open")
     if overdue > OVERDUE_SHARE * total:
-        message = (
-            f"{overdue:,} of {counted(total, 'open ad')} are overdue. Run `jobcache collect`, or add devices."
-        )
-        yield Finding("freshness", "", True, message)
+        message = f"{overdue:,} of {counted(total, 'open ad')} are overdue. Collect, or add devices."
+        yield Finding("freshness", "", True, message, "collect")
 
 
-def _work(report: Operations) -> Iterator[Finding]:
-    for lane in report.queue.iter_rows(named=True):
-        if (
-            waited := (report.window.end - lane["oldest"]).total_seconds()
-        ) > report.settings.freshness_seconds:
-            message = (
-                f"{counted(lane['due'], lane['kind'] + ' task')} due, the oldest for {duration(waited)}."
-            )
-            yield Finding("queue", lane["kind"], lane["kind"] in ("discover", "observe"), message)
-    leases = report.leases
-    if leases.expired >= MIN_COUNT and leases.expired > EXPIRED_SHARE * leases.total:
-        message = (
-            f"{leases.expired:,} of {leases.total:,} leases expired. Devices may be sleeping or offline."
-        )
-        yield Finding("leases", "", leases.expired > leases.total / 2, message)
+def _work(health: Health) -> Iterator[Finding]:
+    for kind, due, oldest in health.queue.select("kind", "due", "oldest").rows():
+        if (waited := (health.window.end - oldest).total_seconds()) > health.settings.freshness_seconds:
+            message = f"{counted(due, kind + ' task')} due, the oldest for {duration(waited)}."
+            yield Finding("queue", kind, kind in ("discover", "observe"), message, "collect")
+    expired, total = health.leases.expired, health.leases.total
+    if expired >= MIN_COUNT and expired > EXPIRED_SHARE * total:
+        message = f"{expired:,} of {total:,} leases expired. Devices may be sleeping or offline."
+        yield Finding("leases", "", expired > total / 2, message, "admin devices")
 
 
-def _trust(report: Operations) -> Iterator[Finding]:
-    waiting = report.votes("waiting")
-    if waiting.height:
-        waited = (report.window.end - min(waiting["oldest"])).total_seconds()
-        if waited > report.settings.freshness_seconds:
-            message = (
-                f"Votes have waited up to {duration(waited)} for a second device. Add one, or vouch for one."
-            )
-            yield Finding("quarantine", "", False, message)
-    for device in report.devices.filter(report.window.holds("revoked_at")).iter_rows(named=True):
-        message = (
-            f"Device {device['device_id']} was revoked: {device['why'].rstrip('.')}. "
-            f"`jobcache admin rollback --device {device['device_id']}` previews taking back its votes."
-        )
-        yield Finding("revoked", device["device_id"], False, message)
-    if suspects := report.devices.filter(standing="suspect").height:
-        yield Finding(
-            "suspects", "", False, f"{counted(suspects, 'device')} under suspicion, and being checked."
-        )
-    for row in report.versions.filter(status="barred").iter_rows(named=True):
-        name = f"{row['adapter']} {row['version']}"
-        yield Finding("version", name, False, f"{name} is barred. Devices that run it need an update.")
+def _trust(health: Health) -> Iterator[Finding]:
+    if (waiting := health.votes("waiting")).height:
+        waited = (health.window.end - min(waiting["oldest"])).total_seconds()
+        if waited > health.settings.freshness_seconds:
+            message = f"Votes have waited up to {duration(waited)} for a second device. Add or vouch for one."
+            yield Finding("quarantine", "", False, message, "admin devices")
+    for device in health.devices.filter(health.window.holds("revoked_at"), "votes_stand")["device_id"]:
+        message = f"Device {device} was revoked, and its votes still stand. A rollback takes them back."
+        yield Finding("revoked", device, False, message, _preview("rollback", "--device", device))
+    if suspects := health.devices.filter(standing="suspect").height:
+        message = f"{counted(suspects, 'device')} under suspicion, and being checked."
+        yield Finding("suspects", "", False, message, "admin devices")
+    for adapter, version in health.versions.filter(status="barred").select("adapter", "version").rows():
+        message = f"{adapter} {version} is barred. Devices that run it need an update."
+        yield Finding("version", f"{adapter} {version}", False, message, "admin devices")
 
 
-def _costs(report: Operations) -> Iterator[Finding]:
-    costs, budget = report.costs, report.budget
+def _costs(health: Health) -> Iterator[Finding]:
+    costs, budget = health.costs, health.budget
     if budget and costs.forecast_units > budget:
         message = (
             f"Request units are heading for {percent(costs.forecast_units / budget)} of the month's budget, "
             f"with {percent(costs.month_units / budget)} spent. The broker will slow down to stay within it."
         )
-        yield Finding("request_units", "", costs.month_units > 0.9 * budget, message)
-    limit = report.parameters.storage_limit_gb * 1e9
-    if limit and (report.forecast_size or 0) > limit:
+        raised = _preview("configure", f"monthly_request_units={round(costs.forecast_units * 1.1)}")
+        yield Finding("request_units", "", costs.month_units > 0.9 * budget, message, raised)
+    limit = health.parameters.storage_limit_gb * 1e9
+    if limit and (health.forecast_size or 0) > limit:
         full = (costs.size or 0) > limit
         message = (
             f"The store {'is' if full else 'will within a month be'} over its limit of {limit / 1e9:g} GB."
         )
-        yield Finding("storage", "", full, message)
+        shorter = _preview("configure", f"retention_days={health.settings.retention_days / 2:g}")
+        yield Finding("storage", "", full, message, shorter)

@@ -2,16 +2,18 @@
 
 import calendar
 from collections import Counter
+from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
+from typing import Any
 
 import msgspec
 import polars as pl
-from sqlalchemy import Connection, func, select, text
+from sqlalchemy import Connection, exists, func, select, text
 
 from jobcache import trust
 from jobcache.lab.operations import drift
-from jobcache.lab.sources import ARRIVED_LATER
+from jobcache.lab.sources import ARRIVED_LATER, short
 from jobcache.lab.window import Window
 from jobcache.query import frames
 from jobcache.store import tables
@@ -26,6 +28,10 @@ AGES = {
 }
 ANSWERS = ("ad", "partial", "unchanged", "closed", "not_ad", "list", "result")  # any other count is a fault
 GROWTH_DAYS = 7
+
+_ACTION_WORDS = {"switch_off": "pause", "switch_on": "resume"}
+_TARGET_KEYS = ("subject", "detail", "device", "adapter", "ad_id", "role_id", "name")
+_HAS_VOTES = exists().where(votes.c.device_id == devices.c.device_id, votes.c.left_out_by.is_(None))
 
 
 @dataclass(frozen=True)
@@ -66,6 +72,15 @@ def read_ads(
     by_source = pl.concat(counts).group_by("board").sum()
     drifts = drift.drifting(pl.concat(tallies), pl.concat(recounts), drift_window)
     return Ads(by_source, {name: ages[name] for name in AGES}, drifts)
+
+
+def read_rolled_back(db: Connection) -> set[str]:
+    """The URLs of the sources that have votes which a rollback leaves out."""
+    if not db.scalar(select(exists().where(actions.c.kind == "rollback", actions.c.undone_at.is_(None)))):
+        return set()
+    left_out = select(tasks.c.source_id).join(votes, votes.c.task_id == tasks.c.task_id)
+    chosen = tables.sources.c.source_id.in_(left_out.where(votes.c.left_out_by.is_not(None)))
+    return set(db.scalars(select(tables.sources.c.url).where(chosen)))
 
 
 def read_queue(db: Connection, now: datetime) -> pl.DataFrame:
@@ -129,6 +144,7 @@ def read_quarantine(db: Connection, window: Window) -> pl.DataFrame:
 def read_devices(db: Connection, policy: trust.Policy, now: datetime) -> pl.DataFrame:
     """The least trusted first. Labels and cohorts could tell who owns a device, so they are left out."""
     rows = []
+    voted = set(db.scalars(select(devices.c.device_id).where(devices.c.revoked_at.is_not(None), _HAS_VOTES)))
     for row in db.execute(select(devices).where(devices.c.added_at <= now.timestamp())):
         device = msgspec.convert(row.standing, trust.Device)
         rows.append(
@@ -140,12 +156,12 @@ def read_devices(db: Connection, policy: trust.Policy, now: datetime) -> pl.Data
                 row.app_version,
                 row.seen_at,
                 row.revoked_at,
-                row.revoked_why,
+                row.device_id in voted,
             )
         )
     schema = {
         "device_id": pl.String, "kind": pl.String, "standing": pl.String, "score": pl.Float64,
-        "version": pl.String, "seen_at": pl.Float64, "revoked_at": pl.Float64, "why": pl.String,
+        "version": pl.String, "seen_at": pl.Float64, "revoked_at": pl.Float64, "votes_stand": pl.Boolean,
     }  # fmt: skip
     frame = pl.DataFrame(rows, schema, orient="row").with_columns(
         map(frames.moment, ("seen_at", "revoked_at"))
@@ -181,9 +197,32 @@ def read_versions(db: Connection) -> pl.DataFrame:
 
 
 def read_actions(db: Connection, window: Window) -> pl.DataFrame:
-    query = select(actions.c.at, actions.c.kind, actions.c.reason, actions.c.action_id, actions.c.undone_at)
-    logged = frames.read_frame(db, query.where(actions.c.at > window.start.timestamp()), ("at", "undone_at"))
-    return logged.filter(window.holds("at")).sort("at", descending=True)
+    """What was done in the window, and to what. A person's reason is private, so it is left out."""
+    end = window.end.timestamp()
+    logged = select(actions).where(actions.c.at > window.start.timestamp(), actions.c.at <= end)
+    urls = {row.source_id: row.url for row in db.execute(select(tables.sources.c["source_id", "url"]))}
+    rows = [
+        (
+            row.at,
+            _ACTION_WORDS.get(row.kind, row.kind.replace("_", " ")),
+            _target(row.details, urls),
+            row.reason if row.details.get("by") == "trust" else None,
+            row.action_id,
+            row.undone_at is not None and row.undone_at <= end,
+        )
+        for row in db.execute(logged.order_by(actions.c.at.desc()))
+    ]
+    schema = {"at": float, "action": str, "target": str, "why": str, "id": str, "undone": bool}
+    return pl.DataFrame(rows, schema, orient="row").with_columns(frames.moment("at"))
+
+
+def _target(details: Mapping[str, Any], urls: Mapping[str, str]) -> str:
+    """Name what an action was about. A cohort's tag could tell who owns a device, so it is not shown."""
+    named = [str(details[key]) for key in _TARGET_KEYS if details.get(key)]
+    named += [f"{key} {details[key]}" for key in ("since", "until") if details.get(key)]
+    named += [f"{name} = {value}" for name, value in details.get("changes", {}).items()]
+    named += ["a cohort"] if details.get("cohort") else []
+    return ", ".join(short(urls[name]) if name in urls else name for name in named) or "everything"
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,8 @@ import polars as pl
 
 from jobcache.lab import bars, page, sources
 from jobcache.lab.bars import Bar
-from jobcache.lab.operations.report import FORECAST_DAYS, Operations
+from jobcache.lab.operations.health import FORECAST_DAYS
+from jobcache.lab.operations.report import Operations
 from jobcache.lab.window import ago
 
 MAX_FINDINGS = 15
@@ -20,9 +21,12 @@ _STANDING_COLOURS = {"revoked": page.RED, "suspect": page.AMBER, "trusted": page
 
 def headline(report: Operations) -> page.Block:
     sample = [sources.SAMPLE_NOTICE] if sources.any_sample(report.sources) else []
-    lines = [f"{'Act' if finding.urgent else 'Watch'}: {finding.message}" for finding in report.findings]
-    if len(lines) > MAX_FINDINGS:
-        lines[MAX_FINDINGS:] = [f"And {len(lines) - MAX_FINDINGS:,} more, in the summary."]
+    lines: list[str | page.Block] = [
+        page.advice(f"{'Act' if finding.urgent else 'Watch'}: {finding.message}", finding.command)
+        for finding in report.findings[:MAX_FINDINGS]
+    ]
+    if more := len(report.findings) - len(lines):
+        lines.append(f"And {more:,} more, in the summary.")
     level: page.Level = (
         "none" if not report.has_data else "bad" if not report.healthy else "warn" if lines else "good"
     )
@@ -45,14 +49,16 @@ def headline(report: Operations) -> page.Block:
 def changes(report: Operations) -> page.Block:
     if (previous := report.previous) is None:
         new, closed = report.ads.total("new"), report.ads.total("closed")
+        why = "The previous run was later" if report.parameters.previous else "There is no earlier run"
         return page.note(
-            "There is no earlier run to compare with. "
+            f"{why}, so nothing is compared. "
             f"In this window, {page.counted(new, 'ad')} arrived and {closed:,} closed."
         )
     before = {(found["check"], found["subject"]): found["message"] for found in previous["findings"]}
     now = {(found.check, found.subject): found.message for found in report.findings}
+    paused = set(report.sources.filter(state="paused")["url"])
     rows = [("New", now[key]) for key in now if key not in before]
-    rows += [("Resolved", before[key]) for key in before if key not in now]
+    rows += [("Paused" if key[1] in paused else "Resolved", before[key]) for key in before if key not in now]
     rows += [
         (name.replace("_", " ").capitalize(), f"{was:,} → {value:,} ({value - was:+,})")
         for name, value in report.figures.items()
@@ -171,16 +177,13 @@ def costs(report: Operations) -> page.Block:
 
 
 def actions(report: Operations) -> page.Block:
-    log = report.actions.select(
-        "at", "kind", "reason", id="action_id", undone=pl.col("undone_at").is_not_null()
-    )
+    log = report.actions if report.actions["why"].count() else report.actions.drop("why")
     newest = report.sources.select(pl.col("listed_at").max()).item()
     return (
         page.table(log, empty="Nobody paused, revoked or rolled back anything in this window.")
         + page.note(
-            "This report only reads. `jobcache admin` pauses a source, revokes a device or rolls back, "
-            "each with a preview, a recorded reason and an undo. With `as_of` in the past, the queue, the "
-            "devices' standing and the ads' values are still today's."
+            "This report only reads. To carry out a command that it suggests, put `--reason WHY` in place of "
+            "`--preview`. `jobcache admin actions` shows the reasons, and `jobcache admin undo` takes an id."
         )
         + report.parameters.colophon(policy=report.policy_name, last_read=ago(newest, report.window.end))
     )
