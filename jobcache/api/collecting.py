@@ -1,6 +1,5 @@
 """`collect`: the real broker and one vouched device, in this process, until the named sources are read."""
 
-import gc
 import os
 import re
 import shlex
@@ -20,6 +19,7 @@ from jobcache.broker.core import Broker, LocalClient
 from jobcache.broker.enrichment import regrouping
 from jobcache.contract import Adapter, BadInput, Lease, Receipt, Submission, normalize_url
 from jobcache.contract.display import html_table
+from jobcache.contract.urls import safe_to_show
 from jobcache.device.loop import Device, Progress
 from jobcache.tabular.spellings import BARE_ADDRESS
 
@@ -29,6 +29,7 @@ if TYPE_CHECKING:
 type Source = str | os.PathLike[str]
 
 MAX_SHOWN = 50
+MAX_RETRY_AFTER_SECONDS = 120.0  # a host that asks for a longer wait is left for the next collect
 _LIST_FILE = re.compile(r"(?i)\.(txt|[ct]sv|parquet|jsonl?|ndjson|xlsx?|ods|list)$")
 _COUNTS = ("found", "new", "changed", "closed", "unchanged")
 _PROGRESS_DELAY_SECONDS = 2
@@ -119,7 +120,7 @@ def collect(
         try:
             named.setdefault(normalize_url(url), url)
         except BadInput as error:
-            shown = named[url] = re.sub(r"//[^/]*@", "//", url)[:200]
+            shown = named[url] = safe_to_show(url)
             refused[url] = SourceResult(shown, "", error_code="bad_url", error=str(error))
     live = transport is None or getattr(transport, "live", False)  # a recorder passes its requests on
     link = broker.start_run((url for key, url in named.items() if key not in refused), budgets=live)
@@ -158,21 +159,10 @@ def work(
     progress: bool | None,
 ) -> list[str]:
     """Run the local device until it is idle. Returns what the broker had to say."""
-    device = Device(link, transport, adapters)
-    with _progress_bar(progress) as report, _fewer_cycle_searches():
+    device = Device(link, transport, adapters, longest_pause=MAX_RETRY_AFTER_SECONDS)
+    with _progress_bar(progress) as report:
         device.run(until_idle=True, progress=report)
     return list(device.notices)
-
-
-@contextmanager
-def _fewer_cycle_searches() -> Iterator[None]:
-    """A batch is some 100,000 objects that die together, so looking for cycles among them is wasted."""
-    before = gc.get_threshold()
-    gc.set_threshold(before[0] and max(before[0], 200_000))
-    try:
-        yield
-    finally:
-        gc.set_threshold(*before)
 
 
 class _Bar(tqdm):  # type: ignore[misc]

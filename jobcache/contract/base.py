@@ -1,5 +1,6 @@
 """The model base and the scalar types that every message shares."""
 
+import re
 from datetime import UTC, datetime
 from typing import Annotated
 
@@ -7,6 +8,13 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, Field, StringConstra
 
 MAX_URL_LENGTH = 4096
 MAX_HOST_LENGTH = 254
+
+_CONTROL_BYTES = bytes({*range(32), 127} - set(b"\t\n\r"))
+_HIGH_CONTROL = re.compile(rb"\xc2[\x80-\x9f]")
+_CONTROL_CODE = re.compile(
+    r"\x1b\[[0-?]{0,40}[ -/]{0,4}[@-~]|\x1b\][^\x07\x1b\n]{0,500}(?:\x07|\x1b\\)"
+    r"|[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f]"
+)
 
 
 class Model(BaseModel):
@@ -18,6 +26,20 @@ class Model(BaseModel):
 def timestamp(moment: datetime) -> str:
     """Write a moment as an Observation holds it."""
     return moment.astimezone(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
+
+
+def printable(text: str) -> str:
+    """Text without terminal escape codes, other control characters or half emoji. Tabs and line ends stay.
+
+    >>> printable("Service \\x1b[31mPlanner\\x1b[0m\\x07")
+    'Service Planner'
+    """
+    if len(text) < 200 and text.isprintable():
+        return text
+    encoded = text.encode(errors="ignore")  # bytes are searched ten times faster
+    if len(encoded.translate(None, _CONTROL_BYTES)) == len(encoded) and not _HIGH_CONTROL.search(encoded):
+        return text if text.isascii() else encoded.decode()
+    return _CONTROL_CODE.sub(lambda code: "\n" if code[0].isspace() else "", encoded.decode())
 
 
 def _real_moment(text: str) -> str:

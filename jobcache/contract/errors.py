@@ -8,7 +8,7 @@ JobcacheError        anything that a user can mend; commands print it without a 
 
 from pydantic import Field
 
-from jobcache.contract.base import Code, Line, Model
+from jobcache.contract.base import Code, Line, Model, printable
 
 # The codes of a TaskError, and whether trying again can help.
 RETRYABLE = {
@@ -66,7 +66,7 @@ class TaskFailure(JobcacheError):
     def error(self) -> TaskError:
         return TaskError(
             code=self.code,
-            message=self.message.replace("\0", "").encode(errors="replace").decode()[:2000],
+            message=printable(self.message)[:2000],
             retryable=RETRYABLE.get(self.code, False),
             retry_after_seconds=self.retry_after,
         )

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any, Literal
 
+from jobcache.contract.base import printable
 from jobcache.contract.errors import BadInput
 from jobcache.contract.hashes import canonical_json
 from jobcache.contract.urls import normalize_url
@@ -41,10 +42,8 @@ class FieldSpec:
 def _text(value: Any, limit: int = MAX_TEXT_LENGTH) -> str:
     if not isinstance(value, str):
         raise ValueError(f"expected text, got {type(value).__name__}")
-    text = value.replace("\0", "")  # PostgreSQL refuses NUL
-    if not text.isascii():
-        text = unicodedata.normalize("NFC", text.encode(errors="ignore").decode())
-    text = text.strip()
+    text = printable(value)
+    text = (text if text.isascii() else unicodedata.normalize("NFC", text)).strip()
     if not text:
         raise ValueError("the text is blank; leave the field out, or use an empty cell")
     if len(text) > limit:

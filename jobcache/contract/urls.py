@@ -31,6 +31,18 @@ _PERSONAL = re.compile(
     | sig | signature | hmac | x-(amz|goog)-.* | awsaccesskeyid | key-pair-id""",
     re.VERBOSE | re.IGNORECASE,
 )
+_CREDENTIAL = re.compile(
+    r"""((access|api|app|auth|client|consumer|feed|license|partner|private|secret|subscription|x-api)[_-]?)
+    (key|token|secret|password) | secret | auth(orization)? | jwt | pass(word|wd|key)? | pwd
+    | sig | signature | x-(amz|goog)-.* | awsaccesskeyid | key-pair-id""",
+    re.VERBOSE | re.IGNORECASE,
+)
+# On a page with such a name, `key` or `token` says which ad to show.
+_SHOWS_ONE_AD = re.compile(
+    r".*(job|job_app|ad|vacancy|posting|position|offer|stelle|view|show|details?|apply)(\.(aspx?|php|html?|jsp))?/?",
+    re.IGNORECASE,
+)
+KEY_NUMBER = "jobcache-key"  # a parameter that tells apart sources which differ only in their secrets
 _EMAIL = re.compile(r"[\w.+-]@[\w-]+\.[\w.-]*[^\W\d]{2}")
 _JWT = re.compile(r"eyJ[\w-]+\.[\w-]+\.[\w-]*")
 _PATH_SESSION = re.compile(r";(?:jsessionid|phpsessid|sessionid)=[^/;]*", re.IGNORECASE)
@@ -67,6 +79,31 @@ def public_url(url: str) -> str:
     return url if _PLAIN.fullmatch(url) else _join(*_split(url))
 
 
+def split_secret(source: str) -> tuple[str, str]:
+    """A source's URL as it may be stored and shown, and the parameters that only its owner may know.
+
+    >>> split_secret("https://example.com/jobs.xml?lang=de&key=s3cret")
+    ('https://example.com/jobs.xml?lang=de', 'key=s3cret')
+    """
+    origin, path, query, route = _split(source)
+
+    def is_secret(pair: str) -> bool:
+        name, _, value = pair.partition("=")
+        if name.lower() in ("key", "token"):
+            return bool(value) and not (
+                _SHOWS_ONE_AD.fullmatch(path) or (value.isdigit() and len(value) < 10)
+            )
+        return bool(value and _CREDENTIAL.fullmatch(name))
+
+    secret = [pair for pair in (_parse(source).query or "").split("&") if is_secret(pair)]
+    return _join(origin, path, [pair for pair in query if pair not in secret], route), "&".join(secret)
+
+
+def safe_to_show(text: str) -> str:
+    """What was given as a URL but may be none, without the parts that could hold a secret."""
+    return re.sub(r"(?<=//)[^/]*@|(?<=\?).+", "", text, flags=re.DOTALL)[:200].removesuffix("?")
+
+
 def host_of(url: str) -> str:
     """The lower-case host of a URL, without its port."""
     return _parse(url).host or ""
@@ -74,15 +111,19 @@ def host_of(url: str) -> str:
 
 def _parse(url: str) -> pydantic_core.Url:
     if len(url) > MAX_URL_LENGTH:
-        raise BadInput(f"The URL is longer than {MAX_URL_LENGTH} characters: {url[:80]!r}…")
+        raise BadInput(f"The URL is longer than {MAX_URL_LENGTH} characters: {safe_to_show(url)[:80]!r}…")
     try:
         parsed = pydantic_core.Url(url.strip())
     except ValueError:
-        raise BadInput(f"{url!r} is not a URL. It should look like https://example.com/jobs") from None
+        raise BadInput(
+            f"{safe_to_show(url)!r} is not a URL. It should look like https://example.com/jobs"
+        ) from None
     if parsed.scheme not in ("http", "https"):
-        raise BadInput(f"{url!r} is not a web address. It should start with https://")
+        raise BadInput(f"{safe_to_show(url)!r} is not a web address. It should start with https://")
     if len(parsed.host or "") > MAX_HOST_LENGTH:
-        raise BadInput(f"The URL's host is longer than {MAX_HOST_LENGTH} characters: {url[:80]!r}…")
+        raise BadInput(
+            f"The URL's host is longer than {MAX_HOST_LENGTH} characters: {safe_to_show(url)[:80]!r}…"
+        )
     if parsed.username or parsed.password:
         raise BadInput(f"The URL on {parsed.host} holds a user name or password. Remove them.")
     return parsed
@@ -102,7 +143,9 @@ def _split(url: str) -> tuple[str, str, list[str], str]:
 def _join(origin: str, path: str, query: list[str], route: str) -> str:
     url = origin + path + ("?" + "&".join(query) if query else "") + ("#" + route if route else "")
     if len(url) > MAX_URL_LENGTH:
-        raise BadInput(f"The URL is longer than {MAX_URL_LENGTH} characters once escaped: {url[:80]!r}…")
+        raise BadInput(
+            f"The URL is longer than {MAX_URL_LENGTH} characters once escaped: {safe_to_show(url)[:80]!r}…"
+        )
     return url
 
 

@@ -1,6 +1,5 @@
 """The work of one lease. It runs on its own thread, and can be submitted at any moment, as far as it got."""
 
-import logging
 import threading
 import time
 from collections.abc import Callable
@@ -15,11 +14,10 @@ from jobcache.contract import (
 )
 from jobcache.device.net.fetch import FetchContext
 from jobcache.device.net.pace import Terms
+from jobcache.device.net.secrets import Secret
 
 if TYPE_CHECKING:
     from jobcache.enrich import Enricher
-
-logger = logging.getLogger(__name__)
 
 type Rest = Callable[[threading.Event], None]  # waits while the device is over its share of the CPU
 
@@ -37,7 +35,9 @@ class Batch:
         self._wall_deadline = time.time() + seconds  # the monotonic clock stands still while a laptop sleeps
         self.cancelled = threading.Event()
         terms = Terms(60 / lease.requests_per_minute, not_after=self.deadline, cancelled=self.cancelled)
-        self.errand = FetchContext(terms, lease.accept_language)
+        secret = Secret(lease.source, lease.secret) if lease.source and lease.secret else None
+        self.context = FetchContext(terms, lease.accept_language, secret)
+        self.crash: Exception | None = None  # what ended the work, if no task's answer could say so
         self.finished = False
         self._answers: list[Observation | DiscoveryResult] = []
 
@@ -45,8 +45,8 @@ class Batch:
         def work() -> None:
             try:
                 self._work()
-            except Exception:
-                logger.exception("Lease %s stopped early.", self.lease.lease_id)
+            except Exception as error:
+                self.crash = error
             finally:
                 self.finished = True
                 when_finished()
@@ -66,7 +66,7 @@ class Batch:
             lease_id=self.lease.lease_id,
             observations=[answer for answer in answers if isinstance(answer, Observation)],
             discoveries=[answer for answer in answers if isinstance(answer, DiscoveryResult)],
-            requests=self.errand.requests,
+            requests=self.context.requests,
         )
 
     def _work(self) -> None:

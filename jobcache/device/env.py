@@ -13,6 +13,7 @@ import msgspec
 from jobcache.contract import Response, TaskFailure, Validators
 from jobcache.device.net.fetch import USER_AGENT, FetchContext, Fetcher
 from jobcache.device.net.network import NetworkTransport
+from jobcache.device.net.secrets import Secret
 
 CACHE_BYTES = 32 * 2**20
 _ENTRY_BYTES = 2048  # what a cached response holds beside its body
@@ -25,9 +26,9 @@ class ReadingEnv:
 
     user_agent = USER_AGENT
 
-    def __init__(self, fetcher: Fetcher, source: str | None, errand: FetchContext | None = None) -> None:
+    def __init__(self, fetcher: Fetcher, source: str | None, context: FetchContext | None = None) -> None:
         self.source = source
-        self.errand = errand or FetchContext()
+        self.context = context or FetchContext()
         self.answered = 0  # responses that were read to their end
         self._fetcher = fetcher
         self._responses: OrderedDict[_Key, Response] = OrderedDict()
@@ -38,11 +39,11 @@ class ReadingEnv:
 
     @property
     def requests(self) -> int:
-        return self.errand.requests
+        return self.context.requests
 
     @property
     def bytes_read(self) -> int:
-        return self.errand.bytes_read
+        return self.context.bytes_read
 
     @property
     def weight(self) -> int:
@@ -65,7 +66,7 @@ class ReadingEnv:
 
     @contextmanager
     def stream(self, url: str) -> Iterator[tuple[Response, Iterator[bytes]]]:
-        with self._fetcher.open(url, self.errand, large=True) as (response, pieces):
+        with self._fetcher.open(url, self.context, large=True) as (response, pieces):
             self._note_etag(response)
             yield response, pieces
 
@@ -73,18 +74,18 @@ class ReadingEnv:
         if key in self._failures:
             raise self._failures[key].with_traceback(None)
         if key not in self._computed:
-            before = self.errand.bytes_read
+            before = self.context.bytes_read
             try:
                 self._computed[key] = compute()
             except TaskFailure as failure:
                 self._failures[key] = failure
                 raise
-            self._computed_bytes += self.errand.bytes_read - before
+            self._computed_bytes += self.context.bytes_read - before
         return cast(T, self._computed[key])
 
-    def begin(self, errand: FetchContext) -> None:
+    def begin(self, context: FetchContext) -> None:
         """Go on with the reading under another lease, which may try again what failed before."""
-        self.errand = errand
+        self.context = context
         self._failures = {key: f for key, f in self._failures.items() if not f.error.retryable}
 
     def unchanged(self, validators: Validators) -> bool:
@@ -113,7 +114,7 @@ class ReadingEnv:
         return validators.etag is not None and self._etags.get(validators.url) == validators.etag
 
     def _read(self, url: str, **options: Any) -> Response:
-        with self._fetcher.open(url, self.errand, **options) as (response, pieces):
+        with self._fetcher.open(url, self.context, **options) as (response, pieces):
             body = b"".join(pieces)
         self.answered += 1
         return replace(response, body=body)
@@ -142,9 +143,12 @@ def _key(url: str, json: Any = None, headers: Mapping[str, str] | None = None, f
     )
 
 
-def open_env(source: str | None = None, transport: httpx.BaseTransport | None = None) -> ReadingEnv:
+def open_env(
+    source: str | None = None, transport: httpx.BaseTransport | None = None, secret: str = ""
+) -> ReadingEnv:
     """An Env with no lease behind it, on the network unless a transport replaces that."""
-    return ReadingEnv(_network() if transport is None else Fetcher(transport), source)
+    context = FetchContext(secret=Secret(source, secret) if source and secret else None)
+    return ReadingEnv(_network() if transport is None else Fetcher(transport), source, context)
 
 
 @cache

@@ -28,14 +28,14 @@ class EvidenceLink:
         self._http = httpx.Client(timeout=httpx.Timeout(15, connect=3), trust_env=False, verify=own_tls())
         self._down_until = 0.0
 
-    def upload(self, response: Response, lease_id: str, errand: FetchContext) -> ObjectRef | None:
+    def upload(self, response: Response, lease_id: str, context: FetchContext) -> ObjectRef | None:
         body = response.body
         if not 0 < len(body) <= MAX_EVIDENCE_BYTES or time.monotonic() < self._down_until:
             return None
         md5 = hashlib.md5(body, usedforsecurity=False).hexdigest()
         request = UploadRequest(lease_id=lease_id, hash=response.content_hash, md5=md5, size=len(body))
         try:
-            errand.spend(len(body))
+            context.spend(len(body))
             upload = self._broker.ask(Upload, "POST", "/v1/uploads", request)
             with self._http.stream(
                 "PUT", self._checked(upload.url), content=body, headers=upload.headers
@@ -61,14 +61,14 @@ class EvidenceLink:
             url=response.url if replayable else None,
         )
 
-    def download(self, replay: Replay, stored: ObjectRef, errand: FetchContext) -> Response:
+    def download(self, replay: Replay, stored: ObjectRef, context: FetchContext) -> Response:
         """A stored response. Raises `not_recorded` unless its bytes have the hash that was voted on."""
         missing = TaskFailure("not_recorded", f"The evidence {stored.key} is not to be had.")
         if stored.url is None or stored.key not in replay.downloads or time.monotonic() < self._down_until:
             raise missing
         try:
             with self._http.stream("GET", self._checked(replay.downloads[stored.key])) as answer:
-                body = b"".join(read_body(answer, "The bucket", MAX_EVIDENCE_BYTES, errand.count))
+                body = b"".join(read_body(answer, "The bucket", MAX_EVIDENCE_BYTES, context.count))
         except JobcacheError, httpx.HTTPError:
             self._down_until = time.monotonic() + _REST_SECONDS
             raise missing from None

@@ -20,6 +20,7 @@ import httpx
 from jobcache.contract import (
     Adapter,
     BrokerLink,
+    JobcacheError,
     Lease,
     LeaseRequest,
     ObservationOptions,
@@ -69,7 +70,11 @@ class LocalControls(Protocol):
 
 
 class Device:
-    """Does a broker's tasks. `adapters` need not be registered; `transport` replaces the network."""
+    """Does a broker's tasks. `adapters` need not be registered; `transport` replaces the network.
+
+    A host's Retry-After of up to `longest_pause` seconds is waited out. Any other goes to the broker, which
+    keeps the whole fleet away.
+    """
 
     def __init__(
         self,
@@ -79,13 +84,16 @@ class Device:
         task_classes: Iterable[TaskClass] = TASK_CLASSES,
         concurrency: int = 8,
         max_tasks: int = MAX_BATCH,
-        steward: LocalControls | None = None,
+        controls: LocalControls | None = None,
         evidence: EvidenceLink | None = None,
+        longest_pause: float = 0.0,
     ) -> None:
-        self._link, self._transport, self._steward, self._evidence = link, transport, steward, evidence
+        self._link, self._transport, self._controls, self._evidence = link, transport, controls, evidence
         self._adapters = {**registry.adapters(), **{adapter.spec.id: adapter for adapter in adapters}}
         self._task_classes = tuple(task_classes)
         self._concurrency, self._max_tasks = concurrency, max_tasks
+        self._longest_pause = longest_pause
+        self._put_off_until = 0.0  # when the last task that a host made us put off may be done
         self._session_id = secrets.token_hex(8)
         self._running: list[Batch] = []
         self._stopped, self._wake = threading.Event(), threading.Event()
@@ -93,7 +101,9 @@ class Device:
 
     def run(self, until_idle: bool = False, patience: float = 5.0, progress: Progress | None = None) -> None:
         """Work until stopped or, if `until_idle`, until no task is due within `patience` seconds."""
-        transport = NetworkTransport() if self._transport is None else self._transport
+        # A device under local controls fetches for strangers. A proxy would resolve their names a second
+        # time, and so could be led past the address guard.
+        transport = self._transport or NetworkTransport(use_proxy=self._controls is None)
         try:
             self._loop(Readings(Fetcher(transport)), patience if until_idle else None, progress)
         except BaseException:
@@ -117,9 +127,10 @@ class Device:
         ask_at = 0.0
         while not self._stopped.is_set():
             self._wake.clear()
-            held = self._steward is not None and self._steward.holds([b.lease for b in self._running])
+            held = self._controls is not None and self._controls.holds([b.lease for b in self._running])
             if due := [batch for batch in self._running if held or batch.due]:
                 self._submit(due, progress)
+                _report_crashes(due, fatal=patience is not None)
                 ask_at = 0.0
             if held and patience is not None:
                 return
@@ -129,7 +140,8 @@ class Device:
                 for batch in batches:
                     batch.start(self._wake.set)
                 wait = math.inf if offer.retry_after_seconds is None else offer.retry_after_seconds
-                if patience is not None and not self._running and wait > patience:
+                put_off = self._put_off_until - time.monotonic()
+                if patience is not None and not self._running and wait > max(put_off, 0) + patience:
                     return
                 ask_at = time.monotonic() + (
                     1.0 if offer.leases else IDLE_SECONDS if wait == math.inf else wait
@@ -141,8 +153,8 @@ class Device:
     def _ask(self) -> Offer | None:
         """Ask for as many leases as there is room for, if there is any."""
         request: LeaseRequest | None = self._request
-        if self._steward:
-            request = self._steward.narrow(self._request)
+        if self._controls:
+            request = self._controls.narrow(self._request)
         if request is None or request.max_concurrency <= len(self._running):
             return None
         room = request.max_concurrency - len(self._running)
@@ -183,21 +195,22 @@ class Device:
             raise Refused(
                 "outdated", f"The broker leased work for {needed}, which this device does not have."
             )
-        steward = self._steward
+        controls = self._controls
         options = ObservationOptions(
             device_id=self._link.device_id,
             session_id=self._session_id,
-            resource_policy=steward.policy() if steward else ResourcePolicy(),
+            resource_policy=controls.policy() if controls else ResourcePolicy(),
         )
-        rest = steward.rest if steward else lambda cancelled: None
+        rest = controls.rest if controls else lambda cancelled: None
         batch: Batch
         if lease.task_class in _READING:
             adapter = self._adapters[lease.adapter_id]
             batch = ReadBatch(lease, options, adapter, readings.of(lease), rest, self._evidence)
         else:
             batch = EnrichBatch(lease, options, self._enrichers[lease.adapter_id], rest)
-        if steward:
-            batch.errand.permit, batch.errand.spend = steward.permit, steward.spend
+        batch.context.terms.patience = self._longest_pause
+        if controls:
+            batch.context.permit, batch.context.spend = controls.permit, controls.spend
         return batch
 
     def _submit(self, batches: list[Batch], progress: Progress | None) -> None:
@@ -212,5 +225,24 @@ class Device:
                 ]
             # Only now, so that a submit which Ctrl-C cuts short is made again.
             self._running.remove(batch)
+            if 0 < (put_off := _put_off_for(submission)) <= self._longest_pause:
+                self._put_off_until = max(self._put_off_until, time.monotonic() + put_off)
             if progress:
                 progress(batch.lease, submission, receipts)
+
+
+def _put_off_for(submission: Submission) -> float:
+    """The seconds until a host's next turn, where a lease ended before that."""
+    errors = [result.error for result in submission.discoveries]
+    errors += [each.errors[-1] for each in submission.observations if each.status == "failed"]
+    return max((e.retry_after_seconds or 0 for e in errors if e and e.code == "declined"), default=0)
+
+
+def _report_crashes(batches: list[Batch], fatal: bool) -> None:
+    """Unanswered tasks are leased again at once, so a run that is meant to end would crash for ever."""
+    for batch in batches:
+        if error := batch.crash:
+            message = f"{batch.lease.adapter_id} failed with {type(error).__name__}: {error}"
+            if fatal:
+                raise JobcacheError(f"{message}. What was read before is stored.") from error
+            logger.error(message, exc_info=error)

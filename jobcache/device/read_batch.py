@@ -31,7 +31,8 @@ type Answer = Observation | DiscoveryResult
 MAX_HOST_FAILURES = 5  # in a row
 MAX_TEXT_BYTES = 4 * 2**20  # of descriptions in one Submission, which keeps it well under the broker's limit
 MAX_OBJECTS = 20  # in one Observation
-_HOST_FAILURES = ("challenge", "forbidden", "network", "server_error", "timeout")
+# What each failure counts for. A time-out counts double, as it takes so long.
+_HOST_FAILURES = {"challenge": 1, "forbidden": 1, "network": 1, "server_error": 1, "timeout": 2}
 
 
 class ReadBatch(Batch):
@@ -62,15 +63,19 @@ class ReadBatch(Batch):
 
     def _work(self) -> None:
         with self.reading.lock:
-            self._env.begin(self.errand)
+            self._env.begin(self.context)
             host_failures = text_bytes = 0
             for task in self.lease.tasks:
                 answer = self._answer(task)
                 if self.cancelled.is_set():
                     return
                 error = _error_of(answer)
-                host_failures = host_failures + 1 if error and error.code in _HOST_FAILURES else 0
-                if error and host_failures == MAX_HOST_FAILURES and error.retry_after_seconds is None:
+                host_failures = (
+                    host_failures + _HOST_FAILURES[error.code]
+                    if error and error.code in _HOST_FAILURES
+                    else 0
+                )
+                if error and host_failures >= MAX_HOST_FAILURES and error.retry_after_seconds is None:
                     error = error.model_copy(update={"retry_after_seconds": DEFAULT_PAUSE})
                     answer = self._failed(task, error)
                 self._note(answer, error)
@@ -124,7 +129,7 @@ class ReadBatch(Batch):
         )
         for name in cited:
             response = None if name in uploaded else self._env.response_with(name)
-            if response and (stored := self._evidence.upload(response, self.lease.lease_id, self.errand)):
+            if response and (stored := self._evidence.upload(response, self.lease.lease_id, self.context)):
                 uploaded[name] = stored
         objects = [uploaded[name] for name in cited if name in uploaded][:MAX_OBJECTS]
         return observation.revised(object_refs=objects) if objects else observation
@@ -137,7 +142,7 @@ class ReadBatch(Batch):
         if keys not in self._replays:
             for stored in replay.objects:
                 if stored.key not in self._downloaded:
-                    self._downloaded[stored.key] = self._evidence.download(replay, stored, self.errand)
+                    self._downloaded[stored.key] = self._evidence.download(replay, stored, self.context)
             self._replays[keys] = SavedEnv([self._downloaded[key] for key in keys], self.lease.source)
         return self._replays[keys]
 

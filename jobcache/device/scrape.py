@@ -16,6 +16,7 @@ from jobcache.contract import (
     public_url,
 )
 from jobcache.contract.display import html_table, observation_html
+from jobcache.contract.urls import split_secret
 from jobcache.device.saved import SavedEnv, saved_page
 from jobcache.kit import registry
 
@@ -78,20 +79,18 @@ def discover(
     """
     own = list(adapters)
     known = {**registry.adapters(), **{adapter.spec.id: adapter for adapter in own}}
-    url = public_url(source)
+    url, secret = split_secret(source)
     adapter = _chain(url, own)[0]
-    env = _live_env(url, transport)
+    env = _live_env(url, transport, secret)
     for _ in range(MAX_DELEGATES + 1):
         found = adapter.discover(url, env)
         if found.delegate is None:
             return list(found.urls)
         if found.delegate.adapter_id not in known:
-            raise BadInput(
-                f"{source} needs the adapter {found.delegate.adapter_id!r}, which is not installed."
-            )
+            raise BadInput(f"{url} needs the adapter {found.delegate.adapter_id!r}, which is not installed.")
         env.source = url = found.delegate.url
         adapter = known[found.delegate.adapter_id]
-    raise TaskFailure("not_found", f"{source} leads from one source to the next, and never to ads.")
+    raise TaskFailure("not_found", f"{url} leads from one source to the next, and never to ads.")
 
 
 def scrape_url(
@@ -133,10 +132,10 @@ def as_failure(error: Exception) -> TaskFailure:
     return TaskFailure("adapter_error", f"The adapter failed with {type(error).__name__}: {error}")
 
 
-def _live_env(source: str | None, transport: httpx.BaseTransport | None) -> ReadingEnv:
+def _live_env(source: str | None, transport: httpx.BaseTransport | None, secret: str = "") -> ReadingEnv:
     from jobcache.device.env import open_env  # only now: a saved page needs no HTTP library
 
-    return open_env(source, transport)
+    return open_env(source, transport, secret)
 
 
 def _chain(url: str, own: list[Adapter]) -> list[Adapter]:

@@ -1,9 +1,16 @@
 """A web site on loopback, and a small adapter that reads it."""
 
 import json
+import ssl
 import threading
 from contextlib import suppress
+from datetime import UTC, datetime, timedelta
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from ipaddress import ip_address
+
+from cryptography import x509
+from cryptography.hazmat.primitives import hashes, serialization
+from cryptography.hazmat.primitives.asymmetric import ec
 
 from jobcache.contract import Discovery, TaskFailure
 from jobcache.kit.base.adapter import BaseAdapter
@@ -52,6 +59,23 @@ class Site:
     @property
     def paths(self):
         return [path for path, _ in self.requests]
+
+    def secure(self, path):
+        """Serve TLS from now on, with a self-signed certificate that is saved at `path`. Returns the URL."""
+        key, name = ec.generate_private_key(ec.SECP256R1()), x509.Name.from_rfc4514_string("CN=Own")
+        now, day = datetime.now(UTC), timedelta(days=1)
+        certificate = (
+            x509.CertificateBuilder(name, name, key.public_key(), 1, now - day, now + day)
+            .add_extension(x509.SubjectAlternativeName([x509.IPAddress(ip_address("127.0.0.1"))]), False)
+            .sign(key, hashes.SHA256())
+        )
+        pem, unlocked = serialization.Encoding.PEM, serialization.NoEncryption()
+        private = key.private_bytes(pem, serialization.PrivateFormat.PKCS8, unlocked)
+        path.write_bytes(certificate.public_bytes(pem) + private)
+        context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+        context.load_cert_chain(path)
+        self._server.socket = context.wrap_socket(self._server.socket, server_side=True)
+        return f"https://{self.host}"
 
     def close(self):
         self._server.shutdown()

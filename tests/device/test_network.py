@@ -5,10 +5,12 @@ from datetime import UTC, datetime
 from ipaddress import ip_address
 
 import httpcore
+import httpx
 import pytest
 
-from jobcache.contract import TaskFailure
+from jobcache.contract import BadInput, TaskFailure
 from jobcache.device.env import open_env
+from jobcache.device.net import body, pace
 from jobcache.device.net.addresses import is_public
 from jobcache.device.net.network import NetworkTransport
 from jobcache.device.net.pace import Pace, Terms, retry_after
@@ -34,7 +36,7 @@ def guarded(sockets, **names):
         return [ip_address(address) for address in names.get(host.split(".")[0], [host])]
 
     env = open_env(transport=NetworkTransport((), resolve=resolve, sockets=sockets, pace=Pace()))
-    env.errand.terms.interval = 0
+    env.context.terms.interval = 0
     return env
 
 
@@ -125,7 +127,7 @@ def test_a_dripping_server_meets_the_overall_deadline(site, start):
 
     site.pages["/"] = drip
     env = open_env(transport=NetworkTransport())
-    env.errand.terms.seconds = 0.3
+    env.context.terms.seconds = 0.3
     assert code_of(env.fetch, site.url) == "timeout"
 
 
@@ -177,3 +179,107 @@ def test_a_long_wait_is_handed_back():
 )
 def test_retry_after_is_seconds_or_a_date(header, seconds):
     assert retry_after(header, datetime(2027, 1, 1, tzinfo=UTC)) == seconds
+
+
+def throttling(refusals, headers):
+    left = iter(range(refusals))
+    return lambda handler: "hello" if next(left, None) is None else (429, headers, "")
+
+
+def test_a_throttled_request_waits_as_asked_and_later_ones_slow_down(site):
+    site.pages["/a"] = throttling(1, {"retry-after": 0.3})
+    env = open_env(transport=NetworkTransport(pace=Pace()))
+    started = time.monotonic()
+    assert env.fetch(f"{site.url}/a").body == b"hello"
+    env.fetch(f"{site.url}/b")
+    assert time.monotonic() - started >= 0.3 + 0.25
+
+
+def test_a_host_that_never_stops_throttling_is_given_up(site, monkeypatch):
+    monkeypatch.setattr(pace, "MAX_REFUSALS", 2)
+    site.pages["/a"] = throttling(99, {"retry-after": 0})
+    env = open_env(transport=NetworkTransport(pace=Pace()))
+    env.context.terms.patience = 120
+    assert code_of(env.fetch, f"{site.url}/a") == "rate_limited"
+    assert site.paths.count("/a") == 2
+
+
+def test_a_dripping_body_is_dropped_long_before_the_deadline(site, monkeypatch):
+    def drip(handler):
+        handler.wfile.write(b"HTTP/1.1 200 OK\r\nContent-Length: 200\r\n\r\n")
+        for _ in range(200):
+            handler.wfile.write(b"a")
+            time.sleep(0.02)
+
+    monkeypatch.setattr(body, "SLOW_SECONDS", 0.2)
+    site.pages["/"] = drip
+    assert code_of(open_env(transport=NetworkTransport()).fetch, site.url) == "timeout"
+
+
+class Wrapper(httpx.BaseTransport):
+    def __init__(self):
+        self.handle_request = httpx.HTTPTransport().handle_request
+
+
+@pytest.mark.parametrize("transport", [httpx.HTTPTransport, Wrapper])
+def test_a_user_s_real_transport_is_paced(site, transport):
+    site.pages["/robots.txt"] = "User-agent: *\nCrawl-delay: 0.15"
+    env, started = open_env(transport=transport()), time.monotonic()
+    for path in "abc":
+        env.fetch(f"{site.url}/{path}")
+    assert time.monotonic() - started >= 0.3
+
+
+def test_a_mock_transport_is_not_paced():
+    slow = httpx.MockTransport(lambda request: httpx.Response(200, text="User-agent: *\nCrawl-delay: 600"))
+    env = open_env(transport=slow)
+    assert [env.fetch(f"https://jobs.test/{path}").status for path in "ab"] == [200, 200]
+
+
+@pytest.fixture
+def behind_proxy(monkeypatch):
+    """An Env whose proxy is at a private address, and whose resolver knows few outside names."""
+    monkeypatch.setenv("https_proxy", "http://ann:pw@proxy.test:3128")
+    monkeypatch.setenv("no_proxy", "direct.test")
+    known = {
+        "proxy.test": "10.0.0.9",
+        "direct.test": PUBLIC,
+        "router.test": "192.168.0.1",
+        "10.1.1.1": "10.1.1.1",
+    }
+
+    def resolve(host):
+        if host not in known:
+            raise TaskFailure("network", "The name can't be found.")
+        return [ip_address(known[host])]
+
+    sockets = FakeSockets()
+    env = open_env(transport=NetworkTransport((), resolve=resolve, sockets=sockets, pace=Pace()))
+    env.context.terms.interval = 0
+    return env, sockets
+
+
+def test_https_goes_through_the_proxy_unless_it_is_exempt(behind_proxy):
+    env, sockets = behind_proxy
+    assert env.fetch("https://jobs.test/").status == env.fetch("https://direct.test/").status == 200
+    assert sockets.connected == [("10.0.0.9", 3128), (PUBLIC, 443)]
+    assert sockets.tls_names == ["jobs.test", "direct.test"]
+
+
+@pytest.mark.parametrize("host", ["router.test", "10.1.1.1", "wiki", "payroll.corp", "nas.local."])
+def test_the_proxy_never_hears_of_a_private_host(behind_proxy, host):
+    env, sockets = behind_proxy
+    assert code_of(env.fetch, f"https://{host}/") == "blocked_address"
+    assert sockets.connected == []
+
+
+def test_a_company_s_own_authority_is_trusted_once_it_is_named(site, tmp_path, monkeypatch):
+    url = site.secure(tmp_path / "authority.pem")
+    site.pages["/"] = "hello"
+    with pytest.raises(TaskFailure, match="SSL_CERT_FILE"):
+        open_env(transport=NetworkTransport()).fetch(url)
+    monkeypatch.setenv("REQUESTS_CA_BUNDLE", str(tmp_path / "authority.pem"))
+    assert open_env(transport=NetworkTransport()).fetch(url).body == b"hello"
+    monkeypatch.setenv("REQUESTS_CA_BUNDLE", str(tmp_path / "missing.pem"))
+    with pytest.raises(BadInput, match="REQUESTS_CA_BUNDLE"):
+        NetworkTransport()

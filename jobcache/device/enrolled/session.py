@@ -24,7 +24,7 @@ class DeviceSession(LimitEnforcer):
         self._folder, self._link, self._stop = folder, link, stop
         self._recent = deque(self._reported.recent, maxlen=10)
         self._waiting_for: str | None = None
-        self._device = Device(link, steward=self, evidence=evidence)
+        self._device = Device(link, controls=self, evidence=evidence)
 
     def run(self, until_idle: bool) -> None:
         reason = None

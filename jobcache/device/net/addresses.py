@@ -1,5 +1,6 @@
 """The address guard. A device sits in someone's home and fetches URLs that strangers chose."""
 
+import re
 import socket
 from collections.abc import Iterable
 from ipaddress import IPv4Address, IPv6Address, IPv6Network, ip_address, ip_network
@@ -13,6 +14,14 @@ type Address = IPv4Address | IPv6Address
 _NAT64 = IPv6Network("64:ff9b::/96")
 _GLOBAL_UNICAST = IPv6Network("2000::/3")
 _HOME_PREFIX_LENGTH = 56  # what a home router is usually given; this machine's /64 is one part of it
+_PRIVATE_NAME = re.compile(
+    r"[^.]*|.*\.(arpa|corp|home|internal|intra|intranet|lan|local|localdomain|localhost|private|svc|[^a-z.][^.]*)"
+)
+
+
+def is_private_name(host: str) -> bool:
+    """Whether a name is of a kind that only a private network resolves, such as `wiki` or `nas.lan`."""
+    return _PRIVATE_NAME.fullmatch(host.lower().rstrip(".")) is not None
 
 
 def resolve(host: str) -> list[Address]:

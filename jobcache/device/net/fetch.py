@@ -1,7 +1,7 @@
 """The polite fetch: robots.txt, redirects one hop at a time, and bounded size and time.
 
-Requests go straight to a transport. With no httpx.Client in between there are no cookies, no proxies
-from the environment and no redirect that we have not checked.
+Requests go straight to a transport. With no httpx.Client in between there are no cookies, and no
+redirect that we have not checked.
 """
 
 from collections.abc import Callable, Iterator, Mapping
@@ -15,9 +15,10 @@ import httpx
 from jobcache.contract import VERSION, Response, TaskFailure
 from jobcache.contract.leases import SAVED_PAGE
 from jobcache.device.net.body import read_body
-from jobcache.device.net.network import TIMEOUTS
+from jobcache.device.net.network import TIMEOUTS, PacedIfLive
 from jobcache.device.net.pace import DEFAULT_PAUSE, Terms, retry_after
 from jobcache.device.net.robots import MAX_ROBOTS_BYTES, TOKEN, Robots
+from jobcache.device.net.secrets import Secret
 
 USER_AGENT = f"{TOKEN}/{VERSION} (collects public job ads; obeys robots.txt)"
 MAX_REDIRECTS = 5
@@ -35,6 +36,7 @@ class FetchContext:
 
     terms: Terms = field(default_factory=Terms)
     accept_language: str = "en"
+    secret: Secret | None = None
     # Local controls. They see each request's host and each piece's size, and may raise `declined`.
     permit: Callable[[str], None] = lambda host: None
     spend: Callable[[int], None] = lambda size: None
@@ -55,14 +57,14 @@ class Fetcher:
     """A transport, and what we know of robots.txt behind it. Threads may share one."""
 
     def __init__(self, transport: httpx.BaseTransport) -> None:
-        self._transport = transport
+        self._transport = PacedIfLive(transport)
         self._robots = Robots()
 
     @contextmanager
     def open(
         self,
         url: str,
-        errand: FetchContext,
+        context: FetchContext,
         *,
         json: Any = None,
         headers: Mapping[str, str] | None = None,
@@ -72,11 +74,27 @@ class Fetcher:
         """The answer to a request, without a body, and its body in pieces."""
         target = _parse(url)
         extra = {k.lower(): v for k, v in (headers or {}).items() if k.lower() not in _OURS_TO_SET}
-        terms = replace(errand.terms, seconds=MAX_STREAM_SECONDS) if large else errand.terms
+        terms = replace(context.terms, seconds=MAX_STREAM_SECONDS) if large else context.terms
+        secret, needs_secret = context.secret, False
         for _ in range(MAX_REDIRECTS + 1):
-            delay = self._check_robots(target, errand)
-            with self._exchange(target, errand, replace(terms, crawl_delay=delay), extra, json) as answer:
+            paced = replace(terms, crawl_delay=self._check_robots(target, context))
+            sent = target
+            if secret and (secret.is_for(target) or (needs_secret and secret.may_go_to(target))):
+                sent = secret.put_into(target)
+            with self._exchange(sent, context, paced, extra, json) as answer:
+                if (
+                    secret
+                    and sent is target
+                    and answer.status_code in (401, 403)
+                    and secret.may_go_to(target)
+                ):
+                    needs_secret = True  # the source's other addresses get its secret only if they need it
+                    continue
+                if secret:
+                    answer.headers = _without(secret, answer.headers)
                 if follow_redirects and (location := _redirect(target, answer)):
+                    # A source that has moved on its own host takes its secret along.
+                    needs_secret |= sent is not target
                     target, json = location, json if answer.status_code in (307, 308) else None
                     continue
                 received = dict(answer.headers.items())
@@ -84,32 +102,33 @@ class Fetcher:
                     received.pop(name, None)
                 method = "GET" if json is None else "POST"
                 fetched_at = answer.extensions.get("fetched_at") or datetime.now(UTC)  # a replay's is past
+                body = read_body(answer, target.host, MAX_STREAM_BYTES if large else MAX_BYTES, context.count)
                 yield (
                     Response(str(target), url, answer.status_code, received, b"", fetched_at, method),
-                    read_body(answer, target.host, MAX_STREAM_BYTES if large else MAX_BYTES, errand.count),
+                    secret.out_of_body(body) if secret else body,
                 )
                 return
         raise TaskFailure("bad_response", f"{url} redirects more than {MAX_REDIRECTS} times.")
 
-    def _check_robots(self, url: httpx.URL, errand: FetchContext) -> float:
+    def _check_robots(self, url: httpx.URL, context: FetchContext) -> float:
         """Refuse what robots.txt bars. Returns its Crawl-delay."""
         origin = f"{url.scheme}://{url.netloc.decode()}"
-        rules = self._robots.rules(origin, lambda address: self._download_robots(address, errand))
+        rules = self._robots.rules(origin, lambda address: self._download_robots(address, context))
         if not rules.can_fetch(origin + url.raw_path.decode(), TOKEN):
             raise TaskFailure("robots", f"The robots.txt of {url.host} does not allow {url.path}")
         return rules.crawl_delay(TOKEN) or 0.0
 
-    def _download_robots(self, address: str, errand: FetchContext) -> bytes:
+    def _download_robots(self, address: str, context: FetchContext) -> bytes:
         target = _parse(address)
         try:
             for _ in range(MAX_REDIRECTS + 1):
-                with self._exchange(target, errand, replace(errand.terms, interval=0), {}, None) as answer:
+                with self._exchange(target, context, replace(context.terms, interval=0), {}, None) as answer:
                     if location := _redirect(target, answer):
                         target = location
                         continue
                     text = b""
                     if answer.is_success:
-                        for piece in read_body(answer, target.host, MAX_BYTES, errand.count):
+                        for piece in read_body(answer, target.host, MAX_BYTES, context.count):
                             text += piece
                             if len(text) > MAX_ROBOTS_BYTES:
                                 # Half a rule could allow more than the whole one does.
@@ -122,10 +141,10 @@ class Fetcher:
 
     @contextmanager
     def _exchange(
-        self, url: httpx.URL, errand: FetchContext, terms: Terms, headers: Mapping[str, str], json: Any
+        self, url: httpx.URL, context: FetchContext, terms: Terms, headers: Mapping[str, str], json: Any
     ) -> Iterator[httpx.Response]:
-        errand.check_wanted()
-        errand.permit(url.raw_host.decode())
+        context.check_wanted()
+        context.permit(url.raw_host.decode())
         request = httpx.Request(
             "GET" if json is None else "POST",
             url,
@@ -134,12 +153,12 @@ class Fetcher:
                 "user-agent": USER_AGENT,
                 "accept": "*/*",
                 "accept-encoding": "gzip",
-                "accept-language": errand.accept_language,
+                "accept-language": context.accept_language,
                 **headers,
             },
             extensions={"jobcache": terms, "timeout": TIMEOUTS},
         )
-        errand.requests += 1
+        context.requests += 1
         try:
             with closing(self._transport.handle_request(request)) as answer:
                 _check_status(url, answer)
@@ -147,7 +166,8 @@ class Fetcher:
         except httpx.TimeoutException:
             raise TaskFailure("timeout", f"{url.host} did not answer in time.") from None
         except httpx.RequestError as error:
-            raise TaskFailure("network", f"The connection to {url.host} failed: {error}") from None
+            reason = context.secret.out_of(str(error)) if context.secret else error
+            raise TaskFailure("network", f"The connection to {url.host} failed: {reason}") from None
 
 
 def _parse(url: str, base: httpx.URL | None = None) -> httpx.URL:
@@ -160,6 +180,10 @@ def _parse(url: str, base: httpx.URL | None = None) -> httpx.URL:
         what = f"{base.host} redirects to something that" if base else repr(url[:200])
         raise TaskFailure("bad_url", f"{what} is not a plain web address.")
     return parsed
+
+
+def _without(secret: Secret, headers: httpx.Headers) -> httpx.Headers:
+    return httpx.Headers([(name, secret.out_of(value)) for name, value in headers.items()], encoding="utf-8")
 
 
 def _redirect(url: httpx.URL, answer: httpx.Response) -> httpx.URL | None:

@@ -9,8 +9,7 @@ import psutil
 import pytest
 
 from jobcache.contract import LeaseRequest, TaskFailure
-from jobcache.device.enrolled import enforcer as steward
-from jobcache.device.enrolled import sensors
+from jobcache.device.enrolled import enforcer, sensors
 from jobcache.device.enrolled.enforcer import LimitEnforcer, Usage
 from jobcache.device.enrolled.limits import Limits
 from jobcache.device.env import open_env
@@ -18,7 +17,7 @@ from jobcache.device.env import open_env
 
 @pytest.fixture
 def no_sensors(monkeypatch):
-    monkeypatch.setattr(steward, "read_sensors", lambda network: sensors.Conditions())
+    monkeypatch.setattr(enforcer, "read_sensors", lambda network: sensors.Conditions())
 
 
 def test_a_missing_sensor_stops_nothing_and_yesterday_does_not_count(no_sensors):
@@ -30,7 +29,7 @@ def test_a_missing_sensor_stops_nothing_and_yesterday_does_not_count(no_sensors)
 
 def test_it_rests_in_proportion_to_the_cpu_it_used(no_sensors, monkeypatch):
     clock = SimpleNamespace(process_time=lambda: 0, monotonic=lambda: 0, time=time.time)
-    monkeypatch.setattr(steward, "time", clock)
+    monkeypatch.setattr(enforcer, "time", clock)
     controls, waits, request = LimitEnforcer(Limits(cpu_percent=25)), [], LeaseRequest(versions={})
     clock.process_time = clock.monotonic = lambda: 4
     controls.rest(SimpleNamespace(wait=waits.append))
@@ -41,7 +40,7 @@ def test_it_rests_in_proportion_to_the_cpu_it_used(no_sensors, monkeypatch):
 
 def test_a_denied_host_is_known_in_any_spelling(no_sensors):
     env = open_env(transport=httpx.MockTransport(lambda request: httpx.Response(200)))
-    env.errand.permit = LimitEnforcer(Limits(deny=["Bücher.test"])).permit
+    env.context.permit = LimitEnforcer(Limits(deny=["Bücher.test"])).permit
     for host in ("bücher.test", "jobs.xn--bcher-kva.test", "BÜCHER.test."):
         with pytest.raises(TaskFailure, match="lists exclude"):
             env.fetch(f"https://{host}/")

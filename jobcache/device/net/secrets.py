@@ -1,0 +1,58 @@
+"""A source's secret, such as `api_key=…`. It is put into requests here, and taken out of their answers.
+
+No adapter ever sees it, so it can't reach an ad, an error message or the evidence.
+"""
+
+import re
+from collections.abc import Iterable, Iterator
+
+import httpx
+
+from jobcache.contract.urls import KEY_NUMBER
+
+_SEPARATOR = rb"(?:&amp;|&#0?38;|\\u0026|&)"
+
+
+class Secret:
+    """`query` holds the secret parameters of the source's URL, as they were typed."""
+
+    def __init__(self, source: str, query: str) -> None:
+        self._source, self.query = httpx.URL(source), query
+        pairs = query.encode().split(b"&")
+        pair = rb"(?:%b)(?![\w%%.~-])" % b"|".join(map(re.escape, pairs))
+        self._in_a_link = re.compile(
+            rb"(\?|%b)%b(?:%b%b)*(%b)?" % (_SEPARATOR, pair, _SEPARATOR, pair, _SEPARATOR)
+        )
+        self._pairs = pairs
+
+    def may_go_to(self, url: httpx.URL) -> bool:
+        """Only the source's own host may have it, and never in the clear if the source is https."""
+        return url.netloc == self._source.netloc and url.scheme in ("https", self._source.scheme)
+
+    def is_for(self, url: httpx.URL) -> bool:
+        """Whether this is the source itself, or one of its further pages."""
+        return self.may_go_to(url) and url.path.rstrip("/") == self._source.path.rstrip("/")
+
+    def put_into(self, url: httpx.URL) -> httpx.URL:
+        kept = [
+            pair for pair in url.query.split(b"&") if pair and pair.partition(b"=")[0] != KEY_NUMBER.encode()
+        ]
+        return url.copy_with(query=b"&".join([*kept, *self._pairs]))
+
+    def out_of(self, text: str) -> str:
+        return self._scrubbed(text.encode()).decode()
+
+    def out_of_body(self, pieces: Iterable[bytes]) -> Iterator[bytes]:
+        """Feeds repeat their key in their links. A link may span two pieces, so each is cut outside one."""
+        held = b""
+        for piece in pieces:
+            held += piece
+            cut = max(held.rfind(b"<"), held.rfind(b'"'), held.rfind(b"\n"), len(held) - 2**16, 0)
+            yield self._scrubbed(held[:cut])
+            held = held[cut:]
+        yield self._scrubbed(held)
+
+    def _scrubbed(self, content: bytes) -> bytes:
+        if not any(pair in content for pair in self._pairs):
+            return content
+        return self._in_a_link.sub(lambda found: found[1] if found[2] else b"", content)
