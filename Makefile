@@ -4,7 +4,7 @@ PYTHON ?= python3
 STORE ?= data/jobs.db
 BIN := .venv/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
 
-.PHONY: run test check lab
+.PHONY: run test check docs lab
 
 run: .venv/installed
 ifeq ($(strip $(SOURCES)),)
@@ -22,6 +22,9 @@ check: .venv/installed-dev
 	$(BIN)/ruff format --check .
 	$(BIN)/lint-imports
 	$(BIN)/mypy
+
+docs: .venv/installed
+	$(BIN)/python docs/generate.py
 
 lab: .venv/installed
 	$(BIN)/jupyter lab notebooks/tour.ipynb

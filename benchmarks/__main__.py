@@ -34,22 +34,22 @@ def main() -> None:
 def _table(uses: list[Use], stores: dict[int, Path], options: argparse.Namespace) -> list[str]:
     """Print a row for each step, with a column for each store. Returns what failed."""
     headings = {size: f"{size:,} ads" if size else "no store" for size in stores}
-    print("\n" + _line("feature", "through", "step", [*headings.values()], "target"))
+    print("\n" + _line("feature", "through", "step", [*headings.values()]))
     faults = []
     with tempfile.TemporaryDirectory() as scratch:
         for use in uses:
-            rows: dict[tuple[str, str], dict[int, str]] = {}
+            rows: dict[str, dict[int, str]] = {}
             for size, store in stores.items():
                 with tempfile.TemporaryDirectory(dir=scratch) as folder:
                     try:
                         bench = Bench(store, size, Path(folder))
-                        for step, target, figures in measured(use, bench, options.memory * 1e9):
-                            rows.setdefault((step, target), {})[size] = _cell(figures, options.cpu)
+                        for step, figures in measured(use, bench, options.memory * 1e9):
+                            rows.setdefault(step, {})[size] = _cell(figures, options.cpu)
                     except RuntimeError as error:
                         faults.append(f"{use.feature} through {use.interface}, {headings[size]}: {error}")
-            for (step, target), cells in rows.items():
+            for step, cells in rows.items():
                 shown = [cells.get(size, LEFT_OUT) for size in stores]
-                print(_line(use.feature, use.interface, step, shown, target), flush=True)
+                print(_line(use.feature, use.interface, step, shown), flush=True)
     return faults
 
 
@@ -84,10 +84,8 @@ def _stores(folder: Path, sizes: list[int]) -> dict[int, Path]:
     return {size: kept(folder.resolve(), size) for size in sizes}
 
 
-def _line(feature: str, interface: str, step: str, cells: list[str], target: str) -> str:
-    return (
-        f"{feature:11}{interface:10}{step:22}{''.join(f'{cell:>21}' for cell in cells)}   {target}".rstrip()
-    )
+def _line(feature: str, interface: str, step: str, cells: list[str]) -> str:
+    return f"{feature:11}{interface:10}{step:22}{''.join(f'{cell:>21}' for cell in cells)}"
 
 
 def _cell(figures: Figures | str, cpu: bool) -> str:

@@ -1,6 +1,6 @@
 """What `python -m benchmarks` times. Each function uses one feature through one interface.
 
-It runs in a process of its own, and yields its steps: a name, a call to time, and perhaps a target.
+It runs in a process of its own, and yields its steps: a name, and a call to time.
 Whatever it does between them, such as importing or starting a server, is not timed.
 """
 
@@ -17,7 +17,6 @@ from benchmarks.interfaces import Bench, api
 QUERY = "select country_code, count(*), median(salary_min) from ads where status = 'open' group by 1"
 FORMATS = ("parquet", "csv", "jsonl")
 REPORTS = ("job_market", "operations")
-REPORT_TARGET = "20 s at 100,000; 4 GB"
 NEW_ADS = 500
 TRACKED_JOBS = 200
 GROUPED_ADS = 5_000
@@ -27,7 +26,6 @@ FEW_FIELDS = ["title", "organization", "locality", "country_code", "salary_min",
 class Step(NamedTuple):
     name: str
     call: Callable[[], object] | None  # None leaves it out at this size
-    target: str = ""
 
 
 type Steps = Iterator[Step]
@@ -106,14 +104,14 @@ def _(bench: Bench) -> Steps:
             pass
     yield Step("ads(), six fields", partial(fresh().ads, FEW_FIELDS))
     yield Step("roles()", fresh().roles)
-    yield Step("ads()", None if bench.is_huge else fresh().ads, "2 s at 100,000")
+    yield Step("ads()", None if bench.is_huge else fresh().ads)
 
 
 @use("sql", "Python")
 def _(bench: Bench) -> Steps:
     cache = _opened(bench.store, "jobcache.query.snapshot", "duckdb", "pyarrow")
     yield Step("first query", partial(cache.sql, QUERY))
-    yield Step("again", partial(cache.sql, QUERY), "0.1 s at 100,000")
+    yield Step("again", partial(cache.sql, QUERY))
 
 
 @use("explain", "Python")
@@ -133,7 +131,7 @@ def _(bench: Bench) -> Steps:
     for kind in FORMATS:
         wanted = kind == "parquet" or not bench.is_huge
         export = bench.command("export", f"ads.{kind}", "--store", bench.store)
-        yield Step(f"{kind}, whole", export if wanted else None, "4 GB")
+        yield Step(f"{kind}, whole", export if wanted else None)
 
 
 @use("report", "Python")
@@ -149,13 +147,13 @@ def _(bench: Bench) -> Steps:
 @use("report", "CLI")
 def _(bench: Bench) -> Steps:
     for name in REPORTS:
-        yield Step(name, bench.command("report", name, "--store", bench.store), REPORT_TARGET)
+        yield Step(name, bench.command("report", name, "--store", bench.store))
 
 
 @use("report", "notebook")
 def _(bench: Bench) -> Steps:
     for name in REPORTS:
-        yield Step(name, bench.papermill(name, store=bench.store), REPORT_TARGET)
+        yield Step(name, bench.papermill(name, store=bench.store))
 
 
 # Searching
@@ -326,7 +324,7 @@ def _table_of_ads(bench: Bench) -> Path:
 
 @use("start", "CLI", needs_store=False)
 def _(bench: Bench) -> Steps:
-    yield Step("--help", bench.command("--help"), "0.3 s")
+    yield Step("--help", bench.command("--help"))
     yield Step("demo", bench.command("demo"))
 
 

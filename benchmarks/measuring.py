@@ -23,8 +23,8 @@ class Figures(NamedTuple):
     peak_bytes: int
 
 
-def measured(use: Use, bench: Bench, most_bytes: float) -> Iterator[tuple[str, str, Figures | str]]:
-    """Each step's name, target and figures, or why it has none."""
+def measured(use: Use, bench: Bench, most_bytes: float) -> Iterator[tuple[str, Figures | str]]:
+    """Each step's name and figures, or why it has none."""
     spawning = multiprocessing.get_context("spawn")
     ours, theirs = spawning.Pipe(duplex=False)
     child = spawning.Process(target=_take_steps, args=(USES.index(use), bench, theirs))
@@ -39,15 +39,15 @@ def measured(use: Use, bench: Bench, most_bytes: float) -> Iterator[tuple[str, s
                 working = _family(process)[use.interface != "Python" :]
                 peak = max(peak, sum(_memory(each) for each in working))
                 if peak > most_bytes:
-                    yield *started, f"over {most_bytes / 1e9:g} GB"
+                    yield started, f"over {most_bytes / 1e9:g} GB"
                     return
                 if ours.poll(SAMPLE_SECONDS):
                     break
             match ours.recv():
                 case wall, cpu:
-                    yield *started, Figures(wall, cpu, peak)
+                    yield started, Figures(wall, cpu, peak)
                 case None:
-                    yield *started, LEFT_OUT
+                    yield started, LEFT_OUT
         child.join()
     except EOFError:
         raise RuntimeError("it raised an error, which is shown above") from None
@@ -62,7 +62,7 @@ def _take_steps(index: int, bench: Bench, pipe: Connection) -> None:
     for name in ("JOBCACHE_STORE", "JOBCACHE_BROKER"):
         os.environ.pop(name, None)
     for step in USES[index].steps(bench):
-        pipe.send((step.name, step.target))
+        pipe.send(step.name)
         if step.call:
             cpu, wall = _cpu_time(), time.perf_counter()
             step.call()
