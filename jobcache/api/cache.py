@@ -118,6 +118,12 @@ class Cache:
 
         return Operator(self.broker)
 
+    def backup(self, path: Path, *, overwrite: bool = False) -> None:
+        """Copy the store into one SQLite file, while others go on using it."""
+        from jobcache.store.backup import back_up
+
+        back_up(self.store, path, overwrite=overwrite)
+
     def close(self) -> None:
         if snapshots := vars(self).pop("_snapshots", None):
             snapshots.clear()

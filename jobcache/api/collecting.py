@@ -127,6 +127,7 @@ def collect(
     notes = work(link, transport, adapters, progress)
     results = iter(link.results())
     broker.maintain(if_due=True)
+    broker.store.checkpoint()
     for enricher, left in broker.read(regrouping.waiting).items():
         notes.append(f"{left['tasks']:,} {enricher} tasks are waiting. {left['error'] or ''}".strip())
     return Collected([refused.get(key) or next(results) for key in named], notes)

@@ -1,13 +1,17 @@
 """The `jobcache` command. Each subcommand is the module of its name, loaded when it is called."""
 
+import codecs
+import io
+import json
+import sys
 from importlib import import_module
 from typing import Any
 
 import click
 
 COMMANDS = (
-    "demo", "collect", "scrape", "export", "group", "simulate", "report", "serve", "admin", "device",
-    "workspace", "mcp", "desktop",
+    "demo", "collect", "scrape", "export", "backup", "group", "simulate", "report", "serve", "admin",
+    "device", "workspace", "mcp", "desktop",
 )  # fmt: skip
 
 store_option = click.option(
@@ -21,7 +25,20 @@ store_option = click.option(
 )
 
 
+def _escaped(error: UnicodeError) -> tuple[str, int]:
+    """Spell what a console can't show as JSON does, so that JSON output stays valid too."""
+    assert isinstance(error, UnicodeEncodeError)
+    return json.dumps(error.object[error.start : error.end])[1:-1], error.end
+
+
 class Commands(click.Group):
+    def main(self, *args: Any, **kwargs: Any) -> Any:
+        codecs.register_error("jobcache-escape", _escaped)
+        for stream in (sys.stdout, sys.stderr):
+            if isinstance(stream, io.TextIOWrapper):
+                stream.reconfigure(errors="jobcache-escape")
+        return super().main(*args, **kwargs)
+
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(COMMANDS)
 

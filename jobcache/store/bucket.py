@@ -3,7 +3,7 @@
 import base64
 from typing import Literal
 
-from jobcache.contract import BadInput
+from jobcache.contract import BadInput, host_of
 
 type StoreKind = Literal["b2", "r2", "s3", "minio", "garage", "other-s3"]
 
@@ -29,7 +29,9 @@ class Bucket:
         session = boto3.Session()
         if session.get_credentials() is None:
             raise BadInput("The bucket needs credentials. Set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY.")
-        config = Config(signature_version="s3v4", s3={"addressing_style": "path" if endpoint else "auto"})
+        # With "auto", boto3 signs for AWS's global host, which redirects and so breaks the signature.
+        style = "path" if endpoint and not host_of(endpoint).endswith(".amazonaws.com") else "virtual"
+        config = Config(signature_version="s3v4", s3={"addressing_style": style})
         self._s3 = session.client("s3", endpoint_url=endpoint, config=config)
 
     def upload(self, key: str, size: int, md5: str) -> tuple[str, dict[str, str]]:

@@ -1,10 +1,11 @@
 """The store: opening it, and its transactions."""
 
 import random
+import sqlite3
 import threading
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager, suppress
 from datetime import UTC, datetime
 from functools import cache
 from pathlib import Path
@@ -47,8 +48,10 @@ class Store:
                 raise BadInput(f"There is no store at {self.path}. `jobcache collect` makes one.")
             try:
                 self.path.parent.mkdir(parents=True, exist_ok=True)
+                # It will hold secrets. SQLite gives its -wal and -shm files the same permissions.
+                self.path.touch(mode=0o600)
             except OSError as error:
-                raise BadInput(f"The folder {self.path.parent} can't be made: {error.strerror}") from None
+                raise BadInput(f"The store {self.path} can't be made: {error.strerror}") from None
         self.engine = engine_for(self.url)
         # Transactions of one process take turns: under SERIALIZABLE, racing would only make them retry.
         self._turn = threading.RLock()
@@ -112,6 +115,15 @@ class Store:
             with self.read() as db:
                 return self.version(db)
         return f"{get_setting(db, 'store_id')}-{db.scalar(select(func.sum(usage.c.revisions))) or 0}"
+
+    def checkpoint(self) -> None:
+        """Move SQLite's write-ahead log into the store's file, so that a copy of that file alone is whole.
+
+        If another process holds an older snapshot for over five seconds, the rest stays in the log.
+        """
+        if self.path:
+            with closing(sqlite3.connect(self.path, timeout=5)) as db, suppress(sqlite3.OperationalError):
+                db.execute("PRAGMA wal_checkpoint(TRUNCATE)")
 
     def close(self) -> None:
         self.engine.dispose()

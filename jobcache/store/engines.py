@@ -63,13 +63,22 @@ def _server_engine(url: URL) -> Engine:
         extra = _SERVERS[url.get_backend_name()][1]
         raise BadInput(f"This store needs jobcache's `{extra}` extra: pip install '.[{extra}]'") from None
 
-    @event.listens_for(engine, "connect")
+    @event.listens_for(engine, "connect", insert=True)  # before SQLAlchemy's own first queries
     def set_up(connection: Any, _: Any) -> None:
-        if engine.dialect.name == "postgresql":
+        if _is_pooled(connection):
+            # The next transaction may get another session, which lacks our prepared statements.
+            connection.prepare_threshold = None
+        elif engine.dialect.name == "postgresql":
             connection.execute(_QUICK_COMPRESSION)
-            connection.commit()
+        connection.commit()
 
     return engine
+
+
+def _is_pooled(connection: Any) -> bool:
+    """A pooler such as PgBouncer greets each client with a made-up process id, not the server's."""
+    (server_pid,) = connection.execute("SELECT pg_backend_pid()", prepare=False).fetchone()
+    return bool(server_pid != connection.info.backend_pid)
 
 
 def _sqlite_engine(url: URL) -> Engine:

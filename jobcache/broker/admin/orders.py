@@ -251,7 +251,9 @@ class Instruction(Model):
     def carry_out(self, broker: Broker) -> Outcome:
         if self.reason is None:
             return Outcome(effect=broker.dry_run(self.do.apply, "a preview").effect)
-        return broker.write(self.do.apply, self.reason)
+        outcome = broker.write(self.do.apply, self.reason)
+        broker.store.checkpoint()
+        return outcome
 
 
 def _count(tx: Transaction, query: Select[Any]) -> int:

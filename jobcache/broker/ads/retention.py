@@ -104,7 +104,7 @@ def _finished(cutoff: float) -> Query:
         select(tasks.c.task_id)
         .join(lanes, lanes.c.lane_id == tasks.c.lane_id)
         .where(enriching | never_an_ad, tasks.c.due_at.is_(None), tasks.c.voters.is_(None))
-        .where(func.coalesce(tasks.c.answered_at, 0) < cutoff)
+        .where(func.coalesce(tasks.c.answered_at, 0.0) < cutoff)
     )
 
 

@@ -6,6 +6,7 @@ CockroachDB's DDL isn't atomic, so each step must be safe to run again.
 
 import threading
 import time
+from contextlib import suppress
 from pathlib import Path
 
 from sqlalchemy import Engine, inspect, text
@@ -48,11 +49,19 @@ def _is_current(engine: Engine, name: str, create: bool) -> bool:
     return bool(revision == REVISIONS[-1])
 
 
+def _hide_from_others(path: str) -> None:
+    """The first release let every user read a store, though it holds the fleet's signing key."""
+    for file in (Path(path + suffix) for suffix in ("", "-wal", "-shm")):
+        with suppress(OSError):  # it may not exist, or be another user's
+            file.chmod(file.stat().st_mode & ~0o007)
+
+
 def _upgrade(engine: Engine) -> None:
     from alembic import command  # slow to import, and seldom needed
     from alembic.config import Config
 
     if engine.dialect.name == "sqlite":
+        _hide_from_others(str(engine.url.database))
         with engine.connect().execution_options(outside_transaction=True) as db:
             db.exec_driver_sql("PRAGMA journal_mode = WAL")  # the file remembers it
     config = Config()
