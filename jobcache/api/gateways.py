@@ -15,6 +15,7 @@ from jobcache.common.client import PASSING, BrokerClient
 from jobcache.contract import Model, Observation, Refused, TaskError
 from jobcache.contract.gateway import Query, SharedSide, Unavailable, signature_of
 from jobcache.device.scrape import scrape_url
+from jobcache.kit.salary import parse_salary
 from jobcache.store import Store, StoreUnavailable
 
 if TYPE_CHECKING:
@@ -75,6 +76,10 @@ class _Gateway:
         result = scrape.observation or scrape.error
         assert result
         return result
+
+    def read_pay(self, text: str) -> dict[str, Any]:
+        salary = parse_salary(text)
+        return salary.fields() if salary else {}
 
     def _call(self, name: str, message: Model) -> Any:
         raise NotImplementedError

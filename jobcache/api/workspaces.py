@@ -14,7 +14,7 @@ from jobcache.api.job_lists import read_jobs
 from jobcache.broker.core import Broker
 from jobcache.contract import BadInput
 from jobcache.contract.gateway import Gateway
-from jobcache.kit import registry
+from jobcache.kit.registry import specs
 from jobcache.store import Store
 from jobcache.workspace import Workspace
 from jobcache.workspace.devices import BROKER_PATH
@@ -43,7 +43,7 @@ def open_workspace(
 
 
 @contextmanager
-def open_shelf(
+def open_registry(
     paths: Iterable[str | Path],
     shared: str,
     transport: httpx.BaseTransport | None = None,
@@ -56,19 +56,19 @@ def open_shelf(
         def open_broker() -> Broker:
             store = Store(shared, create=create)
             stack.callback(store.close)
-            return Broker(store, registry.specs())
+            return Broker(store, specs())
 
         remote = shared.startswith(("http://", "https://"))
         gateway = _remote(shared, transport) if remote else LocalGateway(open_broker, transport)
         yield stack.enter_context(WorkspaceRegistry(paths, lambda path: Workspace(path, gateway, read_jobs)))
 
 
-def workspace_app(shelf: WorkspaceRegistry, public_url: str | None = None) -> FastAPI:
+def workspace_app(registry: WorkspaceRegistry, public_url: str | None = None) -> FastAPI:
     """The workspace server. On a store of its own it also serves that broker, for the desktop apps."""
     from jobcache.broker.http.app import create_app as create_broker_app
     from jobcache.workspace.server.app import create_app
 
-    app, gateway = create_app(shelf, public_url), shelf.named[0].gateway
+    app, gateway = create_app(registry, public_url), registry.named[0].gateway
     if isinstance(gateway, LocalGateway):
         broker_app = cache(lambda: create_broker_app(gateway.broker()))
 

@@ -22,9 +22,9 @@ def command(workspace: str, store: str, broker: str | None) -> None:
 
     import httpx
 
-    from jobcache.api.workspaces import open_shelf
+    from jobcache.api.workspaces import open_registry
     from jobcache.workspace.server.app import create_app
 
-    with open_shelf([workspace], broker or store) as shelf, shelf.kept_fresh():
-        in_process = httpx.ASGITransport(create_app(shelf))
-        mcp_server("http://localhost", shelf.named[0].links["edit"], in_process).run()
+    with open_registry([workspace], broker or store) as registry, registry.kept_fresh():
+        in_process = httpx.ASGITransport(create_app(registry))
+        mcp_server("http://localhost", registry.named[0].links["edit"], in_process).run()

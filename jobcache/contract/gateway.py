@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any, Literal, Protocol, get_type_hints
 
-from pydantic import Field, JsonValue, StringConstraints
+from pydantic import AwareDatetime, Field, JsonValue, StringConstraints
 
 from jobcache.contract.base import Count, Line, Model, Name, Sha256, Url
 from jobcache.contract.enrollment import SignedManifest
@@ -53,6 +53,7 @@ class Query(Model):
     like: list[Name] = Field(default_factory=list, max_length=MAX_EXAMPLES)  # ad ids
     country_code: Country | None = None
     remote: Remote | None = None
+    first_seen_after: AwareDatetime | None = Field(default=None, strict=False)  # of the ad's role
     limit: int = Field(default=20, ge=1, le=MAX_HITS)
 
 
@@ -128,6 +129,9 @@ class SharedSide(Protocol):
     def read(self, lookup: Lookup) -> list[SharedAd]:
         """The admitted ads among these, less those whose version is held already."""
 
+    def absent(self, lookup: Lookup) -> list[Sha256]:
+        """The URL hashes among these that have no ad, as when one was rolled back or deleted."""
+
     def ensure(self, observation: Observation) -> None:
         """Have the fleet keep this ad. The Observation counts as one vote of the lowest trust."""
 
@@ -163,6 +167,9 @@ class Gateway(Protocol):
 
     def scrape(self, url: str) -> Observation | TaskError:
         """Read an ad on the private side, or say why the URL gave none."""
+
+    def read_pay(self, text: str) -> dict[str, Any]:
+        """The salary fields in pay that someone typed. This too happens on the private side."""
 
     def settle(self) -> bool:
         """Have ensured ads observed, if no fleet is there to do it. Returns whether any were due."""

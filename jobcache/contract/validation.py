@@ -26,8 +26,13 @@ def first_problem(error: ValidationError) -> str:
     """Where a message went wrong, and how. It never repeats the input, which may be huge or secret."""
     if error.error_count() > _MOST_PROBLEMS:  # listing them all would take a kilobyte each
         return f"The document has {error.error_count():,} problems."
-    problem = error.errors(include_url=False, include_input=False, include_context=False)[0]
-    return f"{'.'.join(map(str, problem['loc']))[:200] or 'The document'}: {problem['msg'][:500]}"
+    return describe_problem(error.errors(include_url=False, include_input=False, include_context=False)[0])
+
+
+def describe_problem(problem: ErrorDetails) -> str:
+    """One of pydantic's errors, as its place and its cause. It never repeats the input."""
+    cause = problem["msg"].removeprefix("Value error, ")
+    return f"{'.'.join(map(str, problem['loc']))[:200] or 'The document'}: {cause[:500]}"
 
 
 def _fault(problem: ErrorDetails, names: list[str]) -> str:

@@ -3,7 +3,6 @@
 import copy
 import secrets
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
@@ -15,12 +14,14 @@ from jobcache.contract.display import html_table
 from jobcache.contract.gateway import Gateway
 from jobcache.workspace.devices import Devices
 from jobcache.workspace.exporter import CandidateExporter
-from jobcache.workspace.jobs import tailoring
 from jobcache.workspace.jobs.frames import ads_frame, jobs_frame
+from jobcache.workspace.jobs.importing import Imported, JobList, add_list
 from jobcache.workspace.jobs.quarry import Kind, Quarry, languages
 from jobcache.workspace.jobs.radar import Hint, Radar
 from jobcache.workspace.jobs.records import STATUSES
-from jobcache.workspace.jobs.tracker import Row, Tracker
+from jobcache.workspace.jobs.searches import SavedSearches
+from jobcache.workspace.jobs.tailoring import Tailoring, tailored
+from jobcache.workspace.jobs.tracker import Row, Tracker, today
 from jobcache.workspace.storage.document import Document
 from jobcache.workspace.storage.file import WorkspaceFile
 from jobcache.workspace.storage.inputs import Input, Label, Prose, checked, salvaged
@@ -29,15 +30,16 @@ from jobcache.workspace.storage.outbox import Outbox
 from jobcache.workspace.storage.shapes import Revision, plain, put, rewrite
 from jobcache.workspace.sync import Synchronizer, SyncResult
 
-MAX_IMPORT = 5000
 OTHER_ADS = 30  # that tell tailoring which words every ad has
 
 _LAYOUT = ("view", "dismissed_hints")  # the settings that only the page uses
 
-type ListReader = Callable[[Any], list[dict[str, Any]]]
+type ListReader = Callable[[Any], JobList]
 
 
 class Settings(Input):
+    """What belongs to the workspace as a whole."""
+
     name: Label = "My job search"
     share_statistics: bool = True  # whether the reducers count this workspace
     view: Literal["board", "table"] = "board"
@@ -46,14 +48,9 @@ class Settings(Input):
 
 
 class SettingsChanges(Settings):
+    """Settings to change. Only the given keys are."""
+
     notes: Prose | Revision = ""  # type: ignore[assignment]
-
-
-@dataclass(frozen=True)
-class Imported:
-    added: list[str]
-    known: list[str]  # tracked already, and left as they were
-    skipped: list[str]  # rows that have no link
 
 
 class Workspace:
@@ -67,6 +64,7 @@ class Workspace:
         self.tracker = Tracker(self.document, self.outbox)
         self.synchronizer = Synchronizer(self.document, self.tracker, self.outbox, gateway)
         self.radar = Radar(self.tracker, gateway)
+        self.searches = SavedSearches(self.document, self.radar)
         self.links = Links(self.document)
         self.devices = Devices(self.document, self.links, self.outbox, gateway)
         self.candidate = CandidateExporter(self.document, self.tracker, self.outbox)
@@ -86,46 +84,49 @@ class Workspace:
     def close(self) -> None:
         self._file.close()
 
-    def add(self, url: str, /, **values: Any) -> str:
-        """Track an ad, and return the job's id. Nothing is fetched until `sync`."""
+    def add(self, url: str | None = None, /, **values: Any) -> str:
+        """Track a job, and return its id. Nothing is fetched until `sync`.
+
+        A job with no link needs a `title` or an `organization`.
+        """
+        if not (url or values.get("title") or values.get("organization")):
+            raise BadInput("A job needs a link, a title or an organization.")
         with self.document.editing():
-            job_id, _ = self.tracker.add(url)
+            job_id = self.tracker.add(url)
             if values:
                 self.tracker.set(job_id, values)
         return job_id
 
     def add_all(self, jobs: Iterable[dict[str, Any]]) -> Imported:
         """Track each `url` with its other values: all of them or, if one is bad, none."""
-        imported = Imported([], [], [])
-        if len(jobs := list(jobs)) > MAX_IMPORT:
-            raise BadInput(
-                f"Up to {MAX_IMPORT:,} jobs can be imported at once, and this list has {len(jobs):,}."
-            )
-        with self.document.editing():
-            for number, job in enumerate(jobs, 1):
-                if not job.get("url"):
-                    name = " at ".join(filter(None, map(job.get, ("title", "organization"))))
-                    imported.skipped.append(name or f"job {number} of the list")
-                    continue
-                try:
-                    job_id, new = self.tracker.add(job["url"])
-                    if new and (values := {name: value for name, value in job.items() if name != "url"}):
-                        self.tracker.set(job_id, values)
-                except BadInput as error:
-                    raise BadInput(f"Nothing was imported. Job {number} of the list: {error}") from None
-                (imported.added if new else imported.known).append(job_id)
-        return imported
+        return self._import(JobList(list(jobs)))
 
     def import_list(self, source: Any) -> Imported:
-        """Track the jobs in a file or frame: a list of URLs, or a table with a URL column."""
-        return self.add_all(self._read_list(source))
+        """Track the jobs in a file or frame: a list of links, or a table.
+
+        Every row and column is kept. The result's `problems` name each cell that could not be read.
+        """
+        return self._import(self._read_list(source))
+
+    def _import(self, listed: JobList) -> Imported:
+        with self.document.editing():
+            return add_list(self.tracker, listed)
 
     def set(self, job_id: str, /, **values: Any) -> None:
         """Change private values, or override the ad's. Setting the ad's own value removes the override."""
         self.tracker.set(job_id, values)
 
     def remove(self, job_id: str) -> None:
-        self.tracker.remove(job_id)
+        """Delete a job for good, with its notes. To keep them, set its status to archived."""
+        self.tracker.delete(job_id)
+
+    def removed(self) -> pl.DataFrame:
+        """The jobs that were removed on the page, with all that they held."""
+        return jobs_frame(self.tracker.removed())
+
+    def restore(self, job_id: str) -> None:
+        """Bring back a job that was removed on the page."""
+        self.tracker.restore(job_id)
 
     def sync(self) -> SyncResult:
         """Drain the outbox and refresh the projections. If the shared side is down, the result says so."""
@@ -144,12 +145,19 @@ class Workspace:
         return ads_frame(self.radar.search(text, **options))
 
     def similar(self, job_id: str, **options: Any) -> pl.DataFrame:
+        """Open ads that resemble a tracked job. The options are those of `search`."""
         return ads_frame(self.radar.similar(job_id, **options))
 
     def recommend(self, **options: Any) -> pl.DataFrame:
+        """Untracked ads that resemble the best-liked jobs. The options are those of `search`."""
         return ads_frame(self.radar.recommend(**options))
 
+    def new_roles(self, search_id: str) -> pl.DataFrame:
+        """The roles that have appeared for one of `searches` since it was saved, or last marked as seen."""
+        return ads_frame(self.searches.new_roles(search_id))
+
     def hints(self) -> list[Hint]:
+        """Tracked ads that seem to be one role. They are never merged."""
         return self.radar.hints()
 
     def quarry(self, kind: Kind, language: str) -> Quarry:
@@ -157,24 +165,34 @@ class Workspace:
         return Quarry(self.document, kind, language)
 
     def tailor(
-        self, job_id: str, language: str | None = None, *, replace: bool = False
-    ) -> tailoring.Tailoring:
-        """Start the job's CV and letter from the quarry. One that has text is kept, unless `replace`."""
+        self,
+        job_id: str,
+        language: str | None = None,
+        *,
+        replace: bool = False,
+        letter_entries: list[str] | None = None,
+    ) -> Tailoring:
+        """Start the job's CV and letter from the quarry. One that has text is kept, unless `replace`.
+
+        With `letter_entries`, the letter is made of those entries, and the CV is left alone.
+        """
         with self.document.editing():
             job = self.tracker.row(job_id)
             language = self._tailoring_language(language or job["language"])
             others = [row["description"] for row in self.tracker.rows() if row["description"]][:OTHER_ADS]
-            cv, cl = self.quarry("cv", language).entries(), self.quarry("cl", language).entries()
-            result = tailoring.Tailoring(language, *(tailoring.ranked(e, job, others) for e in (cv, cl)))
-            texts = {
-                "tailored_cv": tailoring.cv_text(cv, result.cv),
-                "tailored_cl": tailoring.letter_text(cl, result.cl, job),
-            }
-            wanted = {name: text for name, text in texts.items() if text and (replace or not job[name])}
-            self.set(job_id, **wanted)
+            cv, letter = self.quarry("cv", language), self.quarry("cl", language)
+            result, texts = tailored(job, language, cv.entries(), letter.entries(), others, letter_entries)
+            if letter_entries is not None:
+                if not all(map(letter.entry, letter_entries)) or not texts["tailored_cl"]:
+                    raise BadInput("A letter needs at least one entry that has text.")
+                del texts["tailored_cv"]
+            self.set(
+                job_id, **{name: text for name, text in texts.items() if text and (replace or not job[name])}
+            )
         return result
 
     def quarry_languages(self) -> list[str]:
+        """The languages in which the CV or the letter has entries."""
         return sorted({*languages(self.document, "cv"), *languages(self.document, "cl")})
 
     def _tailoring_language(self, language: str | None) -> str:
@@ -230,10 +248,12 @@ class Workspace:
             raise BadInput(f"{path} exists already. A fork needs a new file.")
         with self.document.reading():
             update, name = self.document.doc.get_update(), self.settings().name
-            projections = {row["url"]: self.tracker.projections[row["url"]] for row in self.tracker.rows()}
+            urls = {row["url"] for row in self.tracker.rows() + self.tracker.removed() if row["url"]}
+            projections = {url: self.tracker.projections[url] for url in urls}
         fork = Workspace(path, self.gateway, self._read_list)
         with fork.document.editing():
             fork._file.put("lineage", self.lineage)
+            fork._file.put("origin", {"parent": self.id, "made_on": today()})
             fork.tracker.project(projections)
             fork.document.apply(update)
             fork.configure(name=f"{name[:190]} (copy)")

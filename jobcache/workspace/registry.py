@@ -7,11 +7,13 @@ import time
 import traceback
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
 from jobcache.contract import BadInput
 from jobcache.workspace.core import Workspace
+from jobcache.workspace.storage.inputs import NotFound
 from jobcache.workspace.storage.links import WrongLink
 
 MAX_FORKS = 200  # of one file, with their own forks
@@ -21,6 +23,16 @@ RETRY_SECONDS = 15
 REFRESH_SECONDS = 600
 
 _log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Fork:
+    """A copy that the server keeps."""
+
+    id: str
+    name: str
+    made_on: str | None
+    key: str | None  # Of its edit link. It is known until someone in the fork replaces that link.
 
 
 class WorkspaceRegistry:
@@ -53,11 +65,44 @@ class WorkspaceRegistry:
         raise WrongLink
 
     def fork(self, workspace: Workspace) -> Workspace:
+        """Make a copy, and serve it too. Its parent keeps its first link, so that it can be found again."""
         folder = _forks_folder(workspace)
         folder.mkdir(exist_ok=True)
         if len([*folder.glob("*.db")]) >= MAX_FORKS:
-            raise BadInput(f"This server keeps up to {MAX_FORKS} copies of a workspace.")
-        return self._hold(workspace.fork(folder / f"{secrets.token_hex(8)}.db"))
+            raise BadInput(f"This server keeps up to {MAX_FORKS} copies of a workspace. Remove one first.")
+        fork = self._hold(workspace.fork(folder / f"{secrets.token_hex(8)}.db"))
+        with workspace.document.editing() as change:
+            file, change.beyond_jobs = workspace.document.file, True
+            file.put("forks", (file.get("forks") or {}) | {fork.id: fork.links["edit"]})
+        return fork
+
+    def forks_of(self, workspace: Workspace) -> list[Fork]:
+        """All the forks in a named workspace's folder or, of a fork, those that were made from it."""
+        keys, forks = workspace.document.file.get("forks") or {}, []
+        for other in self:
+            origin = other.document.file.get("origin") or {}
+            is_mine = workspace in self.named or origin.get("parent") == workspace.id
+            if is_mine and other is not workspace and other.path.parent == _forks_folder(workspace):
+                key = other.links["edit"] if keys.get(other.id) == other.links["edit"] else None
+                forks.append(Fork(other.id, other.settings().name, origin.get("made_on"), key))
+        return forks
+
+    def remove_fork(self, workspace: Workspace, fork_id: str) -> None:
+        """Delete a fork's file, and end its links, its devices and its consent."""
+        if fork_id not in {fork.id for fork in self.forks_of(workspace)}:
+            raise NotFound(f"This workspace has no fork {fork_id[:40]!r}.")
+        fork = self._workspaces[fork_id]
+        fork.candidate.withdraw()
+        fork.replace_link("edit")
+        with workspace.document.editing() as change:
+            # The shared side may be down, so the workspace that stays takes over what it must be told.
+            for command in fork.outbox.waiting("revoke", "export_candidate"):
+                workspace.outbox.put(command.kind, command.subject, command.input)
+            change.beyond_jobs = True
+        del self._workspaces[fork_id]
+        fork.close()
+        for suffix in ("", "-wal", "-shm"):
+            Path(f"{fork.path}{suffix}").unlink(missing_ok=True)
 
     def _hold(self, workspace: Workspace) -> Workspace:
         held = self._workspaces.setdefault(workspace.id, workspace)
@@ -71,6 +116,7 @@ class WorkspaceRegistry:
 
     @contextmanager
     def kept_fresh(self) -> Iterator[None]:
+        """Sync each workspace in the background, and pass on what other processes write to its file."""
         stop = threading.Event()
         watcher = threading.Thread(target=self._watch, args=[stop], name="workspace-watch", daemon=True)
         watcher.start()

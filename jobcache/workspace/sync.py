@@ -3,12 +3,16 @@
 import threading
 import time
 from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import batched
 
-from jobcache.contract import Observation, Refused, TaskError, ids
+from msgspec.structs import replace
+
+from jobcache.contract import Observation, Refused, TaskError, ids, normalize_url
 from jobcache.contract.gateway import MAX_LOOKUP, CandidateExport, Gateway, Handles, Lookup, Unavailable
 from jobcache.workspace.jobs.tracker import Tracker
+from jobcache.workspace.sharing import shareable
 from jobcache.workspace.storage.document import Document
 from jobcache.workspace.storage.outbox import Command, Kind, Outbox
 from jobcache.workspace.storage.projections import Projection
@@ -20,12 +24,16 @@ _URGENT: tuple[Kind, ...] = ("export_candidate", "revoke")
 
 @dataclass(frozen=True)
 class SyncResult:
+    """What one sync did."""
+
     updated: int  # jobs with a new projection
     waiting: int  # commands still in the outbox
     problem: str | None = None  # why the shared side was no help
 
 
 class Synchronizer:
+    """Exchanges one workspace's commands and ads with the shared side."""
+
     def __init__(self, document: Document, tracker: Tracker, outbox: Outbox, gateway: Gateway) -> None:
         self._document, self._tracker, self._outbox, self._gateway = document, tracker, outbox, gateway
         self._one_at_a_time = threading.Lock()
@@ -58,7 +66,8 @@ class Synchronizer:
             updated |= self._refresh(new)
             for track in reversed(tracks[-SCRAPES_A_ROUND:]):
                 tried.add(track.id)
-                known = self._tracker.projections[track.subject].origin in ("shared", "scraped")
+                origin = self._tracker.projections[track.subject].origin
+                known = origin == "shared" or (origin == "scraped" and not track.attempts)
                 if not known and track.subject in tracked and self._outbox.holds(track):
                     self._scrape(track)
                     updated.add(track.subject)
@@ -72,7 +81,7 @@ class Synchronizer:
             updated |= self._refresh(tracked if refresh else tracked & {ensure.subject for ensure in ensures})
 
     def _tracked(self) -> set[str]:
-        return {row["url"] for row in self._tracker.rows()}
+        return {row["url"] for row in self._tracker.rows() if row["url"]}
 
     def _refresh(self, urls: set[str]) -> set[str]:
         projections = self._tracker.projections
@@ -84,7 +93,9 @@ class Synchronizer:
             versions = {target: {projections[url].version for url in leading_to[target]} for target in batch}
             held = {ids.url_hash(target): v.pop() if len(v) == 1 else None for target, v in versions.items()}
             ads = self._gateway.shared.read(Lookup(held=held))
-            if found := {url: Projection.of(ad, url) for ad in ads for url in leading_to.get(ad.url, ())}:
+            found = {url: Projection.of(ad, url) for ad in ads for url in leading_to.get(ad.url, ())}
+            unanswered = (url for target in batch for url in leading_to[target] if url not in found)
+            if found := found | self._withdrawn(unanswered):
                 with self._document.editing():
                     self._tracker.project(found)
                     for url in found:
@@ -92,28 +103,45 @@ class Synchronizer:
                 updated.update(found)
         return updated
 
+    def _withdrawn(self, urls: Iterable[str]) -> dict[str, Projection]:
+        """New projections for those of these ads that were shared, and no longer are."""
+        projections = self._tracker.projections
+        shared = (url for url in urls if projections[url].origin == "shared")
+        hashes = {url: ids.url_hash(projections[url].redirect or url) for url in shared}
+        absent = set(
+            self._gateway.shared.absent(Lookup(held=dict.fromkeys(hashes.values()))) if hashes else ()
+        )
+        return {
+            url: replace(projections[url], origin="withdrawn", ad_id=None, role_id=None, version=None)
+            for url, url_hash in hashes.items()
+            if url_hash in absent
+        }
+
     def _scrape(self, track: Command) -> None:
-        url = track.subject
-        result = shareable = self._gateway.scrape(self._tracker.fetch_url(url))
-        redirect = None
-        if isinstance(result, Observation) and result.resolved_url != url:
-            # An e-mail's click counter names its reader, so only the address that it leads to may go up.
-            shareable = self._gateway.scrape(redirect := result.resolved_url)
+        """Read a new link. Only one that proves to be an ad goes up, and only as much of it as is needed."""
+        url, pasted = track.subject, self._tracker.fetch_url(track.subject)
+        result = self._gateway.scrape(pasted)
+        public = (
+            shareable(result, pasted, self._gateway.scrape) if isinstance(result, Observation) else result
+        )
         with self._document.editing():
             if not self._outbox.holds(track):
                 return
             if isinstance(result, TaskError):
-                # The URL stays here: only one that proved to be an ad goes up.
-                failure = Projection("failed", closed=result.code == "closed", problem=result.message)
-                self._tracker.project({url: failure})
-                if result.retryable and track.attempts + 1 < MAX_SCRAPES:
-                    self._outbox.postpone(track, result.message)
-                    return
+                held = self._tracker.projections[url].values
+                projection = Projection("failed", held, result.code == "closed", problem=result.message)
             else:
-                self._tracker.project({url: Projection("scraped", result.values, redirect=redirect)})
-                if isinstance(shareable, Observation):
-                    self._outbox.put("ensure", url, shareable.model_dump(mode="json", exclude_none=True))
-            self._outbox.finish(track)
+                known_by = normalize_url(public.url) if isinstance(public, Observation) else url
+                projection = Projection(
+                    "scraped", result.values, redirect=None if known_by == url else known_by
+                )
+            self._tracker.project({url: projection})
+            if isinstance(public, Observation):
+                self._outbox.put("ensure", url, public.model_dump(mode="json", exclude_none=True))
+            if isinstance(public, TaskError) and public.retryable and track.attempts + 1 < MAX_SCRAPES:
+                self._outbox.postpone(track, public.message)
+            else:
+                self._outbox.finish(track)
 
     def _send(self, commands: list[Command]) -> None:
         shared = self._gateway.shared

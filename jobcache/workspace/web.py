@@ -1,6 +1,7 @@
 """What the workspace server and the desktop window's panel share: headers, errors, and running uvicorn."""
 
 import mimetypes
+import secrets
 import socket
 import threading
 from collections.abc import Iterator
@@ -18,28 +19,28 @@ from starlette.datastructures import Headers, MutableHeaders
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from jobcache.contract import VERSION, BadInput, JobcacheError
-from jobcache.workspace.storage.inputs import NotFound, explained
+from jobcache.workspace.storage.inputs import NotFound, refusal
 from jobcache.workspace.storage.links import ReadOnly, WrongLink
 
 MAX_MESSAGE_BYTES = 8 * 2**20
 PAGE = Path(__file__).with_name("page")
 
-_POLICY = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; "
-_POLICY += "base-uri 'none'; form-action 'none'; require-trusted-types-for 'script'; "
+# The text editor adds a style sheet of its own, for which each response has a nonce.
+_POLICY = "default-src 'none'; script-src 'self'; style-src 'self' 'nonce-{nonce}'; img-src 'self'; "
+_POLICY += "connect-src 'self'; base-uri 'none'; form-action 'none'; require-trusted-types-for 'script'; "
 _STATUSES = {WrongLink: 401, ReadOnly: 403, NotFound: 404, BadInput: 422, JobcacheError: 503}
 
 
 class Problem(BaseModel):
+    """The body of a refusal."""
+
     detail: str
 
 
 def new_app(title: str, framing: str, **options: Any) -> FastAPI:
     """An app that serves the page's files under /page. `framing` ends its content security policy."""
     responses: Any = {status: {"model": Problem} for status in (400, 413, *_STATUSES.values())}
-    options["telemetry"] = {
-        "tracing": False,
-        "logs": False,
-    }  # they would note addresses, which may hold links
+    options["telemetry"] = {"tracing": False, "logs": False}  # They would note addresses, which hold keys.
     app = FastAPI(title=title, version=VERSION, docs_url=None, redoc_url=None, responses=responses, **options)
     app.add_middleware(_Guard, policy=_POLICY + framing)
     app.add_exception_handler(JobcacheError, _explain)
@@ -51,7 +52,7 @@ def new_app(title: str, framing: str, **options: Any) -> FastAPI:
 
 async def _explain(_request: Request, error: Exception) -> JSONResponse:
     if isinstance(error, RequestValidationError):
-        error = BadInput(explained(error.errors()[0]))
+        error = refusal(error.errors()[0])
     status = next(status for kind, status in _STATUSES.items() if isinstance(error, kind))
     detail = str(error).encode(errors="replace").decode()
     return JSONResponse({"detail": detail}, status, {"www-authenticate": "Bearer"} if status == 401 else None)
@@ -61,21 +62,23 @@ class _Guard:
     """Adds the security headers, and refuses a large body before it is read."""
 
     def __init__(self, app: ASGIApp, policy: str) -> None:
-        self._app = app
-        self._headers = {
-            "content-security-policy": policy,
-            "referrer-policy": "no-referrer",
-            "x-content-type-options": "nosniff",
-        }
+        self._app, self._policy = app, policy
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         async def send_guarded(message: Message) -> None:
             if message["type"] == "http.response.start":
-                caching = "no-store" if private else "no-cache"
-                MutableHeaders(scope=message).update(self._headers | {"cache-control": caching})
+                MutableHeaders(scope=message).update(
+                    {
+                        "content-security-policy": self._policy.format(nonce=nonce),
+                        "referrer-policy": "no-referrer",
+                        "x-content-type-options": "nosniff",
+                        "cache-control": "no-store" if private else "no-cache",
+                    }
+                )
             await send(message)
 
         app = self._app
+        scope["nonce"] = nonce = secrets.token_urlsafe(16)
         if private := scope["type"] == "http" and "/api/" in scope["path"]:
             headers = Headers(scope=scope)
             if "transfer-encoding" in headers or int(headers.get("content-length", 0)) > MAX_MESSAGE_BYTES:
@@ -97,7 +100,7 @@ def listen(host: str, port: int) -> tuple[socket.socket, str]:
 
 
 def server_for(app: FastAPI) -> uvicorn.Server:
-    # No access log, and no line for each websocket: their addresses hold links.
+    """A server that logs no request, as a Yjs client's address holds its key."""
     config = uvicorn.Config(
         app, log_level="warning", access_log=False, ws_max_size=MAX_MESSAGE_BYTES, timeout_graceful_shutdown=3
     )

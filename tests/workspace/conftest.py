@@ -3,7 +3,7 @@ import shutil
 import pytest
 
 import jobcache
-from jobcache.api.workspaces import open_shelf, workspace_app
+from jobcache.api.workspaces import open_registry, workspace_app
 from jobcache.broker.admin import controls
 from jobcache.workspace.web import serving
 from tests.workspace.world import Served, Web
@@ -49,7 +49,7 @@ def served(workspace, cache, web):
     for url in web.ads:
         cache.broker.write(controls.switch_off, "source", url, "they exist only in the test's transport")
     with (
-        open_shelf([workspace.path], str(cache.store.path), web.transport) as shelf,
-        serving(workspace_app(shelf)) as url,
+        open_registry([workspace.path], str(cache.store.path), web.transport) as registry,
+        serving(workspace_app(registry)) as url,
     ):
         yield Served(url, workspace)

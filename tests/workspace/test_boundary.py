@@ -8,7 +8,7 @@ import pytest
 
 import jobcache
 from jobcache.api.gateways import AdFinder, RemoteGateway
-from jobcache.api.workspaces import TOKEN_VARIABLE, open_shelf, workspace_app
+from jobcache.api.workspaces import TOKEN_VARIABLE, open_registry, workspace_app
 from jobcache.broker.access.credentials import Credentials
 from jobcache.broker.http.app import create_app
 from jobcache.broker.http.gateway import gateway_router
@@ -23,8 +23,9 @@ from jobcache.lab.reports import run_report
 from jobcache.store.bucket import Bucket
 from jobcache.workspace.desktop import bootstrap, bundle
 from jobcache.workspace.desktop.app import Desktop
-from jobcache.workspace.jobs.records import OVERRIDABLE, TEXTS
+from jobcache.workspace.jobs.records import OVERRIDABLE
 from jobcache.workspace.reducers import reduce
+from jobcache.workspace.storage.shapes import JOB_TEXTS
 from jobcache.workspace.web import serving
 from tests.fleet.ceph import Ceph, use_test_keys
 from tests.workspace.world import Served, eventually
@@ -83,7 +84,7 @@ def use_everything(served, web, folder):
     web.redirects[counter := f"https://mail.example/click/{MARKER}"] = web.publish(f"{NEW}9", "Florist")
     jobs = [workspace.add(web.data), new, workspace.add(counter)]
     own = dict.fromkeys(
-        {*OVERRIDABLE, *TEXTS} - CODED - {"posted_at", "valid_through"}, f"https://{MARKER}.example"
+        {*OVERRIDABLE, *JOB_TEXTS} - CODED - {"posted_at", "valid_through"}, f"https://{MARKER}.example"
     )
     for job in jobs:
         workspace.set(
@@ -132,11 +133,11 @@ def test_no_marker_and_no_workspace_id_crosses_the_boundary(
         caplog.set_level(logging.DEBUG)
         with (
             serving(tapped(broker_app(cache, Bucket(name, ceph.url)), wire)) as broker_url,
-            open_shelf([tmp_path / "mine.db"], broker_url, web.transport) as shelf,
-            serving(workspace_app(shelf)) as url,
+            open_registry([tmp_path / "mine.db"], broker_url, web.transport) as registry,
+            serving(workspace_app(registry)) as url,
         ):
-            use_everything(Served(url, shelf.named[0]), web, tmp_path)
-            private = [MARKER, "7654321", *(text for w in shelf for text in (w.id, w.links["edit"]))]
+            use_everything(Served(url, registry.named[0]), web, tmp_path)
+            private = [MARKER, "7654321", *(text for w in registry for text in (w.id, w.links["edit"]))]
         objects = [
             s3.get_object(Bucket=name, Key=each["Key"])
             for each in s3.list_objects_v2(Bucket=name)["Contents"]

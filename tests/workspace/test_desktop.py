@@ -65,7 +65,7 @@ def test_the_zip_holds_the_manifest_the_launchers_and_the_wheel(served, download
 NO_WINDOW = """
 import io, json, urllib.request, zipfile
 import jobcache
-from jobcache.workspace import bundle
+from jobcache.workspace.desktop import bundle
 
 settings = {}
 
@@ -189,7 +189,7 @@ def test_a_second_workspace_is_offered_and_inherits_the_local_controls(served, d
 IN_A_WINDOW = """
 import functools, json, sys, time
 from jobcache.cli import main
-from jobcache.workspace import window
+from jobcache.workspace.desktop import window
 
 def look_and_close(shown):
     try:

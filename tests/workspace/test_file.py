@@ -87,7 +87,8 @@ def test_an_edit_that_fails_halfway_leaves_no_trace(workspace, job, web):
 
 EDITOR = """
 import sys
-from jobcache.workspace import Workspace, document
+from jobcache.workspace import Workspace
+from jobcache.workspace.storage import document
 document.COMPACT_EVERY = 5
 workspace = Workspace(sys.argv[1], None, None)
 for number in range(10**6):
@@ -111,7 +112,7 @@ def test_a_file_from_a_later_release_is_refused_untouched(workspace, cache):
     with closing(sqlite3.connect(workspace.path)) as db:
         db.execute("pragma user_version = 99")
         before = [*db.iterdump()]
-    with pytest.raises(BadInput, match=r"newer jobcache.*format 99.*up to format 1\."):
+    with pytest.raises(BadInput, match=r"newer jobcache.*format 99.*up to format 2\."):
         jobcache.open_workspace(workspace.path, cache)
     with pytest.raises(BadInput, match="newer jobcache"):  # by one who had it open, too
         workspace.configure(name="Written by the old release")

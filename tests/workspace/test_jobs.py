@@ -113,6 +113,7 @@ def test_an_ad_past_its_closing_date_is_expired(workspace, job):
         ({"company": "X"}, "did you mean `organization`"),
         ({"notes": "X"}, "application_notes"),
         ({"status": "aplied"}, "status: Input should be 'saved'"),
+        ({"salary_min": 900_000, "salary_max": 74_000}, "lowest pay, 900,000, can't be above"),
         ({"evaluation": 6}, "evaluation"),
         ({"salary_min": float("nan")}, "salary_min"),
         ({"url": "https://other.example/"}, "can't be changed"),
@@ -148,6 +149,17 @@ def test_a_removed_job_is_gone(workspace, job):
     workspace.remove(job)
     with pytest.raises(BadInput, match="no job"):
         workspace.job(job)
+
+
+def test_a_job_with_no_link_is_tracked_and_can_be_given_one(workspace, web):
+    job = workspace.add(title="Cook", organization="Aunt Mary")
+    assert workspace.sync().waiting == 0 and workspace.hints() == [] and workspace.recommend().is_empty()
+    assert workspace.jobs().select("title", "url", "ad_origin").rows() == [("Cook", None, "none")]
+    workspace.set(job, url=web.chef)
+    workspace.sync()
+    assert (workspace.add(web.chef), workspace.job(job)["locality"]) == (job, "Berlin")
+    with pytest.raises(BadInput, match="needs a link, a title"):
+        workspace.add()
 
 
 def test_a_fork_starts_whole_and_then_goes_its_own_way(workspace, job, tmp_path):

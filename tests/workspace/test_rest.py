@@ -3,11 +3,13 @@ import sys
 
 import httpx
 
+import jobcache
+from jobcache.store import tables
 from jobcache.workspace.jobs.records import Job
 from jobcache.workspace.storage.links import split_address
 from tests.workspace.world import eventually, everything_in
 
-OPEN_TO_READERS = {"/api/radar/search", "/api/forks"}
+OPEN_TO_READERS = {"/api/radar/search"}
 
 
 def test_a_job_is_added_synced_changed_and_removed(served, web):
@@ -42,6 +44,7 @@ def test_no_route_changes_anything_for_a_wrong_replaced_or_read_only_link(served
         "entry_id": entry,
         "access": "edit",
         "handle": "x",
+        "fork_id": "x",
     }
     paths = httpx.get(f"{served.url}/openapi.json").json()["paths"]
     del paths["/api/desktop/bindings"]  # its credential is a manifest
@@ -57,16 +60,38 @@ def test_no_route_changes_anything_for_a_wrong_replaced_or_read_only_link(served
     assert everything_in(workspace) == before
 
 
-def test_a_reader_never_learns_the_edit_link_but_may_fork(served, job):
+def test_a_reader_takes_a_copy_away_and_gains_nothing_on_the_server(served, job, cache, tmp_path):
     read = served.workspace.links["read"]
-    assert served.call("GET", "links", key=read).status_code == 403
-    assert served.workspace.links["edit"].encode() not in everything_in(served.workspace)[0]
-    fork = served.call("POST", "forks", key=read).json()["key"]
-    assert (
-        served.call("PATCH", f"jobs/{job}", key=fork, json={"status": "offer"}).json()["title"]
-        == "Data Engineer"
-    )
-    assert served.workspace.job(job)["status"] == "saved"
+    for method, path in (("GET", "links"), ("GET", "forks"), ("POST", "forks")):
+        assert served.call(method, path, key=read).status_code == 403
+    (path := tmp_path / "copy.db").write_bytes(served.call("GET", "copy", key=read).content)
+    assert served.workspace.links["edit"].encode() not in path.read_bytes()
+    with jobcache.open_workspace(path, cache) as copy:
+        assert copy.job(job) == served.workspace.job(job)
+        assert served.call("GET", "jobs", key=copy.links["edit"]).status_code == 401
+    assert served.call("GET", "forks").json() == []
+
+
+def test_the_owner_lists_forks_and_removes_them_with_their_rights(served, job, cache):
+    first, second = (served.call("POST", "forks").json()["key"] for _ in range(2))
+    second = served.call("POST", "links/edit", key=second).json()["key"]
+    inner = served.call("POST", "forks", key=first).json()["key"]
+    assert [fork["key"] for fork in served.call("GET", "forks").json()] == [first, None, None]
+    assert [fork["key"] for fork in served.call("GET", "forks", key=first).json()] == [inner]
+    second_id = second.partition(".")[0]
+    for other in (second_id, served.workspace.id):
+        assert served.call("DELETE", f"forks/{other}", key=first).status_code == 404
+
+    def candidates():
+        with cache.store.read() as db:
+            return db.execute(tables.candidates.select()).all()
+
+    served.call("PUT", "candidate", key=second, json=served.call("GET", "candidate").json()["preview"])
+    eventually(candidates)
+    assert served.call("DELETE", f"forks/{second_id}").status_code == 204
+    assert served.call("GET", "jobs", key=second).status_code == 401
+    assert len([*served.workspace.path.with_suffix(".forks").glob("*.db")]) == 2
+    eventually(lambda: not candidates())
 
 
 def test_consent_is_given_by_sending_the_preview_back(served):
@@ -81,7 +106,7 @@ def test_bad_requests_are_refused_with_the_cause(served, job):
         ("POST", "jobs", {"json": {"url": "javascript:alert(1)"}}, 422, "not a web address"),
         ("PATCH", f"jobs/{job}", {"json": {"evaluation": 9}}, 422, "evaluation"),
         ("PATCH", f"jobs/{job}", {"json": {"colour": "red"}}, 422, "colour"),
-        ("POST", "imports?kind=xlsx", {"content": b"PK"}, 422, "list.xlsx is a spreadsheet"),
+        ("POST", "imports?kind=xlsx", {"content": b"PK"}, 422, "list.xlsx can't be read"),
         ("POST", "imports", {"content": iter([b"no length"])}, 413, "8 MiB"),
         ("POST", "imports", {"content": bytes(8 * 2**20 + 1)}, 413, "8 MiB"),
         ("GET", "quarries/cv/klingon", {}, 422, "language"),

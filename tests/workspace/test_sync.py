@@ -57,6 +57,47 @@ def test_of_an_alerts_click_counter_only_its_target_goes_up(workspace, web, cach
     assert workspace.jobs()["ad_status"].to_list() == ["closed", "closed"]
 
 
+def stored(cache):
+    return b"".join(path.read_bytes() for path in cache.store.path.parent.glob("jobs.db*") if path.is_file())
+
+
+def test_parameters_that_the_ad_does_not_need_stay_private(workspace, web, cache):
+    job = workspace.add(web.publish(NEW, "Gardener") + "?who=mara-quill&n=07700900123")
+    workspace.sync()
+    assert (workspace.job(job)["title"], workspace.job(job)["ad_origin"]) == ("Gardener", "shared")
+    assert b"mara-quill" not in stored(cache) and b"07700900123" not in stored(cache)
+    assert workspace.search("gardener")["job_id"].to_list() == [job]
+
+
+def test_the_parameter_that_names_the_ad_is_shared(workspace, web, cache):
+    web.publish(NEW, "The job that is shown by default")
+    job = workspace.add(web.publish(f"{NEW}?v=7", "Gardener") + "&who=mara-quill")
+    workspace.sync()
+    assert (workspace.job(job)["title"], workspace.job(job)["ad_origin"]) == ("Gardener", "shared")
+    assert f"{NEW}?v=7" in cache.ads()["url"] and b"mara-quill" not in stored(cache)
+
+
+def test_a_failed_reading_proves_no_parameter_to_be_needed(workspace, web, cache):
+    job = workspace.add(web.publish(f"{NEW}?who=mara-quill", "Gardener"))
+    web.statuses[NEW] = 403
+    assert workspace.sync().waiting == 1 and b"mara-quill" not in stored(cache)
+    assert (workspace.job(job)["title"], workspace.job(job)["ad_origin"]) == ("Gardener", "scraped")
+    del web.statuses[web.publish(NEW, "Gardener")]
+    workspace.sync()
+    assert workspace.job(job)["ad_origin"] == "shared" and b"mara-quill" not in stored(cache)
+
+
+def test_an_ad_that_was_rolled_back_is_withdrawn_until_that_is_undone(workspace, job, cache):
+    action = cache.admin.roll_back("A bad reading", device="local")
+    assert workspace.sync().updated == 1
+    assert [workspace.job(job)[key] for key in ("ad_status", "ad_origin", "title")] == [
+        *("withdrawn", "withdrawn", "Data Engineer")
+    ]
+    cache.admin.undo(action.action_id, "It was right")
+    workspace.sync()
+    assert (workspace.job(job)["ad_status"], workspace.job(job)["ad_origin"]) == ("open", "shared")
+
+
 def test_a_long_import_does_not_hold_up_a_job_that_is_added_meanwhile(workspace, web, monkeypatch):
     workspace.add_all({"url": f"https://diary.example/{number}"} for number in range(20))
     scrape = workspace.gateway.scrape

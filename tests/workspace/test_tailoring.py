@@ -47,6 +47,18 @@ def test_tailoring_again_keeps_edits_unless_asked(quarried, job):
     assert "Developer" in quarried.job(job)["tailored_cv"]
 
 
+def test_a_letter_skips_empty_entries_and_can_be_made_of_chosen_ones(quarried, job):
+    letter = quarried.quarry("cl", "en")
+    _, thanks, regards = (letter.add("Closing", text=text) for text in (" ", "Thank you.", "Yours, Ada"))
+    chosen = quarried.tailor(job).letter_entries
+    assert thanks in chosen and regards not in chosen
+    quarried.set(job, tailored_cv="By hand")
+    quarried.tailor(job, replace=True, letter_entries=[regards, *chosen])
+    assert quarried.job(job)["tailored_cl"].endswith("Thank you.\n\nYours, Ada")
+    assert quarried.job(job)["tailored_cv"] == "By hand"
+    assert "no letter in German" in quarried.tailor(job, "de", replace=True).warnings[0]
+
+
 def test_entries_can_be_changed_and_removed(quarried):
     quarry = quarried.quarry("cv", "de")
     (entry,) = quarry.entries()

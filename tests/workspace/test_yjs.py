@@ -72,6 +72,34 @@ def test_edits_flow_between_yjs_clients_rest_and_python(served, job, join, web):
     eventually(lambda: served.call("GET", "jobs/by-hand").json().get("title") == "Pastry Chef")
 
 
+@pytest.mark.parametrize("client_id", [1, 2**53 - 1], ids=["its maps lose", "its maps win"])
+def test_an_offline_client_that_makes_the_same_job_or_quarry_wipes_nothing(workspace, web, client_id):
+    peer = Doc(client_id=client_id)
+    peer.get("notes", type=Text).insert(0, "Sent before it went offline")
+    workspace.document.apply(peer.get_update())
+    job = workspace.add(web.data, application_notes="Call Ann", evaluation=4)
+    workspace.sync()
+    workspace.set(job, organization=None)
+    workspace.quarry("cv", "en").add("Skills", text="SQL")
+    values = {"url": web.data, "status": "applied", "evaluation": 2, "application_notes": Text("Sent it")}
+    peer.get("jobs", type=Map)[job] = Map(values)
+    peer.get("cv_profile", type=Map)["en"] = Map({"tree": Map({"e": Map({"text": Text("Rust")})})})
+    for _ in range(2):
+        workspace.document.apply(peer.get_update())
+    workspace.sync()
+    names = ("application_notes", "status", "evaluation", "organization")
+    assert [workspace.job(job)[name] for name in names] == ["Call Ann\n\nSent it", "applied", 4, None]
+    assert {entry.text for entry in workspace.quarry("cv", "en").entries()} == {"SQL", "Rust"}
+
+
+def test_a_client_that_adds_a_job_over_one_it_knows_wipes_nothing(served, job, join, web):
+    served.workspace.set(job, application_notes="Call Ann", status="offer")
+    peer = join(served.workspace.links["edit"])
+    peer("add", job, web.data)
+    eventually(lambda: peer.job(job).get("application_notes") == "Call Ann")
+    assert served.workspace.job(job)["status"] == "offer"
+
+
 def test_a_read_only_client_follows_and_changes_nothing(served, job, join):
     reader = join(served.workspace.links["read"])
     reader("set", job, "status", "offer")

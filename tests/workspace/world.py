@@ -42,6 +42,9 @@ class Web:
 
     def _answer(self, request):
         url = str(request.url.copy_with(query=None))
+        # A parameter is ignored, unless an ad was published under it.
+        named = (f"{url}?{name}={value}" for name, value in request.url.params.items())
+        url = next((each for each in named if each in self.ads), url)
         if url.endswith("/robots.txt"):
             return httpx.Response(404)
         self.fetched.append(url)

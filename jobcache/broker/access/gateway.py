@@ -43,11 +43,13 @@ class GatewayService:
     find: Finder
 
     def read(self, lookup: Lookup) -> list[SharedAd]:
-        tasks = tables.tasks
         with self.broker.store.read() as db:
-            rows = rows_in(db, select(tasks.c.ad_id), tasks.c.task_id, map(observe_task_id, lookup.held))
-            ads = _projected(db, [row.ad_id for row in rows if row.ad_id])
+            ads = _projected(db, list(_ad_ids(db, lookup).values()))
         return [ad for ad in ads if lookup.held.get(ids.url_hash(ad.url)) != ad.version]
+
+    def absent(self, lookup: Lookup) -> list[str]:
+        with self.broker.store.read() as db:
+            return sorted(lookup.held.keys() - _ad_ids(db, lookup).keys())
 
     def ensure(self, observation: Observation) -> None:
         self.broker.suggest(observation)
@@ -102,6 +104,14 @@ class GatewayService:
     def revoke(self, which: Handles) -> None:
         for handle in which.handles:
             Enrollment(self.broker).revoke(handle, issuer=self.gateway_id)
+
+
+def _ad_ids(db: Connection, lookup: Lookup) -> dict[str, str]:
+    """The ad that the store holds for each of these URL hashes."""
+    tasks, ads = tables.tasks, tables.ads
+    hashes = {observe_task_id(url_hash): url_hash for url_hash in lookup.held}
+    held = select(tasks.c.task_id, ads.c.ad_id).join(ads, ads.c.ad_id == tasks.c.ad_id)
+    return {hashes[row.task_id]: row.ad_id for row in rows_in(db, held, tasks.c.task_id, hashes)}
 
 
 def _projected(db: Connection, ad_ids: list[str]) -> list[SharedAd]:

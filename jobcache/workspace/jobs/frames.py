@@ -6,7 +6,8 @@ from typing import Any
 import polars as pl
 
 from jobcache.contract import FIELDS
-from jobcache.workspace.jobs.records import SHOWN, TEXTS
+from jobcache.workspace.jobs.records import SHOWN
+from jobcache.workspace.storage.shapes import JOB_TEXTS
 
 type Rows = list[dict[str, Any]]
 
@@ -24,7 +25,7 @@ _JOB = {
     "evaluation": pl.Int64,
     "applied_on": pl.Date,
     "follow_up": pl.Date,
-    **dict.fromkeys(TEXTS, pl.String),
+    **dict.fromkeys(JOB_TEXTS, pl.String),
     "overridden": pl.List(pl.String),
     **dict.fromkeys(("ad_status", "ad_origin", "problem"), pl.String),
 }

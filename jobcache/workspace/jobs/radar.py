@@ -63,7 +63,7 @@ class Radar:
     def _shown(self, ads: list[SharedAd]) -> list[Row]:
         rows = self._tracker.rows()
         tracked = {role: same[0]["job_id"] for role, same in self._by_role(rows).items()}
-        tracked |= {row["url"]: row["job_id"] for row in rows}
+        tracked |= {self._tracker.projections[r["url"]].redirect or r["url"]: r["job_id"] for r in rows}
         return [
             {name: ad.values.get(name) for name in SHOWN}
             | {"url": ad.url, "job_id": tracked.get(ad.url) or tracked.get(ad.role_id or "")}

@@ -1,38 +1,36 @@
 """A job's private record: what it may hold, and how it resolves over the shared projection."""
 
+import tomllib
 from contextlib import suppress
 from datetime import date
+from importlib.resources import files
 from typing import TYPE_CHECKING, Annotated, Any, Literal, get_args
 
 from pydantic import AfterValidator, BeforeValidator, Field, create_model
 
 from jobcache.contract import FIELDS, BadInput, field_spec, normalize_url
 from jobcache.workspace.storage.inputs import Input, Label, Prose, checked
-from jobcache.workspace.storage.projections import Projection
-from jobcache.workspace.storage.shapes import Revision
+from jobcache.workspace.storage.projections import Origin, Projection
+from jobcache.workspace.storage.shapes import JOB_TEXTS, Revision
 
 StatusName = Literal["saved", "applied", "interview", "offer", "rejected", "archived"]
 STATUSES: tuple[str, ...] = get_args(StatusName)
-# What other trackers, and people's own spreadsheets, call them.
-_SYNONYMS = {
-    "saved": ("new", "interested", "bookmarked", "wishlist", "to apply", "not applied", "applying"),
-    "applied": ("sent", "submitted", "application sent", "waiting", "no response", "ghosted"),
-    "interview": ("interviewing", "interviewed", "interview scheduled", "screening", "phone screen"),
-    "offer": ("offered", "offer received", "negotiating", "accepted", "hired"),
-    "rejected": ("rejection", "not selected", "unsuccessful"),
-    "archived": ("withdrawn", "i withdrew", "declined", "closed", "not interested"),
+_STATUS_MEANT = {
+    word: status
+    for status, words in tomllib.loads((files(__package__) / "statuses.toml").read_text("utf-8")).items()
+    for word in words
 }
-_STATUS_MEANT = {word: status for status, words in _SYNONYMS.items() for word in words}
 _USUAL_NAMES = {"notes": "application_notes", "rating": "evaluation", "stage": "status"}
 
 MAX_COLUMNS = 50  # of one job
+MAX_CUSTOM_LENGTH = 2000
 
-TEXTS = ("eval_reasoning", "application_notes", "tailored_cv", "tailored_cl")
 SHOWN = tuple(name for name in FIELDS if name not in ("raw", "description_html"))
 OVERRIDABLE = tuple(name for name in SHOWN if name != "url")
 
 
-def _status(value: Any) -> Any:
+def status_meant(value: Any) -> Any:
+    """Our name for a status, however a person or another tracker spells it."""
     word = " ".join(value.lower().split()) if isinstance(value, str) else None
     return _STATUS_MEANT.get(word, word) if word else value
 
@@ -43,18 +41,19 @@ def _not_taken(name: str) -> str:
     return name
 
 
-Status = Annotated[StatusName, BeforeValidator(_status)]
+Status = Annotated[StatusName, BeforeValidator(status_meant)]
 Rating = Annotated[int, Field(ge=1, le=5)]
 Number = Annotated[int, Field(gt=-(2**53), lt=2**53)] | float
 CustomValue = bool | Number | str
-ShortText = Annotated[str, Field(max_length=2000)]
+ShortText = Annotated[str, Field(max_length=MAX_CUSTOM_LENGTH)]
 CustomChanges = dict[Annotated[Label, AfterValidator(_not_taken)], ShortText | bool | Number | None]
 
 
 class Record(Input):
     """`jobs[job_id]` in the document. Limits apply to changes, never here: what is stored is shown."""
 
-    url: Annotated[str, AfterValidator(lambda url: normalize_url(url) and url)]  # as it is fetched
+    url: Annotated[str, AfterValidator(lambda url: url and normalize_url(url) and url)]  # Empty if none.
+    removed: date | None = None
     status: Status = "saved"
     history: dict[StatusName, date] = {}  # noqa: RUF012 (pydantic copies it)
     evaluation: Rating | None = None
@@ -94,8 +93,8 @@ class _Resolved(Input):
     custom_columns: dict[str, CustomValue]
     overridden: list[str] = Field(description="The fields whose value is the workspace's own.")
     inherited: dict[str, Any] = Field(default={}, description="What the ad says in those fields.")
-    ad_status: Literal["open", "expired", "closed"] | None
-    ad_origin: Literal["pending", "scraped", "shared", "failed"]
+    ad_status: Literal["open", "expired", "closed", "withdrawn"] | None
+    ad_origin: Origin
     problem: str | None = Field(description="Why the ad could not be read.")
 
 
@@ -116,7 +115,7 @@ else:
 def summary(job: dict[str, Any]) -> dict[str, Any]:
     """A resolved job without its long texts, for lists."""
     short = job.copy()
-    for name in ("description", "inherited", *TEXTS):
+    for name in ("description", "inherited", *JOB_TEXTS):
         del short[name]
     return short
 
@@ -154,22 +153,31 @@ def resolve(
     shared = projection.values
     overrides = {n: v for n, v in _valid(record.overrides).items() if v != shared.get(n)}
     job = {"job_id": job_id, **dict(zip(SHOWN, map(shared.get, SHOWN), strict=True)), **overrides}
-    expired = (job["valid_through"] or today)[:10] < today
     return job | {
-        "url": normalize_url(record.url),
+        "url": normalize_url(record.url) if record.url else None,
         "status": record.status,
         "history": {status: day.isoformat() for status, day in record.history.items()},
         "evaluation": record.evaluation,
         "follow_up": record.follow_up and record.follow_up.isoformat(),
         "position": position,
-        **{name: getattr(record, name) for name in TEXTS},
+        **{name: getattr(record, name) for name in JOB_TEXTS},
         "custom_columns": {name: value for name, value in record.custom_columns.items() if value is not None},
         "overridden": sorted(overrides),
         "inherited": {name: shared.get(name) for name in overrides},
-        "ad_status": "closed" if projection.closed else "expired" if expired else "open" if shared else None,
+        "ad_status": _ad_status(projection, job["valid_through"], today),
         "ad_origin": projection.origin,
         "problem": projection.problem,
     }
+
+
+def _ad_status(projection: Projection, valid_through: str | None, today: str) -> str | None:
+    if projection.closed:
+        return "closed"
+    if projection.origin == "withdrawn":
+        return "withdrawn"
+    if valid_through and valid_through[:10] < today:
+        return "expired"
+    return "open" if projection.values else None
 
 
 def _valid(overrides: dict[str, Any]) -> dict[str, Any]:

@@ -8,6 +8,8 @@ from functools import cache
 from importlib.resources import files
 from typing import Any
 
+import pycountry
+
 from jobcache.workspace.jobs.quarry import Entry
 
 TITLE_WEIGHT = 3
@@ -17,6 +19,8 @@ _WORD = re.compile(r"[\u3040-\u9fff]{1,2}|[^\W\d_][\w+#]*")
 
 @dataclass(frozen=True)
 class Match:
+    """How well one entry of the quarry fits an ad."""
+
     entry_id: str
     section: str
     title: str
@@ -26,9 +30,35 @@ class Match:
 
 @dataclass(frozen=True)
 class Tailoring:
+    """The entries of the CV and of the letter, the best first, and what became of them."""
+
     language: str
     cv: list[Match]
     cl: list[Match]
+    letter_entries: list[str]  # The ids of the entries that make up the letter. The others are left out.
+    warnings: list[str]
+
+
+def tailored(
+    job: dict[str, Any],
+    language: str,
+    cv: list[Entry],
+    letter: list[Entry],
+    other_ads: list[str],
+    chosen: list[str] | None,
+) -> tuple[Tailoring, dict[str, str]]:
+    """The ranking, and the job's new texts. `chosen` names the letter's entries, in place of the best."""
+    cv_matches, letter_matches = ranked(cv, job, other_ads), ranked(letter, job, other_ads)
+    chosen = best_letter(letter, letter_matches) if chosen is None else chosen
+    texts = {"tailored_cv": cv_text(cv, cv_matches), "tailored_cl": letter_text(letter, chosen, job)}
+    name = getattr(pycountry.languages.get(alpha_2=language), "name", language)
+    warnings = [
+        f"The quarry has no {kind} in {name}, so "
+        + (f"the {kind} was left as it was." if job[key] else "none was written.")
+        for key, kind in (("tailored_cv", "CV"), ("tailored_cl", "letter"))
+        if not texts[key]
+    ]
+    return Tailoring(language, cv_matches, letter_matches, chosen, warnings), texts
 
 
 def ranked(entries: list[Entry], job: dict[str, Any], other_ads: list[str]) -> list[Match]:
@@ -58,17 +88,23 @@ def cv_text(entries: list[Entry], matches: list[Match]) -> str:
     """Markdown: every section in the quarry's order, with its best entries first."""
     blocks = []
     for section, members in _sections(entries, matches).items():
-        blocks.append(f"## {section}")
+        members = [entry for entry in members if entry.title or entry.text.strip()]
+        blocks += [f"## {section}"] if members else []
         blocks += ["\n".join(filter(None, [e.title and f"### {e.title}", e.text.strip()])) for e in members]
     return "\n\n".join(filter(None, blocks))
 
 
-def letter_text(entries: list[Entry], matches: list[Match], job: dict[str, Any]) -> str:
+def best_letter(entries: list[Entry], matches: list[Match]) -> list[str]:
     """A section's entries are alternatives: the letter takes the pinned ones, and the best of the rest."""
-    paragraphs = []
-    for members in _sections(entries, matches).values():
-        paragraphs += [entry.text.strip() for entry in members[: sum(e.pinned for e in members) + 1]]
-    text = "\n\n".join(filter(None, paragraphs))
+    sections = _sections([entry for entry in entries if entry.text.strip()], matches).values()
+    return [e.entry_id for members in sections for e in members[: sum(e.pinned for e in members) + 1]]
+
+
+def letter_text(entries: list[Entry], chosen: list[str], job: dict[str, Any]) -> str:
+    """The chosen entries, with their blanks filled, in the quarry's order: a sign-off stays last."""
+    sections = [entry.section for entry in entries]
+    used = sorted((e for e in entries if e.entry_id in chosen), key=lambda e: sections.index(e.section))
+    text = "\n\n".join(filter(None, (entry.text.strip() for entry in used)))
     return re.sub(r"\{(title|organization|location)\}", lambda blank: job[blank[1]] or blank[0], text)
 
 

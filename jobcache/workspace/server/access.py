@@ -19,24 +19,24 @@ class _Caller:
     holder: str  # "edit", "read", or a device's handle
 
 
-async def _shelf(request: Request) -> WorkspaceRegistry:
-    shelf: WorkspaceRegistry = request.app.state.shelf
-    return shelf
+async def _registry(request: Request) -> WorkspaceRegistry:
+    registry: WorkspaceRegistry = request.app.state.registry
+    return registry
 
 
 async def _server_url(request: Request) -> str:
     return str(request.app.state.public_url or request.base_url).rstrip("/")
 
 
-Shelved = Annotated[WorkspaceRegistry, Depends(_shelf)]
+Registry = Annotated[WorkspaceRegistry, Depends(_registry)]
 ServerUrl = Annotated[str, Depends(_server_url)]
 
 
 def _caller(
-    shelf: Shelved, bearer: Annotated[HTTPAuthorizationCredentials | None, Depends(_bearer)]
+    registry: Registry, bearer: Annotated[HTTPAuthorizationCredentials | None, Depends(_bearer)]
 ) -> _Caller:
     key = bearer.credentials if bearer else ""
-    workspace = shelf.find(key)
+    workspace = registry.find(key)
     return _Caller(workspace, workspace.links.holder(key))
 
 

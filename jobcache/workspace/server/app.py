@@ -3,28 +3,35 @@
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
-from fastapi import FastAPI
-from fastapi.responses import FileResponse
+from fastapi import FastAPI, Request
+from fastapi.responses import FileResponse, HTMLResponse
 
 from jobcache.workspace.registry import WorkspaceRegistry
 from jobcache.workspace.server import rest_jobs, rest_sharing, sockets
 from jobcache.workspace.web import PAGE, new_app
 
 
-def create_app(shelf: WorkspaceRegistry, public_url: str | None = None) -> FastAPI:
+def create_app(registry: WorkspaceRegistry, public_url: str | None = None) -> FastAPI:
+    """The app that serves these workspaces, and keeps them fresh while it runs."""
+
     @asynccontextmanager
     async def lifespan(_app: FastAPI) -> AsyncIterator[None]:
-        with shelf.kept_fresh():
+        with registry.kept_fresh():
             yield
 
     # Only the desktop window, which is served from loopback, may frame the page.
     app = new_app("jobcache workspace", "frame-ancestors http://127.0.0.1:*", lifespan=lifespan)
-    app.state.shelf, app.state.public_url = shelf, public_url
+    app.state.registry, app.state.public_url = registry, public_url
     for module in (rest_jobs, rest_sharing, sockets):
         app.include_router(module.router)
 
     @app.get("/", include_in_schema=False)
-    def page() -> FileResponse:
-        return FileResponse(PAGE / "index.html")
+    def page(request: Request) -> HTMLResponse:
+        html = (PAGE / "index.html").read_text(encoding="utf-8")
+        return HTMLResponse(html.replace("{nonce}", request.scope["nonce"]))
+
+    @app.get("/service-worker.js", include_in_schema=False)
+    def service_worker() -> FileResponse:  # It can only serve the folder that it comes from.
+        return FileResponse(PAGE / "service-worker.js")
 
     return app

@@ -1,16 +1,17 @@
 """REST: the jobs, RADAR and the quarries."""
 
 import tempfile
+from datetime import date
 from pathlib import Path
 from typing import Annotated, Any
 
 import msgspec
 from fastapi import APIRouter, Depends, Query, Request, Response
-from pydantic import Field
+from pydantic import AwareDatetime, Field
 
 from jobcache.contract import BadInput
 from jobcache.contract.gateway import MAX_HITS, Country, Remote
-from jobcache.workspace.core import Imported
+from jobcache.workspace.jobs.importing import Imported
 from jobcache.workspace.jobs.quarry import Entry, EntryChanges, Kind, Title
 from jobcache.workspace.jobs.radar import Hint
 from jobcache.workspace.jobs.records import Found, Job, JobChanges, StatusName, summary
@@ -23,19 +24,24 @@ Limit = Annotated[int, Query(ge=1, le=MAX_HITS)]
 
 
 class NewJob(Input):
-    url: str
+    url: str | None = Field(default=None, description="Without one, give a title or an organization.")
+    title: str | None = None
+    organization: str | None = None
+    saved_on: date | None = Field(default=None, description="Your own day, if not the server's.")
 
 
 class Search(Input):
     text: str
     country_code: Country | None = None
     remote: Remote | None = None
+    first_seen_after: AwareDatetime | None = Field(default=None, description="Only roles that are new since.")
     limit: int = Field(default=20, ge=1, le=MAX_HITS)
 
 
 class TailorOptions(Input):
     language: str | None = Field(default=None, description="The job's own, unless given.")
     replace: bool = Field(default=False, description="Also replace a CV or letter that has text.")
+    letter_entries: list[str] | None = Field(default=None, description="Write only the letter, of these.")
 
 
 class NewEntry(Input):
@@ -62,8 +68,13 @@ def list_jobs(workspace: Readable, status: StatusName | None = None) -> Response
 
 @router.post("/jobs", response_model=Job)
 def add_job(workspace: Editable, job: NewJob) -> Response:
-    """Track an ad. Its values arrive with the next sync, which starts by itself."""
-    return _json(workspace.job(workspace.add(job.url)))
+    """Track a job. Its ad's values arrive with the next sync, which starts by itself."""
+    values = job.model_dump(include={"title", "organization"}, exclude_none=True)
+    with workspace.document.editing():
+        if job.saved_on and not (job.url and workspace.tracker.id_of(job.url)):
+            values["history"] = {"saved": job.saved_on}
+        job_id = workspace.add(job.url, **values)
+    return _json(workspace.job(job_id))
 
 
 @router.post(
@@ -75,7 +86,7 @@ def import_list(
     workspace: Editable,
     kind: Annotated[str, Query(pattern="^[a-z]{1,10}$", description="The file's extension.")] = "csv",
 ) -> Imported:
-    """Track the jobs in a list of URLs, or in a table with a URL column."""
+    """Track the jobs in a list of links or a table, and say what could not be read."""
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, f"list.{kind}")
         path.write_bytes(content)
@@ -99,13 +110,14 @@ def set_job(workspace: Editable, job_id: str, changes: JobChanges) -> Response:
 
 @router.delete("/jobs/{job_id}", status_code=204)
 def remove_job(workspace: Editable, job_id: str) -> None:
+    """Delete a job for good, with its notes."""
     workspace.remove(job_id)
 
 
 @router.post("/jobs/{job_id}/tailor")
 def tailor(workspace: Editable, job_id: str, options: TailorOptions) -> Tailoring:
     """Start the job's CV and letter from the quarry, and say how its entries ranked."""
-    return workspace.tailor(job_id, options.language, replace=options.replace)
+    return workspace.tailor(job_id, **dict(options))
 
 
 @router.get("/jobs/{job_id}/similar", response_model=list[Found])

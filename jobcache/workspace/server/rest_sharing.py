@@ -1,6 +1,8 @@
 """REST: the workspace itself, its links, its consent and its desktop apps."""
 
+import tempfile
 from dataclasses import dataclass
+from pathlib import Path
 
 from fastapi import APIRouter, Response
 
@@ -9,7 +11,8 @@ from jobcache.workspace.core import Settings, SettingsChanges
 from jobcache.workspace.desktop import bootstrap, bundle
 from jobcache.workspace.devices import Device
 from jobcache.workspace.exporter import CandidateState
-from jobcache.workspace.server.access import Caller, Editable, Readable, ServerUrl, Shelved
+from jobcache.workspace.registry import Fork
+from jobcache.workspace.server.access import Caller, Editable, Readable, Registry, ServerUrl
 from jobcache.workspace.storage.links import Access, address
 from jobcache.workspace.sync import SyncResult
 
@@ -78,9 +81,30 @@ def replace_link(workspace: Editable, caller: Caller, server: ServerUrl, access:
 
 
 @router.post("/forks")
-def fork(workspace: Readable, shelf: Shelved, server: ServerUrl) -> Link:
-    """Make an independent copy, and return its edit link."""
-    return Link.to(server, shelf.fork(workspace).links["edit"])
+def fork(workspace: Editable, registry: Registry, server: ServerUrl) -> Link:
+    """Make an independent copy on this server, and return its edit link."""
+    return Link.to(server, registry.fork(workspace).links["edit"])
+
+
+@router.get("/forks")
+def list_forks(workspace: Editable, registry: Registry) -> list[Fork]:
+    """The copies of this workspace that the server keeps."""
+    return registry.forks_of(workspace)
+
+
+@router.delete("/forks/{fork_id}", status_code=204)
+def remove_fork(workspace: Editable, registry: Registry, fork_id: str) -> None:
+    """Delete a copy, and end its links, its devices and its consent."""
+    registry.remove_fork(workspace, fork_id)
+
+
+@router.get("/copy", response_class=Response, responses={200: {"content": {"application/vnd.sqlite3": {}}}})
+def download_copy(workspace: Readable) -> Response:
+    """A copy to take away, as a workspace file. Its links open nothing on this server."""
+    with tempfile.TemporaryDirectory() as folder:
+        workspace.fork(path := Path(folder, "copy.db")).close()
+        headers = {"content-disposition": 'attachment; filename="workspace.db"'}
+        return Response(path.read_bytes(), media_type="application/vnd.sqlite3", headers=headers)
 
 
 @router.get("/candidate")
@@ -120,7 +144,7 @@ def download_desktop_app(workspace: Editable, server: ServerUrl) -> Response:
 
 
 @router.post("/desktop/bindings")
-def bind_desktop_app(shelf: Shelved, server: ServerUrl, request: bootstrap.BindRequest) -> Link:
+def bind_desktop_app(registry: Registry, server: ServerUrl, request: bootstrap.BindRequest) -> Link:
     """Spend a download's manifest on a link for that app. The manifest is the credential."""
-    workspace = shelf.find(request.signed.manifest.workspace_id)
+    workspace = registry.find(request.signed.manifest.workspace_id)
     return Link.to(server, bootstrap.redeem(workspace, request))

@@ -6,17 +6,19 @@ only after the commit, so nothing is acknowledged that a kill could lose.
 """
 
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, field
 from typing import Any
 
 from pycrdt import Doc, Map, Text, TransactionEvent
 
 from jobcache.contract import BadInput, JobcacheError
+from jobcache.workspace.storage.collisions import keeping_both
 from jobcache.workspace.storage.file import WorkspaceFile
 from jobcache.workspace.storage.nesting import Nesting
 
 COMPACT_EVERY = 1000  # updates
+_OTHER_MAPS = ("cv_profile", "cl_profile", "settings", "layout", "searches")
 
 
 @dataclass
@@ -31,10 +33,13 @@ class Change:
 
 
 class Document:
+    """A workspace's Y.Doc. Use its roots only inside `reading()` or `editing()`."""
+
     def __init__(self, file: WorkspaceFile) -> None:
         self.file = file
         self.listeners: list[Callable[[Change], None]] = []
-        # For what is kept beside the doc: to read another process's writes, and to add to an edit's.
+        # Hooks for the tables beside the doc. The first kind runs after another process has written,
+        # and the second at the end of each edit, inside its transaction.
         self.on_catch_up: list[Callable[[Change], None]] = []
         self.before_commit: list[Callable[[Change], None]] = []
         self._change: Change | None = None
@@ -45,9 +50,7 @@ class Document:
         self.jobs: Map[Any] = self.doc.get("jobs", type=Map)
         self.order_state: Map[Any] = self.doc.get("order_state", type=Map)
         self.notes: Text = self.doc.get("notes", type=Text)
-        self.maps: dict[str, Map[Any]] = {
-            name: self.doc.get(name, type=Map) for name in ("cv_profile", "cl_profile", "settings", "layout")
-        }
+        self.maps: dict[str, Map[Any]] = {name: self.doc.get(name, type=Map) for name in _OTHER_MAPS}
         self._nesting = Nesting(self.doc)
         self._seq, self._behind = 0, True
         self.doc.observe(self._note_update)
@@ -58,6 +61,7 @@ class Document:
 
     @contextmanager
     def reading(self) -> Iterator[None]:
+        """Hold the doc still, after taking in what other processes have written."""
         with self.file.lock:
             if self._change is None:
                 self._catch_up()
@@ -94,8 +98,9 @@ class Document:
         with self.file.lock:
             try:
                 with self.editing():
-                    self._nesting.check(update)
-                    self.doc.apply_update(update)
+                    may_collide, roots = self._nesting.check(update), self.maps | {"jobs": self.jobs}
+                    with keeping_both(self.doc, roots, update) if may_collide else nullcontext():
+                        self.doc.apply_update(update)
             except JobcacheError, KeyboardInterrupt, SystemExit:
                 raise
             except BaseException as error:  # a panic in Yrs is no Exception, and has no class to import
@@ -127,6 +132,7 @@ class Document:
         [(self._seq,)] = self.file.run("insert into updates (data) values (?) returning seq", update)
 
     def announce(self, change: Change) -> None:
+        """Tell the listeners, unless nothing changed."""
         if change != Change():
             for listener in list(self.listeners):
                 listener(change)

@@ -15,7 +15,7 @@ from typing import Any
 from jobcache.contract import VERSION, BadInput, JobcacheError
 
 APPLICATION_ID = int.from_bytes(b"jcws")
-FORMAT = 1
+FORMAT = 2
 BUSY_SECONDS = 30
 CHECKPOINT_SECONDS = 0.5
 
@@ -32,6 +32,8 @@ _TABLES = (
 
 
 class WorkspaceFile:
+    """One connection to the file, which is made if it is absent."""
+
     def __init__(self, path: Path) -> None:
         self.path = path
         self.lock = threading.RLock()
@@ -57,12 +59,14 @@ class WorkspaceFile:
                 for table in _TABLES:
                     self.run(table)
                 self.run(f"pragma application_id = {APPLICATION_ID}")
-                self.run(f"pragma user_version = {FORMAT}")
             elif self.run("pragma application_id") != [(APPLICATION_ID,)]:
                 raise BadInput(
                     f"{self.path} is another kind of database. A workspace needs a file of its own."
                 )
             self._check_format()
+            # Format 2 only adds keys to the document, so an older file needs nothing but the number.
+            if self.run("pragma user_version") != [(FORMAT,)]:
+                self.run(f"pragma user_version = {FORMAT}")
         self.run("pragma journal_mode = wal")
         self.run("pragma synchronous = full")  # an acknowledged edit outlives a power cut
 
@@ -74,6 +78,7 @@ class WorkspaceFile:
             )
 
     def run(self, statement: str, *parameters: Any) -> list[Any]:
+        """Run one SQL statement, and return its rows."""
         with self.lock:
             try:
                 return self._db.execute(statement, parameters).fetchall()
@@ -125,10 +130,12 @@ class WorkspaceFile:
         return True
 
     def get(self, key: str) -> Any:
+        """A value from the table `private`, or None."""
         rows = self.run("select value from private where key = ?", key)
         return json.loads(rows[0][0]) if rows else None
 
     def put(self, key: str, value: Any) -> None:
+        """Write a value to the table `private`."""
         self.run("insert or replace into private values (?, ?)", key, json.dumps(value))
 
     def close(self) -> None:

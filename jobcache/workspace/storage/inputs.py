@@ -4,8 +4,10 @@ import copy
 from typing import Annotated, Any
 
 from pydantic import BaseModel, ConfigDict, StringConstraints, ValidationError
+from pydantic_core import ErrorDetails
 
 from jobcache.contract import BadInput
+from jobcache.contract.validation import describe_problem
 
 MAX_TEXT_LENGTH = 200_000
 
@@ -18,23 +20,23 @@ class NotFound(BadInput):
 
 
 class Input(BaseModel):
+    """A message that refuses unknown keys."""
+
     model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
 
 
 def checked[M: BaseModel](model: type[M], values: Any) -> M:
+    """The values as this model, or BadInput that names the first wrong key."""
     try:
         return model.model_validate(values)
     except ValidationError as error:
-        raise BadInput(explained(error.errors()[0])) from None
+        raise refusal(error.errors()[0]) from None
 
 
-def explained(problem: Any) -> str:
-    """One of pydantic's errors as a sentence that names the key."""
-    names = [str(part) for part in problem["loc"] if part not in ("body", "query", "path")]
-    message = problem["msg"].removeprefix("Value error, ")
-    if problem["type"] == "literal_error":
-        message += f", not {problem['input']!r:.60}"
-    return f"{names[0]}: {message}" if names else str(message)
+def refusal(problem: ErrorDetails) -> BadInput:
+    """A problem by its key alone, without the part of the request or the member of a union."""
+    keys = [part for part in problem["loc"] if part not in ("body", "query", "path")]
+    return BadInput(describe_problem({**problem, "loc": tuple(keys[:1])}))
 
 
 def salvaged[M: BaseModel](model: type[M], values: Any) -> M | None:

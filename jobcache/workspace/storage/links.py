@@ -20,7 +20,7 @@ class WrongLink(JobcacheError):
 
 class ReadOnly(JobcacheError):
     def __init__(self) -> None:
-        super().__init__("This is a read-only link. Ask for the edit link, or make your own copy.")
+        super().__init__("This is a read-only link. Ask for the edit link, or download a copy.")
 
 
 class Links:

@@ -21,17 +21,21 @@ class OutOfOrder(BadInput):
 
 
 class Nesting:
+    """The depth of each block of one doc, against which updates are checked."""
+
     def __init__(self, doc: Doc[Any]) -> None:
         self._doc, self._depths = doc, _Depths()
 
-    def check(self, update: bytes) -> None:
+    def check(self, update: bytes) -> bool:
+        """Refuse an update that nests too deep. Returns whether it makes any map, array or text."""
         new = blocks_of(update)
         if not _any_nests(new):
-            return
+            return False
         self._depths.place(blocks_of(self._doc.get_update(self._depths.state())))
         self._depths.copy().place(new)
         if _any_nests(new):
             raise OutOfOrder("That Yjs update builds on one that this workspace lacks.")
+        return True
 
 
 def _any_nests(clients: dict[int, deque[Block]]) -> bool:

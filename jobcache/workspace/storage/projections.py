@@ -7,10 +7,15 @@ import msgspec
 from jobcache.contract.gateway import SharedAd
 from jobcache.workspace.storage.file import WorkspaceFile
 
+# "scraped" was read by our own gateway, and is shown until the fleet admits the ad. "withdrawn" was shared,
+# and has since been rolled back or deleted. "none" is for a job that has no link.
+type Origin = Literal["pending", "scraped", "shared", "withdrawn", "failed", "none"]
+
 
 class Projection(msgspec.Struct, frozen=True, omit_defaults=True):
-    # "scraped": read by our own gateway, and shown until the fleet admits the ad.
-    origin: Literal["pending", "scraped", "shared", "failed"]
+    """What is known of the ad at one URL."""
+
+    origin: Origin
     values: dict[str, Any] = msgspec.field(default_factory=dict)
     closed: bool = False
     ad_id: str | None = None
@@ -21,22 +26,25 @@ class Projection(msgspec.Struct, frozen=True, omit_defaults=True):
 
     @classmethod
     def of(cls, ad: SharedAd, tracked_url: str) -> Self:
+        """The projection of an ad that the shared side has admitted."""
         closed, redirect = ad.status == "closed", None if ad.url == tracked_url else ad.url
         return cls("shared", ad.values, closed, ad.ad_id, ad.role_id, ad.version, redirect=redirect)
 
 
-PENDING = Projection("pending")
+PENDING, NO_LINK = Projection("pending"), Projection("none")
 _decode = msgspec.json.Decoder(Projection).decode
 
 
 class Projections:
+    """The file's projections by normalized URL, held in memory."""
+
     def __init__(self, file: WorkspaceFile) -> None:
         self._file = file
         self._held: dict[str, Projection] = {}
         self._seq = 0
 
-    def __getitem__(self, url: str) -> Projection:
-        return self._held.get(url, PENDING)
+    def __getitem__(self, url: str | None) -> Projection:
+        return self._held.get(url, PENDING) if url else NO_LINK
 
     def put(self, url: str, projection: Projection) -> None:
         """Write one to the file. It shows after the next `load`."""

@@ -9,6 +9,9 @@ from jobcache.contract import BadInput
 from jobcache.workspace.storage.inputs import MAX_TEXT_LENGTH, Input, Prose
 from jobcache.workspace.storage.merging import difference, merged
 
+# The keys of a job that hold a Text.
+JOB_TEXTS = ("eval_reasoning", "application_notes", "tailored_cv", "tailored_cl")
+
 
 class Revision(Input):
     """A text as someone changed it, with what they started from, so that a peer's typing is kept."""
