@@ -44,10 +44,12 @@ _UNITS = {
 _DAYS_AGO = {"today": 0, "yesterday": 1, "before_yesterday": 2}
 
 
-def parse_date(value: object, language: str | None = None, country: str | None = None) -> str | None:
+def parse_date(
+    value: object, language: str | None = None, country: str | None = None, *, day_first: bool | None = None
+) -> str | None:
     """A date or moment as ISO 8601, as precise as it was given. None if there is none, or it is ambiguous.
 
-    Whether 03/04/2026 is in March or April follows from `language` ("de", "en-US") or else `country`.
+    Whether 03/04/2026 is in March or April follows from `day_first`, `language` ("de", "en-US") or `country`.
     """
     if isinstance(value, date):
         value = value.isoformat()
@@ -68,7 +70,7 @@ def parse_date(value: object, language: str | None = None, country: str | None =
             return parse_date(parsedate_to_datetime(text))
     except ValueError:
         pass  # the time is broken or the month is not English, but the day may still be readable
-    found = _first_date(fold(text), language, country)
+    found = _first_date(fold(text), language, country, day_first)
     if found is None or phrases("deadline.other").find(plain_words(text[: found.start])):
         return None  # "Open until filled. Starts 1 May 2027"
     return found.value
@@ -101,20 +103,19 @@ def _is_day_first(mark: str, language: str | None, country: str | None) -> bool 
     return True if mark == "." and code.lower() != "en" else None
 
 
-def _first_date(folded: str, language: str | None, country: str | None) -> Found[str] | None:
+def _first_date(
+    folded: str, language: str | None, country: str | None, day_first: bool | None = None
+) -> Found[str] | None:
     dates = []
     for spelling in _SPELLINGS:
         for match in spelling.finditer(folded):
             parts = match.groupdict()
             if "first" in parts:
                 day, month = int(parts["first"]), int(parts["second"])
-                day_first = day > 12 if max(day, month) > 12 or day == month else None
-                if (
-                    day_first is None
-                    and (day_first := _is_day_first(parts["mark"], language, country)) is None
-                ):
+                order = day > 12 if max(day, month) > 12 or day == month else day_first
+                if order is None and (order := _is_day_first(parts["mark"], language, country)) is None:
                     continue
-                day, month = (day, month) if day_first else (month, day)
+                day, month = (day, month) if order else (month, day)
             else:
                 day, month = (
                     int(parts["day"]),

@@ -28,7 +28,7 @@ _SIGNS = {
     "€": "EUR", "£": "GBP", "₹": "INR", "₴": "UAH", "₽": "RUB", "₩": "KRW", "₪": "ILS", "₺": "TRY",
     "₱": "PHP", "₦": "NGN", "฿": "THB", "₫": "VND", "円": "JPY", "us$": "USD", "$us": "USD", "ca$": "CAD",
     "c$": "CAD", "a$": "AUD", "au$": "AUD", "nz$": "NZD", "s$": "SGD", "hk$": "HKD", "r$": "BRL",
-    "mx$": "MXN", "nt$": "TWD",
+    "원": "KRW", "บาท": "THB", "mx$": "MXN", "nt$": "TWD",
 }  # fmt: skip
 _PESOS = {"MX": "MXN", "AR": "ARS", "CL": "CLP", "CO": "COP", "UY": "UYU", "DO": "DOP"}
 _DOLLARS = {"CA": "CAD", "AU": "AUD", "NZ": "NZD", "SG": "SGD", "HK": "HKD", "TW": "TWD"}
@@ -36,21 +36,30 @@ _DOLLARS = {"CA": "CAD", "AU": "AUD", "NZ": "NZD", "SG": "SGD", "HK": "HKD", "TW
 _SHARED = {
     "$": {**_DOLLARS, **_PESOS, "": "USD"},
     "¥": {"CN": "CNY", "JP": "JPY"},
+    "元": {"CN": "CNY", "TW": "TWD", "HK": "HKD"},
+    "万": {"CN": "CNY", "JP": "JPY", "TW": "TWD", "KR": "KRW"},  # a figure in ten thousands, with no currency
     "kr": {"SE": "SEK", "NO": "NOK", "DK": "DKK", "IS": "ISK"},
     "peso": {**_PESOS, "PH": "PHP"},
     "franc": {"": "CHF"},
     "rupee": {"PK": "PKR", "LK": "LKR", "": "INR"},
 }
-_HOME_COUNTRY = {"sv": "SE", "no": "NO", "nb": "NO", "da": "DK", "is": "IS", "ja": "JP", "zh": "CN"}
+_HOME_COUNTRY = {
+    "sv": "SE", "no": "NO", "nb": "NO", "da": "DK", "is": "IS", "ja": "JP", "zh": "CN", "ko": "KR",
+}  # fmt: skip
 _ALSO_WORDS = {"TRY", "PHP", "PEN", "MAD", "GEL", "COP", "RUB", "SAR", "RON", "CAD"}  # money only in capitals
-_SCALES = {"thousand": 1e3, "lakh": 1e5, "million": 1e6, "billion": 1e9}
+_SCALES = {"thousand": 1e3, "lakh": 1e5, "million": 1e6, "crore": 1e7, "billion": 1e9}
+_BORROWED = {"juta": "million", "jt": "million", "trieu": "million"}  # also used in English ads
+# East Asia counts in ten thousands, and may go on after the character: "24万5000" is 245,000.
+_COUNTERS = {"千": 1e3, "천": 1e3, "万": 1e4, "萬": 1e4, "만": 1e4, "億": 1e8, "亿": 1e8, "억": 1e8}
+_COUNTED = re.compile(f"([千천]?)([{''.join(_COUNTERS)}])(?: ?(?=[0-9,]+[千천万萬만원円元]))?")
 
-SIGN = re.compile("[$€£¥₹₴₽₩₪₺₱₦฿₫円]")
+SIGNS = "$€£¥₹₴₽₩₪₺₱₦฿₫円元원"
+SIGN = re.compile(f"[{SIGNS}]|บาท")
 _NUMBER = re.compile(
     r"""(?<![0-9])
     (?: [0-9]{1,3} (?: (?:,[0-9]{2}){0,3} (?:,[0-9]{3}){1,4} | (?:[.' ][0-9]{3}){1,4} | ,[ ][05]00 ) (?![0-9])
       | [0-9]{1,12} )
-    (?P<fraction> [.,][0-9]{1,4} (?![0-9]) )?
+    (?P<fraction> [.,][0-9]{1,15} (?![0-9]) )?
     (?: [.,][-=]{1,2} (?![0-9]) )?  # "3.500,-"
     """,
     re.VERBOSE,
@@ -63,6 +72,8 @@ _MARK_AFTER = re.compile(rf" {{0,2}}\(?({_SIGN_OR_WORD})\)?")
 
 @dataclass(slots=True)
 class Amount:
+    """A number in a text, with the scale and the currency marks that touch it."""
+
     number: float
     scale: float
     marks: list[str]  # currency codes, and shared signs such as "$"
@@ -111,11 +122,6 @@ def _mark(folded: str, written: str) -> str | None:
     return _SIGNS.get(folded) or phrases("currency").meanings.get(folded)
 
 
-@cache
-def currency_words() -> frozenset[str]:
-    return frozenset(map(str.lower, UNITS_PER_DOLLAR)).union(phrases("currency").meanings)
-
-
 def _opens_next(amount: Amount, mark: re.Match[str]) -> bool:
     """Whether a mark belongs to the number after it, as in "scale 11 € 4.024"."""
     following = mark.string[mark.end() : mark.end() + 8]
@@ -124,15 +130,48 @@ def _opens_next(amount: Amount, mark: re.Match[str]) -> bool:
     return amount.value < 100 and re.match(r" \d{1,3}[.,']?\d{3}", following) is not None
 
 
+def parse_number(text: str) -> float | None:
+    """The number that a text is, however it is written: "52.000", "1 234,50", "€60k", "25万".
+
+    Money never has three decimals, so 50.000 and 50,000 are both fifty thousand.
+    """
+    passage = Passage(text.strip()[:60])
+    found = amounts(passage, 0, len(passage.text))
+    return found[0].value if found and (found[0].start, found[0].end) == (0, len(passage.text)) else None
+
+
+def _number(match: re.Match[str]) -> float:
+    fraction = match["fraction"] or ""
+    whole = match.string[match.start() : match.start("fraction") if fraction else match.end()]
+    return float(re.sub(r"\D", "", whole)[:15] + fraction.replace(",", "."))
+
+
+def _count_on(amount: Amount, folded: str) -> None:
+    """Extend an amount over East Asian counters and the smaller figures after them."""
+    figure, total = amount.number, 0.0
+    while counter := _COUNTED.match(folded, amount.end):
+        size = _COUNTERS[counter[2]] * (1_000 if counter[1] else 1)
+        if total and size >= amount.scale:
+            break
+        total += figure * size
+        amount.scale, amount.end, figure = max(amount.scale, size), counter.end(), 0
+        if not (rest := _NUMBER.match(folded, amount.end)):
+            break
+        figure, amount.end = _number(rest), rest.end()
+    if total:
+        amount.number = (total + figure) / amount.scale
+
+
 def amounts(passage: Passage, start: int, end: int) -> list[Amount]:
     """Every number in a range, with the scale ("k") and the currency marks that touch it."""
     found: list[Amount] = []
     folded, taken = passage.folded, max(0, start - 12)
     for match in _NUMBER.finditer(folded, start, end):
-        fraction = match["fraction"] or ""
-        whole = folded[match.start() : match.start("fraction") if fraction else match.end()]
-        number = float(re.sub(r"\D", "", whole)[:15] + fraction.replace(",", "."))
+        if match.start() < taken:
+            continue
+        number = _number(match)
         amount = Amount(number, 1, [], *match.span())
+        _count_on(amount, folded)
         while before := _MARK_BEFORE.search(folded, max(taken, amount.start - 12), amount.start):
             written = passage.text[slice(*before.span(1))]
             is_rand = written == "R" and number >= 100 and not amount.marks and not match[0].isdigit()
@@ -141,8 +180,9 @@ def amounts(passage: Passage, start: int, end: int) -> list[Amount]:
             amount.marks.append(mark)
             amount.start = before.start()
         while len(amount.marks) < 4 and (after := _MARK_AFTER.match(folded, amount.end)):
-            scale = phrases("scale", passage.language).meanings.get(after[1])
-            if scale and amount.scale == 1 and number < 10_000:
+            scale = phrases("scale", passage.language).meanings.get(after[1]) or _BORROWED.get(after[1])
+            is_word = after[0] == " l"  # "₹12L" is in lakhs, but "3000 € l'an" is French
+            if scale and amount.scale == 1 and number < 10_000 and not is_word:
                 amount.scale = _SCALES[scale]
             elif (mark := _mark(after[1], passage.text[slice(*after.span(1))])) and not _opens_next(
                 amount, after

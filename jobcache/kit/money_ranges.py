@@ -39,6 +39,10 @@ def _are_comparable(passage: Passage, low: Amount, high: Amount) -> bool:
         hit.start < 2 for hit in passage.find_between("words.weekly_hours", high.end, high.end + 25)
     ):
         return False  # "$28 / 40 hours a week"
+    if passage.folded[low.end : high.start].strip() not in ("-", "to") and any(
+        hit.start < 3 for hit in passage.find_between("pay.total", high.end, high.end + 25)
+    ):
+        return False  # "$90k base / $180k OTE"
     return high.value / MAX_SPREAD <= lower_end(low, high) <= high.value
 
 

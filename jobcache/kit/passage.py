@@ -1,37 +1,53 @@
 """A text prepared once for all the readers of prose."""
 
 import re
+from functools import cached_property
 from typing import NamedTuple
 
 from jobcache.kit.vocabulary import Hit, fold, phrases, plain_words
 
 _SENTENCE_END = re.compile(
-    r"""[\n!?;•●.] (?: (?<=\n) | (?<!\.)[ ]
+    r"""[\n!?;•●.。] (?: (?<=[\n。]) | (?<!\.)[ ]
     # A full stop counts only after a whole word or amount, which spares "ca.", "o.b.v." and "15. März".
     | (?: (?<=[^\W\d]{4}\.) | (?<=[\d.,]\d\d\.) | (?<=[)%]\.) ) [ ] (?=[^\W\da-z]) )""",
     re.VERBOSE,
 )
 _TAG_EDGE = re.compile(r"[|/·•,;()\[\]]| - |^[-*] ")
 _CLAUSE_END = re.compile(r",|\([^)]{18}")  # "Remote (not available in Ohio)" denies nothing
+_SOUGHT_EVERYWHERE = (
+    "employment+employment_prose+remote+remote_prose+place.cue+words.weekly_hours+currency+currency_code"
+)
 MAX_TAG_LINE = 90
 
 
 class Found[T](NamedTuple):
+    """A value, and the range of the text that states it."""
+
     value: T
     start: int
     end: int
 
 
 class Passage:
+    """A text, and its `folded` and `words` forms, in which every position is the same."""
+
     def __init__(self, text: str, language: str | None = None) -> None:
         self.text = text
         self.language = language
         self.folded = fold(text)
         self.words = plain_words(text)
-        self.present = set(self.words.split())
+
+    @cached_property
+    def _mentioned(self) -> list[tuple[int, str]]:
+        return phrases(_SOUGHT_EVERYWHERE, self.language).occurrences(self.words)
+
+    def mentions(self, table: str) -> list[Hit]:
+        """Like `find`, for the tables in `_SOUGHT_EVERYWHERE`, which share one pass over the text."""
+        return phrases(table, self.language).among(self._mentioned) if self._mentioned else []
 
     def find(self, table: str) -> list[Hit]:
-        return phrases(table, self.language).find(self.words, self.present)
+        """The phrases of a table in the vocabulary that stand in the text."""
+        return phrases(table, self.language).find(self.words)
 
     def find_between(self, table: str, start: int, end: int) -> list[Hit]:
         """Like `find`, but the positions count from `start`."""

@@ -205,7 +205,7 @@ def _is_city_state(meaning: Meanings) -> bool:
 
 def place_in_prose(body: Passage, country: str | None) -> Iterator[Found[str]]:
     """Known places that follow words such as "this role is based in"."""
-    for cue in body.find("place.cue"):
+    for cue in body.mentions("place.cue"):
         if name := _NAME_IN_PROSE.match(body.text, cue.end, cue.end + 80):
             text = name[1].rstrip(", ")
             place = parse_place(text, country)

@@ -31,6 +31,8 @@ type Source = Literal["title", "description"]
 
 @dataclass(frozen=True, slots=True)
 class Fact:
+    """A field's value, and the words of the ad that state it."""
+
     value: Any
     source: Source
     start: int
@@ -147,7 +149,7 @@ class _Reader:
                 continue  # a paragraph is left to the reader of prose
             # With its label, which may name the period: "Hourly rate: 30".
             salary = parse_salary(self.body.text[line.start : line.end], self.language, self.country)
-            if salary and (salary.currency or line.has_colon):
+            if salary and not salary.is_total and (salary.currency or line.has_colon):
                 return Found(salary, line.start, line.end)
         return None
 

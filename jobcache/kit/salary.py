@@ -5,11 +5,11 @@ from dataclasses import dataclass, replace
 
 from jobcache.kit.money import (
     SIGN,
+    SIGNS,
     UNITS_PER_DOLLAR,
     Amount,
     amounts,
     currency_code,
-    currency_words,
     resolve_currency,
 )
 from jobcache.kit.money_ranges import AFTER_AMOUNT, ASIDE, MAX_GAP, lower_end, pairs
@@ -36,16 +36,21 @@ _MULTIPLE = re.compile(
     r"(?<![^\W_])(?:[2-9]|\d\d|bi|semi|two|four|half)[ _-]?(?:day|week|month|year|annual)", re.I
 )
 _BOARDS_ESTIMATE = re.compile(r"\((?!employer)\w+ est(?:\.|imate)\)")
+_OPEN_END = re.compile(r"\+| ?(?:~|以上|이상|ขึ้นไป)| or more")  # "€74,000+", but also "€74,000+bonus"
+_NEXT_WORD = re.compile(r" ([A-Za-z]+)")
 _CLAUSE_END = re.compile(r"[+&|·(),;:\n]|\d| - ")
 
 
 @dataclass(frozen=True, slots=True)
 class Salary:
+    """Pay as an ad states it."""
+
     text: str
     minimum: float | None
     maximum: float | None
     currency: str | None
     period: str | None
+    is_total: bool = False  # on-target earnings, which count only where no base pay is stated
 
     @property
     def is_range(self) -> bool:
@@ -83,9 +88,10 @@ def parse_salary(text: object, language: str | None = None, country: str | None 
 
 def salary_in_prose(passage: Passage, country: str | None) -> Found[Salary] | None:
     """The amount that is most clearly this job's pay; of several equally clear, the first."""
-    marks = [sign.start() for sign in SIGN.finditer(passage.folded)]
-    for word in currency_words() & passage.present:
-        marks += [match.start() for match in re.finditer(f"{word} ", f"{passage.words} ")]
+    marks = [word.start for word in passage.mentions("currency+currency_code")]
+    for sign in SIGNS:  # one search for each is many times faster than a pattern for all
+        if sign in passage.folded:
+            marks += [match.start() for match in re.finditer(re.escape(sign), passage.folded)]
     ranges: list[tuple[int, int]] = []
     for mark in sorted(marks)[:MAX_CURRENCY_MARKS]:
         start, end = passage.sentence(mark, mark + 1, 60)
@@ -106,8 +112,14 @@ def _best(
             if not (labelled or low.marks or high.marks):
                 continue
             found = _read(passage, low, high, country)
-            if found and (score := _score(passage, found, labelled)) > best_score:
-                best, best_score = found, score
+            if not (found and is_plausible(found.value)):
+                continue
+            called = _called(passage, found)
+            if (score := _score(passage, found, called, labelled)) > best_score:
+                best, best_score = (
+                    found._replace(value=replace(found.value, is_total=called == "total")),
+                    score,
+                )
     return best
 
 
@@ -116,7 +128,8 @@ def _read(passage: Passage, low: Amount, high: Amount, country: str | None) -> F
     if minimum < 0.01:
         return None
     start, end = low.start, high.end
-    period, end = _period_after(passage, end) or (None, end)
+    open_ended = _OPEN_END.match(passage.folded, end) if high is low else None
+    period, end = _period_after(passage, open_ended.end() if open_ended else end) or (None, end)
     if period is None and high is not low and (between := _period_after(passage, low.end)):
         period = between[0]
     if period is None and passage.folded[high.end - 3 : high.end] == "lpa":
@@ -127,6 +140,8 @@ def _read(passage: Passage, low: Amount, high: Amount, country: str | None) -> F
         marks += [
             code for code in named if code in UNITS_PER_DOLLAR and (not marks or code.endswith(("D", "XN")))
         ]
+    if not marks and re.search("[千万萬만]", passage.text[start:end]):
+        marks = ["万"]
     currency = resolve_currency(marks, country, passage.language)
     salary = Salary("", round(minimum, 2), round(maximum, 2), currency, period)
     if period is None:
@@ -139,7 +154,7 @@ def _read(passage: Passage, low: Amount, high: Amount, country: str | None) -> F
             salary, start = replace(salary, minimum=None), reach + bound.start
         elif bound and bound.meaning == "from":
             salary, start = replace(salary, maximum=None), reach + bound.start
-        elif re.match(r"\+(?! ?\w)|\+ (?:per|an?) ", passage.folded[high.end : high.end + 6]):
+        elif open_ended and (end > high.end or not re.match(r" ?\w", passage.folded[open_ended.end() :][:2])):
             salary = replace(salary, maximum=None)
     return Found(replace(salary, text=" ".join(passage.text[start:end].split())), start, end)
 
@@ -192,7 +207,7 @@ def is_plausible(salary: Salary) -> bool:
 
 
 def _called(passage: Passage, found: Found[Salary]) -> str | None:
-    """What the words around an amount call it: "pay", "other" (a bonus, a budget, revenue), or nothing."""
+    """What the words around an amount call it: "pay", "total", "other" (a bonus, a budget), or nothing."""
     salary, start, end = found
     left, right = passage.sentence(start, end)
     left = _heading(passage, left, start)
@@ -210,6 +225,8 @@ def _called(passage: Passage, found: Found[Salary]) -> str | None:
     ]
     if before == ["other"] and phrases("label.salary").get(passage.words[left:start]):
         return "pay"  # "Stipend: ..."
+    if passage.find_between("pay.total", start, end):
+        return "total"
     clause = _CLAUSE_END.split(passage.folded[end:right], maxsplit=1)[0]
     after = phrases("pay", passage.language).find(
         " ".join(passage.words[end : end + len(clause)].split()[:4])
@@ -218,6 +235,8 @@ def _called(passage: Passage, found: Found[Salary]) -> str | None:
         return after[0].meaning
     if is_added or passage.folded.endswith("+ ", 0, start):
         return "other"  # "a salary, plus $500"
+    if before[-1:] == ["total"]:
+        return "total"
     if salary.is_range and "pay" in before and (salary.minimum or 0) > 15_000:
         return "pay"  # "the salary range, excluding bonus, is ..."
     if before:
@@ -225,20 +244,33 @@ def _called(passage: Passage, found: Found[Salary]) -> str | None:
     return "pay" if salary.period and passage.find_between("words.gross", start, end) else None
 
 
-def _score(passage: Passage, found: Found[Salary], labelled: bool) -> int:
+def _describes_a_thing(passage: Passage, found: Found[Salary]) -> bool:
+    """Whether an English noun follows the amount, as in "a $2,000,000 P&L" or "$300,000 machines"."""
+    word = _NEXT_WORD.match(passage.text, found.end)
+    if not word or passage.language != "en":
+        return False
+    has_article = passage.folded.endswith((" a ", " an "), 0, found.start)
+    expected = passage.find_between(f"{AFTER_AMOUNT}+pay.pay+pay.total+words.after_pay", *word.span())
+    is_noun = word[1].islower() and len(word[1]) > 2 and not word[1].endswith(("ed", "ly"))
+    return (is_noun or has_article) and not expected
+
+
+def _score(passage: Passage, found: Found[Salary], called: str | None, labelled: bool) -> int:
     """How clearly an amount is the job's pay. Zero means that it is not, or may not be."""
     salary = found.value
-    if not is_plausible(salary) or (called := _called(passage, found)) == "other":
+    if called == "other" or (not (called and salary.period) and _describes_a_thing(passage, found)):
         return 0
     units = UNITS_PER_DOLLAR.get(salary.currency or "", 1)
     dollars = (salary.maximum or salary.minimum or 0) / units
     if not (salary.currency or salary.period or SIGN.search(salary.text)):
-        is_alone = len(passage.present) <= 3 and not SIGN.search(passage.text)
+        is_alone = len(passage.words.split()) <= 3 and not SIGN.search(passage.text)
         is_clear = dollars >= (300 if is_alone else 10_000)  # else a grade, a year or a count
     elif labelled:
         is_clear = True
     elif called:
-        is_clear = bool(salary.period) or salary.is_range or dollars >= 1_000 or 10 <= dollars < 100
+        is_clear = (
+            bool(salary.period) or salary.is_range or 1_000 <= dollars <= 600_000 or 10 <= dollars < 100
+        )
     elif salary.period:
         is_large = dollars >= (4 if units <= 10 else 1) * _PLAUSIBLE[salary.period][0]
         is_clear = is_large and (salary.is_range or salary.period == "hour" or passage.is_tag(*found[1:]))
@@ -246,4 +278,6 @@ def _score(passage: Passage, found: Found[Salary], labelled: bool) -> int:
         looks_yearly = 20_000 <= dollars <= 400_000 and (salary.maximum or 0) < 1.6 * (salary.minimum or 0)
         is_clear = salary.is_range and (looks_yearly or (dollars >= 1_000 and passage.is_tag(*found[1:])))
     is_whole = salary.is_range or bool(salary.currency and salary.period)
-    return is_clear * (1 + 2 * bool(labelled or called) + salary.is_range + is_whole)
+    if called == "total":
+        return int(is_clear)
+    return is_clear * (2 + 2 * bool(labelled or called) + salary.is_range + is_whole)

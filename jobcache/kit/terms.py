@@ -14,7 +14,7 @@ _CAMEL_CASE = re.compile(r"(?<=[a-z])(?=[A-Z][a-z])")
 _FIGURES = r"(?<![\d.,])(\d{1,3}(?:[.,]\d\d?)?)(?: ?%? ?(?:-|/|[^\W\d]{1,3}) ?(\d{1,3}(?:[.,]\d\d?)?))?"
 _FIGURES_AT_END = re.compile(_FIGURES + r"[-+ ]{0,2}$")
 _SHARE = re.compile(_FIGURES + " ?%")
-_FULLY = re.compile(r"100 ?% $")
+_FULLY = re.compile(r"100 ?%[ -]?$")
 _BULLETS = ("- ", "* ", "• ")
 _BARE_FIGURES = re.compile(_FIGURES)
 
@@ -41,7 +41,7 @@ def _types(hits: Iterable[Hit]) -> list[str] | None:
 
 def employment_in_title(title: Passage) -> Found[list[str]] | None:
     """A "Contract Manager" is no contractor: vague words count only when set apart: "Nurse (Contract)"."""
-    hits = title.find("employment") + [
+    hits = title.mentions("employment") + [
         hit for hit in title.find("employment_label") if _is_set_apart(title, hit)
     ]
     types = _types(hits)
@@ -57,9 +57,9 @@ def _is_set_apart(title: Passage, hit: Hit) -> bool:
 
 def employment_in_prose(body: Passage) -> Found[list[str]] | None:
     """The first line of tags, or else the first sentence, that states this job's type."""
-    mentions = body.find("employment")
+    mentions = body.mentions("employment")
     tags = (hit for hit in mentions if _is_tag_in_body(body, hit))
-    for hit in chain(tags, body.find("employment_prose")):
+    for hit in chain(tags, body.mentions("employment_prose")):
         if hit.meaning == "none" or not _is_about_this_job(body, hit) or body.is_denied(hit.start, hit.end):
             continue
         start, end = body.sentence(hit.start, hit.end)
@@ -74,7 +74,7 @@ def employment_in_prose(body: Passage) -> Found[list[str]] | None:
 
 def _terms_of_contract(body: Passage) -> Iterator[Hit]:
     """That a job is for a fixed term is often said far from its hours."""
-    for hit in body.find("employment_prose.temporary"):
+    for hit in body.mentions("employment_prose.temporary"):
         if _is_about_this_job(body, hit) and not body.is_denied(hit.start, hit.end):
             yield hit
 
@@ -129,6 +129,8 @@ def _mode(passage: Passage, hit: Hit) -> str | None:
         is_plain = not passage.find_between("words.fully", max(0, hit.start - 15), hit.end)
         return "onsite" if hit.meaning in ("remote", "home") and is_plain else None
     start, end = passage.sentence(hit.start, hit.end, 45)
+    if hit.meaning in ("remote", "home") and passage.find_between("words.season", start, end):
+        return None
     if passage.find_between("words.yearly_perk", start, end) or _is_for_a_while(passage, start, end):
         return None
     if hit.meaning != "hybrid" and (share := _share_of_week(passage, hit, start, end)):
@@ -163,6 +165,11 @@ def _share_of_week(passage: Passage, hit: Hit, start: int, end: int) -> float | 
             continue
         if days <= 5:
             return days / 5
+    weekdays = passage.find_between("weekday", hit.end, passage.sentence(hit.start, hit.end, 60)[1])
+    if 2 <= len(weekdays) <= 4 and weekdays[0].start < 12:
+        between = passage.folded[hit.end + weekdays[0].end : hit.end + weekdays[1].start].strip()
+        if between in (",", "&", "/") or phrases("place.joiner").get(between):  # not "Monday to Friday"
+            return len(weekdays) / 5
     return (
         0.5
         if passage.find_between("words.partly", max(start, hit.start - 16), min(end, hit.end + 12))
@@ -171,14 +178,17 @@ def _share_of_week(passage: Passage, hit: Hit, start: int, end: int) -> float | 
 
 
 def remote_in_title(title: Passage) -> Found[str] | None:
-    for hit in title.find("remote"):
+    for hit in title.mentions("remote"):
         ends_title = not title.words[hit.end :].strip()
         opens_title = hit.meaning == "remote" and not title.words[: hit.start].strip()
         in_brackets = title.text.rfind("(", 0, hit.start) > title.text.rfind(")", 0, hit.start)
         is_apart = in_brackets or title.is_tag(hit.start, hit.end) or title.folded[: hit.start].endswith("- ")
+        is_stressed = title.find_between("words.fully", max(0, hit.start - 12), hit.start) or _FULLY.search(
+            title.folded, max(0, hit.start - 7), hit.start
+        )
         if (
             hit.meaning != "none"
-            and (ends_title or opens_title or is_apart)
+            and (ends_title or opens_title or is_apart or is_stressed)
             and (mode := remote_mode(title.text))
         ):
             return Found(mode, hit.start, hit.end)
@@ -189,7 +199,7 @@ def remote_in_prose(body: Passage) -> Found[str] | None:
     """A tag wins over a sentence. Then hybrid wins, as a hybrid ad also speaks of home and of the office."""
     stated: dict[str, Found[str]] = {}
     statements = phrases("remote_prose", body.language)
-    for hit in body.find("remote+remote_prose"):
+    for hit in body.mentions("remote+remote_prose"):
         if hit.meaning == "none":
             continue
         start, end = body.sentence(hit.start, hit.end)
@@ -239,7 +249,7 @@ def workload_in_title(title: Passage) -> Found[str] | None:
 
 
 def workload_in_prose(body: Passage) -> Found[str] | None:
-    return _hours(body, body.find("words.weekly_hours"), least=2)
+    return _hours(body, body.mentions("words.weekly_hours"), least=2)
 
 
 def _hours(passage: Passage, units: list[Hit], least: int) -> Found[str] | None:

@@ -2,27 +2,30 @@
 
 Text is compared in two forms, both exactly as long as the original, so that a position in one is a position
 in all. `fold` drops case and accents and evens out spaces, dashes and quotes. `plain_words` also blanks
-whatever is not a letter. A table of phrases is then searched by intersecting sets of words, and a
-phrase is tried only where its longest word stands. The cost hardly depends on the table's size.
+whatever is not a letter. A table of phrases is compiled into an Aho-Corasick automaton, so a search costs
+the same however long the table grows. Phrases match whole words, except in scripts that set no spaces.
 """
 
 import itertools
 import re
 import tomllib
 import unicodedata
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from functools import cache, cached_property, lru_cache
 from importlib.resources import files
 from typing import NamedTuple
 
 import numpy as np
+from ahocorasick_rs import AhoCorasick, Implementation
 from numpy.typing import NDArray
 
-MAX_REPEATS = 100  # occurrences of one word that are looked at
+MAX_HITS = 500  # of one table in one text; later ones are not looked at
 
 type Tables = dict[str, dict[str, list[str]]]
 
-_LOOKALIKES = dict(zip("‐‑‒–—―−’‘ʼ´`øłđıςйї", "-------'''''oldiσйї", strict=True))
+_LOOKALIKES = dict(zip("‐‑‒–—―−〜’‘ʼ´`øłđıςйї", "-------~'''''oldiσйї", strict=True))
+# Thai, Japanese and Chinese set no spaces, and Korean joins its particles to the word.
+_UNSPACED = re.compile("[\u0e00-\u0e7f\u3040-\u9fff\uac00-\ud7af]")
 _ASCII_FOLDED = bytes(32 if chr(code).isspace() and code != 10 else code for code in range(256)).lower()
 _ASCII_LETTERS = bytes(code if chr(code).isalpha() else 32 for code in _ASCII_FOLDED)
 
@@ -32,7 +35,7 @@ def _character_maps() -> tuple[NDArray[np.uint32], NDArray[np.uint32]]:
     folded = np.arange(0x10000, dtype="<u4")
     letters = folded.copy()
     for code in itertools.chain(
-        range(0x530), range(0x1E00, 0x2C00), range(0x3000, 0x3004), range(0xFF01, 0xFF5F)
+        range(0x530), range(0x1E00, 0x2C00), range(0x3000, 0x3021), [0x30FB], range(0xFF01, 0xFF5F)
     ):
         lower = chr(code).lower()[0]
         base = _LOOKALIKES.get(lower) or unicodedata.normalize("NFKD" if code > 0xFF00 else "NFD", lower)[0]
@@ -50,15 +53,25 @@ def _translate(text: str, table: NDArray[np.uint32]) -> str:
 
 
 def fold(text: str) -> str:
+    """The text without case and accents, and with plain spaces, dashes and quotes."""
     if text.isascii():  # most short texts are, and this is several times as fast
         return text.encode().translate(_ASCII_FOLDED).decode()
     return _translate(text, _character_maps()[0])
 
 
 def plain_words(text: str) -> str:
+    """The folded text, with a space for whatever is not a letter."""
     if text.isascii():
         return text.encode().translate(_ASCII_LETTERS).decode()
     return _translate(text, _character_maps()[1])
+
+
+def whole_words(phrase: str) -> str:
+    """A phrase with a space at each end where its script would have one."""
+    if phrase.isascii():
+        return f" {phrase} "
+    before, after = ("" if _UNSPACED.match(edge) else " " for edge in (phrase[0], phrase[-1]))
+    return before + phrase + after
 
 
 class Hit(NamedTuple):
@@ -74,49 +87,37 @@ class Phrases:
         self.meanings = meanings
 
     @cached_property
-    def _by_longest_word(self) -> dict[str, list[tuple[str, int, frozenset[str]]]]:
-        """Each phrase padded with spaces, where in it that word stands, and all its words."""
-        index: dict[str, list[tuple[str, int, frozenset[str]]]] = {}
-        for phrase in self.meanings:
-            words, padded = phrase.split(), f" {phrase} "
-            anchor = max(words, key=len)
-            index.setdefault(anchor, []).append((padded, padded.index(f" {anchor} "), frozenset(words)))
-        return index
-
-    @cached_property
-    def _anchors(self) -> frozenset[str]:
-        return frozenset(self._by_longest_word)
+    def _search(self) -> tuple[AhoCorasick, list[tuple[str, int]]]:
+        """The automaton, and for each of its patterns the phrase and the spaces before it."""
+        patterns = list(map(whole_words, self.meanings))
+        automaton = AhoCorasick(patterns, store_patterns=False, implementation=Implementation.ContiguousNFA)
+        return automaton, [(pattern.strip(), pattern[0] == " ") for pattern in patterns]
 
     def may_be_in(self, words: str) -> bool:
-        return not self._anchors.isdisjoint(words.split())
+        return bool(self.occurrences(words))
 
     def get(self, words: str) -> str | None:
         """The meaning, if these words are exactly one phrase."""
         return self.meanings.get(" ".join(words.split()))
 
-    def find(self, words: str, present: set[str] | None = None) -> list[Hit]:
+    def occurrences(self, words: str) -> list[tuple[int, str]]:
+        """Where each phrase starts, even inside a longer one."""
+        automaton, phrases = self._search
+        found = automaton.find_matches_as_indexes(f" {words} ", True)
+        return [(start + phrases[index][1] - 1, phrases[index][0]) for index, start, _ in found]
+
+    def find(self, words: str) -> list[Hit]:
         """Each phrase in the text, in order. Of two that overlap, the earlier wins, and then the longer."""
-        present = present or set(words.split())
-        if not (anchors := self._anchors & present):
-            return []
-        padded, found = f" {words} ", []
-        for anchor in anchors:
-            possible = [
-                (phrase, offset)
-                for phrase, offset, needed in self._by_longest_word[anchor]
-                if needed <= present
-            ]
-            at = -1
-            for _ in range(MAX_REPEATS if possible else 0):
-                if (at := padded.find(f" {anchor}", at + 1)) < 0:
-                    break
-                for phrase, offset in possible:
-                    if padded.startswith(phrase, at - offset):
-                        found.append((at - offset, -len(phrase), phrase))
+        return self.among(found) if (found := self.occurrences(words)) else []
+
+    def among(self, occurrences: Iterable[tuple[int, str]]) -> list[Hit]:
+        """Like `find`, from the occurrences of a larger table that holds this one."""
+        meanings = self.meanings
+        own = [(start, -len(phrase), phrase) for start, phrase in occurrences if phrase in meanings]
         hits: list[Hit] = []
-        for start, _, phrase in sorted(found):
-            if not hits or start > hits[-1].end:
-                hits.append(Hit(start, start + len(phrase) - 2, self.meanings[phrase[1:-1]]))
+        for start, _, phrase in sorted(own)[:MAX_HITS]:
+            if not hits or start >= hits[-1].end:
+                hits.append(Hit(start, start + len(phrase), meanings[phrase]))
         return hits
 
     def last(self, words: str) -> Hit | None:
@@ -125,7 +126,7 @@ class Phrases:
         return hits[-1] if hits and not words[hits[-1].end :].strip() else None
 
 
-def _spellings(entry: str) -> list[str]:
+def spellings(entry: str) -> list[str]:
     """Expand "work(s|) from home, wfh" to three phrases."""
     written = [
         " ".join("".join(choice).split())
@@ -146,12 +147,13 @@ class _Language(dict[str, dict[str, list[str]]]):
         self.written = tomllib.loads(source)
 
     def __missing__(self, table: str) -> dict[str, list[str]]:
-        self[table] = {key: _spellings(entry) for key, entry in self.written.get(table, {}).items()}
+        self[table] = {key: spellings(entry) for key, entry in self.written.get(table, {}).items()}
         return self[table]
 
 
 @cache
 def vocabularies() -> dict[str, Tables]:
+    """Each language's tables, by its code."""
     paths = sorted((path for path in files(__name__).iterdir() if path.name.endswith(".toml")), key=str)
     return {path.name.removesuffix(".toml"): _Language(path.read_text("utf-8")) for path in paths}
 
@@ -172,7 +174,7 @@ def _phrases(tables: str, language: str | None) -> Phrases:
     meanings: dict[str, str] = {}
     for code, name in itertools.product(codes, tables.split("+")):
         table, _, only = name.partition(".")
-        for key, spellings in vocabularies()[code][table].items():
+        for key, listed in vocabularies()[code][table].items():
             if only in ("", key):
-                meanings.update(dict.fromkeys(spellings, key))
+                meanings.update(dict.fromkeys(listed, key))
     return Phrases(meanings)
