@@ -9,13 +9,24 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import lru_cache
+from operator import attrgetter
 
-from jobcache.kit.gazetteer import LARGE_CITY, City, Meanings, look_up
+from jobcache.kit.gazetteer import LARGE_CITY, City, Meanings, Region, look_up
 from jobcache.kit.passage import Found, Passage
 from jobcache.kit.place_names import names_by_place
 from jobcache.kit.terms import remote_mode
 
-__all__ = ["City", "Place", "country_code", "geocode", "parse_place", "place_in_prose"]
+__all__ = [
+    "City",
+    "Place",
+    "country_code",
+    "geocode",
+    "parse_place",
+    "parse_places",
+    "place_in_prose",
+    "region_code",
+    "region_name",
+]
 
 MAX_LENGTH = 300
 CLEAR_LEAD = 5  # how many times likelier a city must be than its namesake abroad
@@ -24,10 +35,15 @@ TOWN = 5_000
 _WRITES_REGION_CODES = ("US", "CA", "AU")  # where "Town, XX" is the custom
 
 _NAME_IN_PROSE = re.compile(r" {1,2}((?:[^\W\da-z][\w'’-]*(?:, | |\b)){1,5})")
+_LONG_NAME = re.compile(
+    r"(?:[^\W\da-z][\w-]* ){1,2}(?:[a-z]{1,4} ){1,2}[^\W\da-z][\w-]*"
+)  # "Frankfurt am Main"
 
 
 @dataclass(frozen=True, slots=True)
 class Place:
+    """What a location's text says. The town and the region keep the ad's spelling."""
+
     locality: str | None = None
     region: str | None = None
     country_code: str | None = None
@@ -47,7 +63,7 @@ def country_code(text: object) -> str | None:
         return None
     meanings = look_up(text)
     return meanings.country or next(
-        (country for country, code in meanings.regions if code and country == "GB"), None
+        ("GB" for region in meanings.regions if region.is_land and region.country == "GB"), None
     )
 
 
@@ -65,12 +81,79 @@ def geocode(locality: str | None, region: str | None = None, country: str | None
     if not cities:
         return None
     city, weight = cities[0]
+    if not (country or regions) and _is_also_a_region_abroad(look_up(locality), city):
+        return None
     rival = next((weight for other, weight in cities if other.country_code != city.country_code), 0)
     return city if weight >= CLEAR_LEAD * rival else None
 
 
-def _lies_in(city: City, regions: list[tuple[str, str]]) -> bool:
-    return (city.country_code, city.region) in regions or (city.country_code, "") in regions
+def _lies_in(city: City, regions: list[Region]) -> bool:
+    return any(region.holds(city) for region in regions)
+
+
+def _is_also_a_region_abroad(meaning: Meanings, city: City) -> bool:
+    """Kent and Victoria are towns, but an ad that says no more may as well mean the county or the state."""
+    lands = {region.country for region in meaning.regions if region.is_land or region.country == "GB"}
+    return bool(lands) and city.country_code not in lands
+
+
+def region_code(locality: str | None, region: str | None = None, country: str | None = None) -> str | None:
+    """The ISO 3166-2 code of a place's state or province, such as "DE-BY". None if it could be several."""
+    named = {
+        each.code for each in look_up((region or "")[:MAX_LENGTH]).regions if country in (None, each.country)
+    }
+    if len(named) == 1 and (country or not locality):
+        return named.pop()
+    if not (city := geocode(locality, region, country)):
+        return None
+    if named:
+        return city.region if city.region in named else None
+    weights = [
+        (town.region, weight)
+        for town, weight in look_up(locality).cities
+        if town.country_code == city.country_code
+    ]
+    rival = max((weight for code, weight in weights if code != city.region), default=0)
+    return city.region or None if weights[0][1] >= CLEAR_LEAD * rival else None
+
+
+def region_name(code: str) -> str | None:
+    """The name of the region with this ISO 3166-2 code: "Bayern" for "DE-BY"."""
+    import pycountry
+
+    region = pycountry.subdivisions.get(code=code)
+    return region and str(region.name).partition(" [")[0]
+
+
+def parse_places(text: object, country: str | None = None) -> list[Place]:
+    """Each place of a text that may name several: "Leeds, UK or Cork", "Berlin, Hamburg, München"."""
+    if not isinstance(text, str):
+        return []
+    places = []
+    for parts in names_by_place(text[: 4 * MAX_LENGTH]):
+        for own in _apart(parts):
+            places.append(_resolve(own, country))
+    countries = {place.country_code for place in places} - {None}
+    if not country and len(countries) == 1 and any(not place.country_code for place in places):
+        return parse_places(text, countries.pop())
+    return [place for place in dict.fromkeys(places) if place != Place()]
+
+
+def _apart(parts: list[str]) -> Iterator[list[str]]:
+    """Cut a run of names before each city that is not the state of the city before it."""
+    own: list[str] = []
+    for index, part in enumerate(parts):
+        meaning = look_up(part)
+        towns = [city for name in own for city, _ in look_up(name).cities[:20] if not look_up(name).country]
+        has_state = any(map(attrgetter("is_land"), map(look_up, parts[index + 1 : index + 2])))
+        is_city = meaning.is_large_city or (meaning.cities and has_state and len(own) > 1)
+        is_theirs = any(region.holds(town) for region in meaning.regions for town in towns)
+        follows_city = any(look_up(name).is_large_city for name in own) or len(own) > 1
+        if towns and is_city and follows_city and not (is_theirs or meaning.is_code or meaning.country):
+            yield own
+            own = []
+        own.append(part)
+    yield own
 
 
 def parse_place(text: object, country: str | None = None) -> Place:
@@ -98,7 +181,7 @@ def _parse_place(text: str, country: str | None) -> Place:
 def _resolve(parts: list[str], hint: str | None) -> Place:
     meanings = [look_up(part) for part in parts]
     countries = {meaning.country for meaning in meanings if meaning.country}
-    countries |= {country for meaning in meanings for country, _ in meaning.regions}
+    countries |= {region.country for meaning in meanings for region in meaning.regions}
     countries |= {city.country_code for meaning in meanings for city, _ in meaning.cities}
     readings = [_read_within(country, parts, meanings, hint) for country in sorted(countries)]
     readings = sorted(
@@ -110,7 +193,10 @@ def _resolve(parts: list[str], hint: str | None) -> Place:
     rivals = [
         other for other in others if other.score == best.score and other.weight * CLEAR_LEAD >= best.weight
     ]
-    if rivals:
+    is_bare = len(parts) == 1 and best.place.locality and best.place.country_code != hint
+    if rivals or (
+        is_bare and meanings[0].cities and _is_also_a_region_abroad(meanings[0], meanings[0].cities[0][0])
+    ):
         return Place(best.place.locality, best.place.region if best.place.locality else None)
     return best.place
 
@@ -131,9 +217,9 @@ def _read_within(country: str, parts: list[str], meanings: list[Meanings], hint:
             index for index in regions if index != city_at and (trusts_codes or not meanings[index].is_code)
         ]
         region_at = free[-1] if free else None
-        if city_at is not None and region_at is not None and all(code for _, code in regions[region_at]):
+        if city_at is not None and region_at is not None:
             # The city lies elsewhere. Either this is a list of places, or a namesake too small to be known.
-            if region_at == city_at + 1 and not meanings[region_at].cities:
+            if region_at == city_at + 1 and (meanings[region_at].is_code or not meanings[region_at].cities):
                 weight = 0
             else:
                 region_at = None
@@ -146,7 +232,8 @@ def _read_within(country: str, parts: list[str], meanings: list[Meanings], hint:
         alone = (1 if meanings[region_at].is_code else 1.5) if country == "US" else 0.9
         score += alone if country_at is None and not weight else 1
     if region_at is not None and any(
-        at != region_at and inside[0] in regions[region_at] for at, inside in regions.items()
+        at != region_at and inside[0].is_land and inside[0] in regions[region_at]
+        for at, inside in regions.items()
     ):
         score += 0.5  # a county and its state
     if city_at is not None and weight:
@@ -166,7 +253,7 @@ def _read_within(country: str, parts: list[str], meanings: list[Meanings], hint:
 
 
 def _choose_city(
-    country: str, meanings: list[Meanings], regions: dict[int, list[tuple[str, str]]], country_at: int | None
+    country: str, meanings: list[Meanings], regions: dict[int, list[Region]], country_at: int | None
 ) -> tuple[int | None, int | None, float, int]:
     """Which part is the city, which part is its region, and the city's weight and population."""
     options = []
@@ -191,7 +278,7 @@ def _choose_city(
 
 
 def _is_foreign_state(meaning: Meanings, country: str) -> bool:
-    owners = {owner for owner, _ in meaning.regions}
+    owners = {region.country for region in meaning.regions}
     return meaning.is_code and country not in owners and not owners.isdisjoint(_WRITES_REGION_CODES)
 
 
@@ -208,6 +295,9 @@ def place_in_prose(body: Passage, country: str | None) -> Iterator[Found[str]]:
     for cue in body.mentions("place.cue"):
         if name := _NAME_IN_PROSE.match(body.text, cue.end, cue.end + 80):
             text = name[1].rstrip(", ")
+            longer = _LONG_NAME.match(body.text, name.start(1), name.start(1) + 60)
+            if longer and len(longer[0]) > len(text) and look_up(longer[0]).cities:
+                text = longer[0]
             place = parse_place(text, country)
             if place.country_code and (not place.locality or look_up(place.locality).cities):
                 yield Found(text, cue.start, name.start(1) + len(text))

@@ -6,8 +6,9 @@ from collections.abc import Iterator
 from jobcache.kit.gazetteer import Meanings, look_up
 from jobcache.kit.vocabulary import phrases, plain_words
 
-MAX_PLACES = 8
-MAX_PARTS = 8
+MAX_PLACES = 20
+MAX_PARTS = 12
+WELL_KNOWN = 3_000_000  # the weight of a city such as Leeds in the gazetteer
 
 _PLACE_BREAK = re.compile(r"[;|\n•·]| [/&+] ")
 _PART_BREAK = re.compile(r"[,()\[\]:>\0]|\s[-–—]+|[-–—]+\s")
@@ -20,6 +21,9 @@ _POSTCODE = re.compile(
 )
 _CITY_AND_DISTRICT = re.compile(r"(?:^|,)([^,]{3,30}) [-–] ([^,()]+)$")  # "Praha – Karlín"
 _NAME = re.compile(r"(?:['’](?=[st][- ]))?[^\W_](?:.*[^\W_])?\.?")
+_STREET_ENDING = re.compile(
+    r"\w{3}(?:stra(?:ss|ß)e|str|weg|allee|gasse|platz|straat|laan|gatan|vagen|vej|gata)\b"
+)
 _WARD = re.compile(r"(?<=[a-z]) \d\d?(?:e|er|[eè]me)(?: arrondissement)?\b", re.IGNORECASE)  # "Paris 11e"
 
 
@@ -71,7 +75,40 @@ def _bare(text: str) -> str:
 
 
 def _lies_within(town: Meanings, region: Meanings) -> bool:
-    return any((city.country_code, city.region) in region.regions for city, _ in town.cities)
+    return any(each.holds(city) for each in region.regions for city, _ in town.cities)
+
+
+def _is_street(text: str) -> bool:
+    """A word for a street opens or ends the name: "Rue de Lille", "Mill Lane 4", but not "East St. Paul"."""
+    plain = plain_words(text).strip()
+    hits = phrases("place.street").find(plain) if " " in plain else []
+    at_edge = any(hit.end == len(plain) or (hit.start == 0 and hit.end > 2) for hit in hits)
+    return at_edge or bool(_STREET_ENDING.search(plain))
+
+
+def _known_ending(words: list[str]) -> list[str]:
+    """The names that end a run of words: "12 Elm Road Tulsa Oklahoma", "Downtown Chicago"."""
+    names: list[str] = []
+    while words:
+        tails = (" ".join(words[at:]) for at in range(max(0, len(words) - 5), len(words)))
+        name = next((tail for tail in tails if not tail[0].islower() and look_up(tail)), "")
+        meaning = look_up(name)
+        if not name or (meaning.is_code and not name.isupper()):
+            break
+        if names and not (look_up(names[0]).country or _lies_within(meaning, look_up(names[0]))):
+            break
+        names.insert(0, name)
+        words = words[: -len(name.split())]
+    if not names or not words:
+        return names
+    first, before = look_up(names[0]), " ".join(words)
+    if phrases("place.prefix").get(plain_words(words[-1])) or phrases("place.street").get(
+        plain_words(words[0])
+    ):
+        return []  # "Little London" is a village of its own, and "Rue de Lille" a street
+    # "North London" is London, but "East St. Paul" is a town of its own.
+    least = 10 * WELL_KNOWN if phrases("place.district").get(plain_words(words[-1])) else WELL_KNOWN
+    return names if first.cities and (first.cities[0][1] >= least or _is_street(before)) else []
 
 
 def _names(text: str) -> list[str]:
@@ -80,7 +117,7 @@ def _names(text: str) -> list[str]:
     while words and words[0].islower() and phrases("place.lead").get(plain_words(words[0])):
         words.pop(0)
     text = " ".join(words)
-    if not any(map(str.isalpha, text)) or len(words) > 8:
+    if not any(map(str.isalpha, text)) or len(words) > 14:
         return []
     if look_up(text):
         return [text]
@@ -94,14 +131,20 @@ def _names(text: str) -> list[str]:
             return [head, tail]  # "Oklahoma-Tulsa"
         if first and (text[cut] == "/" or tail[:1].isdigit()) and not first.is_code:
             return [head]
-        if first and last.is_land and (tail.isupper() or not last.is_code):
+        is_its_land = last.country or last.is_code or first.country or _lies_within(first, last)
+        if first and last.is_land and is_its_land and (tail.isupper() or not last.is_code):
             return [head, tail]
         if first.is_code and head.isupper() and first.country and last.cities:
             return [head, tail]
         is_district = text[cut] == "-" or phrases("place.district").get(plain_words(tail))
         if is_district and first.is_large_city:
             return [head]  # a district: "Berlin-Mitte"
+    if known := _known_ending(words):
+        return known
     is_name = (
-        len(words) <= 4 and not (text[0].islower() or words[-1].islower()) and not any(map(str.isdigit, text))
+        not _is_street(text)
+        and len(words) <= 4
+        and not (text[0].islower() or words[-1].islower())
+        and not any(map(str.isdigit, text))
     )
     return [text] if is_name else []

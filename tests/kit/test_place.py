@@ -1,6 +1,7 @@
 import pytest
 
-from jobcache.kit.place import Place, country_code, geocode, parse_place
+from jobcache.kit.place import Place, country_code, geocode, parse_place, parse_places, region_code
+from jobcache.kit.prose import read_prose
 
 
 @pytest.mark.parametrize(
@@ -64,6 +65,18 @@ from jobcache.kit.place import Place, country_code, geocode, parse_place
         ("Yolo County, CA", None, "CA", "US"),
         ("Nederland", None, None, "NL"),
         ("Cambridge", "Cambridge", None, None),
+        ("Lodi, CA", "Lodi", "CA", "US"),
+        ("Verona, VA", "Verona", "VA", "US"),
+        ("Cagliari, CA", "Cagliari", "CA", "IT"),
+        *[(name, name, None, None) for name in ("Kent", "Victoria", "Surrey", "Newcastle")],
+        ("Frankfurt a.M.", "Frankfurt a.M.", None, "DE"),
+        ("Boise Idaho United States", "Boise", "Idaho", "US"),
+        ("410 Orchard Road Palo Alto CA 94301", "Palo Alto", "CA", "US"),
+        ("Mill Lane, Nethercombe, UK", "Nethercombe", None, "GB"),
+        ("Standort Bremen", "Bremen", None, "DE"),
+        ("Sunny Tucson, AZ", "Tucson", "AZ", "US"),
+        ("Whites Creek, TN", "Whites Creek", "TN", "US"),
+        ("East St. Paul, MB, CA", "East St. Paul", "MB", "CA"),
         ("Georgia", None, None, None),
         ("CA", None, None, None),
         ("4 Locations", None, None, None),
@@ -122,3 +135,27 @@ def test_a_state_code_outweighs_a_small_namesake_abroad():
 )
 def test_a_boards_label_is_no_town(text):
     assert parse_place(text, "US").locality is None
+
+
+def test_a_town_in_a_sentence_keeps_its_whole_name():
+    facts = read_prose("Koch", "Wir suchen Sie für unseren Standort Frankfurt am Main ab Mai.", language="de")
+    assert facts["locality"].value == "Frankfurt am Main"
+
+
+@pytest.mark.parametrize(
+    ("text", "codes"),
+    [
+        ("Nürnberg", ["DE-BY"]),
+        ("Bavaria, Germany", ["DE-BY"]),
+        ("Bergamo (BG)", ["IT-25"]),
+        ("Lyon; Kraków; Göteborg", ["FR-ARA", "PL-12", "SE-O"]),
+        ("Berlin, Hamburg, München", ["DE-BE", "DE-HH", "DE-BY"]),
+        ("Austin, TX, Boise, ID", ["US-TX", "US-ID"]),
+        ("Seattle, Washington, United States", ["US-WA"]),
+        ("Leeds, UK or Cork", ["GB-ENG", "IE-M"]),
+        ("Springfield, USA", [None]),
+        ("Germany", [None]),
+    ],
+)
+def test_each_place_has_its_iso_region(text, codes):
+    assert [region_code(p.locality, p.region, p.country_code) for p in parse_places(text)] == codes

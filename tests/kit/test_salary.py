@@ -1,5 +1,6 @@
 import pytest
 
+from jobcache.kit.money import parse_number
 from jobcache.kit.prose import read_prose
 from jobcache.kit.salary import currency_code, parse_salary, salary_period
 
@@ -19,6 +20,19 @@ FIELDS = ("salary_min", "salary_max", "salary_currency", "salary_period")
         ("Up to £41,000 + 10% bonus", (None, 41_000, "GBP", None)),
         ("£30,000 plus £4,000 car allowance", (30_000, 30_000, "GBP", None)),
         ("$140k+", (140_000, None, "USD", None)),
+        ("€61,000+ per year", (61_000, None, "EUR", "year")),
+        ("£30,000+bonus", (30_000, 30_000, "GBP", None)),
+        ("月給22万8000円〜", (228_000, None, "JPY", "month")),
+        ("時給1,250円～1,400円", (1_250, 1_400, "JPY", "hour")),
+        ("RMB 8千-1.1万/月", (8_000, 11_000, "CNY", "month")),
+        ("연봉 4천만원 이상", (40_000_000, None, "KRW", "year")),
+        ("연봉 1억 2,000만원", (120_000_000, 120_000_000, "KRW", "year")),
+        ("₹90 lakh - 1.1 crore a year", (9_000_000, 11_000_000, "INR", "year")),
+        ("₹14L - ₹20L", (1_400_000, 2_000_000, "INR", None)),
+        ("Rp 6,5 - 9 juta per bulan", (6_500_000, 9_000_000, "IDR", "month")),
+        ("20,000 ถึง 26,000 บาท/เดือน", (20_000, 26_000, "THB", "month")),
+        ("OTE £90,000, basic salary £45,000", (45_000, 45_000, "GBP", None)),
+        ("$70k base / $140k OTE", (70_000, 70_000, "USD", None)),
         ("60-70k", (60_000, 70_000, None, None)),
         ("45-55 k€ brut annuel", (45_000, 55_000, "EUR", "year")),
         ("40K€-50K€", (40_000, 50_000, "EUR", None)),
@@ -127,3 +141,28 @@ def test_a_shared_sign_follows_the_country(sign, country, code):
 )
 def test_periods(label, period):
     assert salary_period(label) == period
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "Good pay, and responsibility for a $3,000,000 P&L.",
+        "Salary: competitive, and you will look after our $250,000 machines",
+        "You will run a €40,000 - €50,000 annual programme.",
+    ],
+)
+def test_an_amount_that_describes_something_else_is_no_pay(body):
+    assert "salary" not in read_prose("Manager", body, language="en")
+
+
+def test_base_pay_wins_over_on_target_earnings_on_an_earlier_line():
+    facts = read_prose("Seller", "Compensation: $160,000 OTE\nThe base salary is $80,000.", language="en")
+    assert facts["salary_max"].value == 80_000
+
+
+@pytest.mark.parametrize(
+    ("text", "number"),
+    [("52.000", 52_000), ("1 234,50 €", 1_234.5), ("$60k", 60_000), ("8,00,000", 800_000), ("12 cats", None)],
+)
+def test_a_number_is_read_however_it_is_written(text, number):
+    assert parse_number(text) == number

@@ -142,3 +142,33 @@ def test_workload():
 )
 def test_a_value_may_need_its_label(line, mode):
     assert read_prose("", line)["remote"].value == mode
+
+
+@pytest.mark.parametrize(
+    ("title", "body", "mode"),
+    [
+        ("Tester 100% remote (m/f/d)", "", "remote"),
+        ("Fully Remote Bookkeeper", "", "remote"),
+        ("Cook", "Each July the whole team is fully remote.", None),
+        ("Cook", "You can work fully remote for two weeks.", None),
+        ("Cook", "We offer 30 days of fully remote work.", None),
+        ("Cook", "This role is fully remote and pays $90,000 per year.", "remote"),
+        ("Cook", "We meet in the Leeds office on Tuesdays and Thursdays.", "hybrid"),
+        ("Cook", "Call the office on Monday to Friday.", None),
+    ],
+)
+def test_a_perk_does_not_make_a_job_remote(title, body, mode):
+    assert read("remote", title, body) == mode
+
+
+@pytest.mark.parametrize(
+    ("language", "body", "types"),
+    [
+        ("ja", "雇用形態：正社員（試用期間あり）", ["full_time"]),
+        ("ja", "雇用形態：パートナー企業との協業", None),
+        ("zh", "工作性质：兼职", ["part_time"]),
+        ("ko", "고용형태: 계약직", ["temporary"]),
+    ],
+)
+def test_employment_in_asian_languages(language, body, types):
+    assert read("employment_type", body=body, language=language) == types

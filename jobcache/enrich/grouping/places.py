@@ -56,7 +56,7 @@ def _spot(text: str, country: str | None) -> Spot:
     if city := _city(place.locality or "", place.region, country):
         town = " ".join(words(city.name))
         return Spot(city.country_code, city.region, town, city.latitude, city.longitude, city.population or 1)
-    codes = (code for its_country, code in look_up(place.region or "").regions if its_country == country)
+    codes = (each.code for each in look_up(place.region or "").regions if each.country == country)
     return Spot(country or "", next(codes, ""), " ".join(words(place.locality or "")))
 
 

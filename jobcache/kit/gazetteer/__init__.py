@@ -3,9 +3,10 @@
 `names.tsv.gz` is written by `build.py`. Its sorted lines are searched in place, so it loads quickly:
 
     key  country  code
-    key  region   country  GeoNames' code for the region, if known
+    key  region   country  ISO 3166-2 code of its top level  whether addresses name it
     key  city     id  name  country  region  latitude  longitude  population  fame
     key  alias    the key of a city  its id
+    key  short    the same, for "Newcastle" and "Frankfurt"
 """
 
 import gzip
@@ -13,6 +14,7 @@ import re
 from dataclasses import dataclass
 from functools import cache, lru_cache
 from importlib.resources import files
+from typing import NamedTuple
 
 from jobcache.kit.vocabulary import fold
 
@@ -23,13 +25,27 @@ ALIAS_WEIGHT = 0.2  # a city's own name counts for more than one of its many oth
 
 @dataclass(frozen=True, slots=True)
 class City:
+    """A town in the gazetteer."""
+
     id: int
     name: str
     country_code: str
-    region: str
+    region: str  # ISO 3166-2, or blank where it is not known
     latitude: float
     longitude: float
     population: int
+
+
+class Region(NamedTuple):
+    """A state or province. A county has the code of the state that it lies in."""
+
+    country: str
+    code: str  # ISO 3166-2
+    is_land: bool  # whether addresses name it, as they do a state
+
+    def holds(self, city: City) -> bool:
+        """Whether a city lies in it, as far as the gazetteer knows."""
+        return city.country_code == self.country and city.region in ("", self.code)
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,14 +53,14 @@ class Meanings:
     """All that one name can stand for."""
 
     country: str | None
-    regions: tuple[tuple[str, str], ...]  # country and region code
+    regions: tuple[Region, ...]
     cities: tuple[tuple[City, float], ...]  # each with its weight, the likeliest first
     is_code: bool
 
     @property
     def is_land(self) -> bool:
         """A country, or a state that addresses name."""
-        return bool(self.country) or any(code for _, code in self.regions)
+        return bool(self.country) or any(region.is_land for region in self.regions)
 
     @property
     def is_large_city(self) -> bool:
@@ -55,6 +71,7 @@ class Meanings:
 
 
 def key_of(name: str) -> str:
+    """The spelling under which a name is filed."""
     words = re.findall(r"[^\W_]+", fold(name).replace("ß", "ss").replace(".", " ").replace("'", ""))
     if all(len(word) == 1 for word in words):  # "U.S.A."
         return "".join(words)
@@ -91,6 +108,7 @@ def _city(row: list[str], share: float) -> tuple[City, float]:
 
 @lru_cache(maxsize=20_000)
 def look_up(name: str) -> Meanings:
+    """The countries, regions and cities that have this name."""
     key = key_of(name)
     country, regions, cities = None, [], []
     for row in _rows(key):
@@ -98,11 +116,12 @@ def look_up(name: str) -> Meanings:
             case "country":
                 country = row[1]
             case "region":
-                regions.append((row[1], row[2]))
+                regions.append(Region(row[1], row[2], row[3] == "1"))
             case "city":
                 cities.append(_city(row, 1))
-            case "alias":
-                cities += [_city(own, ALIAS_WEIGHT) for own in _rows(row[1]) if own[:2] == ["city", row[2]]]
+            case kind:
+                share = ALIAS_WEIGHT if kind == "alias" else 1
+                cities += [_city(own, share) for own in _rows(row[1]) if own[:2] == ["city", row[2]]]
     cities.sort(key=lambda weighted: -weighted[1])
     is_code = key.isascii() and (len(key) <= 2 or (len(key) == 3 and name.isupper()))
     return Meanings(country, tuple(regions), tuple(cities), is_code)
