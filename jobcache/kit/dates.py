@@ -30,6 +30,10 @@ _SPELLINGS = [
         rf"\b{_MONTH}[-./ ]{{1,2}}{_DAY}(?:[-,/ ]{{1,2}}| \d\d:\d\d:\d\d \w{{3,4}} ){_YEAR}",
         rf"{_DAY}-{_MONTH}-(?P<year>\d\d)",
         rf"^{_DAY} {_MONTH} '?(?P<year>\d\d)$",
+        rf"^{_MONTH} {_DAY}, '?(?P<year>\d\d)$",
+        rf"^{_YEAR}[-./ ]{_MONTH}[-./ ]{{1,2}}{_DAY}",
+        rf"^{_YEAR} (?P<month>\d\d?) (?P<day>\d\d?)$",
+        r"^(?P<first>\d\d?)(?P<mark> )(?P<second>\d\d?) (?P<year>\d{4})$",
     )
 ]
 _YEAR_IN_PROSE = re.compile(r"20[1-9][0-9]")
@@ -57,7 +61,7 @@ def parse_date(
         return _from_number(value)
     if not isinstance(value, str) or len(text := value.strip()) > MAX_LENGTH:
         return None
-    if number := re.fullmatch(r"(?:/Date\()?([0-9]{8,16}(?:\.[0-9]+)?)(?:[+-]\d{4})?(?:\)/)?", text):
+    if number := re.fullmatch(r"(?:/Date\()?([0-9]{8,19}(?:\.[0-9]+)?)(?:[+-]\d{4})?(?:\)/)?", text):
         return _from_number(float(number[1]))
     try:
         if iso := _ISO_TIME.fullmatch(text):
@@ -80,7 +84,7 @@ def _from_number(number: float) -> str | None:
     if 19_900_101 <= number <= 20_991_231:
         digits = str(int(number))
         return _calendar_date(int(digits[:4]), int(digits[4:6]), int(digits[6:]))
-    for per_second in (1, 1_000, 1_000_000):
+    for per_second in (1, 1_000, 1_000_000, 1_000_000_000):
         if 631_152_000 * per_second <= number < 4_102_444_800 * per_second:
             return parse_date(datetime.fromtimestamp(number // per_second, UTC))
     return None

@@ -3,7 +3,10 @@ value (25/03/2027) settles how its ambiguous neighbours (01/02/2027) are meant."
 
 import re
 from collections.abc import Sequence
-from datetime import UTC, date, datetime, timedelta
+from datetime import date, timedelta
+
+from jobcache.kit.dates import parse_date
+from jobcache.kit.money import parse_number
 
 BARE_ADDRESS = re.compile(r"[\w-]+(\.[\w-]+)*\.[a-z]{2,}(/|$)", re.IGNORECASE)  # typed without https://
 # In running text or a Markdown link, an address ends at a space, or at a bracket that it didn't open.
@@ -40,51 +43,38 @@ def flags(values: Sequence[str]) -> list[bool]:
     return [_FLAGS[value.casefold()] for value in values]
 
 
-_AMOUNT = re.compile(r"(\d+(?:[.,]\d{3})*|\d{1,2}(?:,\d\d)+,\d{3})(?:[.,](\d{1,2}|\d{4,}))?(k?)")
 _EXPONENT = re.compile(r"\d(?:[.,]\d+)?[eE][+-]?\d\d?")
 
 
 def amounts(values: Sequence[str]) -> list[float]:
-    """Money never has three decimals, so 50.000 and 50,000 are both fifty thousand."""
+    """Each value as a number. Spreadsheets write large ones with an exponent."""
     return [
         float(value.replace(",", ".")) if _EXPONENT.fullmatch(value) else _amount(value) for value in values
     ]
 
 
 def _amount(value: str) -> float:
-    if not (match := _AMOUNT.fullmatch(re.sub(r"[\s'’$€£¥]", "", value.lower()))):
+    if (number := parse_number(value)) is None:
         raise Unreadable(value, "is not an amount. Write it like 52000 or 18.50.")
-    whole, decimals, thousands = match.groups()
-    return float(f"{re.sub('[.,]', '', whole)}.{decimals or 0}") * (1000 if thousands else 1)
+    return number
 
 
-_MONTHS = "jan feb mar apr may jun jul aug sep oct nov dec".split()  # noqa: SIM905
-_TIME = re.compile(r"(?:T|,? (?:at )?)\d{1,2}:\d\d.*", re.IGNORECASE)
-_YEAR_FIRST = re.compile(r"(\d{4})[-/. ]*(\d\d?)[-/. ]+(\d\d?)\.?|(\d{4})(\d\d)(\d\d)")
-_YEAR_LAST = re.compile(r"(\d\d?)([-/. ]) ?(\d\d?)\2 ?(\d{4}|\d\d)")
+_YEAR_LAST = re.compile(r"(\d\d?)([-/. ]) ?(\d\d?)\2 ?(?:\d{4}|\d\d)\b")
 _SPREADSHEET_DAY = re.compile(r"([3-6]\d{4})(?:[.,]\d+)?")
-_EPOCH = re.compile(r"([12]\d{9})(?:\d{3}){0,3}(?:\.\d+)?")  # in seconds, or as pandas writes JSON
-_NOT_A_DATE = "is not a date. Write it like 2027-01-31."
 
 
 def dates(values: Sequence[str], day_first: bool | None = None) -> list[date]:
-    texts = [_TIME.sub("", value[:80]).strip() for value in values]
+    """Each value as a day. Without `day_first`, the values themselves must show which comes first."""
     if day_first is None:
-        day_first = _day_first(values, texts)
-    days = []
-    for value, text in zip(values, texts, strict=True):
-        try:
-            days.append(_date(text, day_first))
-        except ValueError:
-            raise Unreadable(value, _NOT_A_DATE) from None
-    return days
+        day_first = _day_first(values)
+    return [_date(value, day_first) for value in values]
 
 
-def _day_first(values: Sequence[str], texts: Sequence[str]) -> bool:
+def _day_first(values: Sequence[str]) -> bool:
     proofs: dict[bool, str] = {}
     doubtful = None
-    for value, text in zip(values, texts, strict=True):
-        if match := _YEAR_LAST.fullmatch(text):
+    for value in values:
+        if match := _YEAR_LAST.match(value):
             first, second = int(match[1]), int(match[3])
             if max(first, second) > 12:
                 proofs.setdefault(first > 12, value)
@@ -97,22 +87,9 @@ def _day_first(values: Sequence[str], texts: Sequence[str]) -> bool:
     return next(iter(proofs), True)
 
 
-def _date(text: str, day_first: bool) -> date:
-    if match := _YEAR_FIRST.fullmatch(text):
-        return date(*(int(part) for part in match.groups() if part))
-    if match := _YEAR_LAST.fullmatch(text):
-        day, month = (match[1], match[3]) if day_first else (match[3], match[1])
-        return date(_year(match[4]), int(month), int(day))
-    if match := _SPREADSHEET_DAY.fullmatch(text):
+def _date(value: str, day_first: bool) -> date:
+    if match := _SPREADSHEET_DAY.fullmatch(value):
         return date(1899, 12, 30) + timedelta(days=int(match[1]))
-    if match := _EPOCH.fullmatch(text):
-        return datetime.fromtimestamp(int(match[1]), UTC).date()
-    (name,) = (word[:3] for word in re.findall("[a-z]+", text.lower()) if word[:3] in _MONTHS)
-    day, year = re.findall(r"\d+", text)
-    if len(day) == 4:
-        day, year = year, day
-    return date(_year(year), _MONTHS.index(name) + 1, int(day[:3]))
-
-
-def _year(digits: str) -> int:
-    return int(digits[:5]) + (2000 if len(digits) == 2 else 0)
+    if moment := parse_date(value, day_first=day_first):
+        return date.fromisoformat(moment[:10])
+    raise Unreadable(value, "is not a date. Write it like 2027-01-31.")

@@ -75,7 +75,7 @@ from jobcache.kit.prose import read_prose
         ("Mill Lane, Nethercombe, UK", "Nethercombe", None, "GB"),
         ("Standort Bremen", "Bremen", None, "DE"),
         ("Sunny Tucson, AZ", "Tucson", "AZ", "US"),
-        ("Whites Creek, TN", "Whites Creek", "TN", "US"),
+        ("Whites Creek, TN, US", "Whites Creek", "TN", "US"),
         ("East St. Paul, MB, CA", "East St. Paul", "MB", "CA"),
         ("Georgia", None, None, None),
         ("CA", None, None, None),

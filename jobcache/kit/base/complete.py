@@ -53,7 +53,13 @@ def _check_town(ad: ParsedAd) -> None:
     town, country, evidence = ad.get("locality"), ad.get("country_code"), ad.evidence("locality")
     named = ", ".join(filter(None, (town, ad.get("region"))))
     alone, place = parse_place(town, country), parse_place(named, country)
-    if alone.remote or "," in town or (alone.country_code and not (alone.locality or alone.region)):
+    is_address = alone.locality not in (None, town)
+    if (
+        alone.remote
+        or "," in town
+        or is_address
+        or (alone.country_code and not (alone.locality or alone.region))
+    ):
         ad.drop("locality")
         ad.set("locality", alone.locality, evidence)
     ad.fill("location", ", ".join(filter(None, (named, country))), evidence)
