@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Callable
-from datetime import datetime
 from functools import wraps
 from pathlib import Path
 from typing import Any
@@ -138,13 +137,11 @@ def add(sources: tuple[str, ...], freshness_hours: float | None, store: str, bro
 @click.option("--device", help="A device's id.")
 @click.option("--cohort", help="A cohort's tag.")
 @click.option("--adapter", metavar="ID[@VERSION]", help="An adapter, or one version of it.")
-@click.option(
-    "--since", metavar="TIME", type=datetime.fromisoformat, help="ISO 8601, in UTC unless it has an offset."
-)
-@click.option("--until", metavar="TIME", type=datetime.fromisoformat, help="Likewise.")
-def rollback(since: datetime | None, until: datetime | None, **selection: str | None) -> dict[str, Any]:
+@click.option("--since", metavar="TIME", help="An ISO 8601 date or time, in UTC unless it has an offset.")
+@click.option("--until", metavar="TIME", help="Likewise. A bare date includes that whole day.")
+def rollback(**selection: str | None) -> dict[str, Any]:
     """Leave out the votes that match all options given, and recompute the cells."""
-    return {"order": "rollback", "since": since, "until": until, **selection}
+    return {"order": "rollback", **selection}
 
 
 @_order()

@@ -3,7 +3,7 @@
 import pytest
 
 from jobcache.broker import Selection
-from jobcache.broker.admin import controls
+from jobcache.broker.admin.undo import undo
 from jobcache.broker.ads.explain import explain
 from jobcache.broker.voting.rollback import roll_back
 from jobcache.contract import BadInput, Delegate, Discovery, DiscoveryResult, Submission, TaskFailure, ids
@@ -253,7 +253,7 @@ def test_a_rollback_does_not_revive_a_board_that_a_careers_page_has_left(world):
         discover_as(world, link, Discovery(complete=True, delegate=delegate))
         world.work(link)
     action = world.write(roll_back, Selection(device="local"), "a doubt").action_id
-    world.write(controls.undo, action, "no doubt")
+    world.write(undo, action, "no doubt")
     world.leases.clear()
     world.work(*world.enroll("dev", vouched=True))
     assert {task.url for lease in world.leases if lease.task_class == "discover" for task in lease.tasks} == {

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, precondition, rule, run_state_machine_as_test
 
 from jobcache.broker import Selection
-from jobcache.broker.admin import controls
+from jobcache.broker.admin.undo import undo
 from jobcache.broker.voting.rollback import roll_back
 from jobcache.contract import Refused, TaskFailure
 from jobcache.store import Store
@@ -105,7 +105,7 @@ class Fleet(RuleBasedStateMachine):
     @precondition(lambda self: self.rollbacks)
     @rule()
     def the_operator_undoes_a_rollback(self):
-        self.world.write(controls.undo, self.rollbacks.pop(0), "no doubt")
+        self.world.write(undo, self.rollbacks.pop(0), "no doubt")
 
     @rule()
     def tidying_changes_no_ad(self):

@@ -3,6 +3,7 @@
 import pytest
 
 from jobcache.broker.admin import controls
+from jobcache.broker.admin.undo import undo
 from jobcache.broker.ads.sources import add_sources
 from jobcache.contract import BadInput, TaskFailure
 from tests.broker.world import BOARD, DAY, HOUR, job
@@ -70,7 +71,7 @@ def test_a_kill_switch_stops_leases_and_answers_until_it_is_undone(world, device
     action = world.write(controls.switch_off, kind, target, "it misbehaves")
     assert not world.ask(device).leases
     assert device.submit(world.answers(device, lease))[0].reason == "switched_off"
-    world.write(controls.undo, action, "mended")
+    world.write(undo, action, "mended")
     world.now += 2
     world.work(device)
     assert len(world.ads()) == 3

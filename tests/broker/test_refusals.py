@@ -74,13 +74,25 @@ def test_observations_can_be_submitted_one_by_one_but_not_revised(world, leased)
     assert submit("dev", first.revised(timing_ms=5)).reason == "already_answered"
 
 
-def test_an_expired_lease_is_refused_and_its_tasks_go_to_another_device(world, leased):
+def test_an_expired_lease_is_refused_once_another_device_has_done_its_tasks(world, leased):
     link, lease, answers = leased
     (other,) = world.enroll("other", vouched=True)
     assert not world.ask(other).leases
     world.now += lease.seconds
-    assert {receipt.reason for receipt in link.submit(answers)} == {"lease_expired"}
     world.work(other)
+    before = world.rows("tasks")
+    assert {receipt.reason for receipt in link.submit(answers)} == {"lease_expired"}
+    assert (len(world.ads()), world.rows("tasks")) == (3, before)
+
+
+@pytest.mark.parametrize("leased_again", [False, True])
+def test_a_late_answer_counts_if_nobody_else_did_the_work(world, leased, leased_again):
+    link, _, answers = leased
+    world.now += 3600
+    if leased_again:
+        assert world.ask(*world.enroll("other", vouched=True)).leases
+    assert {receipt.outcome for receipt in link.submit(answers)} == {"accepted"}
+    assert {receipt.outcome for receipt in link.submit(answers)} == {"duplicate"}
     assert len(world.ads()) == 3
 
 

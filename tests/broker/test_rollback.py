@@ -6,6 +6,7 @@ import pytest
 
 from jobcache.broker import Selection
 from jobcache.broker.admin import controls
+from jobcache.broker.admin.undo import undo
 from jobcache.broker.ads.sources import list_sources
 from jobcache.broker.voting.rollback import roll_back
 from jobcache.contract import BadInput, TaskFailure
@@ -39,7 +40,7 @@ def test_a_rollback_is_previewed_done_and_undone(world, poisoned, by):
     done = world.write(roll_back, selection, "it forged titles")
     assert (done.votes, done.reverted, world.titles()) == (preview.votes, preview.reverted, TRUE_TITLES)
     assert world.read(controls.list_actions)[0]["reason"] == "it forged titles"
-    world.write(controls.undo, done.action_id, "it was right")
+    world.write(undo, done.action_id, "it was right")
     assert world.titles() == ["Get rich"] * 4
 
 
@@ -52,7 +53,7 @@ def test_rolled_back_ads_are_read_again(world, poisoned):
 def test_a_vote_that_two_rollbacks_chose_stays_out_until_both_are_undone(world, poisoned):
     first = world.write(roll_back, Selection(device="bad"), "one")
     world.write(roll_back, Selection(cohort="shed"), "two")
-    world.write(controls.undo, first.action_id, "only this one")
+    world.write(undo, first.action_id, "only this one")
     assert world.titles() == TRUE_TITLES
 
 
@@ -108,7 +109,7 @@ def test_retention_spares_old_votes_that_an_undo_may_need(world):
     before = world.ads()
     done = world.write(roll_back, Selection(device="local"), "a doubt")
     world.broker.maintain()
-    world.write(controls.undo, done.action_id, "no doubt")
+    world.write(undo, done.action_id, "no doubt")
     assert world.ads() == before
 
 
@@ -117,7 +118,7 @@ def test_a_rollback_that_retention_has_passed_cannot_be_undone(world):
     done = world.write(roll_back, Selection(device="local"), "a doubt")
     world.now += 31 * DAY
     with pytest.raises(BadInput, match="30 days"):
-        world.write(controls.undo, done.action_id, "no doubt")
+        world.write(undo, done.action_id, "no doubt")
 
 
 @pytest.mark.parametrize("blank", [{"device": ""}, {"cohort": " "}, {"adapter": ""}, {"adapter": "@1"}])

@@ -90,7 +90,7 @@ def test_a_repeated_or_late_submission_changes_nothing(world, served):
     listing = world.answers(device, device.lease(ASK).leases[0])
     device.submit(listing)
     late = world.answers(device, device.lease(ASK).leases[0])
-    world.now += 3600
+    world.now += 2 * 86_400
     before = stored(world)
     assert [receipt.outcome for receipt in device.submit(listing)] == ["duplicate"]
     assert {receipt.reason for receipt in device.submit(late)} == {"lease_expired"}

@@ -10,7 +10,7 @@ from alembic.operations import Operations
 from sqlalchemy import event
 
 from jobcache.broker import Selection
-from jobcache.broker.admin import controls
+from jobcache.broker.admin.undo import undo
 from jobcache.broker.voting.rollback import roll_back
 from jobcache.store import Store, tables
 from jobcache.store.engines import url_of
@@ -55,9 +55,7 @@ def test_every_statement_of_a_fleets_life_compiles(dialect, postgres_url):
         del world.pages[world.url(1)]
         world.now += 2 * DAY
         world.work(*world.enroll("one", "two", "three"))
-        world.write(
-            controls.undo, world.write(roll_back, Selection(device="one"), "a test").action_id, "a test"
-        )
+        world.write(undo, world.write(roll_back, Selection(device="one"), "a test").action_id, "a test")
         world.now += 90 * DAY
         world.broker.maintain()
         assert world.explain(0).cells

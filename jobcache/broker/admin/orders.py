@@ -5,22 +5,24 @@ what would happen.
 """
 
 from collections import Counter
-from datetime import UTC, datetime
+from contextlib import suppress
+from datetime import UTC, date, datetime, time
 from typing import Annotated, Any, Literal
 
-from pydantic import AfterValidator, Field, JsonValue
+from pydantic import AfterValidator, BeforeValidator, Field, JsonValue
 from sqlalchemy import Select, func, select
 
 from jobcache import trust
 from jobcache.broker.access import enrollment
 from jobcache.broker.admin import controls
+from jobcache.broker.admin.undo import undo
 from jobcache.broker.ads import sources
 from jobcache.broker.ads.replay import queue_replays
 from jobcache.broker.core import Broker
 from jobcache.broker.enrichment import regrouping
 from jobcache.broker.state import devices
 from jobcache.broker.state.actions import log_action
-from jobcache.broker.state.repository import shipped_version
+from jobcache.broker.state.queue import shorten_waits
 from jobcache.broker.state.settings import Settings
 from jobcache.broker.state.transaction import Transaction
 from jobcache.broker.voting import rollback
@@ -34,6 +36,13 @@ from jobcache.store.tables import lanes, leases, tasks, votes
 from jobcache.trust.policy import DAY
 
 Moment = Annotated[datetime, AfterValidator(lambda moment: moment.replace(tzinfo=moment.tzinfo or UTC))]
+
+
+def _through_the_day(moment: object) -> object:
+    """As the end of a span, a bare date includes that whole day."""
+    with suppress(ValueError):
+        return datetime.combine(date.fromisoformat(str(moment)), time.max)
+    return moment
 
 
 class Outcome(Model):
@@ -51,6 +60,8 @@ class AddSources(Model):
     def apply(self, tx: Transaction, reason: str) -> Outcome:
         known = by_key(tx.db, tables.sources, map(sources.source_id, self.urls))
         named = sources.add_sources(tx, self.urls, self.freshness_seconds)
+        if self.freshness_seconds:
+            shorten_waits(tx, self.freshness_seconds, tables.sources.c.source_id.in_(known))
         return Outcome(effect={"sources added": len(named) - len(known), "known already": len(known)})
 
 
@@ -100,7 +111,7 @@ class RollBack(Model):
     cohort: Name | None = None
     adapter: Name | None = None
     since: Moment | None = None
-    until: Moment | None = None
+    until: Annotated[Moment | None, BeforeValidator(_through_the_day)] = None
 
     def apply(self, tx: Transaction, reason: str) -> Outcome:
         done = rollback.roll_back(tx, rollback.Selection(**self.model_dump(exclude={"order"})), reason)
@@ -108,6 +119,7 @@ class RollBack(Model):
             "votes left out": done.votes,
             "values reverted": done.reverted,
             "values removed": done.removed,
+            "ads kept, as they can't be read again": done.kept,
             "tasks to read again": done.reread,
         }
         return Outcome(effect=effect, action_id=done.action_id)
@@ -191,11 +203,8 @@ class SetVersion(Model):
     status: controls.VersionStatus
 
     def apply(self, tx: Transaction, reason: str) -> Outcome:
-        known = {row["version"] for row in controls.list_versions(tx) if row["family"] == self.adapter}
-        shipped = shipped_version(tx, self.adapter)
-        if shipped and self.status != "probation" and self.version not in {*known, shipped}:
-            # A mistyped promotion would outdate every device.
-            raise BadInput(f"This broker has {self.adapter} {shipped}, and has never had {self.version}.")
+        if self.status != "probation":  # a mistyped promotion would outdate every device
+            devices.check_adapter(tx, f"{self.adapter}@{self.version}")
         action_id = controls.set_version(tx, self.adapter, self.version, self.status, reason)
         active = select(tables.devices.c.offers).where(
             tables.devices.c.seen_at > tx.now - DAY, tables.devices.c.revoked_at.is_(None)
@@ -222,7 +231,7 @@ class Undo(Model):
     action_id: Name
 
     def apply(self, tx: Transaction, reason: str) -> Outcome:
-        action_id = controls.undo(tx, self.action_id, reason)
+        action_id = undo(tx, self.action_id, reason)
         undone = by_key(tx.db, tables.actions, [self.action_id])[self.action_id]
         return Outcome(effect={"undoes": f"{undone.kind}: {undone.reason}"}, action_id=action_id)
 

@@ -7,11 +7,11 @@ from sqlalchemy import select
 
 from jobcache import trust
 from jobcache.broker.state.actions import checked, log_action
-from jobcache.broker.state.repository import TrustRepository
+from jobcache.broker.state.repository import TrustRepository, shipped_version
 from jobcache.broker.state.transaction import Transaction
 from jobcache.contract import BadInput, Refused
-from jobcache.store.rows import Record, by_key, insert_new, read, records
-from jobcache.store.tables import DeviceRow, devices, score_events
+from jobcache.store.rows import Record, by_key, insert_new, read, records, row_of
+from jobcache.store.tables import DeviceRow, devices, families, score_events
 
 type Kind = Literal["device", "local", "gateway"]
 
@@ -45,30 +45,40 @@ def vouch(tx: Transaction, device_id: str, reason: str, vouched: bool = True) ->
     repository = _repository_with(tx, device_id)
     if repository.rows[device_id].kind != "device":
         raise BadInput(f"`{device_id}` is built in, and its standing can't be changed.")
-    repository.ledger.devices[device_id].vouched = vouched
+    device = repository.ledger.devices[device_id]
+    before, device.vouched = device.vouched, vouched
     repository.save()
-    return log_action(tx, "vouch" if vouched else "unvouch", reason, subject=device_id)
+    return log_action(tx, "vouch" if vouched else "unvouch", reason, subject=device_id, before=before)
 
 
 def revoke(tx: Transaction, device_id: str, reason: str) -> str:
     """Refuse the device from its next request on. Its admitted votes stand until they are rolled back."""
-    repository = _repository_with(tx, device_id)
-    repository.ledger.devices[device_id].revoked = True
-    repository.rows[device_id].revoked_at, repository.rows[device_id].revoked_why = tx.now, checked(reason)
-    repository.save()
-    return log_action(tx, "revoke", reason, subject=device_id)
+    return set_revoked(tx, device_id, checked(reason), reason)
 
 
-def reinstate(tx: Transaction, device_id: str, reason: str, pardon: bool = True) -> str:
-    """Let a device work again. A pardon also clears its scores, and its cohort's blame for it."""
+def reinstate(tx: Transaction, device_id: str, reason: str) -> str:
+    """Let a revoked device work again, with a clean record."""
+    pardon(tx, device_id)
+    return set_revoked(tx, device_id, None, reason)
+
+
+def pardon(tx: Transaction, device_id: str) -> None:
+    """Clear a device's scores, and its cohort's blame for it. If it is revoked, it stays so."""
     repository = _repository_with(tx, device_id)
     device = repository.ledger.devices[device_id]
-    if pardon:
-        trust.reinstate(tx.policy, device, repository.ledger.cohorts.get(device.cohort))
-    device.revoked = False
-    repository.rows[device_id].revoked_at = repository.rows[device_id].revoked_why = None
+    trust.reinstate(tx.policy, device, repository.ledger.cohorts.get(device.cohort))
+    device.revoked = repository.rows[device_id].revoked_at is not None
     repository.save()
-    return log_action(tx, "reinstate", reason, subject=device_id)
+
+
+def set_revoked(tx: Transaction, device_id: str, because: str | None, reason: str) -> str:
+    """Revoke a device or, with None, end that. Its scores stay as they are."""
+    repository = _repository_with(tx, device_id)
+    row = repository.rows[device_id]
+    before, row.revoked_why, row.standing.revoked = row.revoked_why, because, because is not None
+    row.revoked_at = (row.revoked_at or tx.now) if because else None
+    repository.save()
+    return log_action(tx, "revoke" if because else "reinstate", reason, subject=device_id, before=before)
 
 
 def list_devices(tx: Transaction) -> list[Record]:
@@ -88,6 +98,17 @@ def trace(tx: Transaction, device_id: str) -> list[Record]:
         for event in read(tx.db, events)
         for step in event.steps
     ]
+
+
+def check_adapter(tx: Transaction, name: str) -> None:
+    """Refuse an `id` or `id@version` that is not installed, and that this store has never known."""
+    family, named_version, version = name.partition("@")
+    shipped, record = shipped_version(tx, family), row_of(tx.db, families, family)
+    known = sorted({*filter(None, [shipped]), *(record.standing.versions if record else ())})
+    if not known:
+        raise BadInput(f"This broker has no adapter or enricher {family!r}.")
+    if named_version and version not in known:
+        raise BadInput(f"{family} has never had a version {version!r} here, only {', '.join(known)}.")
 
 
 def _repository_with(tx: Transaction, device_id: str) -> TrustRepository:

@@ -1,13 +1,15 @@
 """When not to lease: kill switches, host budgets and backpressure."""
 
 import calendar
+import re
 from datetime import UTC, datetime
 
 from msgspec.structs import replace
 from sqlalchemy import func, select
 
+from jobcache.broker.state.queue import observe_task_id
 from jobcache.broker.state.transaction import Transaction
-from jobcache.contract import AdapterSpec
+from jobcache.contract import AdapterSpec, ids, normalize_url
 from jobcache.store.rows import put, read, row_of
 from jobcache.store.tables import HostRow, LaneRow, SourceRow, hosts, lanes, tasks, usage
 from jobcache.trust.policy import DAY, HOUR
@@ -26,7 +28,29 @@ def switched_off(tx: Transaction, lane: LaneRow, version: str) -> str | None:
         ("adapter", lane.adapter_id),
         ("adapter", f"{lane.adapter_id}@{version}"),
     )
-    return next((tx.switches[target] for target in targets if target in tx.switches), None)
+    reason = next((tx.switches[target] for target in targets if target in tx.switches), None)
+    return reason or (_paused_board(tx, lane) if tx.switches else None)
+
+
+def _paused_board(tx: Transaction, lane: LaneRow) -> str | None:
+    """Why the board that this lane's source embeds is paused, if it is a paused source itself."""
+    spec = tx.specs.get(lane.adapter_id)
+    if not (spec and lane.reads and lane.source_id):
+        return None
+    if ids.make_id("src_", board := normalize_url(lane.reads)) == lane.source_id:
+        return None
+    for source in tx.paused_sources:
+        if "://" in source.url and _board_in(spec, normalize_url(source.url)) == _board_in(spec, board):
+            is_one_ad = row_of(tx.db, tasks, observe_task_id(ids.url_hash(source.url)))
+            if not is_one_ad:
+                return tx.switches["source", source.source_id]
+    return None
+
+
+def _board_in(spec: AdapterSpec, url: str) -> object:
+    """What all spellings of a board's address share: the named groups of the adapter's pattern."""
+    match = next(filter(None, (re.match(pattern, url) for pattern in spec.patterns)), None)
+    return (match and {name: part.lower() for name, part in match.groupdict().items() if part}) or url
 
 
 def rate_of(tx: Transaction, host: str | None, spec: AdapterSpec | None) -> float:

@@ -9,7 +9,7 @@ from sqlalchemy import ColumnElement, func, select
 from jobcache.broker.state.transaction import Transaction
 from jobcache.contract import AdapterSpec, host_of, ids
 from jobcache.store.rows import by_key, insert_new, put, read, update_in
-from jobcache.store.tables import LaneRow, LeaseRow, TaskRow, lanes, leases, tasks
+from jobcache.store.tables import LaneRow, LeaseRow, TaskRow, lanes, leases, sources, tasks
 
 FRONT = 0.0  # the due time of a lane whose responses a device holds: it goes next, while they are fresh
 
@@ -80,6 +80,18 @@ def make_due(tx: Transaction, rows: Collection[TaskRow]) -> None:
         task.due_at, task.attempts = tx.now, 0
     put(tx.db, tasks, rows)
     wake_lanes_of(tx, rows)
+
+
+def shorten_waits(tx: Transaction, window: float, which_sources: ColumnElement[bool]) -> None:
+    """After a freshness window was lowered, have these sources' tasks fall due by the new one."""
+    chosen = (
+        select(lanes.c.lane_id).join(sources, sources.c.source_id == lanes.c.source_id).where(which_sources)
+    )
+    latest = tasks.c.answered_at + float(window)
+    late = tasks.c.lane_id.in_(chosen) & (tasks.c.due_at > latest) & (tasks.c.attempts == 0)
+    lane_ids = [row.lane_id for row in read(tx.db, select(tasks.c.lane_id).where(late).distinct())]
+    tx.db.execute(tasks.update().where(late).values(due_at=latest))
+    wake(tx, by_key(tx.db, lanes, lane_ids).values(), tx.now)
 
 
 def release(tx: Transaction, lease_ids: Collection[str]) -> None:

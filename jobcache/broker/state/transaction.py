@@ -12,7 +12,7 @@ from sqlalchemy import ColumnElement, Connection, Text, false, select, type_coer
 from jobcache.broker.state.settings import Settings
 from jobcache.contract import AdapterSpec
 from jobcache.store import tables
-from jobcache.store.rows import read
+from jobcache.store.rows import by_key, read
 from jobcache.trust import Policy
 
 if TYPE_CHECKING:
@@ -49,6 +49,11 @@ class Transaction:
     def switches(self) -> dict[tuple[str, str], str]:
         """The reason for each kill switch that is thrown, by its kind and target."""
         return {(row.kind, row.target): row.reason for row in read(self.db, select(tables.switches))}
+
+    @cached_property
+    def paused_sources(self) -> list[tables.SourceRow]:
+        source_ids = (target for kind, target in self.switches if kind == "source")
+        return list(by_key(self.db, tables.sources, source_ids).values())
 
     @property
     def budgets(self) -> bool:

@@ -5,17 +5,30 @@ from dataclasses import dataclass, replace
 from itertools import batched
 from typing import Any
 
+import msgspec
 from pydantic import AwareDatetime
-from sqlalchemy import select, update
+from sqlalchemy import ColumnElement, exists, select, update
 
 from jobcache.broker.state.actions import log_action
+from jobcache.broker.state.devices import check_adapter
+from jobcache.broker.state.handler import SUPPORTING
 from jobcache.broker.state.repository import TrustRepository, keep_trust, trust_of
 from jobcache.broker.state.transaction import Transaction
 from jobcache.broker.voting.counting import schedule_recheck, votes_of
 from jobcache.contract import BadInput, Model
 from jobcache.store import get_setting
-from jobcache.store.rows import by_key, read, rows_in
-from jobcache.store.tables import ActionRow, TaskRow, actions, devices, families, lanes, tasks, votes
+from jobcache.store.rows import by_key, read, read_all, rows_in
+from jobcache.store.tables import (
+    ActionRow,
+    TaskRow,
+    actions,
+    ads,
+    devices,
+    lanes,
+    sources,
+    tasks,
+    votes,
+)
 from jobcache.trust.policy import DAY
 
 _TASKS_AT_ONCE = 2_000
@@ -39,26 +52,30 @@ class Rollback:
     reread: int = 0  # tasks that are leased again
     reverted: int = 0  # of those, how many go back to an earlier value
     removed: int = 0  # and how many are left with none
+    kept: int = 0  # ads that it would have removed, but that can't be read again
     action_id: str | None = None
 
 
 def roll_back(tx: Transaction, selection: Selection, reason: str) -> Rollback:
+    """Leave out the selected votes, recompute their tasks' values, and have those tasks read again."""
     _check(tx, selection)
     action_id = log_action(tx, "rollback", reason, **selection.model_dump(mode="json", exclude_none=True))
-    count = _leave_out(tx, selection, action_id, tx.now)
-    affected = _left_out_by(tx, action_id) | _last_confirmed_by(tx, selection)
-    return replace(_recompute(tx, affected), votes=count, action_id=action_id)
+    _leave_out(tx, selection, action_id, tx.now, votes.c.left_out_by.is_(None))
+    kept = [] if selection.device or selection.cohort else _keep_lost_ads(tx, action_id)
+    left_out = _left_out_by(tx, action_id)
+    done = _recompute(tx, {*left_out, *_last_confirmed_by(tx, selection)})
+    return replace(done, votes=len(left_out), kept=len(kept), action_id=action_id)
 
 
 def undo(tx: Transaction, action: ActionRow, reason: str) -> str:
     action_id, days = action.action_id, tx.settings.retention_days
     if action.at < max(tx.now - days * DAY, get_setting(tx.db, "tidied_to") or 0):
         raise BadInput(f"A rollback can be undone for {days:g} days. After that, its votes may be deleted.")
-    affected = _left_out_by(tx, action_id)
-    tx.db.execute(update(votes).where(votes.c.left_out_by == action_id).values(left_out_by=None))
+    affected, its_own = set(_left_out_by(tx, action_id)), votes.c.left_out_by == action_id
     others = select(actions).where(actions.c.kind == "rollback", actions.c.undone_at.is_(None))
     for other in read(tx.db, others):  # a vote that two rollbacks chose stays out
-        _leave_out(tx, Selection(**other.details), other.action_id, other.at)
+        _leave_out(tx, Selection(**other.details), other.action_id, other.at, its_own)
+    tx.db.execute(update(votes).where(its_own).values(left_out_by=None))
     _recompute(tx, affected)
     return log_action(tx, "undo_rollback", reason, subject=action_id)
 
@@ -69,20 +86,16 @@ def _check(tx: Transaction, selection: Selection) -> None:
         raise BadInput("Say whose votes to roll back: a device, a cohort, an adapter or a time span.")
     if selection.since and selection.until and selection.since > selection.until:
         raise BadInput("`since` must come before `until`.")
-    family = selection.adapter and selection.adapter.partition("@")[0]
-    named = {
-        devices.c.device_id: selection.device,
-        devices.c.cohort: selection.cohort,
-        families.c.family: family,
-    }
-    for (column, name), what in zip(named.items(), ("device", "cohort", "adapter"), strict=True):
-        if name is not None and not rows_in(tx.db, select(column).limit(1), column, [name]):
-            raise BadInput(f"There is no {what} {name!r} in this store.")
-    if family and selection.adapter == f"{family}@":
-        raise BadInput(f"Name a version after the @, or give {family} alone for all of them.")
+    for what, name in (("device_id", selection.device), ("cohort", selection.cohort)):
+        if name is not None and not rows_in(tx.db, select(devices.c[what]).limit(1), devices.c[what], [name]):
+            raise BadInput(f"There is no {what.removesuffix('_id')} {name!r} in this store.")
+    if selection.adapter is not None:
+        check_adapter(tx, selection.adapter)
 
 
-def _leave_out(tx: Transaction, selection: Selection, action_id: str, before: float) -> int:
+def _leave_out(
+    tx: Transaction, selection: Selection, action_id: str, before: float, among: ColumnElement[bool]
+) -> None:
     family, _, version = (selection.adapter or "").partition("@")
     equal = {
         "device_id": selection.device,
@@ -91,12 +104,39 @@ def _leave_out(tx: Transaction, selection: Selection, action_id: str, before: fl
         "adapter_version": version,
     }
     chosen = update(votes).where(
-        votes.c.left_out_by.is_(None),
+        among,
         votes.c.cast_at <= before,
         *(votes.c[name] == value for name, value in equal.items() if value),
         *_within(votes.c.cast_at, selection),
     )
-    return tx.db.execute(chosen.values(left_out_by=action_id)).rowcount
+    tx.db.execute(chosen.values(left_out_by=action_id))
+
+
+def _keep_lost_ads(tx: Transaction, action_id: str) -> list[TaskRow]:
+    """Put back the votes of each ad that would be lost for good, as its source no longer shows it.
+
+    This is for a rollback that doubts an adapter's reading, not a device's honesty: the ads did exist.
+    """
+    its_own = votes.c.left_out_by == action_id
+    others = votes.c.left_out_by.is_(None) & votes.c.state.in_(SUPPORTING) & votes.c.claim.is_not(None)
+    gone = (
+        ads.c.closed_at.is_not(None) | ~tasks.c.listed | (tasks.c.seen_at + float(DAY) < sources.c.listed_at)
+    )
+    lost = (
+        select(tasks)
+        .join(ads, ads.c.ad_id == tasks.c.ad_id)
+        .join(sources, sources.c.source_id == tasks.c.source_id)
+        .where(gone, tasks.c.task_id.in_(select(votes.c.task_id).where(its_own)))
+        .where(~exists().where(votes.c.task_id == tasks.c.task_id, others))
+    )
+    kept = read_all(tx.db, TaskRow, lost)
+    for some in batched((task.task_id for task in kept), _TASKS_AT_ONCE, strict=False):
+        tx.db.execute(update(votes).where(its_own, votes.c.task_id.in_(some)).values(left_out_by=None))
+    still_listed = [
+        msgspec.structs.replace(task, claim_digest=None, validators=None) for task in kept if task.listed
+    ]
+    schedule_recheck(tx, TrustRepository(tx), still_listed)  # the adapter may have closed them wrongly
+    return kept
 
 
 def _within(time: Any, selection: Selection) -> list[Any]:
@@ -104,8 +144,9 @@ def _within(time: Any, selection: Selection) -> list[Any]:
     return ([time >= since.timestamp()] if since else []) + ([time <= until.timestamp()] if until else [])
 
 
-def _left_out_by(tx: Transaction, action_id: str) -> set[str]:
-    return {row[0] for row in read(tx.db, select(votes.c.task_id).where(votes.c.left_out_by == action_id))}
+def _left_out_by(tx: Transaction, action_id: str) -> list[str]:
+    """The task of each vote that this rollback leaves out."""
+    return [row[0] for row in read(tx.db, select(votes.c.task_id).where(votes.c.left_out_by == action_id))]
 
 
 def _last_confirmed_by(tx: Transaction, selection: Selection) -> set[str]:

@@ -13,8 +13,9 @@ from jobcache.broker.voting.retries import asked_pause, back_off, is_fault
 from jobcache.contract import Observation, Receipt, Refused, TaskError
 from jobcache.store.rows import by_key, put, row_of
 from jobcache.store.tables import TaskRow, lanes, leases, sources, tasks
-from jobcache.trust.policy import HOUR
+from jobcache.trust.policy import DAY, HOUR
 
+LATE_SECONDS = DAY  # how long after its lease has expired an answer still counts as news
 FAILING = 0.5  # above this error rate, a lane rests between leases
 
 
@@ -33,6 +34,7 @@ class SubmissionHandler:
         self.counts = Counter[str](lease.counts or {})
         self.ballots: list[Ballot] = []
         self.failures: list[tuple[TaskRow, TaskError]] = []
+        del self.counts["expired"]  # the tasks that went unanswered, which this may yet answer
         self.barrier = self._barrier()
 
     def take(self, answers: list[tuple[Answer, str | Refused]], ends: bool) -> list[Receipt]:
@@ -40,16 +42,24 @@ class SubmissionHandler:
         wanted = (a.task_id for a, _ in answers if a.task_id in self.lease.tasks and not self.barrier)
         rows = by_key(self.tx.db, tasks, wanted)
         receipts = [self._receive(answer, name, rows) for answer, name in answers]
-        if self.lease.open_in and self.lease.expires_at > self.tx.now:
+        if not self._is_over():
             self._write(ends or len(self.accepted) == len(self.lease.tasks))
         return receipts
+
+    def _is_over(self) -> bool:
+        return self.lease.ended_at is not None or self.tx.now > self.lease.expires_at + LATE_SECONDS
+
+    def _was_done_by_another(self, task: TaskRow) -> bool:
+        """A device that was offline may answer an expired lease, for the tasks that still wait for it."""
+        expired = self.lease.expires_at <= self.tx.now
+        return expired and max(task.answered_at or 0, task.seen_at or 0) > self.lease.leased_at
 
     def _barrier(self) -> Refused | None:
         """Why no new answer to this lease can be taken."""
         if self.lease.ended_at is not None:
             return Refused("lease_ended", "The lease has ended.")
-        if not self.lease.open_in or self.lease.expires_at <= self.tx.now:
-            return Refused("lease_expired", "The lease has expired, and its tasks went back to the queue.")
+        if self._is_over():
+            return Refused("lease_expired", "The lease expired more than a day ago.")
         if reason := pacing.switched_off(self.tx, self.lane, self.lease.adapter_version):
             return Refused("switched_off", f"This work was stopped: {reason}")
         return None
@@ -72,6 +82,8 @@ class SubmissionHandler:
 
     def _fail_once(self, task: TaskRow, error: TaskError) -> None:
         """A refused answer is a failure, or a device that always errs would be leased the task for ever."""
+        if self._was_done_by_another(task):
+            return
         if task.failed_by != self.device.cohort or (task.answered_at or 0) <= self.lease.leased_at:
             self.failures.append((task, error))
 
@@ -82,6 +94,10 @@ class SubmissionHandler:
             raise self.barrier
         if task is None:
             raise Refused("not_leased", "That task is not part of this lease.")
+        if self._was_done_by_another(task):
+            raise Refused(
+                "lease_expired", "The lease has expired, and the task has had another answer since."
+            )
         check_fits_lease(answer, self.lease, self.lane, task)
         claim = self.handler.claim(self.tx, self.lane, task, answer)
         if isinstance(claim, TaskError):

@@ -1,0 +1,149 @@
+"""The operator's actions, given twice, undone out of order, and aimed at what doesn't exist."""
+
+from datetime import UTC, datetime
+from itertools import permutations
+
+import pytest
+
+from jobcache.broker.admin.service import LocalAdmin
+from jobcache.contract import BadInput
+from jobcache.store import Store
+from jobcache.trust import Policy
+from tests.broker.world import BOARD, DAY, HOUR, World
+
+
+@pytest.fixture
+def world(tmp_path):
+    with Store(tmp_path / "jobs.db") as store:
+        world = World(store)
+        world.collect()
+        world.enroll("one")
+        yield world
+
+
+@pytest.fixture
+def admin(world):
+    return LocalAdmin(world.broker)
+
+
+def device(admin):
+    return next(row for row in admin.listing("devices") if row["device_id"] == "one")
+
+
+def setting(admin, name):
+    return next(row["value"] for row in admin.listing("settings") if row["setting"] == name)
+
+
+# For each kind of order: three of them, how to see their effect, and that effect before and after each.
+ORDERS = {
+    "revoke": (
+        [{"order": "revoke", "device": "one"}] * 3,
+        lambda admin: device(admin)["revoked_at"] is not None,
+        [False, True, True, True],
+    ),
+    "reinstate": (
+        [{"order": order, "device": "one"} for order in ("revoke", "reinstate", "revoke")],
+        lambda admin: device(admin)["revoked_at"] is not None,
+        [False, True, False, True],
+    ),
+    "vouch": (
+        [{"order": order, "device": "one"} for order in ("vouch", "vouch", "unvouch")],
+        lambda admin: device(admin)["vouched"],
+        [False, True, True, False],
+    ),
+    "pause": (
+        [{"order": "pause", "kind": "source", "target": BOARD}] * 3,
+        lambda admin: [row["reason"] for row in admin.listing("switches")],
+        [[], ["reason 0"], ["reason 1"], ["reason 2"]],
+    ),
+    "setting": (
+        [{"order": "configure", "settings": {"lease_seconds": seconds}} for seconds in (10, 20, 30)],
+        lambda admin: setting(admin, "lease_seconds"),
+        [300, 10, 20, 30],
+    ),
+    "policy": (
+        [{"order": "policy", "policy": {"audit_rate": rate}} for rate in (0.2, 0.3, 0.4)],
+        lambda admin: setting(admin, "audit_rate"),
+        [Policy().audit_rate, 0.2, 0.3, 0.4],
+    ),
+}
+
+
+@pytest.mark.parametrize("kind", ORDERS)
+def test_the_last_action_that_stands_decides_in_whatever_order_they_are_undone(admin, kind):
+    orders, effect, effects = ORDERS[kind]
+    for undone in permutations(range(3)):
+        given = [admin.order(f"reason {place}", **order).action_id for place, order in enumerate(orders)]
+        standing = {0, 1, 2}
+        for place in undone:
+            admin.order("a mistake", order="undo", action_id=given[place])
+            standing.remove(place)
+            assert effect(admin) == effects[max(standing, default=-1) + 1], (undone, place)
+
+
+def test_an_undo_restores_only_the_settings_that_were_not_changed_since(admin):
+    first = admin.order("one", order="configure", settings={"lease_seconds": 10, "retention_days": 60})
+    admin.order("two", order="configure", settings={"lease_seconds": 20})
+    admin.order("a mistake", order="undo", action_id=first.action_id)
+    assert (setting(admin, "lease_seconds"), setting(admin, "retention_days")) == (20, 30)
+
+
+def test_an_undo_can_be_undone(admin):
+    paused = admin.order("why", order="pause", kind="adapter", target="board")
+    undone = admin.order("a mistake", order="undo", action_id=paused.action_id)
+    admin.order("it was none", order="undo", action_id=undone.action_id)
+    assert [row["reason"] for row in admin.listing("switches")] == ["why"]
+
+
+@pytest.mark.parametrize("name", ["board@99", "board@", "bored", "board@1.0"])
+def test_an_adapter_or_version_that_never_existed_is_refused(admin, name):
+    for order in (
+        {"order": "pause", "kind": "adapter", "target": name},
+        {"order": "rollback", "adapter": name},
+    ):
+        with pytest.raises(BadInput, match="never had|no adapter"):
+            admin.order("why", **order)
+    assert admin.listing("actions") == []
+
+
+def test_a_bare_date_is_that_whole_day(world, admin):
+    day = datetime.fromtimestamp(world.now, UTC).date()
+    for spelled in (day, day.isoformat()):
+        assert admin.order(None, order="rollback", since=spelled, until=spelled).effect["votes left out"] == 4
+    assert admin.order(None, order="rollback", until=f"{day}T00:00").effect["votes left out"] == 0
+
+
+@pytest.mark.parametrize("how", ["setting", "source"])
+def test_ads_fall_due_by_a_lowered_freshness_window(world, admin, how):
+    (link,) = world.enroll("mine", vouched=True)
+    world.now += 2 * HOUR
+    assert not world.ask(link).leases
+    if how == "setting":
+        admin.order("fresher", order="configure", settings={"freshness_seconds": HOUR})
+    else:
+        admin.add([BOARD], freshness_seconds=HOUR)
+    world.pages[world.url(0)]["title"] = "Cook"
+    world.work(link)
+    assert "Cook" in world.titles()
+
+
+def test_a_source_with_a_window_of_its_own_keeps_it(world, admin):
+    (link,) = world.enroll("mine", vouched=True)
+    admin.add([BOARD], freshness_seconds=2 * DAY)
+    world.work(link)
+    world.now += 2 * HOUR
+    admin.order("fresher", order="configure", settings={"freshness_seconds": HOUR})
+    assert not world.ask(link).leases
+
+
+def test_an_adapters_rollback_keeps_the_ads_that_cannot_be_read_again(world, admin):
+    del world.pages[world.url(0)]
+    world.collect()
+    world.now += 90 * DAY
+    world.broker.maintain()
+    before = world.ads()
+    effect = admin.order("it misread pay", order="rollback", adapter="board").effect
+    assert effect["ads kept, as they can't be read again"] == 1
+    assert list(world.ads()) == [world.url(0)]
+    world.collect()
+    assert world.ads() == before
