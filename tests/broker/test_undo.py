@@ -5,10 +5,12 @@ from itertools import permutations
 
 import pytest
 
+import jobcache
 from jobcache.broker.admin.service import LocalAdmin
 from jobcache.contract import BadInput
 from jobcache.store import Store
 from jobcache.trust import Policy
+from tests.broker.sites import Sites
 from tests.broker.world import BOARD, DAY, HOUR, World
 
 
@@ -88,6 +90,20 @@ def test_an_undo_restores_only_the_settings_that_were_not_changed_since(admin):
     assert (setting(admin, "lease_seconds"), setting(admin, "retention_days")) == (20, 30)
 
 
+@pytest.mark.parametrize("spelled", ["job-boards.greenhouse.io/acme", "boards.greenhouse.io/Acme"])
+def test_a_paused_board_is_not_read_through_a_page_that_embeds_it(tmp_path, spelled):
+    sites, board = Sites(), f"https://{spelled}"
+    page = sites.careers("https://acme.example/careers", sites.greenhouse("acme", range(3)))
+    other = sites.careers("https://zenith.example/careers", sites.greenhouse("zenith", range(2)))
+    with jobcache.open(tmp_path / "jobs.db") as cache:
+        cache.collect([board, page], sites.transport)
+        cache.admin.pause(board, "they asked us to stop")
+        sites.asked.clear()
+        embedding, unrelated = cache.collect([page, other], sites.transport)
+        assert not [url for url in sites.asked if "greenhouse" in url and "acme" in url.lower()]
+        assert ("they asked us to stop" in embedding.error, unrelated.new) == (True, 2)
+
+
 def test_an_undo_can_be_undone(admin):
     paused = admin.order("why", order="pause", kind="adapter", target="board")
     undone = admin.order("a mistake", order="undo", action_id=paused.action_id)
@@ -101,7 +117,7 @@ def test_an_adapter_or_version_that_never_existed_is_refused(admin, name):
         {"order": "pause", "kind": "adapter", "target": name},
         {"order": "rollback", "adapter": name},
     ):
-        with pytest.raises(BadInput, match="never had|no adapter"):
+        with pytest.raises(BadInput, match=r"never had|no adapter"):
             admin.order("why", **order)
     assert admin.listing("actions") == []
 

@@ -5,9 +5,11 @@ from dataclasses import dataclass, replace
 
 from sqlalchemy import case, func, or_, select
 
+from jobcache.broker.state.pacing import switched_off
+from jobcache.broker.state.repository import shipped_version
 from jobcache.broker.state.transaction import Run, Transaction
-from jobcache.store.rows import by_key, rows_in
-from jobcache.store.tables import Failure, SourceRow, ads, lanes, sources, tasks
+from jobcache.store.rows import by_key, read_all, rows_in
+from jobcache.store.tables import Failure, LaneRow, SourceRow, ads, lanes, sources, tasks
 
 
 @dataclass(frozen=True)
@@ -86,8 +88,7 @@ def _result(
 
 
 def _why_unread(tx: Transaction, source: SourceRow) -> tuple[str, str]:
-    mine = {"", source.source_id, source.adapter_id, "discover", "observe"}
-    for (_, target), reason in tx.switches.items():
-        if target.partition("@")[0] in mine:
+    for lane in read_all(tx.db, LaneRow, select(lanes).where(lanes.c.source_id == source.source_id)):
+        if reason := switched_off(tx, lane, shipped_version(tx, lane.adapter_id) or ""):
             return "switched_off", f"It is switched off: {reason}"
     return "waiting", "It was not read in full: the run stopped, or its host asked for a pause. Try again."

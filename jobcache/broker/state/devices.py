@@ -108,7 +108,9 @@ def check_adapter(tx: Transaction, name: str) -> None:
     if not known:
         raise BadInput(f"This broker has no adapter or enricher {family!r}.")
     if named_version and version not in known:
-        raise BadInput(f"{family} has never had a version {version!r} here, only {', '.join(known)}.")
+        raise BadInput(
+            f"{family} has never had {version or 'a blank version'} here, only {', '.join(known)}."
+        )
 
 
 def _repository_with(tx: Transaction, device_id: str) -> TrustRepository:
