@@ -9,7 +9,9 @@ _JOBS = (
     r"|karriere|stellen?(?:angebote?|anzeigen?|markt)?|jobangebote?|vacatures?|werken.?bij"
     r"|emplois?|offres?.d?.?emplois?|carri[eè]res?|recrutement|nous.rejoindre"
     r"|empleos?|vacantes?|trabaja.con.nosotros|lavoro|lavora.con.noi|posizioni|carriere"
-    r"|vagas?|jobb|lediga.jobb|karri[aä]r|stillinger?|praca|kariera"
+    r"|vagas?|jobb|lediga.jobb|karri[aä]r|stillinger?|praca|kariera|oferty.pracy|(?:volna|volne).(?:mista|pozice)"
+    r"|ofertas?.de.(?:empleo|trabajo|emprego)|trabalhe.conosco|carreiras?|carreras|offerte.di.lavoro"
+    r"|posizioni.aperte|rejoignez.nous|vakansii|rekry|tyopaikat|employment|recruit(?:ment|ing)?"
 )
 _WORD = re.compile(rf"(?<![^\W_])(?:{_JOBS})(?![^\W\d_])", re.IGNORECASE)
 _SECTION = re.compile(rf"(?:(?:all|our|open|current|offene|aktuelle|nos|onze).)?(?:{_JOBS})(?:\.\w+)?", re.I)
@@ -28,6 +30,7 @@ _ACTION = re.compile(
 )
 _ID_PARAMETER = re.compile(r"(?:^|&)(?:(?:job|req|vacancy|position|posting|j)?[_-]?id|job|jk)=[\w-]+", re.I)
 _LOCALE = re.compile(r"[a-z]{2}(?:[-_][a-z]{2})?", re.IGNORECASE)
+_HOME = re.compile(rf"{_LOCALE.pattern}|(?:index|default|home|start)(?:\.\w+)?", re.IGNORECASE)
 
 
 def resolved(base: str, link: str) -> str:
@@ -39,13 +42,21 @@ def resolved(base: str, link: str) -> str:
 
 
 def names_jobs(text: str) -> bool:
+    """Whether an address or a link's text has a word such as "careers", in any of our languages."""
     return _WORD.search(unquote(text)) is not None
 
 
 def is_careers_address(url: str) -> bool:
     """A site's front page or its whole careers section, as opposed to a search or one part of it."""
     _, steps, query = _parts(url)
-    return not query and all(_SECTION.fullmatch(step) or _LOCALE.fullmatch(step) for step in steps)
+    steps = [step for step in steps if not _HOME.fullmatch(step)]
+    return not query and (not steps or _SECTION.fullmatch(steps[-1]) is not None)
+
+
+def is_home_address(url: str) -> bool:
+    """A site's front page, in any of its languages."""
+    _, steps, query = _parts(url)
+    return not _ID_PARAMETER.search(query) and all(_HOME.fullmatch(step) for step in steps)
 
 
 def is_ad_address(url: str, *, among_ads: bool = False) -> bool:

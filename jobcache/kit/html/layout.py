@@ -32,12 +32,12 @@ HEADINGS = {f"h{level}": level for level in range(1, 7)}
 _BLOCKS = {
     "address", "article", "aside", "blockquote", "body", "caption", "center", "dd", "details", "dialog",
     "div", "dl", "dt", "fieldset", "figcaption", "figure", "footer", "form", "header", "hgroup", "hr",
-    "legend", "li", "main", "nav", "ol", "p", "pre", "section", "summary", "table", "tbody", "td", "tfoot",
-    "th", "thead", "tr", "ul",
+    "legend", "li", "main", "nav", "noscript", "ol", "p", "pre", "section", "summary", "table", "tbody",
+    "td", "tfoot", "th", "thead", "tr", "ul",
     *HEADINGS,
 }  # fmt: skip
 _UNREAD = {
-    "audio", "canvas", "datalist", "head", "iframe", "link", "map", "meta", "noscript", "object", "script",
+    "audio", "canvas", "datalist", "head", "iframe", "link", "map", "meta", "object", "script",
     "select", "source", "style", "template", "textarea", "title", "video", "-comment",
 }  # fmt: skip
 _TEXTLESS = frozenset(("svg", "img", "input"))
@@ -48,8 +48,8 @@ _NOT_FIELDS = _STRUCTURAL | {ICON, DIVIDER, PREFORMATTED}
 _PLAIN_NAME = re.compile(r"[A-Za-z][\w-]{0,60}", re.ASCII)
 _LINE_END = re.compile(r"\n\s*")
 _SEAM = re.compile(r".[^\W\d]\0[A-ZÀ-ÞА-Я\d$€£]|.[\d).€%]\0[A-ZÀ-ÞА-Я]")
-# Soft hyphens, zero-width spaces and the glyphs of icon fonts.
-_INVISIBLE = re.compile("[\u00ad\u200b\u2060\ufeff\ue000-\uf8ff]")
+# Soft hyphens, zero-width spaces, the glyphs of icon fonts, and joiners with no letter or emoji to shape.
+_INVISIBLE = re.compile("[\u00ad\u200b\u2060\ufeff\ue000-\uf8ff]|(?<![^\0-\u02ff\u2000-\u206f])\u200d")
 
 
 @dataclass(slots=True)
@@ -167,6 +167,8 @@ class Layout:
         attributes = node.attributes
         hints = hints_of_element(tag, attributes)
         block = tag in _BLOCKS or "-" in tag
+        if tag == "noscript" and not _holds_content(node):
+            return
         if (
             tag == "footer"
             and node.parent
@@ -273,6 +275,12 @@ class Layout:
                 line.aside |= ASIDE in box.hints
 
 
+def _holds_content(noscript: LexborNode) -> bool:
+    """Most only ask the visitor to switch scripts on."""
+    text = noscript.text(strip=True)
+    return len(text) > (2 * SMALL_BOX if "javascript" in text.lower() else SMALL_BOX // 4)
+
+
 def _with_seams(runs: list[Run]) -> list[Run]:
     seamed = runs[:1]
     for run in runs[1:]:
@@ -295,10 +303,11 @@ def is_section(line: Line) -> bool:
 
 
 def tidy(text: str) -> str:
+    """A text on one line, without characters that show nothing."""
     text = " ".join(text.split())
     if text.isascii() or (text := normalize("NFC", text)).isprintable():
         return text
-    return " ".join(_INVISIBLE.sub("", text).replace(" \u200d", " ").replace("\u200d ", " ").split())
+    return " ".join(_INVISIBLE.sub("", text).split())
 
 
 def evidence_at(node: LexborNode, quote: str | None = None) -> Evidence:

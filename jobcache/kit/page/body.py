@@ -1,5 +1,6 @@
 """The ad's own body: the prose that follows its title, up to where the site takes over again."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -17,6 +18,8 @@ SENTENCE = 70  # a shorter line outside a list is more often a label or a button
 MAX_CARD_LENGTH = 1_000
 MAX_LENGTH = 100_000
 
+_FACTS = re.compile(r"[\d|·•,]|: | [-–/] ")
+_FIGURE = re.compile(r"\d")
 _KEPT_TAGS = {"p", "ul", "ol", "li", "dl", "dt", "dd", "blockquote", "table", "tr", "td", "th", *HEADINGS}
 _NEED_PARENT = {"li", "dt", "dd", "tr", "td", "th"}
 
@@ -117,6 +120,8 @@ def _may_be_body(line: Line) -> bool:
         return False
     if len(line.text) > 45:
         return not _is_small_print(line.text)
+    if len(line.text) < 30 and _FIGURE.search(line.text) and mentions("counters", line.folded):
+        return False
     is_control = line.is_link or line.heading or line.box.tag != "li"
     return not ((is_control and opens_with("boilerplate", line.folded)) or is_apply_control(line))
 
@@ -236,6 +241,8 @@ def _trimmed(lines: list[Line], core: Box, title: Line | None) -> list[Line]:
         )
 
     first = next((at for at, line in enumerate(lines) if opens(line)), 0)
+    while first and _is_opening_words(lines[first - 1], lines[first]):
+        first -= 1
     if first and lines[first - 1].heading and lines[first - 1] in core and not lines[first].heading:
         first -= 1
     last = len(lines)
@@ -244,6 +251,15 @@ def _trimmed(lines: list[Line], core: Box, title: Line | None) -> list[Line]:
     ):
         last -= 1
     return [line for line in lines[first:last] if line.index >= core.start or not line.is_link]
+
+
+def _is_opening_words(line: Line, below: Line) -> bool:
+    """Whether a short paragraph above the prose is part of it, unlike a row of facts or a byline."""
+    said = line.text.split()
+    is_plain = line.box.tag == "p" and not line.linked and not line.hidden and len(line.pieces) == 1
+    is_wording = len(said) > 2 and 2 * sum(word.islower() for word in said) > len(said)
+    is_facts = len(line.text) < SENTENCE and _FACTS.search(line.text) and line.text[-1] not in ".!?"
+    return is_plain and is_wording and not is_facts and line.index == below.index - 1
 
 
 def _without_repeats(lines: list[Line]) -> list[Line]:

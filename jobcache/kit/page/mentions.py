@@ -14,12 +14,13 @@ from jobcache.kit.page.body import Body
 from jobcache.kit.page.names import MAX_LENGTH, has_legal_form, names_place, squeezed, without_careers
 from jobcache.kit.page.places import is_place
 from jobcache.kit.page.summary import Summary
-from jobcache.kit.page.title import SEPARATOR
+from jobcache.kit.page.title import SEPARATOR, parts_of
 from jobcache.kit.vocabulary import plain_words
 from jobcache.kit.vocabulary.pages import (
     after_opening,
     is_one_of,
     mentions,
+    names_occupation,
     names_street,
     opens_with,
     word_key,
@@ -103,8 +104,18 @@ def in_titles(document: Document, title: str) -> Iterator[Mention]:
             yield Mention("phrase", re.split(r", | in | \(", name)[0], evidence)
             after = " | ".join(others)
         for part in (*SEPARATOR.split(f" {before} "), *SEPARATOR.split(f" {after} ")):
-            if part.strip() and not opens_with("near", word_key(part)):
+            job, *rest = parts_of(part)
+            if len(rest) == 1 and names_occupation(word_key(job)):  # another wording of "Baker at Acme"
+                yield Mention("title", rest[0], evidence)
+            elif part.strip() and not opens_with("near", word_key(part)):
                 yield _of_careers(part, evidence) or _mention("title", without_careers(part), evidence)
+    job, *rest = parts_of(title)
+    if (
+        len(rest) == 1
+        and names_occupation(word_key(job))
+        and not (SEPARATOR.search(title) or " with " in title)
+    ):
+        yield Mention("title", rest[0], Evidence("html", "h1", title, method="html"))
     label, colon, _ = title.partition(": ")
     if colon:
         yield Mention("title", label, Evidence("html", "h1", title, method="html"))

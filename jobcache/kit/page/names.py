@@ -9,12 +9,13 @@ from jobcache.kit.page.places import KNOWN_TOWN, is_place
 from jobcache.kit.terms import remote_mode
 from jobcache.kit.vocabulary import fold, plain_words
 from jobcache.kit.vocabulary.pages import (
+    after_opening,
     is_generic,
     is_mostly,
     is_one_of,
     labels,
     mentions,
-    names_occupation,
+    names_common_occupation,
     opens_with,
     word_key,
     words,
@@ -31,6 +32,9 @@ _FIGURES = re.compile(r"\d{3}|^\d+ |^[\d.,]+$")
 def name_in(written: str, title: str, *, is_stated: bool = False) -> str | None:
     """The name that a mention holds. One that the page states as the employer's may be a stranger one."""
     name = tidy(written[: 2 * MAX_LENGTH]).strip(_EDGES).removeprefix("the ")
+    if title and name.lower().startswith(f"{title.lower()} "):  # "Baker at Acme"
+        name = (after_opening("at", name[len(title) :]) or name).strip(_EDGES)
+    name = re.sub(r"^(?:Die|Der|Das) (?=.* (?:GmbH|AG|KG|SE)\b)", "", name)
     name = re.sub(r"\.jobs$|\.careers$", "", name)
     name = name if is_stated else re.sub(r" \([^()]*\)$", "", name)
     folded = word_key(name)
@@ -67,6 +71,7 @@ def _is_wording(name: str, folded: str) -> bool:
         or (len(said) > 1 and opens_with("pronouns", folded))
         or (small > 0 and opens_with("sections", folded))
         or opens_with("apply", folded)
+        or (len(said) > 1 and labels().get(said[0]) == "location" and names_place(name.partition(" ")[2]))
         or is_one_of("boilerplate", folded)
     )
 
@@ -76,7 +81,7 @@ def _is_other_fact(name: str, folded: str) -> bool:
         return False
     return (
         names_place(name)
-        or names_occupation(folded)
+        or names_common_occupation(folded)
         or is_mostly("employment+employment_label+remote", folded)
         or bool(remote_mode(name))
     )

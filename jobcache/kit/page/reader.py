@@ -10,6 +10,7 @@ from jobcache.kit.html.layout import Layout, is_section
 from jobcache.kit.page import terms, verdict
 from jobcache.kit.page.body import Body, find_body
 from jobcache.kit.page.employer import find_employer
+from jobcache.kit.page.kinds import OtherPage, PageKind, check_not_challenge
 from jobcache.kit.page.markup import own_ad
 from jobcache.kit.page.places import fill_place
 from jobcache.kit.page.state import postings_in_state
@@ -18,6 +19,7 @@ from jobcache.kit.page.title import SEPARATOR, Title, find_title
 from jobcache.kit.place import parse_place
 from jobcache.kit.prose import read_prose
 from jobcache.kit.text import html_to_text
+from jobcache.kit.vocabulary.pages import after_opening, is_one_of, word_key
 
 _ONLY_REMOTE = ("location", "salary", "employment_type", "workload", "posted_at", "valid_through")
 
@@ -29,7 +31,7 @@ def read_response(response: Response) -> ParsedAd:
     if response.status != 200:
         if response.body.lstrip().startswith(b"<"):
             document = Document.of(response)
-            verdict.check_not_challenge(document, Layout(document.tree))
+            check_not_challenge(document, Layout(document.tree))
         code = "forbidden" if response.status in (401, 403, 451) else "bad_response"
         raise TaskFailure(code, f"The site answered HTTP {response.status}.")
     ad = read_page(Document.of(response))
@@ -38,8 +40,19 @@ def read_response(response: Response) -> ParsedAd:
     return ad
 
 
+def kind_of(response: Response) -> PageKind:
+    """What a fetched page is: an ad, a closed one, a list, a home page, or something that stands in."""
+    try:
+        read_response(response)
+    except OtherPage as other:
+        return other.kind
+    except TaskFailure as failure:
+        return "closed" if failure.code == "closed" else "other"
+    return "ad"
+
+
 def read_page(document: Document) -> ParsedAd:
-    """The page's ad. Raises `closed`, `not_ad`, `challenge` or, for an empty shell, `bad_response`."""
+    """The page's ad. Raises OtherPage if it is no ad, and a TaskFailure with the code `closed` if it was."""
     layout = Layout(document.tree)
     marked = own_ad(document, layout, document.job_postings, only_if_named=document.lists_postings)
     ad = marked or ParsedAd()
@@ -48,7 +61,7 @@ def read_page(document: Document) -> ParsedAd:
         is_shown = len(body.text) > verdict.WHOLE_AD
         ad.merge(own_ad(document, layout, postings_in_state(document), only_if_named=is_shown) or ParsedAd())
     if not _is_whole(ad):
-        verdict.check_not_challenge(document, layout)
+        check_not_challenge(document, layout)
         if len(body.text) < 200:  # the ad may be inside something that is named like boilerplate
             layout = Layout(document.tree, trusting=False)
             title, body = _title_and_body(document, layout, ad)
@@ -57,7 +70,7 @@ def read_page(document: Document) -> ParsedAd:
     if not (_is_whole(ad) or (ad.get("title") and (body.lines or ad.get("organization")))):
         lists_ads = len(document.job_postings) > 2 or document.lists_postings
         if marked is None and lists_ads and not any(map(is_section, body.lines)):
-            raise TaskFailure("not_ad", "The page is a list of ads, not one ad.")
+            raise OtherPage("list")
         verdict.check_is_ad(document, layout, title, body, summary)
     _fill_from_page(ad, document, title, body, summary)
     return ad
@@ -73,7 +86,9 @@ def _fill_from_page(
     if title:
         # Plug-ins copy the page's own title into the markup: "Baker | Acme".
         has_employer = SEPARATOR.split(ad.get("title") or "") == [title.text, ad.get("organization")]
-        (ad.set if has_employer else ad.fill)("title", title.text, title.evidence)
+        (ad.set if has_employer or title.is_in_marked_header else ad.fill)(
+            "title", title.text, title.evidence
+        )
     if body.lines and _is_teaser(ad.get("description_html"), body):
         ad.set("description_html", body.html, body.evidence)
     _check_remote(ad)
@@ -88,7 +103,23 @@ def _fill_from_page(
         employer := find_employer(document, ad.get("title") or "", body, summary)
     ):
         ad.set("organization", *employer)
+    _part_title_from_employer(ad)
     _fill_canonical(document, ad)
+
+
+def _part_title_from_employer(ad: ParsedAd) -> None:
+    """Pages write "Baker at Acme" both for the job's title and for the employer's name."""
+    title, employer = ad.get("title") or "", ad.get("organization") or ""
+    if title and employer.startswith(title) and (name := after_opening("at", employer[len(title) :])):
+        ad.set("organization", name, ad.evidence("organization"))
+    elif employer and title.endswith(f" {employer}") and not _is_markup(ad.evidence("title")):
+        job, _, word = title.removesuffix(employer).rstrip().rpartition(" ")
+        if job and (is_one_of("at", word_key(word)) or word in ("@", "-", "–", "|")):
+            ad.set("title", job, ad.evidence("title"))
+
+
+def _is_markup(evidence: Evidence | None) -> bool:
+    return evidence is not None and evidence.kind == "json"
 
 
 def _title_and_body(document: Document, layout: Layout, ad: ParsedAd) -> tuple[Title | None, Body]:

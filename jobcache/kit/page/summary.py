@@ -45,6 +45,7 @@ class Summary:
     def __init__(self, document: Document, layout: Layout, title: Title | None, body: Body) -> None:
         self.url = document.url
         self._title = title.line if title else None
+        self._in_heading = _rest_of_heading(title) if title else {}
         self.tags_in_head = list(_beside_title(document, title.text)) if title else []
         self.titles = ({"h1": title.text} if title else {}) | document.titles
         self.header = _header(layout.lines[: body.end], self._title) if self._title else []
@@ -76,7 +77,7 @@ class Summary:
     @cached_property
     def tags(self) -> list[tuple[str, Line]]:
         """The header's lines, cut at separators, and then also at element boundaries."""
-        found: dict[str, Line] = {}
+        found = dict(self._in_heading)
         for line in self.header:
             if line.runs[0].href == "" and line is not self.below_title:  # a button
                 continue
@@ -105,6 +106,13 @@ def _beside_title(document: Document, title: str) -> Iterator[tuple[str, LexborN
     """The "Remote" and "Full time" of <title>Remote Baker | Full time</title>."""
     if (node := document.css_first("title")) and title in (whole := (document.title or "")[:300]):
         yield from ((part.strip(), node) for part in _TAG_BREAK.split(whole.replace(title, "|")))
+
+
+def _rest_of_heading(title: Title) -> dict[str, Line]:
+    """The tags that share the title's heading."""
+    if not title.line or title.text not in (pieces := list(map(tidy, title.line.pieces))):
+        return {}
+    return {piece: title.line for piece in pieces if piece and piece != title.text}
 
 
 def _is_filter(found: Statement) -> bool:

@@ -20,6 +20,7 @@ from jobcache.kit.vocabulary.pages import is_mostly, word_key
 
 MAX_TERM_LENGTH = 80
 
+_EMPLOYMENT_WORDS = "employment+employment_label+unit.hour+words.weekly_hours"
 _REFERENCE = re.compile(r"#? ?([\w./-]{0,30}\d[\w./-]{0,30})")
 _TERM_BREAK = re.compile(r",(?!\d)|[/()]|(?<=\d) (?=[A-Z])")
 _SLASHED_DATE = re.compile(r"\b(\d\d?)/(\d\d?)/\d\d")
@@ -58,7 +59,7 @@ def _fill_employment(ad: ParsedAd, stated: list[Statement], tags: list[Statement
     if ad.get("employment_type") in (None, ["other"]):
         for group in (
             stated,
-            [tag for tag in tags if is_mostly("employment+employment_label", word_key(tag.value))],
+            [tag for tag in tags if is_mostly(_EMPLOYMENT_WORDS, word_key(tag.value))],
         ):
             if kinds := [(found, types) for found in group if (types := employment_types(found.value))]:
                 ad.set(

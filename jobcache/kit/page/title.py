@@ -2,17 +2,19 @@
 
 import re
 from collections.abc import Iterator
-from itertools import takewhile
+from itertools import combinations, islice, takewhile
 from typing import NamedTuple
-from urllib.parse import unquote
+from urllib.parse import unquote, urlsplit
 
 from jobcache.kit.base.nodes import Evidence
 from jobcache.kit.gazetteer import look_up
 from jobcache.kit.html.document import Document
-from jobcache.kit.html.layout import Layout, Line, tidy
+from jobcache.kit.html.layout import Layout, Line, evidence_at, tidy
 from jobcache.kit.vocabulary import plain_words
 from jobcache.kit.vocabulary.pages import (
+    after_opening,
     is_generic,
+    is_mostly,
     is_one_of,
     labels,
     mentions,
@@ -25,8 +27,10 @@ from jobcache.kit.vocabulary.pages import (
 
 MAX_LENGTH = 200
 MIN_SCORE = 3
+MAX_OPENING_LINES = 12
 
 SEPARATOR = re.compile(r"\s[-–—/»›>]+\s|\s?(?:[|｜•·]|::)\s?")
+_CLAUSE_END = re.compile(r"[.!;:](?: |$)| [-–] ")
 _HEADING_SCORES = {1: 4, 2: 2, 3: 1}
 
 
@@ -34,6 +38,14 @@ class Title(NamedTuple):
     text: str
     line: Line | None  # None where only the page's head has it
     evidence: Evidence
+
+    @property
+    def is_in_marked_header(self) -> bool:
+        """Whether microdata names as the title a whole header, with the place and the terms in it."""
+        for box in self.line.box.lineage() if self.line else ():
+            if self.line and box.node.attributes.get("itemprop") == "title":
+                return box.end - box.start > 1 or self.line.text != self.text
+        return False
 
 
 def parts_of(title: str) -> Iterator[str]:
@@ -58,6 +70,9 @@ def find_title(document: Document, layout: Layout, known: str | None = None) -> 
             best, top = line, score
     if best is None or (mentions("many_jobs", best.folded) and not names_occupation(best.folded)):
         best = _only_occupation(layout) or best
+    is_generic_or_slogan = best is None or not (names_occupation(best.folded) or judge.is_named_by_page(best))
+    if is_generic_or_slogan and (found := _from_head(document) or _in_sentence(layout)):
+        return found
     if best and (top >= 6 or not (fallback := _from_head(document)) or names_occupation(word_key(best.text))):
         text = judge.whole_text(best)
         if not best.heading:  # the ad's text repeats the title
@@ -93,8 +108,34 @@ class _Judge:
         )
         text = tidy("".join(runs[own[0] : own[-1] + 1])).strip(" -–|") if own and len(runs) > 1 else line.text
         text = text if text.count("(") == text.count(")") else line.text
+        text = self._part_of_header(line, text) if len(runs) > 1 else text
         label, _, value = text.partition(":")
-        return value.strip() if value.strip() and _announces_title(word_key(label)) else text
+        if value.strip() and _announces_title(word_key(label)):
+            return value.strip()
+        return (line.heading and _sought(text, to_the_end=True)) or text
+
+    def _part_of_header(self, line: Line, text: str) -> str:
+        """A heading may also hold the employer, the place or the terms, each in an element of its own."""
+        if len(line.runs) > 12 or word_key(text) in self.segments or word_key(text) == self.known:
+            return text
+        runs = [run.text for run in line.runs]
+        spans = [tidy("".join(runs[start:end])) for start, end in combinations(range(len(runs) + 1), 2)]
+        named = [span for span in spans if span in text and names_occupation(word_key(span))]
+        if echoed := [span for span in named if word_key(span) in self.segments]:
+            return max(echoed, key=len).strip(" -–|,")
+        pieces = [tidy(piece) for piece in line.pieces]
+        jobs = [piece for piece in pieces if piece in named]
+        facts = [piece for piece in pieces if piece and piece not in jobs]
+        return jobs[0] if len(jobs) == 1 and any(map(_is_fact, facts)) else text
+
+    def is_named_by_page(self, line: Line) -> bool:
+        """Whether the page's markup, head, address or class names back a line as the job's title."""
+        text = word_key(self.text_of(line))
+        if text == self.known or line.index in self.hinted:
+            return True
+        if mentions("slogans", text) or line.text[-1] in "!?":
+            return False
+        return text.count(" ") < 6 or text in self.segments
 
     def whole_text(self, line: Line) -> str:
         """A line break in a heading may part the title, or set something else under it."""
@@ -112,7 +153,7 @@ class _Judge:
         folded = line.folded or word_key(line.text)
         labelled = self.label in words("label_title").meanings
         self.label = folded
-        if (":" in line.text or (line.heading and len(line.runs) > 1)) and (
+        if (":" in line.text or line.heading or line.index in self.hinted) and (
             text := self.text_of(line)
         ) != line.text:
             labelled, folded = labels().get(word_key(line.text.partition(":")[0])) == "title", word_key(text)
@@ -157,6 +198,40 @@ def _announces_title(folded: str) -> bool:
     return labels().get(folded) == "title" or (is_generic(folded) and mentions("jobs+hiring", folded))
 
 
+def _is_fact(text: str) -> bool:
+    return bool(
+        is_mostly("employment+employment_label+remote", word_key(text)) or look_up(text.split(",")[0])
+    )
+
+
+def _in_sentence(layout: Layout) -> Title | None:
+    """The "baker" of "We are looking for a baker to join us", or an occupation that is set in bold."""
+    shown = (line for line in layout.lines if not (line.dropped or line.hidden or line.is_link or line.aside))
+    for line in islice(shown, MAX_OPENING_LINES):
+        bold = (tidy(run.text).strip(" .,:") for run in line.runs if run.emphasis == "strong")
+        sought = _sought(line.text[:1000])
+        named = (text for text in bold if len(text) < 80 and sought and sought in text)
+        if text := next(named, sought):
+            return Title(text[0].upper() + text[1:], None, evidence_at(line.box.node, text))
+    return None
+
+
+def _sought(text: str, *, to_the_end: bool = False) -> str | None:
+    """The job that a sentence says is open, without the praise before it."""
+    for hit in words("seeks").find(plain_words(text))[:3]:
+        rest = text[hit.end :] if to_the_end else _CLAUSE_END.split(text[hit.end :], maxsplit=1)[0]
+        while (shorter := after_opening("praise", rest)) is not None:
+            rest = shorter
+        said = rest.strip(" ,!").split()
+        job = " ".join(
+            said if to_the_end else takewhile(lambda word: not is_one_of("links", word_key(word)), said)
+        )
+        is_opening = not to_the_end or not names_occupation(word_key(text[: hit.start]))
+        if job.count(" ") < 9 and is_opening and names_occupation(word_key(job)):
+            return job
+    return None
+
+
 def _only_occupation(layout: Layout) -> Line | None:
     """A title in plain text, where nothing else before the prose names a job."""
     shown = (line for line in layout.lines if not (line.dropped or line.hidden))
@@ -177,8 +252,10 @@ def _is_trimming(text: str) -> bool:
 
 def _from_head(document: Document) -> Title | None:
     """The part of the page's own title that names an occupation."""
+    site = set((urlsplit(document.url).hostname or "").split(".")[-2:-1])
     for selector, title in document.titles.items():
-        for part in parts_of(title):
-            if names_occupation(word_key(part)) and len(part) <= MAX_LENGTH:
+        for at, part in enumerate(parts_of(title)):
+            is_site_name = at > 0 and not site.isdisjoint(word_key(part).split())  # "Acme Developer Portal"
+            if names_occupation(word_key(part)) and len(part) <= MAX_LENGTH and not is_site_name:
                 return Title(part.strip(), None, Evidence("html", selector, title, method="html"))
     return None

@@ -34,10 +34,12 @@ def words(names: str) -> Phrases:
 
 
 def is_one_of(name: str, folded: str) -> bool:
+    """Whether a word key is exactly one of the list's phrases."""
     return folded in words(name).meanings
 
 
 def opens_with(name: str, folded: str) -> bool:
+    """Whether a word key begins with one of the list's phrases."""
     openings = _by_first_word(name).get(folded.partition(" ")[0])
     return openings is not None and f"{folded} ".startswith(openings)
 
@@ -51,6 +53,7 @@ def after_opening(name: str, text: str) -> str | None:
 
 
 def mentions(name: str, folded: str) -> bool:
+    """Whether a word key holds one of the list's phrases anywhere."""
     return bool(words(name).find(folded))
 
 
@@ -79,11 +82,17 @@ def is_generic(folded: str) -> bool:
 
 
 def names_genders(folded: str) -> bool:
+    """Whether a title has a mark such as "(m/w/d)", which only jobs have."""
     return bool(_GENDERS.search(folded))
 
 
 def names_occupation(folded: str) -> bool:
     """Endings count, for the sake of "Softwareentwickler" and "beleidsmedewerker"."""
+    return _has_word("occupations+rare_occupations", folded) or names_genders(folded)
+
+
+def names_common_occupation(folded: str) -> bool:
+    """Many a firm is named like a rare trade: "Cooper", "Taylor & Miller"."""
     return _has_word("occupations", folded) or names_genders(folded)
 
 
@@ -99,7 +108,7 @@ def _has_word(name: str, folded: str) -> bool:
 @cache
 def _by_ending(name: str) -> dict[str, tuple[str, ...]]:
     index: dict[str, tuple[str, ...]] = defaultdict(tuple)
-    for word in _lists()[name]:
+    for word in words(name).meanings:
         if len(word) >= ENDING:
             index[word[-ENDING:]] += (word,)
     return dict(index)
@@ -108,7 +117,7 @@ def _by_ending(name: str) -> dict[str, tuple[str, ...]]:
 @cache
 def _by_first_word(name: str) -> dict[str, tuple[str, ...]]:
     index: dict[str, tuple[str, ...]] = defaultdict(tuple)
-    for phrase in _lists()[name]:
+    for phrase in words(name).meanings:
         index[phrase.partition(" ")[0]] += (f"{phrase} ",)
     return dict(index)
 

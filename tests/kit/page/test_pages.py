@@ -4,6 +4,8 @@ import sys
 import pytest
 
 import jobcache
+from jobcache.device.saved import saved_page
+from jobcache.kit.page import kind_of
 from tests.kit.page.cases import CASES
 
 ADS = [name for name, case in CASES.items() if "code" not in case]
@@ -45,3 +47,24 @@ def test_real_pages(shared, folder, least):
     last = subprocess.run(command, capture_output=True, text=True, check=True).stdout.splitlines()[-1].split()
     figures = dict(zip(last[::2], map(float, last[1::2]), strict=True))
     assert min(figures["precision"], figures["F1"], figures["outcomes"]) >= least
+
+
+@pytest.mark.parametrize("name", [name for name, case in CASES.items() if "kind" in case])
+def test_a_page_that_is_no_ad_has_a_kind(name):
+    case = CASES[name]
+    assert kind_of(saved_page(case["url"], case["html"])) == case["kind"]
+
+
+@pytest.mark.parametrize(
+    ("encoding", "host", "title"),
+    [
+        ("cp1252", "de", "Bäcker für Köln"),
+        ("cp1250", "pl", "Inżynier, Łódź"),
+        ("cp1251", "ru", "Водитель автобуса"),
+    ],
+)
+def test_a_page_that_declares_no_charset_is_not_garbled(encoding, host, title):
+    page = f'<script type="application/ld+json">{{"@type":"JobPosting","title":"{title}"}}</script>'
+    page += "<p>" + "x" * 80
+    read = jobcache.scrape_url(f"https://example.{host}/jobs/1", html=page.encode(encoding))
+    assert read.observation.values["title"] == title
