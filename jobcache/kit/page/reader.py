@@ -83,7 +83,7 @@ def _is_whole(ad: ParsedAd) -> bool:
 def _fill_from_page(
     ad: ParsedAd, document: Document, title: Title | None, body: Body, summary: Summary
 ) -> None:
-    if title:
+    if title and not title.is_slogan:
         # Plug-ins copy the page's own title into the markup: "Baker | Acme".
         has_employer = SEPARATOR.split(ad.get("title") or "") == [title.text, ad.get("organization")]
         (ad.set if has_employer or title.is_in_marked_header else ad.fill)(

@@ -67,7 +67,7 @@ def _fill_employment(ad: ParsedAd, stated: list[Statement], tags: list[Statement
                 )
                 break
     if (types := ad.get("employment_type")) and (
-        named := employment_in_title(Passage(ad.get("title"), None))
+        named := employment_in_title(Passage(ad.get("title") or "", None))
     ):
         # Forms ask for the hours, and leave it to the title to say that this is an internship.
         training = {"internship", "apprenticeship"}.intersection(named.value)

@@ -38,6 +38,7 @@ class Title(NamedTuple):
     text: str
     line: Line | None  # None where only the page's head has it
     evidence: Evidence
+    is_slogan: bool = False  # it shows where the ad begins, but names no job
 
     @property
     def is_in_marked_header(self) -> bool:
@@ -78,7 +79,7 @@ def find_title(document: Document, layout: Layout, known: str | None = None) -> 
         if not best.heading:  # the ad's text repeats the title
             above = (line for line in layout.lines[: best.index] if line.heading and line.text == text)
             best = next((line for line in above if not (line.dropped or line.hidden or line.is_link)), best)
-        return Title(text, best, best.evidence)
+        return Title(text, best, best.evidence, is_generic_or_slogan and _is_slogan(text))
     return fallback if best else _from_head(document)
 
 
@@ -133,9 +134,7 @@ class _Judge:
         text = word_key(self.text_of(line))
         if text == self.known or line.index in self.hinted:
             return True
-        if mentions("slogans", text) or line.text[-1] in "!?":
-            return False
-        return text.count(" ") < 6 or text in self.segments
+        return not _is_slogan(line.text) and (text.count(" ") < 6 or text in self.segments)
 
     def whole_text(self, line: Line) -> str:
         """A line break in a heading may part the title, or set something else under it."""
@@ -196,6 +195,11 @@ class _Judge:
 def _announces_title(folded: str) -> bool:
     """ "Job title", "Vacancy" or "We're hiring"."""
     return labels().get(folded) == "title" or (is_generic(folded) and mentions("jobs+hiring", folded))
+
+
+def _is_slogan(text: str) -> bool:
+    """It speaks to the reader. The "US" of "Sales, US" does not."""
+    return text[-1:] in ("!", "?") or mentions("slogans", word_key(text.replace("US", "")))
 
 
 def _is_fact(text: str) -> bool:
