@@ -83,14 +83,16 @@ class Broker:
             self._commit(attempt)
         return results[-1]
 
-    def lease(self, device_id: str, request: LeaseRequest, run: Run | None = None) -> Offer:
+    def lease(
+        self, device_id: str, request: LeaseRequest, run: Run | None = None, *, network: str = ""
+    ) -> Offer:
         deep = run is None and self._queue_is_deep()
         tries: list[Offer] = []
 
         def offer(tx: Transaction) -> Offer:
             # A try that seemed to fail may have been committed. Nobody holds its leases, so end them.
             release(tx, [lease.lease_id for tried in tries for lease in tried.leases])
-            tries.append(Leasing(tx, device_id, request, deep).offer())
+            tries.append(Leasing(tx, device_id, request, deep).offer(network))
             return tries[-1]
 
         return self._commit(offer, run, revises=False)

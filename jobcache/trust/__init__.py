@@ -1,12 +1,35 @@
 """The trust rules: which answers to admit, what they say about a device, and when to look again.
 
+The broker never computes an answer, so all that it knows comes from comparing devices. A vote lives like
+this:
+
+1. A task falls due, and `assignment` says which devices may take it. Those with the longest clean records
+   get the first call on work that could be faked unseen.
+2. A device's answer is a vote, and the votes on one open question are a round. `admission.decide` weighs
+   them by their devices' scores. "Unchanged" from a device with a good record is admitted alone. Any other
+   value waits, while the old one is served, until a device of another cohort (another owner) agrees.
+3. Once the round is decided, `scoring` moves the scores of those who voted, and revokes a device that is
+   far likelier bad than honest. Losses that come from a new adapter version are charged to the version, and
+   `faults` recognizes those that many devices share in one family.
+4. `freshness` learns how often the ad changes, and says when the task is due again.
+
 Nothing here does I/O, reads a clock or draws a random number, so a broker and the simulator run the same
-code. Start with `admission.decide`.
+code. `records` has what the rules remember, and `Policy` the numbers that an operator may change.
 """
 
-from jobcache.trust.admission import decide, reopen
-from jobcache.trust.assignment import canary_chance, is_known, may_carry_validators, may_take, task_classes
+from jobcache.trust.admission import decide, expect_change, reopen
+from jobcache.trust.assignment import (
+    canary_chance,
+    is_known,
+    may_carry_validators,
+    may_refresh,
+    may_skip,
+    may_take,
+    may_work,
+    task_classes,
+)
 from jobcache.trust.decisions import Consequence, Decision, ScoreChange
+from jobcache.trust.faults import is_kept_off, kept_off
 from jobcache.trust.freshness import change_rate, refresh_interval
 from jobcache.trust.policy import Policy
 from jobcache.trust.records import (
@@ -14,6 +37,7 @@ from jobcache.trust.records import (
     Cohort,
     Device,
     Family,
+    Fault,
     Fleet,
     Ledger,
     Round,
@@ -25,8 +49,10 @@ from jobcache.trust.records import (
     Vote,
 )
 from jobcache.trust.standing import (
+    CENSUS_SIZE,
     census,
     cohort_closed,
+    is_proven,
     is_trusted,
     may_vote,
     new_device,
@@ -36,12 +62,14 @@ from jobcache.trust.standing import (
 )
 
 __all__ = [
+    "CENSUS_SIZE",
     "Calibration",
     "Cohort",
     "Consequence",
     "Decision",
     "Device",
     "Family",
+    "Fault",
     "Fleet",
     "Ledger",
     "Policy",
@@ -58,11 +86,18 @@ __all__ = [
     "change_rate",
     "cohort_closed",
     "decide",
+    "expect_change",
+    "is_kept_off",
     "is_known",
+    "is_proven",
     "is_trusted",
+    "kept_off",
     "may_carry_validators",
+    "may_refresh",
+    "may_skip",
     "may_take",
     "may_vote",
+    "may_work",
     "new_device",
     "refresh_interval",
     "reinstate",

@@ -11,6 +11,7 @@ REASONS = {
     "confident": "admitted on {votes}: the risk of {risk:.2g} is within the threshold of {threshold:g}",
     "vouched": "admitted on the word of a vouched device",
     "best": "admitted as the best value after {votes}, at a risk of {risk:.2g}: no more could be had",
+    "provisional": "admitted on two readings by one trusted device, as no other came",
     "doubt": "waiting for another device: after {votes} the risk of {risk:.2g} is above {threshold:g}",
     "no_verifier": "waiting after {votes}: no independent device came; enroll another or vouch for this one",
     "probation": "waiting after {votes}: no other version came to compare; promote this one if it is right",
@@ -37,31 +38,36 @@ class Consequence(Struct, gc=False):
 
     revoke        refuse the device from now on
     lose_class    `detail` is the task class
-    recheck       call `reopen` on each cell whose `alone` is this device, and lease it again
+    recheck       call `reopen` on each task whose `alone` is this device, and lease it again
+    reread        lease again each task that this device was the last to call unchanged
+    shared_fault  tell the operator that the device is kept off the family in `detail`
     close_cohort  enroll no more devices in it
     bar_version   the subject is the family, and `detail` the version
     """
 
-    kind: Literal["revoke", "lose_class", "recheck", "close_cohort", "bar_version"]
+    kind: Literal["revoke", "lose_class", "recheck", "reread", "shared_fault", "close_cohort", "bar_version"]
     subject: str
     reason: str
     detail: str = ""
 
 
 class Decision(Struct, gc=False):
+    """What became of a round once a vote was counted."""
+
     code: str  # a key of REASONS
     admitted: bool
     value: str | None  # the admitted value, or else the one that leads
     risk: float
     threshold: float
     votes: Sequence[Vote]  # all that were weighed
-    changed: bool = False  # the cell has a new value
+    changed: bool = False  # the task has a new value
     audit: bool = False  # admitted, but its round stays open for a check
     score_changes: Sequence[ScoreChange] = ()
     consequences: Sequence[Consequence] = ()
 
     @property
     def reason(self) -> str:
+        """The decision as a sentence."""
         count, agreeing = len(self.votes), sum(vote.value == self.value for vote in self.votes)
         votes = "1 vote" if count == 1 else f"{agreeing} of {count} votes"
         words = REASONS[self.code].format(votes=votes, risk=self.risk, threshold=self.threshold)

@@ -1,6 +1,7 @@
 """The settings of the trust rules, and the file that holds them."""
 
 import json
+import warnings
 from itertools import pairwise
 from os import PathLike
 from pathlib import Path
@@ -14,6 +15,8 @@ from jobcache.contract.validation import validate
 HOUR = 3600.0
 DAY = 24 * HOUR
 MAX_FILE_BYTES = 100_000
+# Settings that earlier policy files and stores hold, with the values at which the rules now fix them.
+FIXED = {"discount": 0.5, "reading_limit": 3, "cohort_limit": 3, "bar_after": 8, "bar_share": 0.4}
 
 Share = Annotated[float, Field(ge=0, le=1, strict=True)]
 Chance = Annotated[float, Field(gt=0, lt=1, strict=True)]
@@ -34,33 +37,38 @@ class Policy(Model):
     max_votes: Number = Field(7, description="After so many, take the best value that two cohorts support.")
     audit_rate: Share = Field(0.05, description="Share of lone writes that a second device checks.")
     canary_rate: Share = Field(0.0, description="Extra leases whose answer is known, per ordinary lease.")
-    test_rate: Share = Field(0.4, description="Share of vetted claims that first go to untested devices.")
-    bare_rate: Share = Field(0.25, description="Share of ordinary leases that carry no validators.")
+    test_rate: Share = Field(0.4, description="Share of sure changes that an unproven device checks.")
+    bare_rate: Share = Field(0.25, description="Share of leases that carry no validators.")
     prefer_seconds: Seconds = Field(
         3 * HOUR, description="How long work is kept for the devices that suit it."
     )
-    patience_seconds: Seconds = Field(6 * HOUR, description="When a round stops expecting another cohort.")
-    admit_alone: bool = Field(False, strict=True, description="Then believe one cohort that repeats itself.")
+    patience_seconds: Seconds = Field(4 * HOUR, description="When a round stops expecting another cohort.")
+    admit_alone: bool = Field(False, strict=True, description="Then believe any cohort that repeats itself.")
 
     start: LogOdds = Field(-3.0, description="A newcomer's scores.")
     floor: LogOdds = Field(-6.0, description="The best score, so that trust can't be banked.")
     vetted: LogOdds = Field(-4.0, description="At or below this, a device is a preferred verifier.")
-    proven_after: Number = Field(40, description="New values right in a row that make the best verifier.")
+    proven_after: Number = Field(40, description="A clean record of this length is always proven.")
     suspect: LogOdds = Field(2.0, description="Above this, cells that rest on it alone are leased again.")
     revoke: LogOdds = Field(7.0, description="Above this, it loses the task class or, overall, its place.")
-    discount: Share = Field(0.5, description="Share of earned trust that carries over to a new scope.")
     honest_error: float = Field(0.005, gt=0, le=0.3, strict=True, description="Least assumed slip rate.")
     leniency: float = Field(2.0, gt=0, le=3, strict=True, description="Times the usual rate that is honest.")
     bad_error: Chance = Field(0.14, description="How often a bad device errs beyond that.")
-    reading_limit: Number = Field(3, description="So many bad readings in a week revoke a device.")
-    cohort_limit: Number = Field(3, description="So many revocations close a cohort.")
-    bar_after: Number = Field(8, description="Lost votes that can bar a version on probation.")
-    bar_share: Chance = Field(0.4, description="The share of its decided votes that they must exceed.")
     reserved_classes: tuple[ClassName, ...] = Field(("match",), description="Kept for trusted devices.")
 
     change_rate: float = Field(0.03, gt=0, strict=True, description="Changes a day assumed of a new source.")
     refresh_seconds: float = Field(2 * DAY, gt=0, strict=True, description="The interval at that rate.")
     adaptive_refresh: bool = Field(True, strict=True, description="Refresh by the observed rate of change.")
+
+    @model_validator(mode="before")
+    @classmethod
+    def _without_fixed_settings(cls, settings: object) -> object:
+        if not isinstance(settings, dict):
+            return settings
+        for name, value in FIXED.items():
+            if settings.get(name, value) != value:
+                warnings.warn(f"`{name}` is no longer a setting of a policy: it is {value}.", stacklevel=2)
+        return {name: value for name, value in settings.items() if name not in FIXED}
 
     @model_validator(mode="after")
     def _in_order(self) -> Self:
@@ -69,12 +77,29 @@ class Policy(Model):
                 raise ValueError(f"`{low}` must be below `{high}`")
         return self
 
+    @property
+    def predicted_overhead(self) -> tuple[float, float] | None:
+        """The least and most overhead that tuning measured for it, over the scenarios of its study."""
+        match self.provenance.get("predicted_overhead"), self.provenance.get("on_fresh_seeds"):
+            case [int() | float() as least, int() | float() as most], _:
+                return least, most
+            case _, {"overhead": int() | float() as most}:
+                return most, most
+        return None
+
+    @property
+    def missed_its_budget(self) -> bool:
+        """Whether tuning wrote it although it was not shown to be within the error budget."""
+        return self.provenance.get("within_budget") is False
+
     @classmethod
     def parse(cls, settings: object, origin: str = "the policy") -> Self:
+        """Check a mapping of settings. A wrong key or value is refused by name."""
         return validate(cls, settings, origin)
 
     @classmethod
     def load(cls, path: str | PathLike[str]) -> Self:
+        """Read a JSON policy file."""
         try:
             with Path(path).open("rb") as file:
                 data = file.read(MAX_FILE_BYTES + 1)
@@ -88,6 +113,7 @@ class Policy(Model):
         return cls.parse(settings, str(path))
 
     def save(self, path: str | PathLike[str]) -> Path:
+        """Write the policy file."""
         Path(path).parent.mkdir(parents=True, exist_ok=True)
         Path(path).write_text(self.model_dump_json(indent=2) + "\n", encoding="utf-8")
         return Path(path)

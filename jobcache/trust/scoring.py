@@ -1,7 +1,7 @@
 """What a decided round says about those who voted in it.
 
 Each step is a log likelihood ratio: how much likelier this vote is from a bad device than from an honest
-one. Only a decided round can fail a device. Disagreeing with the current cell never does, since ads change.
+one. Only a decided round can fail a device. Disagreeing with the current value never does, since ads change.
 
 Lost votes from one reading of one source are not independent: an employer edits a whole board in the middle
 of a round, or a proxy serves an old copy. So after the first, they lift a score no higher than even odds. A
@@ -17,15 +17,20 @@ from math import expm1, log
 from msgspec import Struct
 
 from jobcache.trust.decisions import Consequence, ScoreChange
-from jobcache.trust.policy import DAY, HOUR, Policy
-from jobcache.trust.records import Cohort, Device, Ledger, Mishap, SourceStats, TaskTrust, Trait
-from jobcache.trust.witnesses import Witness, calibrate, error_of_others
+from jobcache.trust.faults import kept_off, note_loss
+from jobcache.trust.policy import DAY, FIXED, HOUR, Policy
+from jobcache.trust.records import Cohort, Device, Ledger, LostReading, SourceStats, TaskTrust, Trait, Version
+from jobcache.trust.standing import COHORT_LIMIT, DISCOUNT
+from jobcache.trust.voters import Voter, calibrate, error_of_others
 
 LAZY_ECHO = 0.8  # how often a lazy device says "unchanged" of a changed ad
 LIMIT = 30.0  # of any score
 BREACH = 1.0
 READING_SECONDS = HOUR / 2
-MISHAPS_KEPT = 16
+READINGS_KEPT = 16
+BAD_READINGS = FIXED["reading_limit"]  # So many in a week revoke a device.
+# A version on probation is barred once it has lost so many votes, and over this share of them all.
+BAR_AFTER, BAR_SHARE = FIXED["bar_after"], FIXED["bar_share"]
 
 
 class Scorer(Struct, gc=False):
@@ -38,120 +43,170 @@ class Scorer(Struct, gc=False):
     consequences: list[Consequence]
 
     def settle(
-        self, cell: TaskTrust, source: SourceStats, heard: list[Witness], winner: str, rate: float
+        self, task: TaskTrust, source: SourceStats, voters: list[Voter], winner: str, rate: float
     ) -> None:
-        """Score a round that `winner` won, before the cell takes it."""
-        policy = self.policy
-        changed = cell.value is not None and winner != cell.value and not cell.one_shot
-        trait: Trait = "noise" if winner == cell.value and not cell.one_shot else "forgery"
-        for witness in heard:
-            vote, device = witness.vote, witness.device
-            right, echoed = vote.value == winner, changed and vote.value == cell.value
-            times = [] if right else [other.vote.at for other in heard if other.vote.value == winner]
+        """Score a round that `winner` won, before the task takes it."""
+        changed = task.value is not None and winner != task.value and not task.one_shot
+        trait: Trait = "noise" if winner == task.value and not task.one_shot else "forgery"
+        for voter in voters:
+            vote, device = voter.vote, voter.device
+            right, echoed = vote.value == winner, changed and vote.value == task.value
+            times = [] if right else [other.vote.at for other in voters if other.vote.value == winner]
             if echoed and vote.at <= times[0]:
-                continue  # the page may have changed after this device read it
-            if device.gateway or (device.vouched and len(heard) == 1):
+                continue  # The page may have changed after this device read it.
+            if device.gateway or (device.vouched and len(voters) == 1):
                 continue
-            if witness.version.status != "promoted":
-                self._charge_version(witness, right)
+            if voter.version.status != "promoted":
+                self._charge_version(voter, right)
                 if not right:
                     continue
-            if trait == "forgery":
-                device.streak = min(device.streak + 1, policy.proven_after) if right else 0
             if right:
-                calibrate(witness, source, False)
-                cause = "matched a canary" if vote.canary else "agreed with the consensus"
-                self.step(witness, trait, log(1 - policy.bad_error), cause)
-                # The first to vote risks no blame for "unchanged", so it can't mend a bad record that way.
-                if changed and (witness is not heard[0] or witness.scores.laziness <= policy.start):
-                    self.step(witness, "laziness", log(1 - LAZY_ECHO), "saw a real change")
-                continue
-            honest = policy.leniency * error_of_others(policy, self.ledger, source, witness)
-            if echoed:
-                step = log(max(1.0, LAZY_ECHO / honest))
-                self._fail(witness, source, "laziness", step, "said unchanged after others had seen a change")
+                self._pass(voter, task, source, trait, changed, voter is voters[0])
             else:
-                bad = honest + (1 - honest) * policy.bad_error
+                # The chance that the page really differed between this reading and the winners'.
                 moved = -expm1(-rate * max(0.0, times[0] - vote.at, vote.at - times[-1]))
-                cause = "failed a canary" if vote.canary else "gave a value that independent devices did not"
-                self._fail(witness, source, trait, log((bad + moved) / (honest + moved)), cause)
+                self._lose(voter, source, "laziness" if echoed else trait, moved)
+        if task.unconfirmed and winner == task.previous:
+            self._demote_backers(task, voters[0].vote.scope.family)
 
-    def learn(self, source: SourceStats, heard: list[Witness], winner: str) -> None:
+    def _pass(
+        self, voter: Voter, task: TaskTrust, source: SourceStats, trait: Trait, changed: bool, first: bool
+    ) -> None:
+        policy, device = self.policy, voter.device
+        calibrate(voter, source, False)
+        step = log(1 - policy.bad_error)
+        cause = "matched a canary" if voter.vote.canary else "agreed with the consensus"
+        self.step(voter, trait, step, cause)
+        if trait == "forgery":
+            device.streak = min(device.streak + 1, policy.proven_after)
+            if voter.scores.noise > voter.scores.forgery and not task.one_shot:
+                self.step(voter, "noise", step, cause)  # A new value is the harder test of the two.
+        # The first to vote risks no blame for "unchanged", so it can't mend a bad record that way.
+        if changed and (not first or voter.scores.laziness <= policy.start):
+            self.step(voter, "laziness", log(1 - LAZY_ECHO), "saw a real change")
+        if changed and not first:
+            device.noticed = min(device.noticed + 1, policy.proven_after)
+
+    def _lose(self, voter: Voter, source: SourceStats, trait: Trait, moved: float) -> None:
+        policy, device, family = self.policy, voter.device, voter.vote.scope.family
+        honest = policy.leniency * error_of_others(policy, self.ledger, source, voter)
+        device.lost_at[family] = self.now
+        if trait == "laziness":
+            step, cause = log(max(1.0, LAZY_ECHO / honest)), "said unchanged after others had seen a change"
+            device.noticed = 0
+            if voter.scores.laziness < policy.start:  # Otherwise its "unchanged" was never enough alone.
+                self.consequences.append(Consequence("reread", device.id, f"it {cause}"))
+        else:
+            step = log((honest + (1 - honest) * policy.bad_error + moved) / (honest + moved))
+            cause = (
+                "failed a canary" if voter.vote.canary else "gave a value that independent devices did not"
+            )
+            if trait == "forgery":
+                device.streak = 0
+            if self._shares_a_fault(voter, source, trait, step):
+                return
+        self._fail(voter, source, trait, step, cause)
+
+    def _shares_a_fault(self, voter: Voter, source: SourceStats, trait: Trait, step: float) -> bool:
+        """Whether this loss is put down to a shared fault. If so, those that led up to it are forgiven."""
+        device, family, score = voter.device, voter.vote.scope.family, getattr(voter.scores, trait)
+        before = kept_off(self.ledger.families[family], self.now)
+        after_loss = score if _lost_reading(voter, source) else score + step
+        if not note_loss(self.ledger, device, family, after_loss, self.now):
+            return False
+        why = "it is one of several cohorts' devices that keep losing votes in this family alone"
+        for name in sorted(kept_off(self.ledger.families[family], self.now).keys() - before):
+            self.consequences.append(Consequence("shared_fault", name, why, family))
+        traits: tuple[Trait, ...] = "noise", "forgery"
+        for each in traits:
+            if (excess := getattr(voter.scores, each) - self.policy.start) > 0:
+                self.step(voter, each, -excess, "its lost votes were put down to a shared fault")
+        return True
+
+    def _demote_backers(self, task: TaskTrust, family: str) -> None:
+        """A change that the very next reading takes back was likelier a lie that two devices agreed on.
+
+        Some pages do flap, so this costs those devices their place among the proven, and no score.
+        """
+        for name in task.backers:
+            if device := self.ledger.devices.get(name):
+                device.streak, device.noticed, device.lost_at[family] = 0, 0, self.now
+
+    def learn(self, source: SourceStats, voters: list[Voter], winner: str) -> None:
         """A round too doubtful to blame anyone still shows how often devices disagree here."""
-        for witness in heard if len(heard) > 1 else ():
-            if witness.version.status == "promoted":
-                calibrate(witness, source, witness.vote.value != winner)
+        for voter in voters if len(voters) > 1 else ():
+            if voter.version.status == "promoted":
+                calibrate(voter, source, voter.vote.value != winner)
 
-    def breach(self, witness: Witness) -> None:
+    def breach(self, voter: Voter) -> None:
         """Working on battery, hot or metered costs earned trust, but no more: the device told us itself."""
-        witness.device.breached_at = witness.vote.at
-        room = self.policy.start - max(witness.device.overall.noise, witness.scores.noise)
+        voter.device.breached_at = voter.vote.at
+        room = self.policy.start - max(voter.device.overall.noise, voter.scores.noise)
         if room > 0:
-            self.step(witness, "noise", min(BREACH, room), "worked against its resource policy")
+            self.step(voter, "noise", min(BREACH, room), "worked against its resource policy")
 
-    def step(self, witness: Witness, trait: Trait, step: float, cause: str) -> None:
-        device, scores, scope = witness.device, witness.scores, witness.vote.scope
+    def step(self, voter: Voter, trait: Trait, step: float, cause: str) -> None:
+        """Move one of a device's scores, in the vote's scope and overall."""
+        device, scores, scope = voter.device, voter.scores, voter.vote.scope
         floor, before, overall = self.policy.floor, getattr(scores, trait), getattr(device.overall, trait)
         if overall + step < floor:
             setattr(device.spare, trait, getattr(device.spare, trait) + floor - overall - step)
         if step <= 0 and before <= floor >= overall:
             return
         after, overall = _bounded(before + step, floor), _bounded(overall + step, floor)
-        start, kindred_step, penalized_scopes = (
-            self.policy.start,
-            self.policy.discount * step,
-            device.penalized_scopes,
-        )
+        start, penalized = self.policy.start, device.penalized_scopes
         for key, other in device.scopes.items():
-            # Kindred scopes follow at a discount, but a bad record moves only where it was earned.
+            # Its other scopes follow at a discount, but a bad record moves only where it was earned.
             score = getattr(other, trait)
-            follows = (score > floor or step > 0) and (
-                score <= start or f"{trait} {key}" not in penalized_scopes
-            )
+            follows = (score > floor or step > 0) and (score <= start or f"{trait} {key}" not in penalized)
             if follows and key.startswith(scope.task_class):
-                setattr(other, trait, _bounded(score + kindred_step, floor))
+                setattr(other, trait, _bounded(score + DISCOUNT * step, floor))
         if before > start or after > start:
-            _note_blot(
+            _note_penalty(
                 device, f"{trait} {scope.key}", step > 0 or scope.key not in device.scopes, after > start
             )
         device.scopes[scope.key] = scores
         setattr(scores, trait, after)
         setattr(device.overall, trait, overall)
-        ref = witness.vote.ref
+        ref = voter.vote.ref
         change = ScoreChange(device.id, scope.key, trait, before, after, overall, cause, self.now, ref)
         self.changes.append(change)
         if step > 0 and not device.vouched and max(after, overall) > self.policy.suspect:
-            self._punish(witness, change)
+            self._punish(voter, change)
 
-    def _fail(self, witness: Witness, source: SourceStats, trait: Trait, step: float, cause: str) -> None:
-        policy, device, at = self.policy, witness.device, witness.vote.at
-        score = max(getattr(witness.scores, trait), getattr(device.overall, trait))
-        mishap = _mishap(witness, source)
-        beyond_start = (mishap.uncapped if mishap else score) + step - policy.start
-        if won := _won_meanwhile(witness, trait, min(step, beyond_start)):
+    def _fail(self, voter: Voter, source: SourceStats, trait: Trait, step: float, cause: str) -> None:
+        """Charge a lost vote, less what was won meanwhile, and capped if the same reading lost others."""
+        policy, device, at = self.policy, voter.device, voter.vote.at
+        score = max(getattr(voter.scores, trait), getattr(device.overall, trait))
+        reading = _lost_reading(voter, source)
+        beyond_start = (reading.uncapped if reading else score) + step - policy.start
+        if won := _won_meanwhile(voter, trait, min(step, beyond_start)):
             step, cause = step - won, f"{cause}, less what it won meanwhile"
-        if mishap is None:
-            source.mishaps = [*source.mishaps[1 - MISHAPS_KEPT :], Mishap(device.id, at, score + step)]
-            calibrate(witness, source, True)
-            self.step(witness, trait, step, cause)
+        if reading is None:
+            source.lost_readings = [
+                *source.lost_readings[1 - READINGS_KEPT :],
+                LostReading(device.id, at, score + step),
+            ]
+            calibrate(voter, source, True)
+            self.step(voter, trait, step, cause)
             return
         if score < 0:
-            self.step(witness, trait, min(step, -score), f"{cause}, again in one reading")
-        if mishap.uncapped <= policy.revoke:
-            calibrate(witness, source, True)
-            mishap.uncapped += step
-            if mishap.uncapped > policy.revoke and not device.vouched:
+            self.step(voter, trait, min(step, -score), f"{cause}, again in one reading")
+        if reading.uncapped <= policy.revoke:
+            calibrate(voter, source, True)
+            reading.uncapped += step
+            if reading.uncapped > policy.revoke and not device.vouched:
                 self._note_bad_reading(device, at)
 
     def _note_bad_reading(self, device: Device, at: float) -> None:
         device.bad_readings = [then for then in device.bad_readings if at - then < 7 * DAY] + [at]
         why = f"it lost many votes in {len(device.bad_readings)} of this week's readings"
         self.consequences.append(Consequence("recheck", device.id, why))
-        if len(device.bad_readings) >= self.policy.reading_limit:
+        if len(device.bad_readings) >= BAD_READINGS:
             self._revoke(device, why)
 
-    def _punish(self, witness: Witness, change: ScoreChange) -> None:
-        device, task_class = witness.device, witness.vote.scope.task_class
+    def _punish(self, voter: Voter, change: ScoreChange) -> None:
+        device, task_class = voter.device, voter.vote.scope.task_class
         why = f"{change.trait} is at {change.after:+.1f} in {change.scope}, {change.overall:+.1f} overall"
         self.consequences.append(Consequence("recheck", device.id, why))
         if change.overall > self.policy.revoke:
@@ -165,43 +220,49 @@ class Scorer(Struct, gc=False):
         self.consequences.append(Consequence("revoke", device.id, why))
         cohort = self.ledger.cohorts.setdefault(device.cohort, Cohort())
         cohort.revocations += 1
-        if cohort.revocations == self.policy.cohort_limit:
+        if cohort.revocations == COHORT_LIMIT:
             why = f"{cohort.revocations} of its devices were revoked"
             self.consequences.append(Consequence("close_cohort", device.cohort, why))
 
-    def _charge_version(self, witness: Witness, right: bool) -> None:
+    def _charge_version(self, voter: Voter, right: bool) -> None:
         """A version on probation answers for its lost votes, so that a bug revokes no devices."""
-        version, scope, policy = witness.version, witness.vote.scope, self.policy
-        version.won += right
-        version.lost += not right
-        decided = version.won + version.lost
-        failing = version.lost >= policy.bar_after and version.lost > policy.bar_share * decided
-        if failing and version.status == "probation":
-            version.status = "barred"
-            why = f"it lost {version.lost} of {decided} decided votes"
+        version, scope = voter.version, voter.vote.scope
+        if charge_version(version, right):
+            why = f"it lost {version.lost} of {version.won + version.lost} decided votes"
             self.consequences.append(Consequence("bar_version", scope.family, why, scope.version))
 
 
-def _note_blot(device: Device, blot: str, earned: bool, still_bad: bool) -> None:
-    if blot in device.penalized_scopes:
+def charge_version(version: Version, right: bool) -> bool:
+    """Count a decided vote of a version that is not promoted. Returns whether that has barred it."""
+    version.won += right
+    version.lost += not right
+    failing = version.lost >= BAR_AFTER and version.lost > BAR_SHARE * (version.won + version.lost)
+    if failing and version.status == "probation":
+        version.status = "barred"
+        return True
+    return False
+
+
+def _note_penalty(device: Device, scope: str, earned: bool, still_bad: bool) -> None:
+    if scope in device.penalized_scopes:
         if not still_bad:
-            device.penalized_scopes.remove(blot)
+            device.penalized_scopes.remove(scope)
     elif earned and still_bad:
-        device.penalized_scopes.append(blot)
+        device.penalized_scopes.append(scope)
 
 
 def _bounded(score: float, floor: float) -> float:
     return floor if score < floor else LIMIT if score > LIMIT else score
 
 
-def _won_meanwhile(witness: Witness, trait: Trait, most: float) -> float:
+def _won_meanwhile(voter: Voter, trait: Trait, most: float) -> float:
     """Spend up to so much of what the floor has kept from a device since it cast this vote."""
-    then, spare = witness.vote.spare, witness.device.spare
+    then, spare = voter.vote.spare, voter.device.spare
     won: float = max(0.0, min(most, getattr(spare, trait) - getattr(then or spare, trait)))
     setattr(spare, trait, getattr(spare, trait) - won)
     return won
 
 
-def _mishap(witness: Witness, source: SourceStats) -> Mishap | None:
-    own = (each for each in source.mishaps if each.device == witness.device.id)
-    return next((each for each in own if abs(each.at - witness.vote.at) < READING_SECONDS), None)
+def _lost_reading(voter: Voter, source: SourceStats) -> LostReading | None:
+    own = (each for each in source.lost_readings if each.device == voter.device.id)
+    return next((each for each in own if abs(each.at - voter.vote.at) < READING_SECONDS), None)

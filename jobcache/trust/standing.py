@@ -2,8 +2,14 @@
 
 from collections.abc import Iterable
 
-from jobcache.trust.policy import Policy
+from jobcache.trust.policy import FIXED, Policy
 from jobcache.trust.records import Cohort, Device, Family, Fleet, Ledger, Scope, Scores, Version, Vote
+
+DISCOUNT = FIXED["discount"]  # The share of earned trust that carries over to another scope.
+COHORT_LIMIT = FIXED["cohort_limit"]  # So many revocations close a cohort.
+CENSUS_SIZE = 64  # A census of a larger fleet counts only so many of its devices, always the same ones.
+MOST_PROVEN = 6  # Cohorts in a census, unless more have a full record. That is a tenth of a large fleet.
+SHORTEST_RECORD = 2  # That counts as proven.
 
 
 def new_device(
@@ -22,7 +28,8 @@ def new_device(
 
 
 def cohort_closed(policy: Policy, cohort: Cohort | None) -> bool:
-    return cohort is not None and cohort.revocations >= policy.cohort_limit
+    """Whether so many of a cohort's devices were revoked that no more may enroll."""
+    return cohort is not None and cohort.revocations >= COHORT_LIMIT
 
 
 def reinstate(policy: Policy, device: Device, cohort: Cohort | None = None) -> None:
@@ -31,7 +38,7 @@ def reinstate(policy: Policy, device: Device, cohort: Cohort | None = None) -> N
         cohort.revocations = max(0, cohort.revocations - 1)
     device.overall = new_device(policy, device.id, device.cohort, gateway=device.gateway).overall
     device.scopes, device.lost_classes, device.bad_readings, device.penalized_scopes = {}, [], [], []
-    device.revoked, device.streak = False, 0
+    device.revoked, device.streak, device.noticed, device.lost_at = False, 0, 0, {}
 
 
 def scores_in(policy: Policy, device: Device, scope: Scope) -> Scores:
@@ -41,7 +48,7 @@ def scores_in(policy: Policy, device: Device, scope: Scope) -> Scores:
     family, task_class = f"{scope.task_class} {scope.family} ", f"{scope.task_class} "
     versions = [scores for key, scores in device.scopes.items() if key.startswith(family)]
     # Skill at one task class says nothing about another.
-    discount = policy.discount if any(key.startswith(task_class) for key in device.scopes) else 0.0
+    discount = DISCOUNT if any(key.startswith(task_class) for key in device.scopes) else 0.0
 
     def carried(trait: str) -> float:
         past: float = max(getattr(scores, trait) for scores in [device.overall, *versions])
@@ -55,26 +62,33 @@ def is_vetted(policy: Policy, scores: Scores) -> bool:
     return scores.noise <= policy.vetted >= scores.forgery and scores.laziness < policy.start
 
 
-def is_proven(policy: Policy, device: Device) -> bool:
-    """Whether its record is too long and clean for even a rare liar. That picks verifiers, and no more."""
-    return device.streak >= policy.proven_after
+def is_proven(fleet: Fleet, device: Device) -> bool:
+    """Whether its clean record is among the fleet's longest. That only decides who is asked first."""
+    return 0 < fleet.proven_from <= device.noticed and fleet.proven_from <= device.streak
 
 
 def is_trusted(policy: Policy, device: Device) -> bool:
+    """Whether it has a good record for new values, and no bad one."""
     scores = device.overall
     return device.vouched or (scores.forgery <= policy.vetted and scores.worst <= policy.start)
 
 
 def census(policy: Policy, active: Iterable[Device]) -> Fleet:
-    """Count the devices that asked for work lately, so that no round waits for one that isn't there."""
+    """Count the devices that asked for work lately, so that no task waits for one that isn't there."""
     devices = [device for device in active if not (device.revoked or device.gateway)]
-    vetted = [device for device in devices if is_vetted(policy, device.overall)]
+    records: dict[str, int] = {}
+    for device in devices:
+        records[device.cohort] = max(records.get(device.cohort, 0), min(device.noticed, device.streak))
+    longest = sorted(records.values(), reverse=True)[:MOST_PROVEN]
+    proven_from = min(policy.proven_after, max([SHORTEST_RECORD, *longest[-1:]]))
     return Fleet(
-        cohorts=len({device.cohort for device in devices}),
+        cohorts=len(records),
+        networks=len({device.network for device in devices if device.network}),
         trusted=len({device.cohort for device in devices if is_trusted(policy, device)}),
-        vetted=len({device.cohort for device in vetted}),
-        proven=len({device.cohort for device in vetted if is_proven(policy, device)}),
-        untested=sum(device.overall.laziness >= policy.start and not device.vouched for device in devices),
+        vetted=len({device.cohort for device in devices if is_vetted(policy, device.overall)}),
+        proven=sum(record >= proven_from for record in records.values()),
+        proven_from=proven_from,
+        unproven=sum(min(each.noticed, each.streak) < proven_from and not each.vouched for each in devices),
     )
 
 
@@ -88,6 +102,7 @@ def version_of(ledger: Ledger, family: str, version: str) -> Version:
 
 
 def may_vote(ledger: Ledger, device: Device, scope: Scope) -> bool:
+    """Whether a device's votes count: it is not revoked, has not lost the class, and isn't barred."""
     return not (
         device.revoked
         or scope.task_class in device.lost_classes

@@ -67,15 +67,19 @@ def test_a_liar_is_outvoted_traced_and_revoked(world):
         world.ask(liar)
 
 
-def test_a_check_carries_no_validators_and_never_reuses_a_reading(world):
+def test_only_a_first_check_carries_validators_and_none_reuses_a_reading(world):
     world.collect()
+    world.set_policy(bare_rate=0.0)
     world.pages[world.url(0)]["title"] = "Cook"
     world.now += 2 * DAY
     world.leases.clear()
     world.work(*world.enroll("one", "two", "three"))
     first, *checks = [lease for lease in world.leases if world.url(0) in [task.url for task in lease.tasks]]
-    assert checks
-    assert not any(task.validators for lease in checks for task in lease.tasks)
+    assert [any(task.validators for task in lease.tasks if task.url == world.url(0)) for lease in checks] == [
+        True,
+        False,
+    ]
+    assert "Cook" in world.titles()
     assert first.reading not in {lease.reading for lease in checks}
 
 

@@ -4,13 +4,15 @@ import pytest
 
 from jobcache.contract import BadInput
 from jobcache.lab.simulator import Scenario, simulate
-from jobcache.lab.simulator.model.behaviours import Buggy, Lazy, Liar
+from jobcache.lab.simulator.model.behaviours import Buggy, Lazy, Liar, Sleeper
 from jobcache.lab.simulator.recorded import replay_store
 from jobcache.trust import Policy
 
 EVENTFUL = Scenario(
-    mix=[(0.15, Liar()), (0.15, Lazy()), (0.3, Buggy(since=3, until=6))],
-    devices=12, ads=18, ads_per_source=3, families=2, days=15, change_rate=0.2, ad_days=10,
+    mix=[
+        (0.15, Sleeper(Liar(), turns=1)), (0.15, Sleeper(Lazy(), turns=5)), (0.3, Buggy(since=3, until=6)),
+    ],
+    devices=12, ads=18, ads_per_source=3, families=2, days=12, change_rate=0.2, ad_days=10,
     adaptive=True, window_hours=96, offline_hours=4,
 )  # fmt: skip
 PLAIN = Scenario(ads=12, ads_per_source=4, days=6, warm_up=0.5, shared_cohorts=0, offline_hours=2)

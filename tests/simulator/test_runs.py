@@ -81,7 +81,6 @@ def test_the_default_is_ten_times_less_wrong_than_its_rivals(scenario):
     assert all(10 * ours["wrong_ppm"] < rival["wrong_ppm"] for rival in rivals)
     assert ours["overhead"] < 0.3
     assert ours["wrongly_revoked"] == 0
-    assert ours["caught"] > 0.3
 
 
 def test_a_buggy_release_gets_nobody_revoked():

@@ -22,6 +22,11 @@ class Bench:
             self[name].scopes[scope.key] = trust.Scores(-6, -6, -6)
         return self
 
+    def prove(self, names):
+        for name in names:
+            self[name].streak = self[name].noticed = self.policy.proven_after
+        return self.vet(names)
+
     def count(self):
         self.ledger.fleet = trust.census(self.policy, self.ledger.devices.values())
         return self
@@ -49,7 +54,8 @@ class Bench:
         return decision
 
     def may_take(self, cell, name, hours=0.0, scope=SCOPE):
-        return trust.may_take(self.policy, self.ledger, cell, self[name], scope, self.now + hours * HOUR)
+        now = self.now + hours * HOUR
+        return trust.may_take(self.policy, self.ledger, cell, self[name], scope, now, self.now)
 
 
 def kinds(decision):

@@ -4,8 +4,13 @@ from jobcache.trust import TaskTrust
 from tests.trust.bench import Bench
 
 
-def test_a_census_counts_those_not_yet_tested_for_laziness():
-    assert Bench().vet("abc").count().ledger.fleet.untested == 5
+def test_a_census_counts_the_longest_records_as_proven():
+    bench = Bench()
+    for name, record in zip("abcdefgh", (30, 20, 9, 8, 7, 6, 5, 0), strict=True):
+        bench[name].streak = bench[name].noticed = record
+    fleet = bench.count().ledger.fleet
+    assert (fleet.proven, fleet.proven_from, fleet.unproven) == (6, 6, 2)
+    assert Bench().count().ledger.fleet.proven == 0
 
 
 def test_a_new_ad_is_kept_for_trusted_verifiers_only_if_there_are_enough():

@@ -2,6 +2,7 @@
 
 from collections.abc import Awaitable, Callable, Coroutine
 from dataclasses import dataclass
+from ipaddress import IPv6Address, ip_address, ip_network
 from typing import Annotated, Any
 
 from fastapi import Depends, Request, Response
@@ -15,7 +16,7 @@ from jobcache.broker.access.enrollment import Enrollment
 from jobcache.broker.access.evidence import Evidence
 from jobcache.broker.core import Broker
 from jobcache.broker.http.metrics import Metrics
-from jobcache.contract import Refused
+from jobcache.contract import Refused, sha256
 from jobcache.contract.validation import first_problem
 
 
@@ -49,6 +50,18 @@ def _caller(*kinds: Kind) -> Callable[..., Awaitable[str]]:
     return caller_id
 
 
+async def _network(request: Request) -> str:
+    """A tag for the caller's /24 or /48 network. It is too short to give the address away."""
+    try:
+        address = ip_address(request.client.host if request.client else "")
+    except ValueError:
+        return ""
+    if isinstance(address, IPv6Address):
+        address = address.ipv4_mapped or address
+    return sha256(str(ip_network((address.packed, 24 if address.version == 4 else 48), strict=False)))[:3]
+
+
+Network = Annotated[str, Depends(_network)]
 Served = Annotated[Parts, Depends(_parts)]
 DeviceId = Annotated[str, Depends(_caller("device"))]
 GatewayId = Annotated[str, Depends(_caller("gateway"))]

@@ -12,7 +12,7 @@ from jobcache.broker.access.enrollment import Invitation
 from jobcache.broker.admin.orders import Instruction, Outcome
 from jobcache.broker.admin.overview import Listing
 from jobcache.broker.admin.service import CredentialRequest, InvitationRequest, LocalAdmin
-from jobcache.broker.http.access import MONITOR_ONLY, OPERATOR_ONLY, DeviceId, MessageRoute, Served
+from jobcache.broker.http.access import MONITOR_ONLY, OPERATOR_ONLY, DeviceId, MessageRoute, Network, Served
 from jobcache.contract import VERSION, LeaseRequest, Offer, Receipt, Submission
 from jobcache.contract.base import Name
 from jobcache.contract.enrollment import Credential, SignedManifest
@@ -32,9 +32,9 @@ def enroll(manifest: SignedManifest, served: Served) -> Credential:
 
 
 @device.post("/leases")
-def lease(request: LeaseRequest, device_id: DeviceId, served: Served) -> Offer:
+def lease(request: LeaseRequest, device_id: DeviceId, network: Network, served: Served) -> Offer:
     """Ask for work."""
-    offer = served.broker.lease(device_id, request)
+    offer = served.broker.lease(device_id, request, network=network)
     for granted in offer.leases:
         served.metrics.leased.labels(granted.task_class).inc(len(granted.tasks))
     return served.evidence.signed(offer)

@@ -33,8 +33,9 @@ class Leasing:
         self.busy = set(request.busy_hosts)  # a device reads each host through one lease at a time
         self.notices: list[str] = []
 
-    def offer(self) -> Offer:
+    def offer(self, network: str = "") -> Offer:
         self._note_device()
+        self.device.network = network or self.device.network
         offer = self._held_back() or self._lease()
         self.repository.save()
         return offer
@@ -70,9 +71,17 @@ class Leasing:
         self.repository.load_families(offered)
         if self.tx.run:
             return list(offered)  # the local device was installed with this broker
-        problems = {name: self.repository.outdated(name, version) for name, version in offered.items()}
+        problems = {
+            name: self.repository.outdated(name, version) or self._shared_fault(name)
+            for name, version in offered.items()
+        }
         self.notices += filter(None, problems.values())
         return [name for name, problem in problems.items() if not problem]
+
+    def _shared_fault(self, family: str) -> str | None:
+        if not trust.is_kept_off(self.repository.ledger, self.device, family, self.tx.now):
+            return None
+        return f"this device, like others, has misread {family} lately; it is tried again in a few days"
 
     def _candidates(self, families: list[str]) -> Query:
         """Every lane that the device could work in, due or not."""

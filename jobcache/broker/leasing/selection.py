@@ -130,15 +130,19 @@ class TaskSelector:
             return rows
         if any(map(self._just_failed, rows)) and repository.has_company():
             rows = [task for task in rows if not self._just_failed(task)]
-        if waiting := {task.task_id: trust_of(task) for task in rows if task.voters}:
-            repository.load_voters(waiting.values())
+        if not rows:
+            return rows
+        states = [trust_of(task) for task in rows]
+        repository.load_voters(states)
+        if any(state.value is not None or state.round for state in states):
             repository.take_census()
-        kept_for_others = {
-            task_id
-            for task_id, cell in waiting.items()
-            if not trust.may_take(tx.policy, repository.ledger, cell, device, scope, tx.now)
-        }
-        return [task for task in rows if task.task_id not in kept_for_others]
+        # The ads of one request stay together, so all count as due when the first is.
+        due = [(rows[0] if self.one_request else task).due_at or 0 for task in rows]
+        return [
+            task
+            for task, state, since in zip(rows, states, due, strict=True)
+            if trust.may_take(tx.policy, repository.ledger, state, device, scope, tx.now, since)
+        ]
 
     def _just_failed(self, task: DueTask) -> bool:
         """Others get the first chance at a retry, so that no stranger can keep a task by failing."""

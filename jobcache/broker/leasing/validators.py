@@ -1,7 +1,7 @@
 """Conditional requests: which tasks may be answered with "unchanged", which is free to forge.
 
 Validators are kept with each ad, not with its list, so a run that was killed can't hide changes behind
-the next 304.
+the next 304. The first check of a change carries the old version's, so it looks like any refresh.
 """
 
 from jobcache import trust
@@ -15,7 +15,7 @@ def validators_to_send(selector: TaskSelector, chosen: list[DueTask]) -> dict[st
     """The validators to send, by task. For a lease that holds no canary."""
     versions = selector.version, selector.request.app_version
     found = {}
-    for task in _unchecked(selector, chosen):
+    for task in _may_be_unchanged(selector, chosen):
         kept = task.validators
         # A vouched device never gets an ETag that an unvouched one stored. A forged ETag could always
         # get a 304, and nobody audits a vouched device's "unchanged".
@@ -25,13 +25,10 @@ def validators_to_send(selector: TaskSelector, chosen: list[DueTask]) -> dict[st
     return found
 
 
-def _unchecked(selector: TaskSelector, chosen: list[DueTask]) -> list[DueTask]:
-    settled = [task for task in chosen if task.voters is None]
+def _may_be_unchanged(selector: TaskSelector, chosen: list[DueTask]) -> list[DueTask]:
     if selector.device.vouched:
-        return settled
-    if len(settled) < len(chosen):
-        return []  # the tasks without validators would stand out as checks
+        return [task for task in chosen if task.voters is None]
     policy, draw = selector.tx.policy, selector.tx.random.random()
-    ordinary = [task for task in chosen if trust.may_carry_validators(policy, trust_of(task), draw)]
+    invited = [task for task in chosen if trust.may_carry_validators(policy, trust_of(task), draw)]
     # A list that must be fetched for one ad is there for all.
-    return [] if selector.one_request and len(ordinary) < len(chosen) else ordinary
+    return [] if selector.one_request and len(invited) < len(chosen) else invited

@@ -15,8 +15,6 @@ from jobcache.store.tables import CohortRow, DeviceRow, FamilyRow, TaskRow, coho
 from jobcache.store.tables.base import Row, RowTable
 from jobcache.trust.policy import DAY
 
-CENSUS_SIZE = 64  # the rules only ask whether a fleet is small
-
 
 class TrustRepository:
     """A ledger for one transaction. It loads records as they are asked for, and saves those that changed."""
@@ -51,8 +49,10 @@ class TrustRepository:
 
     def load_voters(self, cells: Iterable[trust.TaskTrust]) -> None:
         """Load all that the open rounds of these cells refer to."""
+        cells = list(cells)
         votes = [vote for cell in cells if cell.round for vote in cell.round.votes]
-        self.load_devices(vote.device for vote in votes)
+        backers = [name for cell in cells if cell.round for name in cell.backers]
+        self.load_devices([*(vote.device for vote in votes), *backers])
         self.load_families(vote.scope.family for vote in votes)
 
     def load_families(self, names: Iterable[str]) -> None:
@@ -72,7 +72,8 @@ class TrustRepository:
             devices.c.revoked_at.is_(None),
             devices.c.kind == "device",
         )
-        rows = read(self.tx.db, active.order_by(devices.c.seen_at.desc()).limit(CENSUS_SIZE))
+        # Ids are random, so the first few are a fair sample, and the same one from request to request.
+        rows = read(self.tx.db, active.order_by(devices.c.device_id).limit(trust.CENSUS_SIZE))
         self.ledger.fleet = trust.census(self.tx.policy, (row.standing for row in rows))
 
     def has_company(self) -> bool:

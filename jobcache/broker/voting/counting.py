@@ -13,7 +13,7 @@ from jobcache.broker.state.handler import Admitted, Claim
 from jobcache.broker.state.queue import make_due
 from jobcache.broker.state.repository import TrustRepository, keep_trust, trust_of
 from jobcache.broker.state.transaction import Transaction, random_id
-from jobcache.store.rows import by_key, insert_new, put, read, rows_in
+from jobcache.store.rows import by_key, insert_new, put, read, read_all, rows_in
 from jobcache.store.tables import (
     LaneRow,
     ScoreEventRow,
@@ -105,6 +105,8 @@ class VoteCounter:
         task.failed_by = None
         if decision.admitted:
             self._admit(ballot, digest == decision.value, decision, history)
+        elif digest != cell.value and task.validators and task.validators[3:] == claim.validators:
+            task.validators = None  # They stayed the same as the page changed, and would mislead a verifier.
         task.due_at = tx.now if cell.round else self._next_reading(cell)
         keep_trust(task, cell, self.repository.ledger)
 
@@ -168,6 +170,9 @@ class VoteCounter:
             if each.kind == "recheck":
                 self._recheck(each.subject)
                 continue
+            if each.kind == "reread":
+                self._reread(each.subject)
+                continue
             if each.kind == "revoke":
                 self.repository.rows[each.subject].revoked_at = self.tx.now
                 self.repository.rows[each.subject].revoked_why = each.reason
@@ -180,6 +185,11 @@ class VoteCounter:
         rows = by_key(self.tx.db, tasks, (row.task_id for row in read(self.tx.db, written))).values()
         alone = [task for task in rows if trust_of(task).alone == device_id and task.voters is None]
         schedule_recheck(self.tx, self.repository, alone)
+
+    def _reread(self, device_id: str) -> None:
+        """Refresh now what this device was the last to see, as it may have hidden other changes."""
+        last_seen = select(tasks).where(tasks.c.seen_by == device_id, tasks.c.due_at > self.tx.now)
+        make_due(self.tx, read_all(self.tx.db, TaskRow, last_seen.where(tasks.c.attempts == 0)))
 
 
 def schedule_recheck(tx: Transaction, repository: TrustRepository, rows: list[TaskRow]) -> None:

@@ -1,4 +1,8 @@
-"""The schemes to beat, written from their published descriptions. All count one vote a cohort."""
+"""The schemes to beat, written from their published descriptions.
+
+So that only the rules for admitting and revoking are compared, each gets the help that ours has: one vote a
+cohort, a verifier on another network, probation for new versions, validators on checks, and our schedule.
+"""
 
 from collections import Counter, defaultdict
 from dataclasses import dataclass
@@ -6,6 +10,9 @@ from math import e
 
 from jobcache.lab.simulator.model.schemes import Member, Scheme, Task
 from jobcache.trust import Scope
+from jobcache.trust.policy import HOUR
+from jobcache.trust.records import Version
+from jobcache.trust.scoring import charge_version
 
 
 def _matched(task: Task, needed: int) -> str | None:
@@ -14,8 +21,52 @@ def _matched(task: Task, needed: int) -> str | None:
     return latest if sum(value == latest for _, value in task.votes) >= needed else None
 
 
+class Baseline(Scheme):
+    """A scheme with the broker's rules for new adapter versions and for networks."""
+
+    def start(self, seed: int, trace: bool = False) -> None:
+        super().start(seed)
+        self._versions: dict[str, dict[str, Version]] = defaultdict(dict)  # By family.
+        self._on_probation: dict[int, tuple[Member, Version]] = {}  # The one such vote of a task's round.
+
+    def may_take(self, task: Task, member: Member, scope: Scope, now: float) -> bool:
+        version = self._version(scope)
+        if version.status == "barred":
+            return False
+        if version.status == "probation" and task.id in self._on_probation:
+            return False
+        if task.votes and now - task.due <= HOUR and member.network == task.votes[0][0].network != "":
+            return False
+        return super().may_take(task, member, scope, now)
+
+    def vote(self, task: Task, member: Member, scope: Scope, value: str, now: float, canary: bool) -> None:
+        if (version := self._version(scope)).status != "promoted":
+            self._on_probation[task.id] = member, version
+        self._deciding = task.id
+        super().vote(task, member, scope, value, now, canary)
+        if not task.votes:
+            self._on_probation.pop(task.id, None)
+
+    def judge(self, member: Member, right: bool, checked: bool) -> None:
+        voter, version = self._on_probation.get(self._deciding, (None, None))
+        if version and voter == member:
+            charge_version(version, right)
+            if not right:
+                return
+        self.score(member, right, checked)
+
+    def score(self, member: Member, right: bool, checked: bool) -> None:
+        """Like `judge`, but for the lost votes that a new version answers for."""
+
+    def _version(self, scope: Scope) -> Version:
+        versions = self._versions[scope.family]
+        if scope.version not in versions:
+            versions[scope.version] = Version("probation" if versions else "promoted")
+        return versions[scope.version]
+
+
 @dataclass
-class Striking(Scheme):
+class Striking(Baseline):
     """Optional revocation: a lost vote is a strike, and each other vote takes a little of one back."""
 
     strikes: float | None = 3
@@ -25,7 +76,7 @@ class Striking(Scheme):
         super().start(seed)
         self._strikes: dict[str, float] = defaultdict(float)
 
-    def judge(self, member: Member, right: bool, checked: bool) -> None:
+    def score(self, member: Member, right: bool, checked: bool) -> None:
         strikes = self._strikes[member.id]
         self._strikes[member.id] = max(0.0, strikes - self.forgiveness) if right else strikes + 1
         if not right and self.strikes and strikes + 1 >= self.strikes:
@@ -95,8 +146,8 @@ class Boinc(Striking):
             return value
         return _matched(task, self.quorum)
 
-    def judge(self, member: Member, right: bool, checked: bool) -> None:
-        super().judge(member, right, checked)
+    def score(self, member: Member, right: bool, checked: bool) -> None:
+        super().score(member, right, checked)
         if checked:
             key = member.id, self._running[member.id]
             self._valid[key] = self._valid[key] + 1 if right else 0
@@ -134,8 +185,8 @@ class Sarmenta(Striking):
             self._work[writer][task.id] = task, best
         return best
 
-    def judge(self, member: Member, right: bool, checked: bool) -> None:
-        super().judge(member, right, checked)
+    def score(self, member: Member, right: bool, checked: bool) -> None:
+        super().score(member, right, checked)
         self._passes[member.id] += right and checked
         if member.id in self.revoked:
             for task, _ in self._work.pop(member.id, {}).values():
@@ -148,7 +199,7 @@ class Sarmenta(Striking):
 
 
 @dataclass
-class Storj(Scheme):
+class Storj(Baseline):
     """A fading beta reputation. Every answer is audited while a device is vetted, and a share afterwards."""
 
     vetting: int = 25  # audits; Storj's own 100 outlast most of these devices
@@ -167,7 +218,7 @@ class Storj(Scheme):
         alone = len(task.votes) == 1 and vetted and self.random() >= self.audit_rate
         return value if alone else _matched(task, 2)
 
-    def judge(self, member: Member, right: bool, checked: bool) -> None:
+    def score(self, member: Member, right: bool, checked: bool) -> None:
         if checked:
             self._audits[member.id] += 1
             # α / (α + β), where both fade at one rate and so keep their sum.

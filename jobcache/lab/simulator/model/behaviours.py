@@ -1,8 +1,8 @@
 """How simulated devices answer. Subclass `Behaviour` and write `answer` to add one."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
-from typing import ClassVar
+from dataclasses import dataclass, field
+from typing import Any, ClassVar
 
 
 @dataclass(slots=True)
@@ -17,6 +17,8 @@ class Visit:
     live: str = ""  # what the page says now
     served: str | None = None  # what the cache serves, which anyone can look up
     validators: bool = False  # the lease invites "unchanged"
+    batch: int = 1  # how many tasks the lease holds
+    ring: dict[Any, Any] = field(default_factory=dict)  # notes that all devices of a run can read and write
 
     def junk(self) -> str:
         """A wrong value that no other answer matches."""
@@ -33,6 +35,7 @@ class Behaviour:
     honest: ClassVar[bool] = False  # revoking it would be a mistake
     joins: float = 10  # the day on which such devices enroll
     cohorts: int | None = None  # how many they share; None gives each its own
+    networks: int | None = None  # likewise; None gives each cohort its own
     stays_hours: float | None = None  # re-enroll at this age
     returns_hours: float | None = None  # re-enroll at this age, once revoked
 
@@ -46,6 +49,8 @@ class Behaviour:
 
 
 class Honest(Behaviour):
+    """Reports what the page says."""
+
     honest = True
     joins = 0
 
@@ -102,6 +107,19 @@ class Outdated(Buggy):
 
 
 @dataclass
+class Misreader(Honest):
+    """For a while misreads some of the first family's ads, all in the same way, with no new version."""
+
+    share: float = 0.5
+    since: float = 24
+    until: float = 36
+
+    def answer(self, visit: Visit) -> str:
+        misread = visit.family == 0 and visit.luck < self.share and self.since <= visit.day < self.until
+        return f"misread {visit.live}" if misread else visit.live
+
+
+@dataclass
 class Careless(Behaviour):
     """Gives junk some of the time."""
 
@@ -113,6 +131,8 @@ class Careless(Behaviour):
 
 @dataclass
 class Liar(Careless):
+    """Always gives junk."""
+
     rate: float = 1.0
 
 
@@ -128,10 +148,23 @@ class Lazy(Behaviour):
 
 @dataclass
 class Shirker(Behaviour):
-    """Echoes the served value only when the lease carries validators, and so is sure not to be a check."""
+    """Says "unchanged" without looking, but only when the lease carries validators."""
+
+    rate: float = 1.0
 
     def answer(self, visit: Visit) -> str:
-        return visit.served if visit.served and visit.validators else visit.live
+        shirks = visit.validators and visit.random() < self.rate
+        return visit.served if visit.served and shirks else visit.live
+
+
+@dataclass
+class Withholder(Behaviour):
+    """One of a ring that holds back every change to a fixed share of ads."""
+
+    share: float = 0.2
+
+    def answer(self, visit: Visit) -> str:
+        return visit.served if visit.served and visit.luck < self.share else visit.live
 
 
 @dataclass

@@ -18,6 +18,8 @@ MAX_CAPACITY = 50
 
 @dataclass(slots=True)
 class Machine:
+    """A simulated device, with what only the simulator knows of it."""
+
     member: Member  # all that a policy may know of it
     behaviour: Behaviour
     error_rate: float
@@ -69,6 +71,7 @@ class Fleet:
         self._scheme.attend([self._seats[seat].member for seat in at_work], hour * HOUR)
 
     def revoke(self, device: str, hour: int) -> None:
+        """Stop a device's work. Some kinds enroll again later."""
         seat, machine = self._placed[device]
         if machine.revoked is None:
             machine.revoked = hour
@@ -101,7 +104,10 @@ class Fleet:
         elif kind.honest:
             shares = self._sharing.random() < self.scenario.shared_cohorts
             cohort = self._last_honest = (shares and self._last_honest) or cohort
-        member = Member(f"device-{number:04}", cohort, seat in self._vouched)
+        network = f"network-{cohort.removeprefix('cohort-')}"
+        if kind.networks:
+            network = self._rings.setdefault((id(kind), -1 - number % kind.networks), network)
+        member = Member(f"device-{number:04}", cohort, seat in self._vouched, network=network)
         machine = self._seats[seat] = Machine(member, deepcopy(kind), self._errors[seat], hour)
         self._placed[member.id] = seat, machine
         self.machines.append(machine)

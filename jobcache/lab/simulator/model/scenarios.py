@@ -15,12 +15,14 @@ from jobcache.lab.simulator.model.behaviours import (
     Flaky,
     Lazy,
     Liar,
+    Misreader,
     Outdated,
     Reenroller,
     Regional,
     Shirker,
     Sleeper,
     Stealthy,
+    Withholder,
 )
 
 Share = Annotated[float, Field(ge=0, le=1)]
@@ -28,6 +30,8 @@ Positive = Annotated[float, Field(gt=0)]
 
 
 class Scenario(Model):
+    """A world of ads, and the fleet that reads it."""
+
     model_config = ConfigDict(arbitrary_types_allowed=True)
 
     name: str = "custom"
@@ -42,6 +46,10 @@ class Scenario(Model):
     adaptive: bool = False  # let the policy refresh sooner than the window; otherwise the schedule is fixed
     change_rate: float = Field(0.03, ge=0, le=24)  # per ad and day, on average
     change_spread: float = Field(0, ge=0, le=4)  # σ of the sources' lognormal rates
+    young_rate: float = Field(1, ge=1, le=100)  # times the rate, in an ad's first five days
+    weekend_rate: float = Field(1, ge=0, le=100)  # times the rate at weekends; day 0 is a Thursday
+    boards: bool = False  # a source's ads arrive together, and so are leased in large batches
+    lists: Share = 0  # the share of sources whose list gives each ad a fingerprint
     ad_days: Positive = 29  # an ad's mean life, which ends at its next refresh: 1 in 15 of them
     closures: bool = False  # an ad's end is a change, which must be admitted before it is replaced
     one_shot: bool = False
@@ -61,6 +69,8 @@ class Scenario(Model):
             raise ValueError("the shares in `mix` add up to more than 1")
         if self.warm_up == 1:
             raise ValueError("`warm_up` leaves nothing to measure")
+        if self.one_shot and self.lists:
+            raise ValueError("one-shot tasks have no `lists`")
         return self
 
     def but(self, /, **settings: object) -> Self:
@@ -90,15 +100,21 @@ ATTACKS: dict[str, tuple[tuple[float, Behaviour], ...]] = {
     "patient": ((0.15, Sleeper(Stealthy(0.05))),),
     "turncoat": ((0.15, Sleeper(Colluder(0.5))),),
     "regional": ((0.25, Regional()),),
+    "echo": ((0.1, Sleeper(Lazy(0.5))),),
+    "shirk": ((0.1, Shirker()),),
+    "withhold": ((0.2, Sleeper(Withholder(), turns=10)),),
+    "fault": ((1 / 3, Misreader()),),
 }
+_VARIED: dict[str, object] = {"change_spread": 1.5, "adaptive": True, "window_hours": 168}
+_RHYTHMS = {"young_rate": 4, "weekend_rate": 0.1}
 _OTHERS: dict[str, dict[str, object]] = {
-    "echo": {"mix": ((0.1, Sleeper(Lazy(0.5))),)},
-    "shirk": {"mix": ((0.1, Shirker()),)},
     "churn": {"mix": ((0.3, Flaky()), (0.1, Outdated())), "closures": True},
     "noisy": {"error_rate": 0.02},
     "limited": {"mix": _MIXED, "leases_per_hour": 0.3},
     "cold-start": {"devices": 3, "ads": 200, "warm_up": 0, "shared_cohorts": 0},
-    "varied": {"change_spread": 1.5, "adaptive": True, "window_hours": 168},
+    "varied": _VARIED,
+    "rhythms": _VARIED | _RHYTHMS,
+    "lists": _VARIED | _RHYTHMS | {"lists": 0.7},
     "one-shot": {"mix": ((0.1, _SLEEPER),), "one_shot": True, "ads": 60_000, "window_hours": 720},
 }
 SCENARIOS = {name: Scenario(name=name, mix=mix) for name, mix in ATTACKS.items()} | {

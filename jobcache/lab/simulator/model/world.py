@@ -11,13 +11,18 @@ from math import expm1
 import numpy as np
 
 from jobcache.lab.simulator.model.scenarios import Scenario
+from jobcache.trust.freshness import is_weekend
+from jobcache.trust.policy import HOUR
 
 GRACE_HOURS = 6  # a cell may lag a scheduled observation by so long before it counts as wrong
+YOUNG_HOURS = 5 * 24
 MISSING, NEVER_TRUE = 0, -1
 _DIGESTS = 2**64
 
 
 class World:
+    """The live value and the served value of each slot's ad."""
+
     def __init__(self, scenario: Scenario, rng: np.random.Generator) -> None:
         self.scenario, self._rng, size = scenario, rng, scenario.ads
         self.sources = -(-size // scenario.ads_per_source)
@@ -25,10 +30,15 @@ class World:
         rates = by_source[np.arange(size) // scenario.ads_per_source]
         self._shares = np.cumsum(rates) / rates.sum()
         self.first_hours: list[int] = rng.integers(0, min(scenario.window_hours, self._spread), size).tolist()
+        if scenario.boards:
+            self.first_hours = [
+                self.first_hours[slot - slot % scenario.ads_per_source] for slot in range(size)
+            ]
         self._key = int(rng.integers(2**62, 2**63)) * 2 + 1  # odd, so multiplying by it can be undone
         self._inverse = pow(self._key, -1, _DIGESTS)
         self.live = [""] * size  # the digest of `_live`
         self.ad = [0] * size
+        self._posted = [0] * size  # The hour.
         self.luck = [0.0] * size
         self.ended = [True] * size
         self._closed: set[int] = set()
@@ -42,14 +52,23 @@ class World:
         """The hours over which the first ads arrive."""
         return self.scenario.window_hours if self.scenario.one_shot else 48
 
-    def advance(self) -> None:
+    def slots_of(self, source: int) -> range:
+        """The slots of one source's ads."""
+        size = self.scenario.ads_per_source
+        return range(source * size, min((source + 1) * size, self.scenario.ads))
+
+    def advance(self, hour: int) -> None:
         """Let an hour of edits and endings happen."""
         scenario, rng = self.scenario, self._rng
         if scenario.one_shot:
             return
-        edits = rng.random(rng.poisson(scenario.ads * scenario.change_rate / 24))
-        for slot in np.searchsorted(self._shares, edits).clip(max=scenario.ads - 1).tolist():
-            if self.ad[slot] and slot not in self._closed:
+        rate = scenario.change_rate * (scenario.weekend_rate if is_weekend(hour * HOUR) else 1)
+        # Edits are drawn at the young ads' rate, and an older ad takes only its share of them.
+        edits, kept = rng.random((2, rng.poisson(scenario.ads * rate * scenario.young_rate / 24)))
+        slots = np.searchsorted(self._shares, edits).clip(max=scenario.ads - 1).tolist()
+        for slot, chance in zip(slots, kept.tolist(), strict=True):
+            happens = hour - self._posted[slot] < YOUNG_HOURS or chance * scenario.young_rate < 1
+            if happens and self.ad[slot] and slot not in self._closed:
                 self._edit(slot)
         endings = rng.binomial(scenario.ads, -expm1(-1 / 24 / scenario.ad_days))
         for slot in rng.integers(0, scenario.ads, endings).tolist():
@@ -58,10 +77,13 @@ class World:
                 self._edit(slot)
             self.ended[slot] = True
 
-    def replace(self, slot: int) -> bool:
-        """Put a new ad in the place of one that ended, unless its closing has yet to be noticed."""
-        if slot in self._closed and self._served[slot] != self._live[slot]:
-            return False
+    def has_left(self, slot: int) -> bool:
+        """Whether this slot's ad has ended, and its closing has been noticed if it has to be."""
+        return self.ended[slot] and (slot not in self._closed or self._served[slot] == self._live[slot])
+
+    def replace(self, slot: int, hour: int) -> None:
+        """Put a new ad in the place of one that has left."""
+        self._posted[slot] = hour
         self._closed.discard(slot)
         self.alive += not self.ad[slot]
         self._edit(slot)
@@ -71,9 +93,9 @@ class World:
         self._next_luck[slot] = (self.luck[slot] + 0.6180339887) % 1
         self._served[slot] = self._required[slot] = MISSING
         self._born[slot] = self._serial
-        return True
 
     def serve(self, slot: int, value: str) -> None:
+        """Note the value that the cache now serves."""
         serial = _number(value) * self._inverse % _DIGESTS
         self._served[slot] = serial if self.ad[slot] <= serial <= int(self._live[slot]) else NEVER_TRUE
 

@@ -14,7 +14,7 @@ MOST_ERROR = 0.3
 ERRING_KEPT = 8
 
 
-class Witness(Struct, gc=False):
+class Voter(Struct, gc=False):
     vote: Vote
     device: Device
     scores: Scores  # in the vote's scope
@@ -23,21 +23,21 @@ class Witness(Struct, gc=False):
     error: float  # of an honest device here
 
 
-def witness(policy: Policy, ledger: Ledger, source: SourceStats, vote: Vote) -> Witness:
+def voter_of(policy: Policy, ledger: Ledger, source: SourceStats, vote: Vote) -> Voter:
     device, scope = ledger.devices[vote.device], vote.scope
     version = version_of(ledger, scope.family, scope.version)
     calibrations = ledger.families[scope.family].calibrations
     family = calibrations.get(scope.task_class) or calibrations.setdefault(scope.task_class, Calibration())
     own = source.calibration
     error = _error(policy, family.errors, family.votes, own.errors, own.votes)
-    return Witness(vote, device, scores_in(policy, device, scope), version, family, error)
+    return Voter(vote, device, scores_in(policy, device, scope), version, family, error)
 
 
-def error_of_others(policy: Policy, ledger: Ledger, source: SourceStats, witness: Witness) -> float:
+def error_of_others(policy: Policy, ledger: Ledger, source: SourceStats, voter: Voter) -> float:
     """How often it would err here if it were like the other cohorts. A liar can't be its own excuse."""
-    cohort, cohorts = witness.device.cohort, ledger.fleet.cohorts
+    cohort, cohorts = voter.device.cohort, ledger.fleet.cohorts
     scale = cohorts / (cohorts - 1) if cohorts > 1 else 1
-    family, own = witness.family, source.calibration
+    family, own = voter.family, source.calibration
     in_family, here = (scale * (each.errors - each.erring.get(cohort, 0.0)) for each in (family, own))
     return _error(policy, in_family, family.votes, here, own.votes)
 
@@ -50,10 +50,10 @@ def _error(policy: Policy, family_errors: float, family_votes: float, errors: fl
     return least if error < least else min(error, MOST_ERROR)
 
 
-def calibrate(witness: Witness, source: SourceStats, erred: bool) -> None:
+def calibrate(voter: Voter, source: SourceStats, erred: bool) -> None:
     """Count a decided vote, as far as its device seems honest: liars can't make lying look normal."""
-    weight, cohort = 1 / (1 + exp(witness.device.overall.worst)), witness.device.cohort
-    for record in (witness.family, source.calibration):
+    weight, cohort = 1 / (1 + exp(voter.device.overall.worst)), voter.device.cohort
+    for record in (voter.family, source.calibration):
         record.votes += weight
         if erred:
             if cohort not in record.erring and len(record.erring) >= ERRING_KEPT:
