@@ -21,11 +21,11 @@ PLAIN = Scenario(ads=12, ads_per_source=4, days=6, warm_up=0.5, shared_cohorts=0
 @pytest.fixture(scope="module")
 def eventful(tmp_path_factory):
     path = tmp_path_factory.mktemp("live") / "fleet.db"
-    return path, simulate(EVENTFUL, seed=1, trace=True, store=path)
+    return path, simulate(EVENTFUL, seed=5, trace=True, store=path)
 
 
 def test_both_modes_make_the_same_decisions(eventful):
-    live, memory = eventful[1], simulate(EVENTFUL, seed=1, trace=True)
+    live, memory = eventful[1], simulate(EVENTFUL, seed=5, trace=True)
     assert live.votes.drop("reason").equals(memory.votes.drop("reason"))
     assert live.hours.equals(memory.hours)
     assert live.devices.equals(memory.devices)
