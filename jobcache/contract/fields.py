@@ -52,6 +52,11 @@ def _text(value: Any, limit: int = MAX_TEXT_LENGTH) -> str:
 
 
 def _line(value: Any) -> str:
+    is_plain = (
+        type(value) is str and len(value) <= MAX_LINE_LENGTH and value.isascii() and value.isprintable()
+    )
+    if is_plain and (words := value.split()):
+        return " ".join(words)
     return " ".join(_text(value, MAX_LINE_LENGTH).split())
 
 

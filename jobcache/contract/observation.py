@@ -1,6 +1,7 @@
 """The Observation: the only thing that crosses the dock."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, StringConstraints, model_validator
@@ -8,6 +9,7 @@ from pydantic import Field, StringConstraints, model_validator
 from jobcache.contract.attachments import Annotation, ChunkRef, Embedding, EvidenceRef, ObjectRef
 from jobcache.contract.base import Count, Model, Name, Sha256, Timestamp, Url
 from jobcache.contract.cells import ObservedField, ValueCell
+from jobcache.contract.display import html_table
 from jobcache.contract.errors import TaskError
 from jobcache.contract.fields import FIELDS, field_spec
 from jobcache.contract.hashes import json_hash, prepared, sha256, sorted_json
@@ -72,19 +74,20 @@ class Observation(Model):
     def sealed(cls, **members: Any) -> Self:
         """Validate these members, and add their `observation_hash`."""
         observation = cls.model_validate({**members, "observation_hash": "0" * 64})
-        return observation.model_copy(update={"observation_hash": observation.true_hash()})
-
-    @classmethod
-    def from_document(cls, document: dict[str, Any]) -> Self:
-        """A quicker `sealed`, for plain data with every default, and no null or empty optional member."""
-        return cls.model_validate(document | {"observation_hash": sha256(_canonical(document))})
+        vars(observation)["observation_hash"] = observation.true_hash()  # nobody else has seen it yet
+        return observation
 
     def revised(self, **members: Any) -> Self:
         """A valid, newly sealed copy with other members."""
         return self.sealed(**{**dict(self), **members})
 
     def true_hash(self) -> str:
-        return sha256(self.hashed_json())
+        """What `observation_hash` should be."""
+        return self._hash_and_size[0]
+
+    def size(self) -> int:
+        """The length of `hashed_json`, in bytes."""
+        return self._hash_and_size[1]
 
     def hashed_json(self) -> bytes:
         """Every member but `observation_hash`. Null members and empty optional lists count as left out."""
@@ -101,9 +104,13 @@ class Observation(Model):
         return {name: f.cell.value for name, f in self.fields.items() if isinstance(f.cell, ValueCell)}
 
     @property
+    def normalized_values(self) -> Mapping[str, Any]:
+        """The same, each in its field's normal form."""
+        return self._normalized
+
+    @property
     def language(self) -> str | None:
-        cell = self.fields["language"].cell if "language" in self.fields else None
-        return FIELDS["language"].normalize(cell.value) if isinstance(cell, ValueCell) else None
+        return self._normalized.get("language")
 
     @property
     def answer(self) -> Answer:
@@ -125,16 +132,35 @@ class Observation(Model):
 
     @model_validator(mode="after")
     def _values_fit_fields(self) -> Self:
+        _ = self._normalized
+        return self
+
+    # An Observation never changes, so each process normalizes and hashes it only once.
+    @cached_property
+    def _normalized(self) -> dict[str, Any]:
+        values = {}
         for name, field in self.fields.items():
-            spec = field_spec(name)
-            if isinstance(cell := field.cell, ValueCell):
+            spec = FIELDS.get(name) or field_spec(name)
+            if type(cell := field.cell) is ValueCell:
                 try:
-                    spec.normalize(cell.value)
+                    values[name] = spec.normalize(cell.value)
                 except ValueError as error:
                     raise ValueError(f"{name}: {error}") from None
                 if cell.value_hash and cell.value_hash != json_hash(cell.value):
                     raise ValueError(f"{name}: value_hash is not the hash of the value")
-        return self
+        return values
+
+    @cached_property
+    def _hash_and_size(self) -> tuple[str, int]:
+        document = self.hashed_json()
+        return sha256(document), len(document)
+
+    def model_copy(self, *, update: Mapping[str, Any] | None = None, deep: bool = False) -> Self:
+        """A copy that is neither validated nor sealed anew. `revised` does both."""
+        copy = super().model_copy(update=update, deep=deep)
+        for cached in ("_normalized", "_hash_and_size"):
+            vars(copy).pop(cached, None)
+        return copy
 
     @model_validator(mode="after")
     def _references_resolve(self) -> Self:
@@ -157,9 +183,30 @@ class Observation(Model):
             yield from (embedding.chunk_id, embedding.object_id)
 
     def _repr_html_(self) -> str:
-        from jobcache.contract.display import observation_html  # it imports this module
+        return _as_html(self)
 
-        return observation_html(self)
+
+def _as_html(observation: Observation) -> str:
+    """Each field beside its evidence, then the missing fields and the errors."""
+    evidence = {ref.id: _cited(ref) for ref in observation.evidence_refs}
+    rows: list[Sequence[object]] = []
+    for name in FIELDS:
+        if field := observation.fields.get(name):
+            cell = field.cell
+            shown = cell.value if isinstance(cell, ValueCell) else cell.reason
+            cited = "; ".join(evidence[ref_id] for ref_id in field.evidence_ref_ids or ())
+            rows.append((name, cell.kind, shown, cited))
+    if missing := [name for name in FIELDS if name not in observation.fields]:
+        rows.append(("(missing)", "", ", ".join(missing), ""))
+    rows += [("(error)", error.code, error.message, error.field) for error in observation.errors]
+    adapter = f"{observation.adapter_id} {observation.adapter_version}"
+    caption = f"{observation.status}: {observation.url} ({adapter})"
+    return html_table(caption, ("field", "cell", "value", "evidence"), rows)
+
+
+def _cited(ref: EvidenceRef) -> str:
+    parts = (ref.method or ref.kind, ref.locator or ref.url, ref.quote and f"“{ref.quote}”")
+    return " ".join(part for part in parts if part)
 
 
 def _canonical(document: dict[str, Any]) -> bytes:

@@ -15,7 +15,7 @@ from jobcache.contract import (
     normalize_url,
     public_url,
 )
-from jobcache.contract.display import html_table, observation_html
+from jobcache.contract.display import html_table
 from jobcache.contract.urls import split_secret
 from jobcache.device.saved import SavedEnv, saved_page
 from jobcache.kit import registry
@@ -67,7 +67,7 @@ class Scrape:
             for a in self.attempts
         ]
         chain = html_table(self.summary, ("adapter", "outcome", "why", "requests", "ms"), rows)
-        return chain + (observation_html(self.observation) if self.observation else "")
+        return chain + (self.observation._repr_html_() if self.observation else "")
 
 
 def discover(

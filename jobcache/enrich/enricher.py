@@ -17,7 +17,6 @@ from jobcache.contract import (
     timestamp,
 )
 from jobcache.contract.enrichment import VERSIONS
-from jobcache.contract.version import SCHEMA_ID, SCHEMA_VERSION
 
 # From a task's input to what its Observation holds: `annotations`, `embeddings` and so on, as plain data.
 type Answer = Callable[[Any], Mapping[str, Any]]
@@ -56,8 +55,6 @@ class Enricher:
         return {
             "fetched_at": timestamp(datetime.now(UTC)),
             **options.model_dump(exclude_none=True),
-            "schema_id": SCHEMA_ID,
-            "schema_version": SCHEMA_VERSION,
             "lease_id": lease.lease_id,
             "adapter_id": self.id,
             "adapter_version": self.version,
@@ -82,7 +79,7 @@ def _sealed(envelope: dict[str, Any], task: Task, found: Mapping[str, Any]) -> O
         "content_hash": brief["input_hash"],
         **found,
     }
-    return Observation.from_document(members)
+    return Observation.sealed(**members)
 
 
 def _failed(failure: TaskFailure) -> dict[str, Any]:

@@ -14,6 +14,7 @@ from pydantic import ValidationError
 import jobcache
 from jobcache.contract import FIELDS, Observation, TaskFailure, canonical_json, ids
 from jobcache.contract.publish import published_files
+from tests.broker import world
 from tests.broker.world import job, observation
 from tests.support import ROOT
 
@@ -145,3 +146,10 @@ def test_importing_jobcache_loads_nothing_heavy_and_every_public_name_resolves()
     probe = "import sys, jobcache; print(sorted({'polars', 'pydantic', 'sqlalchemy'} & set(sys.modules)))"
     assert subprocess.check_output([sys.executable, "-c", probe], text=True).strip() == "[]"
     assert all(callable(getattr(jobcache, name)) for name in jobcache.__all__)
+
+
+def test_a_changed_copy_is_not_taken_for_its_original():
+    seen, other = (world.observation("https://board.example/acme/1", world.job(n)) for n in (1, 2))
+    copy = seen.model_copy(update={"fields": other.fields})
+    assert (copy.true_hash(), copy.normalized_values) == (other.observation_hash, other.normalized_values)
+    assert copy.observation_hash == seen.observation_hash != copy.true_hash()

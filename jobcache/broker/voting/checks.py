@@ -8,7 +8,6 @@ from jobcache.contract import (
     ids,
     json_hash,
     normalize_url,
-    sha256,
 )
 from jobcache.store.tables import LaneRow, LeaseRow, TaskRow
 
@@ -23,12 +22,12 @@ def answer_hash(answer: Answer) -> str | Refused:
     if isinstance(answer, DiscoveryResult):
         return json_hash(answer.model_dump(exclude_none=True))[:_NAME_LENGTH]
     try:
-        document = answer.hashed_json()
+        true_hash = answer.true_hash()
     except ValueError as error:
         return Refused("wrong_hash", f"The Observation can't be hashed: {error}")
-    if len(document) > MAX_OBSERVATION_BYTES:
+    if answer.size() > MAX_OBSERVATION_BYTES:
         return Refused("too_large", f"An Observation may have {MAX_OBSERVATION_BYTES:,} bytes.")
-    if sha256(document) != answer.observation_hash:
+    if true_hash != answer.observation_hash:
         return Refused("wrong_hash", "observation_hash is not the hash of this Observation.")
     return answer.observation_hash[:_NAME_LENGTH]
 

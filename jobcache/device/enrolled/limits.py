@@ -29,7 +29,7 @@ class Limits(Model):
     megabytes_per_day: int = Field(default=500, ge=0, le=10**9)
     cpu_percent: int = Field(default=20, ge=1, le=100, description="Of one core.")
     concurrency: int = Field(default=2, ge=1, le=32, description="Leases at once.")
-    batch: int = Field(default=50, ge=1, le=MAX_BATCH, description="Tasks in a lease.")
+    batch: int = Field(default=MAX_BATCH, ge=1, le=MAX_BATCH, description="The most tasks in a lease.")
     task_classes: tuple[TaskClass, ...] = TASK_CLASSES
     allow: Hosts = Field(default=(), description="Read only these hosts and their subdomains.")
     deny: Hosts = Field(default=(), description="Never read these hosts or their subdomains.")

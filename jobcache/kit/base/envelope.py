@@ -22,7 +22,6 @@ from jobcache.contract import (
     sha256,
     timestamp,
 )
-from jobcache.contract.version import SCHEMA_ID, SCHEMA_VERSION
 from jobcache.kit.base.nodes import Evidence
 from jobcache.kit.base.parsed import ParsedAd
 
@@ -67,7 +66,7 @@ def observation(
         "timing_ms": round((time.perf_counter() - started) * 1000) if started else 0,
     }
     members["resolved_url"] = ad.get("resolved_url") or members["resolved_url"]
-    return Observation.from_document(members)
+    return Observation.sealed(**members)
 
 
 def failed(
@@ -110,8 +109,6 @@ def _members(
     hashes = [response.content_hash for response in responses]
     landed = next((response.url for response in responses if response.requested_url == url), url)
     return members | {
-        "schema_id": SCHEMA_ID,
-        "schema_version": SCHEMA_VERSION,
         "adapter_id": spec.id,
         "adapter_version": spec.version,
         "url": _writable(url),

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, NamedTuple, Self
 
 from jobcache.contract import AdapterSpec, Discovery, Observation, TaskFailure
-from jobcache.contract.display import html_table, observation_html
+from jobcache.contract.display import html_table
 from jobcache.kit.recording import Recorder, Replay
 from jobcache.kit.testing.comparison import differing_parts
 from jobcache.kit.testing.fixtures import Change, Fixture, Result, flattened
@@ -61,7 +61,7 @@ class Observed:
         return "\n".join([self.origin.text, *(text for text, _ in self._remarks()), *values])
 
     def _repr_html_(self) -> str:
-        table = observation_html(self.observation) if self.observation and self.values else ""
+        table = self.observation._repr_html_() if self.observation and self.values else ""
         return self.origin.html + "".join(banner(*remark) for remark in self._remarks()) + table
 
     def _remarks(self) -> Iterator[tuple[str, str]]:
