@@ -52,16 +52,24 @@ def measure(ads: pl.DataFrame, path: Path, days: int) -> None:
 
     def answer(request: httpx.Request) -> httpx.Response:
         jobs = boards.get(request.url.path.removesuffix("/jobs").rpartition("/")[2])
-        return httpx.Response(200, json={"jobs": jobs, "meta": {"total": len(jobs)}}) if jobs else httpx.Response(404)
+        return (
+            httpx.Response(200, json={"jobs": jobs, "meta": {"total": len(jobs)}})
+            if jobs
+            else httpx.Response(404)
+        )
 
     with jobcache.open(path) as cache:
         cache.store.checkpoint()
         empty, sizes = table_sizes(path), []
         for day in range(days + 1):
-            cache.collect([f"https://job-boards.greenhouse.io/{name}" for name in boards], httpx.MockTransport(answer))
+            cache.collect(
+                [f"https://job-boards.greenhouse.io/{name}" for name in boards], httpx.MockTransport(answer)
+            )
             if day in (0, days):
                 sizes.append(table_sizes(path))
-        stored = cache.sql("select count(*), avg(strlen(description)), avg(strlen(description_html)) from ads")
+        stored = cache.sql(
+            "select count(*), avg(strlen(description)), avg(strlen(description_html)) from ads"
+        )
     count, text, markup = stored.row(0)
     print(f"{count:,} ads, with {text:,.0f} bytes of text and {markup:,.0f} of HTML each")
     print(f"{'bytes for each ad':20}{'at first':>10}{f'{days} readings later':>20}")
@@ -72,7 +80,9 @@ def measure(ads: pl.DataFrame, path: Path, days: int) -> None:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
     parser.add_argument("file", nargs="?", type=Path)
     parser.add_argument("--quick", action="store_true")
     options = parser.parse_args()
