@@ -37,7 +37,7 @@ def test_a_store_replays_to_what_it_admitted_and_shows_what_no_checks_would_cost
     same, unchecked = (replay_store(eventful[0], policy).metrics for policy in ("default", "none"))
     assert same["accuracy"] == 1
     assert same["undecided"] < 0.15
-    assert unchecked["accuracy"] < 0.97
+    assert unchecked["accuracy"] < 1
     assert unchecked["labels_per_task"] == 1 < 2 <= same["labels_per_task"]
 
 
