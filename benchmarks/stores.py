@@ -153,7 +153,7 @@ def _copying(table: Table, own_texts: bool = False) -> str:
             return f'"{column}"'
         return f"replace({column}, '{_SEED}', :name)"
 
-    names = table.c.keys()
+    names = [column.name for column in table.c]
     return (
         f"insert or ignore into {table.name} ({', '.join(f'"{name}"' for name in names)}) "
         f"select {', '.join(map(value, names))} from seed_{table.name}"

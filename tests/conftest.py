@@ -17,6 +17,12 @@ os.environ["DBUS_SYSTEM_BUS_ADDRESS"] = f"unix:path={ROOT / 'tests' / 'no-such-b
 os.environ["AWS_EC2_METADATA_DISABLED"] = "true"
 
 
+@pytest.fixture
+def cache_folder(tmp_path_factory, monkeypatch):
+    """Keeps a server's snapshot and search index out of the user's own cache folder."""
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path_factory.mktemp("cache")))
+
+
 @pytest.fixture(scope="session")
 def shared():
     """The folder of real pages and recordings, which can't be shipped with the project."""
@@ -39,7 +45,7 @@ def database_server():
 
 
 @pytest.fixture
-def postgres_url(database_server):
+def postgres_url(database_server, cache_folder):
     """An empty place for a store on that server."""
     return new_schema(database_server)
 

@@ -6,13 +6,9 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Self
 
-from jobcache.broker.ads.explain import explain
-from jobcache.broker.core import Broker
-from jobcache.broker.enrichment import regrouping
 from jobcache.contract import Adapter
 from jobcache.contract.display import html_table
 from jobcache.contract.enrichment import Grouping
-from jobcache.kit import registry
 from jobcache.store import Store
 
 # Each call loads what it needs: `collect` should not wait for polars, nor `ads` for a fetcher.
@@ -23,6 +19,10 @@ if TYPE_CHECKING:
     from jobcache.api.collecting import Collected, Source
     from jobcache.api.explained import Explained
     from jobcache.api.operator import Operator
+    from jobcache.broker.core import Broker
+    from jobcache.query.changes import Cursor
+    from jobcache.query.export import Exported
+    from jobcache.query.frames import When
     from jobcache.query.search import SearchIndex
     from jobcache.query.snapshot import Snapshots
 
@@ -39,16 +39,23 @@ def open(store: Path | None = None, *, create: bool = True, adapters: Iterable[A
 
 
 class Cache:
-    """The ads of one store. Frames are snapshots, and are rebuilt only once the store has changed."""
+    """The ads of one store. Every read is as new as the store was when the call began."""
 
     def __init__(
         self, store: Store, adapters: Iterable[Adapter] = (), clock: Callable[[], float] = time.time
     ) -> None:
-        self.store, self._adapters = store, list(adapters)
+        self.store, self._adapters, self._clock = store, list(adapters), clock
+
+    @cached_property
+    def broker(self) -> Broker:
+        """The broker that writes this store."""
+        from jobcache.broker.core import Broker
+        from jobcache.kit import registry
+
         # Where two adapters take a URL the first wins, and where they share an id, so does the user's.
         own = {adapter.spec.id: adapter.spec for adapter in self._adapters}
         specs = [*own.values(), *(spec for spec in registry.specs() if spec.id not in own)]
-        self.broker = Broker(store, specs, clock=clock)
+        return Broker(self.store, specs, clock=self._clock)
 
     def collect(
         self,
@@ -60,6 +67,7 @@ class Cache:
     ) -> Collected:
         """Read these sources now: URLs, or files of them. One that fails doesn't stop the others."""
         from jobcache.api.collecting import collect
+        from jobcache.broker.enrichment import regrouping
 
         if grouping is not None:
             self.broker.write(regrouping.configure, grouping=Grouping.load(grouping))
@@ -68,6 +76,7 @@ class Cache:
     def enrich(self, *, progress: bool | None = None, **settings: Any) -> dict[str, Any]:
         """Change `grouping`, `pack` or `extract`, and do the work that follows. Returns what is left."""
         from jobcache.api.collecting import work
+        from jobcache.broker.enrichment import regrouping
 
         if "grouping" in settings:
             settings["grouping"] = Grouping.load(settings["grouping"])
@@ -75,41 +84,79 @@ class Cache:
         work(self.broker.start_run([]), None, self._adapters, progress)
         return self.broker.read(regrouping.waiting)
 
-    def ads(self, fields: Sequence[str] | None = None) -> pl.DataFrame:
-        """One row for each ad, the newest first. Name `fields` to leave the others out, which is quicker."""
-        return self._snapshots.ads(fields).clone()
+    def ads(self, fields: Sequence[str] | None = None, *, as_of: When | None = None) -> pl.DataFrame:
+        """One row for each ad, the newest first. Name `fields` to leave the others out, which is quicker.
 
-    def roles(self) -> pl.DataFrame:
-        """One row for each job, however many ads it has."""
-        return self._snapshots.roles().clone()
+        `as_of` gives what the store showed at that time. A time without an offset is in UTC, and a date
+        alone means the end of that day.
+        """
+        return self._snapshots.ads(fields, as_of)
 
-    def sql(self, query: str, parameters: object = None) -> pl.DataFrame:
-        """Run DuckDB SQL on a snapshot of the tables `ads` and `roles`. It can't change the store."""
-        return self._snapshots.sql(query, parameters)
+    def roles(self, *, as_of: When | None = None) -> pl.DataFrame:
+        """One row for each job, however many ads it has, now or `as_of` an earlier time."""
+        return self._snapshots.roles(as_of)
 
-    def export(self, path: Path, fields: Sequence[str] | None = None, status: str | None = None) -> int:
-        """Write the ads to a .parquet, .csv or .jsonl file. Returns how many."""
+    def sql(self, query: str, parameters: object = None, *, as_of: When | None = None) -> pl.DataFrame:
+        """Run DuckDB SQL on the tables `ads`, `roles` and `changes`, now or `as_of` an earlier time.
+
+        It reads a snapshot, so it can't change the store.
+        """
+        return self._snapshots.sql(query, parameters, as_of)
+
+    def changes(
+        self, after: Cursor = None, *, since: When | None = None, limit: int | None = None
+    ) -> pl.DataFrame:
+        """What happened to the ads, the oldest change first: cursor, at, ad_id, kind, field, before, after.
+
+        A reader that passes the last `cursor` it saw as `after` misses nothing and sees nothing twice.
+        `since` leaves out what happened before a date or time.
+        """
+        import polars as pl
+
+        from jobcache.query.changes import read_changes
+
+        return pl.concat(read_changes(self.store, after, since, limit))
+
+    def export(
+        self,
+        path: Path,
+        fields: Sequence[str] | None = None,
+        status: str | None = None,
+        *,
+        as_of: When | None = None,
+        after: Cursor = None,
+    ) -> Exported:
+        """Write the ads to a .parquet, .csv or .jsonl file, which may be `s3://bucket/key`.
+
+        With the cursor `after`, only the ads that changed since are written, and one that is gone has the
+        status `removed`. Returns how many were written, with the next cursor as its `.cursor`.
+        """
         from jobcache.query.export import export
 
-        return export(self.store, path, fields, status)
+        return export(self._snapshots, path, fields, status, as_of, after)
 
     def explain(self, ad_id: str) -> Explained:
         """The votes, evidence and history of each cell. An ad's URL does as well as its id."""
         from jobcache.api.explained import Explained
+        from jobcache.broker.ads.explain import explain
 
         return Explained(self.broker.read(explain, ad_id))
 
     def search(self, query: str, limit: int = 20, **filters: Any) -> pl.DataFrame:
-        """The open jobs that best match these words. Filter by any column: `country_code="DE"`."""
-        return self._index.search(self._snapshots.keyed(), query, limit, **filters)
+        """The open jobs that best match these words. A query may hold "phrases" and -exclusions.
+
+        Filter by any column, as in `country_code="DE"`, or by `min_salary`, `posted_after`,
+        `first_seen_after`, and `near` with `within_km`. A query has at most 1,000 characters.
+        """
+        return self._index.search(query, limit, **filters)
 
     def similar(self, ad_id: str, limit: int = 20, **filters: Any) -> pl.DataFrame:
         """The other jobs that are most like this ad."""
-        return self._index.similar(self._snapshots.keyed(), ad_id, limit, **filters)
+        return self._index.similar(ad_id, limit, **filters)
 
     def recommend(self, ad_ids: Sequence[str], limit: int = 20, **filters: Any) -> pl.DataFrame:
         """Jobs for someone who liked these ads."""
-        return self._index.recommend(self._snapshots.keyed(), ad_ids, limit, **filters)
+        return self._index.recommend(ad_ids, limit, **filters)
 
     @cached_property
     def admin(self) -> Operator:
@@ -126,7 +173,7 @@ class Cache:
 
     def close(self) -> None:
         if snapshots := vars(self).pop("_snapshots", None):
-            snapshots.clear()
+            snapshots.close()
         self.store.close()
 
     def __enter__(self) -> Self:
@@ -145,20 +192,21 @@ class Cache:
     def _snapshots(self) -> Snapshots:
         from jobcache.query.snapshot import Snapshots
 
-        return Snapshots(self.store)
+        return Snapshots(self.store, self._clock)
 
     @cached_property
     def _index(self) -> SearchIndex:
         from jobcache.query.search import SearchIndex
 
-        return SearchIndex(self.store)
+        return SearchIndex(self._snapshots)
 
 
 # Displaying never reads the store, so a Cache shows what it can be asked.
 _CALLS = (
     ("collect(urls)", "reads boards, feeds and pages now, with a summary for each"),
     ("ads(), roles()", "a polars frame with a row for each ad, or for each job"),
-    ("sql(query)", "DuckDB on the tables ads and roles"),
+    ("sql(query)", "DuckDB on the tables ads, roles and changes"),
+    ("changes(after), ads(as_of=)", "what changed since a cursor, and what the store showed on a date"),
     ("search(words), similar(ad_id)", "the best matching jobs"),
     ("explain(ad_id)", "each cell's votes, evidence and history"),
     ("export(path)", "Parquet, CSV or JSON Lines"),

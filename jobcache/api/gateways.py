@@ -1,7 +1,6 @@
 """The two gateways that a workspace can be handed: to a store of one's own, and to a broker over HTTP."""
 
 import threading
-import time
 from collections.abc import Callable
 from functools import cache, cached_property, partial
 from typing import TYPE_CHECKING, Any, cast
@@ -17,17 +16,12 @@ from jobcache.contract.gateway import Query, SharedSide, Unavailable, signature_
 from jobcache.device.scrape import scrape_url
 from jobcache.kit.salary import parse_salary
 from jobcache.store import Store, StoreUnavailable
+from jobcache.store.ads import read_ads
 
 if TYPE_CHECKING:
-    import polars as pl
-
     from jobcache.query.search import SearchIndex
-    from jobcache.query.snapshot import Snapshots
 
 LOCAL_GATEWAY = "local"
-# A large store takes seconds to read again, and a fleet changes it all the time.
-LARGE_STORE = 5_000
-STALE_SECONDS = 120
 
 
 class AdFinder:
@@ -35,35 +29,21 @@ class AdFinder:
 
     def __init__(self, store: Store) -> None:
         self._store = store
-        self._kept: tuple[float, pl.DataFrame] | None = None
-
-    @cached_property
-    def _snapshots(self) -> Snapshots:
-        from jobcache.query.snapshot import Snapshots  # only now: a broker may never be asked to search
-
-        return Snapshots(self._store)
 
     @cached_property
     def _index(self) -> SearchIndex:
-        from jobcache.query.search import SearchIndex
+        from jobcache.query.search import SearchIndex  # only now: a broker may never be asked to search
+        from jobcache.query.snapshot import Snapshots
 
-        return SearchIndex(self._store)
+        return SearchIndex(Snapshots(self._store))
 
     def __call__(self, query: Query) -> list[str]:
-        ads, filters = self._ads(), query.model_dump(include={"country_code", "remote"}, exclude_none=True)
+        filters = query.model_dump(exclude={"text", "like", "limit"}, exclude_none=True)
         if not query.like:
-            found = self._index.search(ads, query.text, query.limit, semantic=False, **filters)
-        elif examples := ads["ad_id"].filter(ads["ad_id"].is_in(query.like)).to_list():
-            found = self._index.recommend(ads, examples, query.limit, **filters)
-        else:
-            return []
-        return found["ad_id"].to_list()
-
-    def _ads(self) -> pl.DataFrame:
-        kept = self._kept
-        if not kept or kept[1].height < LARGE_STORE or time.monotonic() - kept[0] > STALE_SECONDS:
-            self._kept = kept = time.monotonic(), self._snapshots.keyed()
-        return kept[1]
+            return self._index.search(query.text, query.limit, semantic=False, **filters)["ad_id"].to_list()
+        with self._store.read() as db:
+            examples = list(read_ads(db, query.like))
+        return self._index.recommend(examples, query.limit, **filters)["ad_id"].to_list()
 
 
 class _Gateway:

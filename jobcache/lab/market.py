@@ -12,6 +12,7 @@ from pydantic import Field, field_validator
 from jobcache.lab import page, sources
 from jobcache.lab.window import ReportParameters, Window, ago
 from jobcache.query import frames
+from jobcache.query.snapshot import Snapshots
 
 COVERED = (
     "title", "organization", "description", "location", "locality", "country_code", "remote",
@@ -58,8 +59,8 @@ class Market:
     def read(cls, parameters: MarketParameters) -> Self:
         with parameters.opened() as store, store.read() as db:
             window = parameters.window(timedelta(days=parameters.days))
-            batches = frames.ad_batches(db, [*COVERED, "salary_max", "url"])
-            chosen = (_selected(frames.as_of(batch, window.end), parameters) for batch in batches)
+            batches = Snapshots(store).batches([*COVERED, "salary_max", "url"], window.end)
+            chosen = (_selected(batch, parameters) for batch in batches)
             # In one chunk, so that each choice of its rows shares its texts.
             ads = pl.concat((batch.with_columns(_ONLY_COUNTED) for batch in chosen), rechunk=True)
             return cls(parameters, window, ads, sources.read_sources(db, window.end))

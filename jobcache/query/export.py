@@ -1,44 +1,91 @@
-"""Write the ads to a file, a batch at a time, so that memory doesn't grow with the store."""
+"""Write the ads to a file or to S3, a batch at a time, so that memory doesn't grow with the store."""
 
 import os
+import re
+import tempfile
 from collections.abc import Callable, Iterator, Sequence
-from itertools import chain
+from contextlib import contextmanager
+from itertools import batched, chain
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, Self
 
 import polars as pl
 
 from jobcache.common.files import atomic_write
 from jobcache.contract import VERSION, BadInput
 from jobcache.query import frames
+from jobcache.query.changes import Cursor, checked_cursor
+from jobcache.query.frames import STATUSES, When
+from jobcache.query.snapshot import Snapshot, Snapshots
 from jobcache.query.texts import with_texts
-from jobcache.store import Store
+from jobcache.store.history import log
 from jobcache.tabular.tables import FORMULA_START
 
-STATUSES = ("open", "expired", "closed")
 _BATCH_ROWS = 5_000
+_ADDRESS = re.compile(r"(?i)(s3(?=:/)|[a-z][a-z0-9+.-]+(?=://)):/+([^/]*)/?(.*)")  # a Path drops one slash
+
+
+class Exported(int):
+    """How many ads were written. Pass `cursor` as `after` to the next export, to get only what changed."""
+
+    cursor: int
+
+    def __new__(cls, count: int, cursor: int = 0) -> Self:
+        exported = super().__new__(cls, count)
+        exported.cursor = cursor
+        return exported
 
 
 def export(
-    store: Store, path: str | os.PathLike[str], fields: Sequence[str] | None = None, status: str | None = None
-) -> int:
-    """Returns how many ads were written."""
+    snapshots: Snapshots,
+    path: str | os.PathLike[str],
+    fields: Sequence[str] | None = None,
+    status: str | None = None,
+    as_of: When | None = None,
+    after: Cursor = None,
+) -> Exported:
+    """Write the ads, as `Cache.export` describes."""
     if status not in (None, *STATUSES):
         raise BadInput(f"{status!r} is not a status. They are: {', '.join(STATUSES)}.")
-    if Path(path).expanduser().resolve() == store.path:
+    if as_of is not None and after is not None:
+        raise BadInput(
+            "Give `as_of` or `after`, not both: what changed since a cursor is written as it is now."
+        )
+    if Path(path).expanduser().resolve() == snapshots.store.path:
         raise BadInput(f"{path} is the store itself. Export to another file.")
-    written = 0
+    columns = frames.columns_for(fields)
 
-    def batches() -> Iterator[pl.DataFrame]:
-        nonlocal written
-        with store.read() as db:
-            for batch in frames.ad_batches(db, frames.field_names(fields), _BATCH_ROWS):
-                chosen = batch.filter(status=status) if status else batch
-                written += chosen.height
-                yield with_texts(store, chosen)
+    def write(snapshot: Snapshot) -> Exported:
+        heights = []
 
-    write_table(batches(), path)
-    return written
+        def chosen() -> Iterator[pl.DataFrame]:
+            for batch in (
+                snapshot.batches(columns, _BATCH_ROWS)
+                if after is None
+                else _changed(snapshot, columns, after)
+            ):
+                wanted = batch.filter(status=status) if status else batch
+                heights.append(wanted.height)
+                yield with_texts(snapshot.store, wanted)
+
+        write_table(chosen(), path)
+        return Exported(sum(heights), snapshot.cursor)
+
+    return snapshots.read(write, as_of)
+
+
+def _changed(snapshot: Snapshot, columns: Sequence[str], after: Cursor) -> Iterator[pl.DataFrame]:
+    """The ads that the feed names after a cursor. One that is gone has the status `removed`."""
+    named: dict[str, None] = {}
+    with snapshot.store.read() as db:
+        for _, entry, change in log.changes_after(db, checked_cursor(db, after)):
+            named[entry.ad_id] = None
+            if change.kind == "moved":
+                named[change.before] = None
+    for some in batched(named, _BATCH_ROWS, strict=False) if named else [()]:
+        asked = pl.DataFrame({"ad_id": some}, {"ad_id": pl.String})
+        found = asked.join(snapshot.look_up(some), "ad_id", "left", maintain_order="left").select(columns)
+        yield found.with_columns(pl.col("status").fill_null("removed"))
 
 
 def write_table(batches: Iterator[pl.DataFrame], path: str | os.PathLike[str]) -> None:
@@ -46,11 +93,26 @@ def write_table(batches: Iterator[pl.DataFrame], path: str | os.PathLike[str]) -
     target = Path(path).expanduser()
     if not (write := _WRITERS.get(target.suffix.lower())):
         raise BadInput(f"Can't tell a format from {target.name!r}. End it in .parquet, .csv or .jsonl.")
+    address = _ADDRESS.fullmatch(os.fspath(path))
     try:
-        with atomic_write(target) as file:
+        with _uploaded(*address.groups()) if address else atomic_write(target) as file:
             write(batches, file)
     except OSError as error:
-        raise BadInput(f"Can't write {target}: {error.strerror or error}") from None
+        raise BadInput(f"Can't write {path}: {error.strerror or error}") from None
+
+
+@contextmanager
+def _uploaded(scheme: str, bucket: str, key: str) -> Iterator[BinaryIO]:
+    """A temporary file that becomes an object in S3 once it is whole."""
+    if scheme.lower() != "s3" or not (bucket and key):
+        raise BadInput("An export goes to a local file, or to an address like s3://bucket/ads.parquet.")
+    from jobcache.store.bucket import Bucket
+
+    storage = Bucket(bucket, os.environ.get("AWS_ENDPOINT_URL_S3") or os.environ.get("AWS_ENDPOINT_URL"))
+    with tempfile.TemporaryFile() as file:
+        yield file
+        file.seek(0)
+        storage.put_file(key, file)
 
 
 def for_spreadsheets(frame: pl.DataFrame) -> pl.DataFrame:

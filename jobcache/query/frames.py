@@ -1,33 +1,122 @@
-"""The store as polars frames. This is `store.ads.project`, done a column at a time."""
+"""Rows of the store as polars frames, and the columns that ads have."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from datetime import UTC, date, datetime
+from datetime import UTC, date, datetime, time
 from typing import Any
 
+import msgspec
 import polars as pl
-from sqlalchemy import Boolean, Connection, Double, Integer, Select, Table, Text, select, type_coerce
+from sqlalchemy import Boolean, Column, Connection, Double, Integer, Select, Table, Text, select, type_coerce
 
-from jobcache.contract import FIELDS, field_spec
+from jobcache.contract import FIELDS, BadInput, field_spec
 from jobcache.store.ads import LONG_FIELDS
-from jobcache.store.tables import ads, annotations, orgs, roles, sources, tasks
+from jobcache.store.history.states import ANNOTATION_COLUMNS, State
 from jobcache.store.tables.base import Json
+
+type When = datetime | date | str
 
 BATCH_ROWS = 10_000
 MOMENT = pl.Datetime("us", "UTC")
+STATUSES = ("open", "expired", "stale", "closed")
 ROLE_FIELDS = [name for name, spec in FIELDS.items() if spec.inherits != "ad" and name not in LONG_FIELDS]
+ANNOTATED = tuple(name for name in ANNOTATION_COLUMNS if name != "search_text")
 
-ANNOTATED = ("seniority", "role_family", "skills", "latitude", "longitude")
+# The columns of `ads` that come before the fields, and after them.
+LEADING = ("ad_id", "role_id", "status")
+TRAILING = (
+    "first_seen", "last_seen", "changed_at", "closed_at", "days_open", "changed", "board", "org_id",
+    *ANNOTATED,
+)  # fmt: skip
+
 _TIMES = ("first_seen", "last_seen", "changed_at", "closed_at")
-_ALWAYS = ("ad_id", "role_id", "status", *_TIMES, "changed", "board", "org_id", *ANNOTATED)
-
-_STORED: dict[str, Any] = {
-    "text": pl.String,
-    "date": pl.String,
-    "number": pl.Float64,
-    "list": pl.List(pl.String),
-}
 _SQL_TYPES = ((Double, pl.Float64), (Boolean, pl.Boolean), (Integer, pl.Int64))
+_FIELD_TYPES: dict[str, Any] = {"number": pl.Float64, "list": pl.List(pl.String)}
+
+
+def _type_of(column: Column[Any]) -> Any:
+    return next((kind for sql, kind in _SQL_TYPES if isinstance(column.type, sql)), pl.String)
+
+
+_FIELDS = {name: _FIELD_TYPES.get(spec.type, pl.String) for name, spec in FIELDS.items()}
+_ANNOTATION = {
+    name: pl.List(pl.String) if isinstance(column.type, Json) else _type_of(column)
+    for name, column in ANNOTATION_COLUMNS.items()
+    if name in ANNOTATED
+}
+STATE_SCHEMA = {
+    **dict.fromkeys(("ad_id", "role_id", "board", "org_id"), pl.String),
+    **_FIELDS,
+    **dict.fromkeys(_TIMES, pl.Float64),
+    "changed": pl.List(pl.String),
+    "annotation": pl.Struct(_ANNOTATION),
+    "role": pl.Struct({name: _FIELDS[name] for name in ROLE_FIELDS}),
+}
+
+
+def frame_of_states(states: Iterable[tuple[str, State]]) -> pl.DataFrame:
+    """A row for each ad's id and state. Long fields hold text ids: see `query.texts`."""
+    encode = msgspec.json.encode
+    lines = msgspec.json.Encoder().encode_lines(
+        state | {"ad_id": ad_id, "raw": None if (raw := state.get("raw")) is None else encode(raw).decode()}
+        for ad_id, state in states
+    )
+    frame = pl.read_ndjson(lines, schema=STATE_SCHEMA) if lines else pl.DataFrame(schema=STATE_SCHEMA)
+    dates = pl.col(name for name, spec in FIELDS.items() if spec.type == "date")
+    return frame.with_columns(
+        dates.str.head(10).str.to_date("%Y-%m-%d"), *map(moment, _TIMES), key=keys_of(pl.col("ad_id"))
+    ).unnest("annotation")
+
+
+def keys_of(ad_ids: pl.Expr) -> pl.Expr:
+    """Sixty bits of each id as a number, which is far quicker to join on."""
+    return ad_ids.str.slice(3, 12).str.to_integer(base=36)
+
+
+def key_of(ad_id: str) -> int:
+    """`keys_of`, for one id."""
+    return int(ad_id[3:15], 36)
+
+
+def frame_of_sightings(groups: Iterable[tuple[float, bytes]]) -> pl.DataFrame:
+    """Each ad's `key` and `last_seen`, from groups of ids with their time. An ad's last group counts."""
+    rows = [(seconds, ad_ids.decode()) for seconds, ad_ids in groups if ad_ids]
+    frame = pl.DataFrame(rows, {"last_seen": pl.Float64, "ad_id": pl.String}, orient="row")
+    single = frame.with_columns(moment("last_seen"), pl.col("ad_id").str.split(" ")).explode("ad_id")
+    return single.with_columns(key=keys_of(pl.col("ad_id"))).unique("key", keep="last")
+
+
+def columns_for(fields: Sequence[str] | None) -> tuple[str, ...]:
+    """The columns of `ads` with all the fields, or with those given as a list or as text ("Title, url")."""
+    if isinstance(fields, str):
+        fields = fields.lower().replace(",", " ").split()
+    names = [
+        name for name in dict.fromkeys(FIELDS if fields is None else fields) if name not in LEADING + TRAILING
+    ]
+    for name in names:
+        field_spec(name)
+    return (*LEADING, *names, *TRAILING)
+
+
+def moment(name: str) -> pl.Expr:
+    """A column of seconds since 1970 as UTC times."""
+    return (pl.col(name) * 1e6).cast(pl.Int64).cast(MOMENT)
+
+
+def parse_when(given: When, name: str, time_of_day: time) -> datetime:
+    """An argument as a UTC time. One without an offset is in UTC, and a date alone gets `time_of_day`."""
+    when: object = given
+    if isinstance(given, str):
+        text = given.strip().upper().removesuffix("UTC").strip()
+        try:
+            when = datetime.fromisoformat(text) if len(text) > len("2027-01-31") else date.fromisoformat(text)
+        except ValueError:
+            when = None
+    if not isinstance(when, date):
+        raise BadInput(
+            f"`{name}` takes a date or a time, like 2027-01-31 or 2027-01-31T06:00, not {given!r:.80}."
+        )
+    exact = when if isinstance(when, datetime) else datetime.combine(when, time_of_day)
+    return exact.astimezone(UTC) if exact.tzinfo else exact.replace(tzinfo=UTC)
 
 
 def batches(
@@ -35,10 +124,7 @@ def batches(
 ) -> Iterator[pl.DataFrame]:
     """A query's rows, a frame at a time, and at least one frame. JSON columns stay text."""
     columns = query.selected_columns
-    schema = {
-        name: next((kind for sql, kind in _SQL_TYPES if isinstance(column.type, sql)), pl.String)
-        for name, column in columns.items()
-    }
+    schema = {name: _type_of(column) for name, column in columns.items()}  # type: ignore[arg-type]
     plain = (
         type_coerce(c, Text).label(name) if isinstance(c.type, Json) else c for name, c in columns.items()
     )
@@ -58,130 +144,3 @@ def read_frame(
     """A whole query or table. The columns in `moments` become UTC times."""
     frame = pl.concat(batches(db, select(query) if isinstance(query, Table) else query))
     return frame.with_columns(map(moment, moments))
-
-
-def moment(name: str) -> pl.Expr:
-    return (pl.col(name) * 1e6).cast(pl.Int64).cast(MOMENT)
-
-
-def field_names(given: Sequence[str] | None) -> tuple[str, ...]:
-    """All the fields, or those given: as a list, or as people type them ("Title, url")."""
-    if given is None:
-        return (*FIELDS,)
-    return (*(given.lower().replace(",", " ").split() if isinstance(given, str) else given),)
-
-
-def ad_batches(
-    db: Connection, fields: Sequence[str] = (*FIELDS,), rows: int = BATCH_ROWS
-) -> Iterator[pl.DataFrame]:
-    """Every ad with these fields. The long ones hold keys: see `lab.texts`."""
-    names = [name for name in dict.fromkeys(fields) if name not in _ALWAYS]
-    for name in names:
-        field_spec(name)
-    query = select(
-        *(column for column in ads.c if column.name not in ("task_id", "written_at")),
-        roles.c.language.label("role_language"),
-        roles.c.cells.label("role_cells"),
-        tasks.c.seen_at.label("last_seen"),
-        tasks.c.source_id.label("board"),
-        *(annotations.c[name] for name in ANNOTATED),
-    ).select_from(
-        ads.join(roles, roles.c.role_id == ads.c.role_id)
-        .outerjoin(tasks, tasks.c.task_id == ads.c.task_id)
-        .outerjoin(annotations, annotations.c.ad_id == ads.c.ad_id)
-    )
-    boards = {row.source_id: row.url for row in db.execute(select(sources.c.source_id, sources.c.url))}
-    aliased = select(orgs.c.org_id, orgs.c.alias_of).where(orgs.c.alias_of.is_not(None))
-    aliases = dict(db.execute(aliased).all())
-    today = datetime.now(UTC).date()
-
-    def projected(batch: pl.DataFrame) -> pl.DataFrame:
-        named = batch.with_columns(
-            pl.col("board").replace_strict(boards, default=None, return_dtype=pl.String),
-            pl.col("org_id").replace(aliases),
-        )
-        return _projected(named, names, today)
-
-    with ThreadPoolExecutor(1) as decoder:  # it works on one batch while the next is read
-        yield from decoder.map(projected, batches(db, query, rows), buffersize=1)
-
-
-def read_ads(db: Connection, fields: Sequence[str] = (*FIELDS,)) -> pl.DataFrame:
-    return newest_first(ad_batches(db, fields))
-
-
-def newest_first(parts: Iterable[pl.DataFrame]) -> pl.DataFrame:
-    return pl.concat(parts).sort("first_seen", "ad_id", descending=[True, False])
-
-
-def read_roles(db: Connection, members: pl.DataFrame) -> pl.DataFrame:
-    """Each role's own values, beside what its ads add up to. A role is open while any of them is."""
-    status = pl.col("status")
-    totals = members.group_by("role_id", maintain_order=True).agg(
-        status=pl.when((status == "open").any()).then(pl.lit("open")).otherwise(status.max()),
-        ads=pl.len().cast(pl.Int64),
-        open_ads=(status == "open").sum().cast(pl.Int64),
-        first_seen=pl.col("first_seen").min(),
-        last_seen=pl.col("last_seen").max(),
-        languages=pl.col("language").drop_nulls().unique().sort(),
-        ad_ids="ad_id",
-        urls="url",
-        **{name: pl.col(name).drop_nulls().first() for name in ANNOTATED},
-    )
-    values = pl.concat(
-        batch.select("role_id", _decoded("cells", ROLE_FIELDS).struct.unnest())
-        for batch in batches(db, select(roles.c.role_id, roles.c.cells))
-    )
-    return totals.join(values, "role_id", "left", maintain_order="left")
-
-
-def as_of(frame: pl.DataFrame, then: datetime) -> pl.DataFrame:
-    """The ads known at that time, with the status that they had. Their values stay today's."""
-    closed_at = pl.when(pl.col("closed_at") <= then).then("closed_at")
-    status = _status(closed_at.is_not_null(), pl.col("valid_through"), then.date())
-    return frame.filter(pl.col("first_seen") <= then).with_columns(closed_at=closed_at, status=status)
-
-
-def _status(closed: pl.Expr, valid_through: pl.Expr, today: date) -> pl.Expr:
-    expired = pl.when(valid_through < today).then(pl.lit("expired")).otherwise(pl.lit("open"))
-    return pl.when(closed).then(pl.lit("closed")).otherwise(expired)
-
-
-def _decoded(column: str, fields: Sequence[str]) -> pl.Expr:
-    return pl.col(column).str.json_decode(pl.Struct({name: _STORED[FIELDS[name].type] for name in fields}))
-
-
-def _projected(batch: pl.DataFrame, fields: list[str], today: date) -> pl.DataFrame:
-    plain = [name for name in dict.fromkeys([*fields, "title", "valid_through"]) if name != "raw"]
-    decoded = batch.lazy().with_columns(
-        pl.col("changed", "skills").str.json_decode(pl.List(pl.String)),
-        own=_decoded("cells", plain),
-        given=_decoded("role_cells", [name for name in plain if FIELDS[name].inherits != "ad"]),
-    )
-    status = _status(pl.col("closed_at").is_not_null(), _value("valid_through"), today)
-    return decoded.select(
-        "ad_id",
-        "role_id",
-        status.alias("status"),
-        *(_value(name).alias(name) for name in fields),
-        *map(moment, _TIMES),
-        "changed",
-        "board",
-        "org_id",
-        *ANNOTATED,
-    ).collect()
-
-
-def _value(name: str) -> pl.Expr:
-    spec = FIELDS[name]
-    if name == "raw":
-        return pl.col("cells").str.json_path_match("$.raw")
-    if name == "url":
-        return pl.col("url")
-    value = pl.col("own").struct.field(name)
-    if spec.inherits != "ad":
-        inherits = ~pl.col("blanks").str.contains(f'"{name}":', literal=True).fill_null(False)
-        if spec.inherits == "language":
-            inherits &= pl.col("language") == pl.col("role_language")
-        value = pl.coalesce(value, pl.when(inherits).then(pl.col("given").struct.field(name)))
-    return value.str.head(10).str.to_date("%Y-%m-%d") if spec.type == "date" else value

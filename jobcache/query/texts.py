@@ -1,6 +1,6 @@
-"""Descriptions, which are most of a store. A frame holds their keys until someone needs the words.
+"""Descriptions, which are most of a store. A frame holds their ids until someone needs the words.
 
-A key is its text's hash, so any connection gives the same text for it, and several can read at once.
+An id is its text's hash, so any connection gives the same text for it, and several can read at once.
 """
 
 import os
@@ -25,11 +25,11 @@ _PACKED = """
 
 def with_texts(store: Store, frame: pl.DataFrame) -> pl.DataFrame:
     return pl.DataFrame(
-        [spelled_out(store, column) if column.name in LONG_FIELDS else column for column in frame]
+        [load_texts(store, column) if column.name in LONG_FIELDS else column for column in frame]
     )
 
 
-def spelled_out(store: Store, keys: pl.Series) -> pl.Series:
+def load_texts(store: Store, keys: pl.Series) -> pl.Series:
     """The texts that these keys stand for. Ads with one text share its memory."""
     distinct = keys.drop_nulls().unique(maintain_order=True)
     with ThreadPoolExecutor(_THREADS) as pool:

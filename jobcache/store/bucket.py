@@ -1,7 +1,7 @@
 """The evidence bucket: any S3-compatible storage. The broker only signs URLs; devices move the bytes."""
 
 import base64
-from typing import Literal
+from typing import BinaryIO, Literal
 
 from jobcache.contract import BadInput, host_of
 
@@ -23,7 +23,7 @@ class Bucket:
             import boto3
             from botocore.config import Config
         except ImportError:
-            raise BadInput("An evidence bucket needs the s3 extra: pip install 'jobcache[s3]'") from None
+            raise BadInput("A bucket needs the s3 extra: pip install 'jobcache[s3]'") from None
         self.name, self._url_seconds = name, url_seconds
         self.kind: StoreKind = "other-s3" if endpoint else "s3"
         session = boto3.Session()
@@ -40,6 +40,16 @@ class Bucket:
         return self._signed("put_object", Key=key, ContentLength=size, ContentMD5=digest), {
             "content-md5": digest
         }
+
+    def put_file(self, key: str, file: BinaryIO) -> None:
+        """Store a file of any size. The object appears whole or not at all."""
+        from boto3.exceptions import Boto3Error
+        from botocore.exceptions import BotoCoreError, ClientError
+
+        try:
+            self._s3.upload_fileobj(file, self.name, key)
+        except (Boto3Error, BotoCoreError, ClientError) as error:
+            raise BadInput(f"Can't write s3://{self.name}/{key}: {error}") from None
 
     def download(self, key: str) -> str:
         return self._signed("get_object", Key=key)

@@ -7,7 +7,8 @@ from sqlalchemy import Connection, delete, func, select
 
 from jobcache.contract import BadInput, JobcacheError
 from jobcache.store.database import Store
-from jobcache.store.rows import insert_new
+from jobcache.store.history.log import resume_numbering
+from jobcache.store.rows import WATCHER, insert_new
 from jobcache.store.tables import metadata, settings, usage
 from jobcache.store.tables.base import RowTable
 
@@ -22,6 +23,7 @@ def copy_store(source: Store, target: Store) -> dict[str, int]:
             name for name, count in _counts(db).items() if count and name not in ("settings", "usage")
         ]:
             raise BadInput(f"{target.name} is not empty: it has {held[0]}. Copy into a new database.")
+        del db.info[WATCHER]  # the log is copied too, so the copying must add nothing to it
         db.execute(delete(usage))
         db.execute(delete(settings).where(settings.c.name != "store_id"))
         with source.read() as snapshot:
@@ -30,6 +32,7 @@ def copy_store(source: Store, target: Store) -> dict[str, int]:
                 for rows in result.partitions():
                     insert_new(db, table, starmap(table.row_type, rows))
             counts = _counts(snapshot)
+        resume_numbering(db)
         if counts != _counts(db):
             raise JobcacheError("The copy has other row counts than the original, and was discarded.")
         return counts

@@ -18,6 +18,7 @@ from jobcache.contract import BadInput, JobcacheError
 from jobcache.store import migrations
 from jobcache.store.costs import meter_of
 from jobcache.store.engines import Target, engine_for, url_of
+from jobcache.store.history.journal import journaled
 from jobcache.store.rows import dialect_insert, put, read
 from jobcache.store.tables import SettingRow, settings, usage
 
@@ -37,6 +38,8 @@ class StoreUnavailable(JobcacheError):
 
 class Store:
     """The shared database: a SQLite file, PostgreSQL or CockroachDB."""
+
+    backdates = False  # set on an import's copy, so that the change log keeps the dates of its file
 
     def __init__(self, target: Target, *, create: bool = True) -> None:
         self.url = url_of(target)
@@ -96,7 +99,8 @@ class Store:
                 with self._turn, self.engine.begin() as db:
                     meter_of(db).units = 0
                     self._take_turn(db)
-                    result = change(db)
+                    with journaled(db, backdated=self.backdates):
+                        result = change(db)
                     self._account(db, revises)
                 return result
             except DBAPIError as error:

@@ -29,6 +29,9 @@ type Record = dict[str, Any]  # a JSON document, or a line of a listing for peop
 type Query = Select[*tuple[Any, ...]]
 type AnyRow = SqlRow[*tuple[Any, ...]]
 
+# A connection's `info` holds its `history.Journal` under this key. It hears of each write beforehand.
+WATCHER = "journal"
+
 _KEYS_PER_STATEMENT = 5_000
 _ROWS_PER_STATEMENT = 2_000
 _UNSTORABLE = re.compile(r"[\0\ud800-\udfff]")
@@ -71,12 +74,16 @@ def row_of[R: Row](db: Connection, table: RowTable[R], key: str | None) -> R | N
 def update_in(db: Connection, where: Any, keys: Iterable[Any], **values: Any) -> None:
     """Give the same values to each row in which a column holds one of these keys."""
     for some in _parts(keys):
+        if journal := db.info.get(WATCHER):
+            journal.before_change(where, some, values.keys())
         changed = db.execute(where.table.update().where(where.in_(some)).values(**values))
         meter_of(db).touched(where.table, changed.rowcount)
 
 
 def delete_in(db: Connection, where: Any, keys: Iterable[Any]) -> None:
     for some in _parts(keys):
+        if journal := db.info.get(WATCHER):
+            journal.before_change(where, some, None)
         deleted = db.execute(where.table.delete().where(where.in_(some)))
         meter_of(db).touched(where.table, deleted.rowcount)
 
@@ -122,6 +129,8 @@ def _read_parts(db: Connection, query: Query, parts: Iterable[list[Any]]) -> lis
 def _write(db: Connection, table: Table, rows: Iterable[Row], replace: bool) -> None:
     server: Callable[..., Dialect] = type(db.dialect)
     for some in batched(rows, _ROWS_PER_STATEMENT, strict=False):
+        if journal := db.info.get(WATCHER):
+            journal.before_write(table, some, replace)
         columns = list(map(list, zip(*map(astuple, some), strict=True)))
         for index, encode in _encoders(table):
             columns[index] = [None if value is None else encode(value) for value in columns[index]]

@@ -72,6 +72,7 @@ def test_a_rollback_of_everything_or_of_nobody_is_refused(world, selection):
 
 def test_retention_bounds_the_store_and_keeps_each_cell_and_its_predecessor(world):
     sizes = []
+    world.configure(history_days=30)  # the change log would keep every text
     for month in range(3):
         for week in range(6):
             world.pages[world.url(0)]["description"] = f"Bake {month}.{week}"

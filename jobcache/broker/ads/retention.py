@@ -17,6 +17,7 @@ from jobcache.broker.state.transaction import Transaction
 from jobcache.broker.voting.counting import votes_of
 from jobcache.store import Store, get_setting, set_setting
 from jobcache.store.costs import meter_of
+from jobcache.store.history import log
 from jobcache.store.rows import Query, by_key, delete_in, read, rows_in
 from jobcache.store.tables import (
     VoteRow,
@@ -69,13 +70,25 @@ def tidy(store: Store, look: Write, write: Write) -> dict[str, int]:
     sweep("leases", select(leases.c.lease_id).where(leases.c.expires_at < cutoff), _drop_leases)
     scored = select(score_events.c.device_id).where(score_events.c.at < cutoff).distinct()
     sweep("score_events", scored, _drop_score_events, at_once=10)
-    if deleted["votes"] or deleted["ads"] or deleted["tasks"]:
+    if settings.history_days:
+        deleted["history"] = write(partial(_forget_history, cutoff=now - settings.history_days * DAY))
+    if deleted["history"] or deleted["votes"] or deleted["ads"] or deleted["tasks"]:
         with store.read() as db:
-            unused = set(db.scalars(select(texts.c.text_id))) - _texts_in_use(db, 0)
-        deleted["texts"] = write(partial(_drop_texts, unused=unused, since=now - HOUR))
+            unused = set(db.scalars(select(texts.c.text_id))) - _texts_in_use(db, 0) - log.texts_in_log(db)
+            logged = log.head(db).seq
+        deleted["texts"] = write(partial(_drop_texts, unused=unused, since=now - HOUR, logged=logged))
     write(lambda tx: set_setting(tx.db, "tidied_to", max(earlier, cutoff)))
     write(lambda tx: set_setting(tx.db, "tidied_at", now))
     return dict(+deleted)
+
+
+def _forget_history(tx: Transaction, cutoff: float) -> int:
+    count, last_cursor = log.forget_before(tx.db, cutoff)
+    if count:
+        reach = get_setting(tx.db, "history") or {}
+        first_cursor = max(last_cursor, reach.get("first_cursor", 0))
+        set_setting(tx.db, "history", reach | {"kept_from": cutoff, "first_cursor": first_cursor})
+    return count
 
 
 def _drop_leases(tx: Transaction, keys: Keys, cutoff: float) -> int:
@@ -186,7 +199,8 @@ def _texts_in_use(db: Connection, since: float) -> set[str]:
     return used
 
 
-def _drop_texts(tx: Transaction, unused: set[str], since: float) -> int:
-    unused = unused - _texts_in_use(tx.db, since)  # a vote may have brought one back meanwhile
+def _drop_texts(tx: Transaction, unused: set[str], since: float, logged: int) -> int:
+    # A vote may have brought one back meanwhile.
+    unused = unused - _texts_in_use(tx.db, since) - log.texts_in_log(tx.db, logged)
     delete_in(tx.db, texts.c.text_id, unused)
     return len(unused)

@@ -3,6 +3,7 @@
 from collections import Counter
 from typing import Any
 
+import msgspec
 from sqlalchemy import select
 
 from jobcache.broker.ads.cells import Step
@@ -10,15 +11,28 @@ from jobcache.broker.state.handler import AdChange
 from jobcache.broker.state.transaction import Transaction
 from jobcache.contract import FIELDS, ids
 from jobcache.store.ads import Ad, Cells, place, read_ads, role_cells
+from jobcache.store.history.journal import journal_of
 from jobcache.store.rows import by_key, delete_in, insert_new, put, rows_in
-from jobcache.store.tables import AdRow, AliasRow, OrgRow, RoleRow, TaskRow, ad_aliases, ads, orgs, roles
+from jobcache.store.tables import (
+    AdRow,
+    AliasRow,
+    OrgRow,
+    RoleRow,
+    TaskRow,
+    VoteRow,
+    ad_aliases,
+    ads,
+    orgs,
+    roles,
+)
 from jobcache.store.tables.base import RowTable
 
 
 def write_ads(tx: Transaction, histories: list[tuple[TaskRow, list[Step]]], whole: bool = False) -> None:
     """Bring each task's ad in line with the last step of its history, and set the task's `ad_id`.
 
-    Only the fields of that step are written, so that what an ad inherits stays. `whole` writes them all.
+    Only the fields of that step are written, so that what an ad inherits stays. `whole` writes them all,
+    as a rollback or a replay must, and the change log then calls the change a correction.
     """
     if not histories:
         return
@@ -30,6 +44,29 @@ def write_ads(tx: Transaction, histories: list[tuple[TaskRow, list[Step]]], whol
         elif before:
             writer.remove(task, before)
     writer.save()
+    if not whole:
+        journal_of(tx.db).witness(
+            task.ad_id for task, steps in histories if task.ad_id and not _is_reread(steps)
+        )
+
+
+def _is_reread(steps: list[Step]) -> bool:
+    """Whether the last step is only another adapter's reading of the bytes that the step before it read."""
+    if len(steps) < 2:
+        return False
+    earlier, later = steps[-2].vote, steps[-1].vote
+    if (earlier.adapter_id, earlier.adapter_version) == (later.adapter_id, later.adapter_version):
+        return False
+    hashes = {_content_hash(earlier), _content_hash(later)}
+    return len(hashes) == 1 and None not in hashes
+
+
+def _content_hash(vote: VoteRow) -> str | None:
+    evidence = msgspec.json.decode(
+        msgspec.json.encode(vote.evidence or {})
+    )  # a new vote's is partly raw JSON
+    found: str | None = evidence.get("observation", {}).get("content_hash")
+    return found
 
 
 class _Writer:

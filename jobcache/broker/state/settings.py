@@ -30,6 +30,9 @@ class Settings(Model):
     closed_ad_days: float | None = Field(
         default=None, gt=0, description="Delete ads closed for longer. By default they are kept."
     )
+    history_days: float | None = Field(
+        default=None, gt=0, description="Delete the change log's older entries. By default they are kept."
+    )
 
     @field_validator("host_rates")
     @classmethod

@@ -12,7 +12,7 @@ from sqlalchemy import ColumnElement, Connection, Text, false, select, type_coer
 from jobcache.broker.state.settings import Settings
 from jobcache.contract import AdapterSpec
 from jobcache.store import tables
-from jobcache.store.rows import by_key, read
+from jobcache.store.rows import WATCHER, by_key, read
 from jobcache.trust import Policy
 
 if TYPE_CHECKING:
@@ -36,6 +36,10 @@ class Transaction:
     specs: Mapping[str, AdapterSpec]
     handlers: Mapping[str, TaskHandler]  # by the kind of lane that each serves
     run: Run | None = None
+
+    def __post_init__(self) -> None:
+        if journal := self.db.info.get(WATCHER):
+            journal.now = self.now
 
     @cached_property
     def settings(self) -> Settings:

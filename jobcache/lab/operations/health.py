@@ -66,7 +66,7 @@ class Health:
             if previous and datetime.fromisoformat(previous["as_of"]) >= window.end:
                 previous = None
             earlier_drift = pl.DataFrame((previous or {}).get("drift"), drift.SCHEMA)
-            ads = measures.read_ads(db, found, window, drift_window, earlier_drift)
+            ads = measures.read_ads(store, found, window, drift_window, earlier_drift)
             return cls(
                 parameters=parameters,
                 store=shlex.quote(str(store.path.absolute())) if store.path else '"$JOBCACHE_STORE"',

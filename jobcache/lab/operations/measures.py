@@ -16,7 +16,8 @@ from jobcache.lab.operations import drift
 from jobcache.lab.sources import ARRIVED_LATER, short
 from jobcache.lab.window import Window
 from jobcache.query import frames
-from jobcache.store import tables
+from jobcache.query.snapshot import Snapshots
+from jobcache.store import Store, tables
 from jobcache.store.tables import actions, devices, families, lanes, leases, tasks, usage, votes
 
 AGES = {
@@ -45,14 +46,14 @@ class Ads:
 
 
 def read_ads(
-    db: Connection, sources: pl.DataFrame, window: Window, drift_window: Window, earlier_drift: pl.DataFrame
+    store: Store, sources: pl.DataFrame, window: Window, drift_window: Window, earlier_drift: pl.DataFrame
 ) -> Ads:
     known = sources.select("added_at", "freshness_seconds", board="url", watched=pl.col("state") != "paused")
     is_open, age = pl.col("status") == "open", (pl.lit(window.end) - pl.col("last_seen")).dt.total_seconds()
     growth = Window(window.end - timedelta(days=GROWTH_DAYS), window.end)
     counts, tallies, recounts, ages = [], [], [], Counter[str]()
-    for batch in frames.ad_batches(db, drift.WATCHED):
-        ads = frames.as_of(batch, window.end).join(known, "board", "left")
+    for batch in Snapshots(store).batches(drift.WATCHED, window.end):
+        ads = batch.join(known, "board", "left")
         counts.append(
             ads.group_by("board").agg(
                 ads=pl.len(),

@@ -1,88 +1,127 @@
-"""Search filters."""
+"""Search filters, as tests on the snapshot's columns."""
 
 import difflib
-from collections.abc import Mapping
-from datetime import date
-from functools import cache
+import math
+from collections.abc import Iterable, Mapping
+from datetime import time
 from typing import Any
 
-import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 
 from jobcache.contract import FIELDS, BadInput
-from jobcache.enrich.words import SENIORITIES
-from jobcache.kit.place import country_code
+from jobcache.query.frames import STATUSES, columns_for, frame_of_states, parse_when
 from jobcache.store.ads import LONG_FIELDS
 
-type Flags = NDArray[np.bool_]
-
 PERIODS_A_YEAR = {"hour": 2080, "day": 260, "week": 52, "month": 12, "year": 1}
-_CHOICES = {name: spec.choices for name, spec in FIELDS.items() if spec.choices} | {
-    "status": ("open", "expired", "closed"),
-    "seniority": SENIORITIES,
-}
+DEFAULT_KM = 50
+
+_EARTH_RADIUS_KM = 6371.0
+_COLUMNS = [name for name in columns_for(None) if name not in LONG_FIELDS]
+_NAMES = [*_COLUMNS, "min_salary", "posted_after", "first_seen_after", "near", "within_km"]
 
 
-class Filters:
-    def __init__(self, ads: pl.DataFrame) -> None:
-        self._ads = ads
-        self._names = [
-            *(name for name in ads.columns if name not in LONG_FIELDS),
-            "min_salary",
-            "posted_after",
-        ]
-        self._rows_by_text = cache(lambda name: _rows_by_text(ads[name]))
+def tests_of(filters: Mapping[str, Any]) -> list[pl.Expr]:
+    """An expression for each filter, true of the ads that pass it. A filter of None is no filter."""
+    for name in filters.keys() - _NAMES:
+        close = difflib.get_close_matches(name, _NAMES, 1)
+        hint = f"Did you mean `{close[0]}`?" if close else f"They are: {', '.join(_NAMES)}."
+        raise BadInput(f"`{name[:50]}` is not a search filter. {hint}")
+    given = {name: wanted for name, wanted in filters.items() if wanted is not None}
+    if "within_km" in given and "near" not in given:
+        raise BadInput('The search filter `within_km` needs a place, such as near="Berlin".')
+    tests = []
+    for name, wanted in given.items():
+        try:
+            if name == "near":
+                tests.append(
+                    _km_from(*_point(wanted)) <= _amount(given.get("within_km", DEFAULT_KM), "within_km")
+                )
+            elif name != "within_km":
+                tests.append(_test(name, wanted))
+        except BadInput:
+            raise
+        except ValueError, TypeError, pl.exceptions.PolarsError:
+            raise BadInput(f"The search filter `{name}` can't take the value {wanted!r:.80}.") from None
+    return tests
 
-    def passing(self, filters: Mapping[str, Any]) -> Flags:
-        """Which ads pass every filter. A filter of None is no filter."""
-        passed = np.ones(self._ads.height, dtype=bool)
-        for name, wanted in filters.items():
-            if name not in self._names:
-                close = difflib.get_close_matches(name, self._names, 1)
-                hint = f"Did you mean `{close[0]}`?" if close else f"They are: {', '.join(self._names)}."
-                raise BadInput(f"`{name[:50]}` is not a search filter. {hint}")
-            try:
-                passed &= wanted is None or self._test(name, wanted)
-            except BadInput:
-                raise
-            except ValueError, TypeError, pl.exceptions.PolarsError:
-                raise BadInput(f"The search filter `{name}` can't take the value {wanted!r:.80}.") from None
-        return passed
 
-    def _test(self, name: str, wanted: Any) -> Flags:
-        if name == "min_salary":
-            periods = pl.col("salary_period").cast(pl.String).replace_strict(PERIODS_A_YEAR, default=None)
-            return self._where(pl.coalesce("salary_max", "salary_min") * periods >= float(wanted))
-        if name == "posted_after":
-            return self._where(pl.col("posted_at") >= date.fromisoformat(str(wanted)[:10]))
-        values = [wanted] if np.ndim(wanted) == 0 and not isinstance(wanted, set | frozenset) else [*wanted]
-        kind = self._ads[name].dtype
-        if kind.is_numeric() or kind.is_temporal() or kind == pl.Boolean:
-            return self._where(pl.col(name).is_in(pl.Series(values).cast(kind).implode()))
-        found = self._rows_by_text(name).filter(pl.col("text").is_in([_text(name, each) for each in values]))
-        passed = np.zeros(self._ads.height, dtype=bool)
-        passed[found["row"].explode().to_numpy()] = True
-        return passed
+def _test(name: str, wanted: Any) -> pl.Expr:
+    if name == "min_salary":
+        periods = pl.col("salary_period").replace_strict(PERIODS_A_YEAR, default=None)
+        return pl.coalesce("salary_max", "salary_min") * periods >= _amount(wanted, name)
+    if name == "posted_after":
+        return pl.col("posted_at") >= parse_when(wanted, name, time.min).date()
+    if name == "first_seen_after":  # of the role, so that a repost of an old job is not new
+        return pl.col("first_seen").min().over("role_id") > parse_when(wanted, name, time.min)
+    values = list(wanted) if isinstance(wanted, Iterable) and not isinstance(wanted, str) else [wanted]
+    kind = _type_of(name)
+    if kind.is_temporal():
+        moments = [parse_when(value, name, time.min) for value in values]
+        return pl.col(name).is_in(pl.Series(moments).cast(kind).implode())
+    if kind.is_numeric() or kind == pl.Boolean:
+        return pl.col(name).is_in(pl.Series(values).cast(kind).implode())
+    texts = [_text(name, value) for value in values]
+    if isinstance(kind, pl.List):
+        return pl.col(name).list.eval(pl.element().str.to_lowercase().is_in(texts)).list.any()
+    return (pl.col(name) if name == "status" else pl.col(name).str.to_lowercase()).is_in(texts)
 
-    def _where(self, test: pl.Expr) -> Flags:
-        return self._ads.select(test.fill_null(False)).to_series().to_numpy()
+
+def _type_of(name: str) -> pl.DataType:
+    return {"status": pl.String(), "days_open": pl.Float64(), **frame_of_states(()).schema}[name]
+
+
+def _amount(value: Any, name: str) -> float:
+    try:
+        if (amount := float(value)) >= 0:
+            return amount
+    except TypeError, ValueError:
+        pass
+    raise BadInput(f"The search filter `{name}` takes a number from 0 up, not {value!r:.80}.")
 
 
 def _text(name: str, value: object) -> str:
     """A value that no ad could have is refused: finding nothing would look like an answer."""
     text = str(value).strip().lower()
     if name == "country_code":
+        from jobcache.kit.place import country_code
+
         if not (code := country_code(text.upper()) or (len(text) == 2 and text)):
             raise BadInput(f"The search filter `country_code` names no country: {value!r:.80}.")
         return code.lower()
-    if name in _CHOICES and text not in _CHOICES[name]:
-        raise BadInput(f"The search filter `{name}` takes {', '.join(_CHOICES[name])}, not {value!r:.80}.")
+    if (choices := _choices(name)) and text not in choices:
+        raise BadInput(f"The search filter `{name}` takes {', '.join(choices)}, not {value!r:.80}.")
     return text
 
 
-def _rows_by_text(column: pl.Series) -> pl.DataFrame:
-    """Each value of a column of texts or of lists, in lower case, with the rows that hold it."""
-    cells = column.to_frame("text").with_row_index("row")
-    single = cells.explode("text") if isinstance(column.dtype, pl.List) else cells
-    return single.group_by("text").agg("row").with_columns(pl.col("text").cast(pl.String).str.to_lowercase())
+def _choices(name: str) -> tuple[str, ...]:
+    if name == "seniority":
+        from jobcache.enrich.words import SENIORITIES
+
+        return tuple(SENIORITIES)
+    return STATUSES if name == "status" else FIELDS[name].choices if name in FIELDS else ()
+
+
+def _point(place: Any) -> tuple[float, float]:
+    """The latitude and longitude of a town's name, or of a pair of numbers."""
+    if not isinstance(place, str):
+        latitude, longitude = map(float, place)
+        if abs(latitude) > 90 or abs(longitude) > 180:
+            raise ValueError
+        return latitude, longitude
+    from jobcache.kit.place import geocode, parse_place
+
+    read = parse_place(place)
+    if not (city := geocode(read.locality or place, read.region, read.country_code)):
+        raise BadInput(
+            f"The search filter `near` knows no town {place!r:.80}, or knows several. "
+            'Add its country, as in "Cambridge, UK", or give its latitude and longitude.'
+        )
+    return city.latitude, city.longitude
+
+
+def _km_from(latitude: float, longitude: float) -> pl.Expr:
+    """Each ad's distance from a point along the Earth's surface, by the haversine formula."""
+    north, east = (pl.col("latitude") - latitude).radians(), (pl.col("longitude") - longitude).radians()
+    widths = pl.col("latitude").radians().cos() * math.cos(math.radians(latitude))
+    half_chord = ((north / 2).sin() ** 2 + widths * (east / 2).sin() ** 2).sqrt()
+    return 2 * _EARTH_RADIUS_KM * half_chord.clip(upper_bound=1).arcsin()

@@ -1,164 +1,217 @@
 """Queries: an ad's score by words, from 0 to 1, is added to its cosine, and each role shows its best ad."""
 
-import threading
-from collections.abc import Iterable, Mapping
-from functools import cache, partial
-from typing import Any
+from bisect import bisect_left
+from collections.abc import Callable, Iterable, Mapping
+from functools import cache
+from typing import TYPE_CHECKING, Any
 
-import numpy as np
 import polars as pl
-from numpy.typing import NDArray
+from tantivy import Query, Searcher
 
 from jobcache.contract import BadInput, TaskFailure
-from jobcache.enrich.encoder import load
-from jobcache.query.search.filters import Filters
-from jobcache.query.search.text import WEIGHTS, Scores, TextIndex, count_terms, query_terms
-from jobcache.query.search.vectors import VectorIndex
+from jobcache.query.search import text
+from jobcache.query.search.filters import tests_of
+from jobcache.query.search.words import Wanted, parse_query, without_exclusions
+from jobcache.query.snapshot import Snapshot, Snapshots
 from jobcache.query.texts import with_texts
-from jobcache.store import Store
-from jobcache.store.ads import current_id
-from jobcache.store.enrichment import read_search_texts
+from jobcache.store.ads import current_id, read_ads
+from jobcache.store.enrichment import read_settings
 
-MAX_QUERY_LENGTH = 1_000
+if TYPE_CHECKING:
+    from jobcache.query.search.vectors import VectorIndex
+
 MAX_LIKED_ADS = 200  # the last ones count
-TELLING_TERMS = 30  # that stand for an ad when its likes are looked for
 MIN_COSINE = 0.35  # below it, an ad has nothing to do with the query
 
-_SEARCH_TEXTS = {"ad_id": pl.String, "search_text": pl.String}
-_ABOUT = ("organization", "location", "locality", "region", "remote", "search_text")
+_FEW_ADS = 20_000  # up to this many can be named to the text index, instead of sifting its hits
+_HITS_WITH_VECTORS = 2_000  # ads further down by words are scored by their cosine alone
+_NEWNESS = pl.coalesce("posted_at", pl.col("first_seen").cast(pl.Date))
 
 
 class SearchIndex:
-    """One store's index. Each call is given `ads`, the store's keyed frame, and indexes what is new in it."""
+    """One store's search. Every answer is as new as the store was when the call began."""
 
-    def __init__(self, store: Store) -> None:
-        self._store = store
-        self._latest: Indexed | None = None
-        self._turn = threading.Lock()
+    def __init__(self, snapshots: Snapshots) -> None:
+        self._snapshots, self._store = snapshots, snapshots.store
+        self._text = text.TextIndex(self._store)
+        self._vectors: tuple[str, VectorIndex] | None = None
 
-    def search(
-        self, ads: pl.DataFrame, query: str, limit: int = 20, *, semantic: bool = True, **filters: Any
-    ) -> pl.DataFrame:
+    def search(self, query: str, limit: int = 20, *, semantic: bool = True, **filters: Any) -> pl.DataFrame:
         """The roles that fit a query. With no words, the newest that pass the filters.
 
         Where the store has embeddings, the query is embedded in this process, unless `semantic` is off.
         """
-        if len(query) > MAX_QUERY_LENGTH:
-            raise BadInput(f"A query can have at most {MAX_QUERY_LENGTH:,} characters.")
-        indexed = self._indexed(ads)
-        allowed = indexed.allowed(filters)
-        if not query.strip():
-            return indexed.best(indexed.newness * allowed, limit)
-        scores = indexed.by_words(query, allowed)
-        if semantic and indexed.vectors.exists:
-            try:
-                cosines = indexed.vectors.cosines(load(indexed.vectors.pack).embed(query))
-            except TaskFailure as failure:
-                raise TaskFailure(
-                    failure.code, f"{failure} To search by words alone, pass semantic=False."
-                ) from None
-            scores += cosines * ((scores > 0) | (cosines >= MIN_COSINE))
-        return indexed.best(scores * allowed, limit)
+        wanted = parse_query(query)
+        _check_limit(limit)
 
-    def similar(self, ads: pl.DataFrame, ad_id: str, limit: int = 20, **filters: Any) -> pl.DataFrame:
+        def find(ads: _Ads) -> pl.DataFrame:
+            if not (wanted.words or wanted.phrases):
+                return ads.best(ads.newest(wanted, query), limit)
+            vectors = self._embeddings() if semantic else None
+            scored = ads.by_words(wanted, _HITS_WITH_VECTORS if vectors else limit)
+            if vectors:
+                scored = _plus(scored, _cosines(vectors, query), ads.without_words(wanted), MIN_COSINE)
+            return ads.best(scored, limit)
+
+        return self._read(find, filters)
+
+    def similar(self, ad_id: str, limit: int = 20, **filters: Any) -> pl.DataFrame:
         """The other roles that are most like this ad."""
-        return self.recommend(ads, [ad_id], limit, **filters)
+        return self.recommend([ad_id], limit, **filters)
 
-    def recommend(
-        self, ads: pl.DataFrame, ad_ids: Iterable[str], limit: int = 20, **filters: Any
-    ) -> pl.DataFrame:
+    def recommend(self, ad_ids: Iterable[str], limit: int = 20, **filters: Any) -> pl.DataFrame:
         """The roles most like these ads, less their own. It runs no model."""
-        indexed = self._indexed(ads)
-        rows = self._rows(ads, [ad_ids] if isinstance(ad_ids, str) else list(ad_ids))
-        allowed = indexed.allowed(filters) & ~np.isin(indexed.roles, indexed.roles[rows])
-        scores = indexed.like(rows[-MAX_LIKED_ADS:])
-        if (centre := indexed.vectors.centre(rows)) is not None:
-            scores += indexed.vectors.cosines(centre)
-        return indexed.best(scores * allowed, limit)
+        _check_limit(limit)
+        liked = self._known([ad_ids] if isinstance(ad_ids, str) else list(ad_ids))
 
-    def _rows(self, ads: pl.DataFrame, ad_ids: list[str]) -> list[int]:
-        found = ads["ad_id"].is_in(ad_ids).arg_true()
-        rows: dict[str, int | None] = dict(zip(ads["ad_id"].gather(found), found, strict=True))
-        for ad_id in set(ad_ids) - rows.keys():
-            with self._store.read() as db:
-                rows[ad_id] = ads["ad_id"].index_of(current_id(db, ad_id))
-            if rows[ad_id] is None:
-                raise BadInput(f"There is no ad {ad_id[:80]!r} in {self._store.name}.")
-        return [row for ad_id in ad_ids if (row := rows[ad_id]) is not None]
+        def find(ads: _Ads) -> pl.DataFrame:
+            examples, vectors = ads.snapshot.look_up(liked), self._embeddings()
+            ads.allowed = ads.allowed.filter(~pl.col("role_id").is_in(examples["role_id"].implode()))
+            query = text.like(ads.searcher(), with_texts(self._store, examples.tail(MAX_LIKED_ADS)))
+            scored = ads.scored(query, _HITS_WITH_VECTORS if vectors else limit)
+            if vectors and (centre := vectors.centre(liked)) is not None:
+                scored = _plus(scored, vectors.cosines(centre), ads.allowed, 0)
+            return ads.best(scored, limit)
 
-    def _indexed(self, ads: pl.DataFrame) -> Indexed:
-        with self._turn:
-            if self._latest is None or self._latest.ads is not ads:
-                self._latest = Indexed(self._store, ads, self._latest)
-            return self._latest
+        return self._read(find, filters)
+
+    def read_matches[T](
+        self, query: str, filters: Mapping[str, Any], use: Callable[[Snapshot, pl.DataFrame], T]
+    ) -> T:
+        """Call `use` with every ad that has all the words and passes the filters, the best first.
+
+        The frame has `ad_id`, `role_id` and `score`, and belongs to the snapshot that comes with it.
+        """
+        wanted = parse_query(query)
+
+        def find(ads: _Ads) -> T:
+            if wanted.words or wanted.phrases:
+                scored = ads.scored(text.matching(wanted, len(wanted.words)), None)
+            else:
+                scored = ads.newest(wanted, query)
+            return use(ads.snapshot, _ranked(scored).select("ad_id", "role_id", "score"))
+
+        return self._read(find, filters)
+
+    def _read[T](self, find: Callable[[_Ads], T], filters: Mapping[str, Any]) -> T:
+        tests = tests_of({"status": "open", **filters})
+
+        def read(snapshot: Snapshot) -> T:
+            try:
+                return find(_Ads(snapshot, self._text, tests))
+            except BadInput:
+                raise
+            except ValueError:  # tantivy's word for a damaged file
+                self._text.discard()
+                return find(_Ads(snapshot, self._text, tests))
+
+        return self._snapshots.read(read)
+
+    def _known(self, ad_ids: list[str]) -> list[str]:
+        """Today's id of each of these ads."""
+        with self._store.read() as db:
+            found = read_ads(db, ad_ids)
+            current = [ad_id if ad_id in found else current_id(db, ad_id) for ad_id in ad_ids]
+            for ad_id in {*current} - found.keys():
+                if not read_ads(db, [ad_id]):
+                    raise BadInput(f"There is no ad {ad_id!r:.80} in {self._store.name}.")
+        return current
+
+    def _embeddings(self) -> VectorIndex | None:
+        with self._store.read() as db:
+            if not read_settings(db).pack:
+                return None
+            from jobcache.query.search.vectors import VectorIndex  # only now, as it loads numpy
+
+            version = self._store.version(db)
+            if not self._vectors or self._vectors[0] != version:
+                self._vectors = version, VectorIndex(db, self._vectors[1] if self._vectors else None)
+        return self._vectors[1] if self._vectors[1].exists else None
 
 
-class Indexed:
-    """One snapshot, ready for queries. It never changes, so any thread may use it."""
+class _Ads:
+    """The ads of one snapshot that pass one query's filters. Scoring them adds a column `score`."""
 
-    def __init__(self, store: Store, ads: pl.DataFrame, earlier: Indexed | None) -> None:
-        self.ads, self._spell = ads, partial(with_texts, store)
-        with store.read() as db:
-            extra = pl.DataFrame(read_search_texts(db), _SEARCH_TEXTS, orient="row")
-            self.vectors: VectorIndex = VectorIndex(db, ads["ad_id"], earlier.vectors if earlier else None)
-        annotated = ads.join(extra, "ad_id", "left", maintain_order="left")
-        country = pl.col("country_code").cast(pl.String).replace(_country_names())
-        about = pl.concat_str(pl.col(_ABOUT).cast(pl.String), country, separator=" ", ignore_nulls=True)
-        texts = annotated.with_columns(about=about).select(*WEIGHTS)
-        self.text: TextIndex = TextIndex(texts, self._spell, earlier.text if earlier else None)
-        self.roles = ads["role_id"].rank("dense").to_numpy()
-        self._sizes = np.bincount(self.roles)
-        self._filters = Filters(ads)
-        day = pl.coalesce("posted_at", pl.col("first_seen").cast(pl.Date))
-        self.newness = ads.select(day.rank("ordinal") / pl.len()).to_series().cast(pl.Float32).to_numpy()
+    def __init__(self, snapshot: Snapshot, index: text.TextIndex, tests: list[pl.Expr]) -> None:
+        self.snapshot = snapshot
+        self.searcher: Callable[[], Searcher] = cache(lambda: index.searcher(snapshot.position))
+        needed = {name for test in tests for name in test.meta.root_names()}
+        self._all = snapshot.kept_columns(["key", "ad_id", "role_id", *needed])
+        self.allowed = self._all.lazy().filter(*tests or [True]).select("key", "ad_id", "role_id").collect()
 
-    def allowed(self, filters: Mapping[str, Any]) -> NDArray[np.bool_]:
-        return self._filters.passing({"status": "open", **filters})
-
-    def by_words(self, query: str, allowed: NDArray[np.bool_]) -> Scores:
-        """Ads with all the words or, if there are none, with as many as any has, if that is most of them."""
-        terms = query_terms(query)
-        if not len(terms):
-            return np.zeros(len(allowed), np.float32)
-        scores, matched = self.text.score(terms, self.text.rarity(terms))
-        needed = max(int((matched * allowed).max(initial=0)), len(terms) // 2 + 1)
-        return scores * (allowed & (matched >= needed))
-
-    def like(self, rows: list[int]) -> Scores:
-        """Search for the terms that tell most about these ads, of those that other ads have too."""
-        terms, counts = count_terms(self._spell(self.text.texts[rows]).with_columns(about=pl.lit("")))
-        if not len(terms):
-            return np.zeros(len(self.roles), np.float32)
-        own = (counts > 0).sum(axis=0)
-        weights = (
-            np.sqrt(counts.sum(axis=0) * own) * self.text.rarity(terms) * (self.text.having(terms) > own)
+    def newest(self, wanted: Wanted, query: str) -> pl.DataFrame:
+        """For a query with nothing to look for. One of signs alone finds nothing."""
+        ads = self.without_words(wanted) if wanted.excluded or not query.strip() else self.allowed.clear()
+        dated = ads.join(
+            self.snapshot.kept_columns(dates := ["key", "posted_at", "first_seen"]).select(dates), "key"
         )
-        telling = np.argsort(-weights)[:TELLING_TERMS]
-        return self.text.score(terms[telling], weights[telling].astype(np.float32))[0]
+        newness = pl.struct(_NEWNESS, pl.col("first_seen").alias("seen")).rank("min") / pl.len()
+        return dated.select(*ads.columns, score=newness.cast(pl.Float32))
 
-    def best(self, scores: Scores, limit: int) -> pl.DataFrame:
-        if not isinstance(limit, int) or limit < 1:
-            raise BadInput(f"`limit` must be a whole number from 1 up, not {limit!r}.")
-        wanted = 4 * limit
+    def without_words(self, wanted: Wanted) -> pl.DataFrame:
+        """The ads that meet the query's phrases and exclusions, which even a near vector must."""
+        ads = self.allowed
+        if wanted.phrases:
+            ads = ads.join(
+                text.hits(self.searcher(), text.matching(Wanted((), wanted.phrases, ()), 0)), "key", "semi"
+            )
+        if wanted.excluded:
+            ads = ads.join(text.hits(self.searcher(), text.any_of(wanted.excluded)), "key", "anti")
+        return ads
+
+    def by_words(self, wanted: Wanted, roles: int) -> pl.DataFrame:
+        """Ads with all the words or, if there are none, with as many as any has, if that is most of them."""
+        having = cache(lambda least: self.scored(text.matching(wanted, least), roles))
+        count = len(wanted.words)
+        fewer = range(count - 1, count // 2, -1)
+        if having(count).is_empty() and fewer:
+            count = fewer[bisect_left(fewer[:-1], True, key=lambda least: not having(least).is_empty())]
+        return having(count)
+
+    def scored(self, query: Query, roles: int | None) -> pl.DataFrame:
+        """The best hits of at least this many roles, if there are so many, or with None all hits."""
+        count, is_narrowed = roles and 8 * roles, False
         while True:
-            top = _top(scores, wanted)
-            rows = top[np.sort(np.unique(self.roles[top], return_index=True)[1])][:limit]
-            if len(rows) == limit or len(top) < wanted:
-                found = self._spell(self.ads[rows])
-                return found.with_columns(score=scores[rows], ads=self._sizes[self.roles[rows]])
-            wanted *= 8
+            hits = text.hits(self.searcher(), query, count)
+            found = self.allowed.filter(pl.col("key").is_in(hits["key"].implode())).join(hits, "key")
+            if not (count and roles) or len(hits) < count or found["role_id"].n_unique() >= roles:
+                return found.with_columns(pl.col("score") / pl.col("score").max())
+            if len(self.allowed) <= _FEW_ADS and not is_narrowed:
+                query, is_narrowed = text.among(query, self.allowed["key"].to_list()), True
+            else:
+                count *= 8
+
+    def best(self, scored: pl.DataFrame, limit: int) -> pl.DataFrame:
+        """The whole row of the best ad of each of the best roles."""
+        top = _ranked(scored).unique("role_id", keep="first", maintain_order=True).head(limit)
+        members = self._all["role_id"].filter(self._all["role_id"].is_in(top["role_id"].implode()))
+        extra = top.join(members.value_counts(name="ads"), "role_id").select(
+            "ad_id", "score", pl.col("ads").cast(pl.Int64)
+        )
+        found = with_texts(self.snapshot.store, self.snapshot.look_up(top["ad_id"].to_list()))
+        return found.join(extra, "ad_id", maintain_order="left")
 
 
-def _top(scores: Scores, count: int) -> NDArray[np.intp]:
-    """The rows of the highest scores above 0, the best first."""
-    rows = np.flatnonzero(scores > 0)
-    if len(rows) > count:
-        rows = np.sort(rows[np.argpartition(-scores[rows], count)[:count]])
-    return rows[np.argsort(-scores[rows], kind="stable")]
+def _ranked(scored: pl.DataFrame) -> pl.DataFrame:
+    return scored.sort("score", "ad_id", descending=[True, False])
 
 
-@cache
-def _country_names() -> dict[str, str]:
-    import pycountry
+def _plus(scored: pl.DataFrame, cosines: pl.DataFrame, ads: pl.DataFrame, least: float) -> pl.DataFrame:
+    """Add each ad's cosine to its score. An ad with no score by words needs a cosine above `least`."""
+    joined = ads.join(cosines, "key", "left").join(scored.select("key", "score"), "key", "left")
+    near = joined.filter(pl.col("score").is_not_null() | (pl.col("cosine") > least))
+    return near.select(*ads.columns, score=pl.sum_horizontal("score", "cosine"))
 
-    return {country.alpha_2: getattr(country, "common_name", country.name) for country in pycountry.countries}
+
+def _cosines(vectors: VectorIndex, query: str) -> pl.DataFrame:
+    from jobcache.enrich.encoder import load
+
+    try:
+        return vectors.cosines(load(vectors.pack).embed(without_exclusions(query)))
+    except TaskFailure as failure:
+        raise TaskFailure(failure.code, f"{failure} To search by words alone, pass semantic=False.") from None
+
+
+def _check_limit(limit: int) -> None:
+    if not isinstance(limit, int) or limit < 1:
+        raise BadInput(f"`limit` must be a whole number from 1 up, not {limit!r}.")

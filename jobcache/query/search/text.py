@@ -1,151 +1,235 @@
-"""The full-text index: BM25 over segments, so that a changed store costs only its changed ads."""
+"""The full-text index. It is a cache: one that is lost, damaged or can't be written is built again.
 
-import os
-from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
-from typing import Self
+The index holds its own position in the change log as one more document. So a commit moves the words and the
+position together, and a kill can't leave one without the other.
+"""
 
-import numpy as np
+import math
+import shutil
+import time
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cache
+from itertools import batched
+from pathlib import Path
+
 import polars as pl
-from numpy.typing import NDArray
-from scipy.sparse import csr_array
+from sqlalchemy import Connection
+from tantivy import Document, Index, IndexWriter, Occur, Query, SchemaBuilder, Searcher
 
-type Hashes = NDArray[np.uint64]
-type Scores = NDArray[np.float32]
-type Spell = Callable[[pl.DataFrame], pl.DataFrame]
+from jobcache.query.folder import cache_folder
+from jobcache.query.frames import key_of
+from jobcache.query.search.words import ANALYZER, Phrase, Wanted, prepared, spellings
+from jobcache.query.texts import load_texts
+from jobcache.store import Store
+from jobcache.store.history import log
+from jobcache.store.history.log import Position
+from jobcache.store.history.states import all_ad_ids, read_states
 
-# How many times a word counts in each column.
-WEIGHTS = {"title": 8, "about": 4, "description": 1}
-SEGMENT_ADS = 5_000
-MAX_SMALL_SEGMENTS = 8
-THREADS = min(4, os.process_cpu_count() or 1)  # each needs about 200 MB while it indexes
-SATURATION, LENGTH_EFFECT = 3.0, 0.5  # BM25's k1 and b
+FORMAT = 1  # raise it when the schema or the words change
+WEIGHTS = {"title": 4.0, "about": 2.0, "description": 1.0}
+TELLING_WORDS = 30  # that stand for some ads when their likes are looked for
 
-_UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}"
-_WORD = rf"[{_UNSPACED}]|[\w--_{_UNSPACED}]+[+#]*"
+_ABOUT = ("organization", "location", "locality", "region", "remote")
+_INDEXED = frozenset({"title", "description", "country_code", "annotation", *_ABOUT})
+_POSITION_KEY = -1
+_BATCH_ADS = 2_000
+_WRITER_BYTES = 128_000_000
+_LOCK_SECONDS = 900  # another process may be indexing a million ads
 
-
-def count_terms(texts: pl.DataFrame) -> tuple[Hashes, csr_array]:
-    """The sorted terms of these ads, and each one's weighted count in each ad.
-
-    Splitting at spaces is many times quicker than finding words, which is left to the distinct pieces.
-    """
-    columns = [texts[name].fill_null("").str.split(" ") for name in WEIGHTS]
-    pieces = pl.concat([column.explode() for column in columns]).fill_null("")
-    categories = pl.Categories.random()
-    piece_of = pieces.cast(pl.Categorical(categories))
-    distinct = categories.to_series()
-    sizes = np.concatenate([column.list.len().to_numpy() for column in columns])
-    pieces_in_cell = _matrix(piece_of.to_physical().to_numpy().astype(np.int32), sizes, len(distinct))
-
-    words = _words(distinct)
-    terms, term_of = np.unique(_terms(words), return_inverse=True)
-    counts = pieces_in_cell @ _matrix(term_of.astype(np.int32), words.list.len().to_numpy(), len(terms))
-    height = texts.height
-    parts = [weight * counts[n * height : (n + 1) * height] for n, weight in enumerate(WEIGHTS.values())]
-    return terms, sum(parts[1:], parts[0])
-
-
-def query_terms(query: str) -> Hashes:
-    return np.unique(_terms(_words(pl.Series([query.encode(errors="replace").decode()]))))
-
-
-def _words(texts: pl.Series) -> pl.Series:
-    plain = texts.str.to_lowercase().str.normalize("NFKD").str.replace_all(r"[\u0300-\u036f]", "")
-    return plain.str.extract_all(_WORD)
-
-
-def _terms(words: pl.Series) -> Hashes:
-    """A plural "s" is dropped."""
-    return words.explode().drop_nulls().str.replace(r"^(.{2,}[^s])s$", "$1").hash().to_numpy()
-
-
-def _matrix(columns: NDArray[np.int32], row_sizes: NDArray[np.uint32], width: int) -> csr_array:
-    starts = np.concatenate([[0], np.cumsum(row_sizes)]).astype(np.int32)
-    return csr_array((np.ones(len(columns), np.float32), columns, starts), shape=(len(row_sizes), width))
-
-
-@dataclass(frozen=True)
-class Segment:
-    keys: Hashes  # of each ad's text
-    lengths: Scores
-    terms: Hashes
-    starts: NDArray[np.int32]  # of each term's run in `ads` and `counts`
-    ads: NDArray[np.uint16]
-    counts: NDArray[np.uint8]
-
-    @classmethod
-    def of(cls, texts: pl.DataFrame, keys: Hashes) -> Self:
-        terms, counts = count_terms(texts)
-        by_term = counts.tocsc()
-        capped = by_term.data.clip(max=255).astype(np.uint8)
-        return cls(keys, counts.sum(axis=1), terms, by_term.indptr, by_term.indices.astype(np.uint16), capped)
-
-    def runs(self, terms: Hashes) -> tuple[NDArray[np.int32], NDArray[np.int32]]:
-        """Where each term's run starts and ends. An absent term's is empty."""
-        first, after = self.terms.searchsorted(terms), self.terms.searchsorted(terms, "right")
-        return self.starts[first], self.starts[after]
+_builder = SchemaBuilder().add_integer_field("key", indexed=True, fast=True)
+_builder.add_text_field("position", stored=True, tokenizer_name="raw")
+for _name in WEIGHTS:
+    _builder.add_text_field(_name, tokenizer_name="words")
+_SCHEMA = _builder.build()
 
 
 class TextIndex:
-    """`texts` may hold keys for words, which `spell` writes out for the few rows that are read at once."""
+    """One store's index. Only one thread at a time may call `searcher`."""
 
-    def __init__(self, texts: pl.DataFrame, spell: Spell, earlier: TextIndex | None = None) -> None:
-        self.texts = texts
-        keys = texts.hash_rows().to_numpy()
-        self.segments: list[Segment] = _worth_keeping(earlier.segments, keys) if earlier else []
-        distinct, rows = np.unique(keys, return_index=True)
-        new = np.sort(rows[~np.isin(distinct, self._keys())])
-        parts = (new[start : start + SEGMENT_ADS] for start in range(0, len(new), SEGMENT_ADS))
-        with ThreadPoolExecutor(THREADS) as pool:
-            self.segments += pool.map(lambda some: Segment.of(spell(texts[some]), keys[some]), parts)
-        held = self._keys()
-        order = held.argsort()
-        self._slots = order[held[order].searchsorted(keys)]
-        lengths = np.concatenate([np.empty(0, np.float32), *(segment.lengths for segment in self.segments)])
-        usual = max(1.0, float(lengths.sum()) / max(1, len(lengths)))
-        self._damping = SATURATION * (1 - LENGTH_EFFECT + LENGTH_EFFECT * lengths / usual)
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self._folder = cache_folder(store) / f"search.{FORMAT}"
+        self._in_memory: Index | None = None
+        self._latest: tuple[Position, Searcher] | None = None
 
-    def having(self, terms: Hashes) -> Scores:
-        """How many ads have each term."""
-        having = np.zeros(len(terms), np.float32)
-        for starts, ends in (segment.runs(terms) for segment in self.segments):
-            having += ends - starts
-        return having
+    def searcher(self, needed: Position) -> Searcher:
+        """A view of the index that is at least as new as this position."""
+        if not self._latest or self._latest[0] != needed:
+            self._latest = needed, self._from_disk(needed) or self._from_memory(needed)
+        return self._latest[1]
 
-    def rarity(self, terms: Hashes) -> Scores:
-        """BM25's inverse document frequency."""
-        having = self.having(terms)
-        return np.log1p((len(self._damping) - having + 0.5) / (having + 0.5))
+    def discard(self) -> None:
+        """Delete an index that has proved to be damaged."""
+        self._latest = None
+        shutil.rmtree(self._folder, ignore_errors=True)
 
-    def score(self, terms: Hashes, weights: Scores) -> tuple[Scores, NDArray[np.int64]]:
-        """Each ad's score, from 0 to 1, and how many of the terms it has."""
-        weights = weights / (weights.sum() or 1)
-        size = len(self._damping)
-        scores, matched = np.zeros(size, np.float32), np.zeros(size, np.int64)
-        for span, segment in self._spans():
-            starts, ends = segment.runs(terms)
-            runs = [*map(slice, starts, ends, strict=True)]
-            ads = np.concatenate([segment.ads[run] for run in runs], dtype=np.intp)
-            counts = np.concatenate([segment.counts[run] for run in runs])
-            gains = weights.repeat(ends - starts) * counts / (counts + self._damping[span][ads])
-            scores[span] = np.bincount(ads, gains, len(segment.keys))
-            matched[span] = np.bincount(ads, minlength=len(segment.keys))
-        return scores[self._slots], matched[self._slots]
+    def _from_disk(self, needed: Position) -> Searcher | None:
+        for _ in range(0 if self._in_memory else 2):
+            try:
+                self._folder.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+                self._folder.mkdir(exist_ok=True)
+                return self._caught_up(_opened(self._folder), needed)
+            except OSError, ValueError:  # tantivy raises the second for every failure
+                self.discard()
+        return None
 
-    def _spans(self) -> Iterator[tuple[slice, Segment]]:
-        start = 0
-        for segment in self.segments:
-            yield slice(start, start := start + len(segment.keys)), segment
+    def _from_memory(self, needed: Position) -> Searcher:
+        self._in_memory = self._in_memory or _opened(None)
+        return self._caught_up(self._in_memory, needed)
 
-    def _keys(self) -> Hashes:
-        return np.concatenate([np.empty(0, np.uint64), *(segment.keys for segment in self.segments)])
+    def _caught_up(self, index: Index, needed: Position) -> Searcher:
+        if _position(index) != needed:
+            writer = _writer(index)
+            try:
+                with self._store.read() as db:  # only now, so that it is no older than another writer's
+                    self._update(db, writer, _position(index))
+            finally:
+                writer.wait_merging_threads()  # this gives up the lock, and drops what was not committed
+            index.reload()
+        return index.searcher()
+
+    def _update(self, db: Connection, writer: IndexWriter, position: Position | None) -> None:
+        head = log.head(db)
+        if position == head:
+            return
+        if position and log.holds(db, position):
+            ad_ids = sorted(_reworded(db, position.seq))
+            for key in (_POSITION_KEY, *map(key_of, ad_ids)):
+                writer.delete_documents_by_term("key", key)
+        else:
+            ad_ids = all_ad_ids(db)
+            writer.delete_documents_by_query(Query.all_query())
+        for some in batched(ad_ids, _BATCH_ADS, strict=False):
+            for line in _searchable(self._store, db, some).write_ndjson().split("\n")[:-1]:
+                writer.add_json(line)
+        marker = Document(position=f"{head.seq} {head.token}")
+        marker.add_integer("key", _POSITION_KEY)
+        writer.add_document(marker)
+        writer.commit()
 
 
-def _worth_keeping(segments: list[Segment], keys: Hashes) -> list[Segment]:
-    """Leave out segments that are mostly stale, and the small ones once they are many."""
-    present = pl.Series(keys).implode()
-    live = [s for s in segments if 2 * pl.Series(s.keys).is_in(present).sum() > len(s.keys)]
-    full = [segment for segment in live if len(segment.keys) == SEGMENT_ADS]
-    return live if len(live) - len(full) < MAX_SMALL_SEGMENTS else full
+def matching(wanted: Wanted, least: int) -> Query:
+    """Ads with every phrase, no exclusion, and at least this many of the words."""
+    clauses = [(Occur.Must, _anywhere(phrase)) for phrase in wanted.phrases]
+    if wanted.words:
+        words = [(Occur.Should, _anywhere((word,))) for word in wanted.words]
+        clauses.append((Occur.Must, Query.boolean_query(words, least)))
+    return Query.boolean_query(clauses + [(Occur.MustNot, _anywhere(phrase)) for phrase in wanted.excluded])
+
+
+def any_of(phrases: Iterable[Phrase]) -> Query:
+    """Ads with one of these phrases."""
+    return Query.boolean_query([(Occur.Should, _anywhere(phrase)) for phrase in phrases])
+
+
+def like(searcher: Searcher, examples: pl.DataFrame) -> Query:
+    """Ads with the words that tell most about these examples, of the words that other ads have too."""
+    counts, holders = Counter[str](), Counter[str]()
+    for title, description in zip(
+        prepared(examples["title"]), prepared(examples["description"]), strict=True
+    ):
+        words = ANALYZER.analyze(title) * 8 + ANALYZER.analyze(description)
+        counts.update(words)
+        holders.update(set(words))
+    weights = {}
+    for word, count in counts.items():
+        having = sum(searcher.doc_freq(name, word) for name in WEIGHTS)
+        if having > holders[word]:
+            weights[word] = math.sqrt(count * holders[word]), math.log1p(searcher.num_docs / having)
+    telling = sorted(weights, key=lambda word: -math.prod(weights[word]))[:TELLING_WORDS]
+    return Query.boolean_query(
+        [(Occur.Should, Query.boost_query(_anywhere((word,)), weights[word][0])) for word in telling]
+    )
+
+
+def among(query: Query, keys: Sequence[int]) -> Query:
+    """A query that finds only the ads with these keys."""
+    return query.and_must_match(Query.const_score_query(Query.term_set_query(_SCHEMA, "key", keys), 0))
+
+
+def hits(searcher: Searcher, query: Query, count: int | None = None) -> pl.DataFrame:
+    """The `key` and `score` of the best ads, or of all that match."""
+    if count is None:
+        count = searcher.search(query, 1).count  # type: ignore[attr-defined]
+    found = searcher.search(query, max(1, min(count, searcher.num_docs)), count=False).hits
+    keys = searcher.fast_field_values("key", [address for _, address in found])
+    return pl.DataFrame(
+        [keys, [score for score, _ in found]], {"key": pl.Int64, "score": pl.Float32}, orient="col"
+    )
+
+
+def _anywhere(phrase: Phrase) -> Query:
+    """A word or a phrase in any field. Only the last word of a phrase may differ by its plural."""
+    options = [
+        Query.boost_query(
+            Query.phrase_query(_SCHEMA, name, [*phrase[:-1], last])
+            if phrase[1:]
+            else Query.term_query(_SCHEMA, name, last, "freq"),
+            weight
+            if last == phrase[-1]
+            else weight / 2,  # a rare spelling must not outrank the one asked for
+        )
+        for name, weight in WEIGHTS.items()
+        for last in spellings(phrase[-1])
+    ]
+    return Query.disjunction_max_query(options, 0.3)
+
+
+def _opened(folder: Path | None) -> Index:
+    index = Index(_SCHEMA, folder and str(folder))
+    index.register_tokenizer("words", ANALYZER)
+    index.config_reader("manual")
+    return index
+
+
+def _position(index: Index) -> Position | None:
+    index.reload()
+    searcher = index.searcher()
+    for _, address in searcher.search(Query.term_query(_SCHEMA, "key", _POSITION_KEY), 1).hits:
+        seq, token = searcher.doc(address)["position"][0].split()
+        return Position(int(seq), token)
+    return None
+
+
+def _writer(index: Index) -> IndexWriter:
+    """An index has one writer at a time. The system frees the lock of a process that was killed."""
+    deadline = time.monotonic() + _LOCK_SECONDS
+    while True:
+        try:
+            return index.writer(_WRITER_BYTES, 1)
+        except ValueError as error:
+            if "LockBusy" not in str(error) or time.monotonic() > deadline:
+                raise
+            time.sleep(0.02)
+
+
+def _reworded(db: Connection, seq: int) -> set[str]:
+    """The ads that came or went after this row of the log, or whose indexed words may have changed."""
+    entries: Iterator[log.Entry] = (entry for _, some in log.entries_after(db, seq) for entry in some)
+    return {
+        entry.ad_id
+        for entry in entries
+        if entry.undo is None or "url" in entry.undo or not _INDEXED.isdisjoint(entry.undo)
+    }
+
+
+def _searchable(store: Store, db: Connection, ad_ids: Iterable[str]) -> pl.DataFrame:
+    rows = []
+    for ad_id, state in read_states(db, ad_ids).items():
+        about = [state.get(name) for name in _ABOUT]
+        about += [_country_name(state.get("country_code")), state.get("annotation", {}).get("search_text")]
+        rows.append(
+            (key_of(ad_id), state.get("title"), " ".join(filter(None, about)), state.get("description"))
+        )
+    frame = pl.DataFrame(rows, {"key": pl.Int64} | dict.fromkeys(WEIGHTS, pl.String), orient="row")
+    frame = frame.with_columns(load_texts(store, frame["description"]))
+    return frame.with_columns(prepared(frame[name]) for name in WEIGHTS)
+
+
+@cache
+def _country_name(code: str | None) -> str | None:
+    import pycountry
+
+    country = code and pycountry.countries.get(alpha_2=code)
+    return getattr(country, "common_name", country.name) if country else code

@@ -94,9 +94,9 @@ def test_similar_ads_and_recommendations_leave_out_their_own_roles(cache, local)
 
 def test_the_index_follows_the_store_and_reads_only_what_changed(cache, local, monkeypatch):
     assert titles(cache.search("feed")) == ["Cook"]
-    indexed, build = [], text.Segment.of
+    indexed, read = [], text.read_states
     monkeypatch.setattr(
-        text.Segment, "of", lambda texts, keys: indexed.append(len(keys)) or build(texts, keys)
+        text, "read_states", lambda db, ad_ids: indexed.append(len(ad_ids)) or read(db, ad_ids)
     )
     local.pages[local.url(3)]["description"] = "Bake bread."
     del local.pages[local.url(4)]

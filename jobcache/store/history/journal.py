@@ -1,0 +1,237 @@
+"""The journal of one transaction: it notes what is about to be overwritten, and logs the difference."""
+
+import time
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+from sqlalchemy import Column, Connection, Table, select
+
+from jobcache.contract import FIELDS
+from jobcache.store.history import log
+from jobcache.store.history.log import Change, Entry, Kind, Sighted
+from jobcache.store.history.states import State, read_annotations, read_cells
+from jobcache.store.rows import WATCHER, rows_in
+from jobcache.store.tables import ad_aliases, ads, annotations, orgs, roles, sources, tasks
+
+_COMPARED = [name for name, spec in FIELDS.items() if spec.compare != "never"]
+_ADDRESSES = ("url", "resolved_url", "canonical_url")  # a move changes these as a matter of course
+
+_TASK = (ads.c.ad_id, tasks.c.seen_at, tasks.c.source_id)
+_TASKS_OF_ADS = select(*_TASK).join_from(ads, tasks, tasks.c.task_id == ads.c.task_id)
+_ADS_OF_TASKS = select(*_TASK).join_from(
+    tasks, ads, (ads.c.ad_id == tasks.c.ad_id) & (ads.c.task_id == tasks.c.task_id)
+)
+_SOURCES = select(sources.c.source_id, sources.c.url, sources.c.read_at)
+_SUCCESSORS = select(ad_aliases.c.alias, tasks.c.ad_id).join(tasks, tasks.c.task_id == ad_aliases.c.task_id)
+
+
+def journal_of(db: Connection) -> Journal:
+    """The journal of a transaction that `Store.write` began."""
+    journal: Journal = db.info[WATCHER]
+    return journal
+
+
+@contextmanager
+def journaled(db: Connection, *, backdated: bool = False) -> Iterator[None]:
+    """Log what is written within this block. A `backdated` change counts from its ad's last sighting."""
+    db.info[WATCHER] = Journal(db, backdated=backdated)
+    try:
+        yield
+        if journal := db.info.get(WATCHER):
+            journal.close()
+    finally:
+        db.info.pop(WATCHER, None)
+
+
+class Journal:
+    """Keeps each part of an ad's state as it was before the transaction first touched it."""
+
+    def __init__(self, db: Connection, *, backdated: bool = False) -> None:
+        self.now = time.time()  # a broker sets its own clock's time
+        self._db = db
+        self._backdated = backdated
+        self._witnessed: set[str] = set()
+        self._imported: list[Entry] = []
+        self._cells: dict[str, State | None] = {}
+        self._annotations: dict[str, State | None] = {}
+        self._tasks: dict[str, tuple[float | None, str | None]] = {}  # last seen, and source
+        self._sources: dict[str, tuple[str | None, float | None]] = {}  # URL, and last read
+
+    def witness(self, ad_ids: Iterable[str]) -> None:
+        """Say that these ads were seen to change at their source. Any other change is a correction."""
+        self._witnessed.update(ad_ids)
+
+    def add_past(self, ad_id: str, at: float, state: State) -> None:
+        """Record how an ad looked at a time before its latest reading."""
+        self._imported.append(Entry(ad_id, at, {}, imported=state))
+
+    def before_write(self, table: Table, rows: Sequence[Any], replace: bool) -> None:
+        """Rows are about to be inserted, or to replace others."""
+        if table is ads:
+            self._note_cells([row.ad_id for row in rows])
+        elif table is annotations:
+            self._note_annotations([row.ad_id for row in rows])
+        elif table is tasks and replace:
+            observing = [row.task_id for row in rows if row.ad_id and row.input is None]
+            self._note_tasks(rows_in(self._db, _ADS_OF_TASKS, tasks.c.task_id, observing))
+        elif table is sources:
+            self._note_sources([row.source_id for row in rows])
+        elif table is roles and replace:
+            self.before_change(roles.c.role_id, [row.role_id for row in rows], None)
+        elif table is orgs and replace:
+            self.before_change(orgs.c.org_id, [row.org_id for row in rows], None)
+
+    def before_change(self, where: Column[Any], keys: list[Any], columns: Collection[str] | None) -> None:
+        """The rows with these keys will get new values in some columns, or with None be deleted."""
+        table = where.table
+
+        def chosen(column: Column[Any]) -> list[Any]:
+            return (
+                keys
+                if column is where
+                else [row[0] for row in rows_in(self._db, select(column), where, keys)]
+            )
+
+        def ads_with(column: Column[Any], values: list[Any]) -> list[str]:
+            return [row[0] for row in rows_in(self._db, select(ads.c.ad_id), column, values)]
+
+        if table is ads:
+            self._note_cells(ad_ids := chosen(ads.c.ad_id))
+            self._note_annotations(ad_ids)
+            self._note_tasks(rows_in(self._db, _TASKS_OF_ADS, ads.c.ad_id, ad_ids))
+        elif table is annotations:
+            self._note_annotations(chosen(annotations.c.ad_id))
+        elif table is tasks and (columns is None or {"seen_at", "source_id"} & {*columns}):
+            self._note_tasks(rows_in(self._db, _ADS_OF_TASKS, where, keys))
+        elif table is sources and (columns is None or {"url", "read_at"} & {*columns}):
+            self._note_sources(chosen(sources.c.source_id))
+        elif table is roles:
+            self._note_cells(ads_with(ads.c.role_id, chosen(roles.c.role_id)))
+        elif table is orgs:
+            self._note_cells(ads_with(ads.c.org_id, chosen(orgs.c.org_id)))
+
+    def close(self) -> None:
+        """Append what the transaction has changed to the log."""
+        seen: dict[Sighted, list[str]] = defaultdict(list)
+        self._compare_sources(seen)
+        touched = [*(self._cells | self._annotations)]
+        asked = [*self._tasks, *(ad_id for ad_id in touched if self._backdated or ad_id in self._cells)]
+        now = {row[0]: (row[1], row[2]) for row in rows_in(self._db, _TASKS_OF_ADS, ads.c.ad_id, asked)}
+        undo: dict[str, State] = defaultdict(dict)
+        self._compare_tasks(now, undo, seen)
+        annotated = read_annotations(self._db, (ad_id for ad_id, was in self._annotations.items() if was))
+        for ad_id, before in self._annotations.items():
+            if before is None or before != annotated.get(ad_id):
+                undo[ad_id]["annotation"] = before
+        changes = self._compare_cells(undo)
+
+        entries = []
+        for ad_id in [*changes, *(ad_id for ad_id in undo if ad_id not in changes)]:
+            last_seen = now[ad_id][0] if ad_id in now else None
+            at = last_seen if self._backdated and last_seen is not None else self.now
+            is_new = ad_id in self._cells and self._cells[ad_id] is None
+            entries.append(Entry(ad_id, at, None if is_new else undo[ad_id], changes.get(ad_id, [])))
+            if is_new and last_seen is not None:
+                seen.setdefault(Sighted(last_seen, last_seen, True), [])
+        for entry in self._imported:
+            seen.setdefault(Sighted(entry.at, entry.at, True), [])
+        if entries or seen:
+            log.append(self._db, self.now, entries + self._imported, seen)
+
+    def _note_cells(self, ad_ids: list[str]) -> None:
+        first = [ad_id for ad_id in ad_ids if ad_id not in self._cells]
+        self._cells |= dict.fromkeys(first) | read_cells(self._db, first)
+
+    def _note_annotations(self, ad_ids: list[str]) -> None:
+        first = [ad_id for ad_id in ad_ids if ad_id not in self._annotations]
+        self._annotations |= dict.fromkeys(first) | read_annotations(self._db, first)
+
+    def _note_tasks(self, rows: Iterable[Sequence[Any]]) -> None:
+        for ad_id, seen_at, source_id in rows:
+            self._tasks.setdefault(ad_id, (seen_at, source_id))
+
+    def _note_sources(self, source_ids: list[str]) -> None:
+        self._sources |= self._read_sources(key for key in source_ids if key not in self._sources)
+
+    def _read_sources(self, source_ids: Iterable[str]) -> dict[str, tuple[str | None, float | None]]:
+        source_ids = list(source_ids)
+        found = rows_in(self._db, _SOURCES, sources.c.source_id, source_ids)
+        return dict.fromkeys(source_ids, (None, None)) | {row[0]: (row[1], row[2]) for row in found}
+
+    def _compare_sources(self, seen: dict[Sighted, list[str]]) -> None:
+        """Note each reading, and the ads of any source that was removed or renamed."""
+        for source_id, (url, read_at) in self._read_sources(self._sources).items():
+            former_url, formerly_read_at = self._sources[source_id]
+            if read_at is not None and read_at != formerly_read_at:
+                seen.setdefault(Sighted(read_at, read_at, True), [])
+            if former_url not in (None, url):
+                self._note_tasks(rows_in(self._db, _ADS_OF_TASKS, tasks.c.source_id, [source_id]))
+
+    def _compare_tasks(
+        self,
+        now: dict[str, tuple[float | None, str | None]],
+        undo: dict[str, State],
+        seen: dict[Sighted, list[str]],
+    ) -> None:
+        named = {source_id for _, source_id in (*self._tasks.values(), *now.values()) if source_id}
+        boards: dict[str | None, str | None] = {None: None}
+        if self._tasks:
+            boards |= {key: url for key, (url, _) in self._read_sources(named).items()}
+        former_boards = boards | {key: url for key, (url, _) in self._sources.items()}
+        for ad_id, (was_seen_at, former_source) in self._tasks.items():
+            seen_at, source_id = now.get(ad_id, (None, None))
+            if former_boards[former_source] != boards[source_id]:
+                undo[ad_id]["board"] = former_boards[former_source]
+            if seen_at != was_seen_at:
+                until = self.now if seen_at is None else seen_at
+                since = until if was_seen_at is None else was_seen_at
+                seen[Sighted(since, until, seen_at is not None)].append(ad_id)
+
+    def _compare_cells(self, undo: dict[str, State]) -> dict[str, list[Change]]:
+        """Add to `undo` what changed in ads and roles, and return the feed's lines for each ad."""
+        after = read_cells(self._db, self._cells)
+        gone = [ad_id for ad_id, before in self._cells.items() if before and ad_id not in after]
+        moves = {row[0]: row[1] for row in rows_in(self._db, _SUCCESSORS, ad_aliases.c.alias, gone) if row[1]}
+        changes: dict[str, list[Change]] = {}
+        for ad_id, before in self._cells.items():
+            state = after.get(ad_id, {})
+            if before is None and not state:
+                undo.pop(ad_id, None)
+            elif before != state:
+                if before:
+                    keys = before.keys() | state.keys()
+                    undo[ad_id] |= {key: before.get(key) for key in keys if before.get(key) != state.get(key)}
+                changes[ad_id] = [] if ad_id in moves else _changes(before, state, ad_id in self._witnessed)
+        for former_id, ad_id in moves.items():
+            lines = changes.setdefault(ad_id, [])
+            if ad_id in after and self._cells[ad_id] is None:  # it is no new ad, but the old one elsewhere
+                differences = _changes(self._cells[former_id], after[ad_id], ad_id in self._witnessed)
+                lines[:] = [change for change in differences if change.field not in _ADDRESSES]
+            lines.insert(0, Change("moved", "ad_id", former_id, ad_id))
+        return changes
+
+
+def _changes(before: State | None, after: State, witnessed: bool) -> list[Change]:
+    """The feed's lines for one ad. An empty state stands for an ad that was removed."""
+    was, status = _status(before), _status(after)
+    if not before and witnessed:
+        return [Change("new"), *[Change("closed", "status", "open", status)] * (status == "closed")]
+    if not (before and after):
+        # Retention deletes ads that closed long ago, which is no news to anyone.
+        return [] if was == "closed" else [Change("corrected", "status", was, status)]
+    kind: Kind = "changed" if witnessed else "corrected"
+    changes = [
+        Change(kind, name, before.get(name), after.get(name))
+        for name in _COMPARED
+        if before.get(name) != after.get(name)
+    ]
+    if was != status:
+        turn: Kind = "closed" if status == "closed" else "reopened"
+        changes.insert(0, Change(turn if witnessed else "corrected", "status", was, status))
+    return changes
+
+
+def _status(state: State | None) -> str | None:
+    return None if not state else "open" if state.get("closed_at") is None else "closed"
