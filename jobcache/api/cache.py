@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Self
 
+from jobcache.api.sources import SourceList
 from jobcache.contract import Adapter
 from jobcache.contract.display import html_table
 from jobcache.contract.enrichment import Grouping
@@ -38,7 +39,7 @@ def open(store: Path | None = None, *, create: bool = True, adapters: Iterable[A
     return Cache(Store(target, create=create), adapters)
 
 
-class Cache:
+class Cache(SourceList):
     """The ads of one store. Every read is as new as the store was when the call began."""
 
     def __init__(
@@ -59,19 +60,25 @@ class Cache:
 
     def collect(
         self,
-        sources: Source | Iterable[Source],
+        sources: Source | Iterable[Source] | None = None,
         transport: httpx.BaseTransport | None = None,
         *,
+        tag: str | None = None,
+        whole: bool = False,
         grouping: Grouping | Path | None = None,
         progress: bool | None = None,
     ) -> Collected:
-        """Read these sources now: URLs, or files of them. One that fails doesn't stop the others."""
+        """Read these sources now: URLs, or files of them. One that fails doesn't stop the others.
+
+        The store keeps its sources. With none named it reads them all, or those with a `tag`; named ones are
+        given the `tag`. An ad whose list entry is unchanged is not read again, unless `whole` says so.
+        """
         from jobcache.api.collecting import collect
         from jobcache.broker.enrichment import regrouping
 
         if grouping is not None:
             self.broker.write(regrouping.configure, grouping=Grouping.load(grouping))
-        return collect(self.broker, sources, transport, self._adapters, progress)
+        return collect(self.broker, sources, transport, self._adapters, progress, tag=tag, whole=whole)
 
     def enrich(self, *, progress: bool | None = None, **settings: Any) -> dict[str, Any]:
         """Change `grouping`, `pack` or `extract`, and do the work that follows. Returns what is left."""
@@ -204,6 +211,7 @@ class Cache:
 # Displaying never reads the store, so a Cache shows what it can be asked.
 _CALLS = (
     ("collect(urls)", "reads boards, feeds and pages now, with a summary for each"),
+    ("sources()", "the sources that the store keeps, with their health; collect() reads them all"),
     ("ads(), roles()", "a polars frame with a row for each ad, or for each job"),
     ("sql(query)", "DuckDB on the tables ads, roles and changes"),
     ("changes(after), ads(as_of=)", "what changed since a cursor, and what the store showed on a date"),

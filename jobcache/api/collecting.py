@@ -5,6 +5,7 @@ import re
 import shlex
 import sys
 import threading
+import time
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field, fields
@@ -15,11 +16,13 @@ import httpx
 from tqdm import tqdm
 
 from jobcache.broker import SourceResult
+from jobcache.broker.ads.results import tasks_left
+from jobcache.broker.ads.sources import kept_sources
 from jobcache.broker.core import Broker, LocalClient
 from jobcache.broker.enrichment import regrouping
-from jobcache.contract import Adapter, BadInput, Lease, Receipt, Submission, normalize_url
+from jobcache.contract import Adapter, BadInput, DiscoveryResult, Lease, Receipt, Submission, normalize_url
 from jobcache.contract.display import html_table
-from jobcache.contract.urls import safe_to_show
+from jobcache.contract.urls import safe_to_show, split_secret
 from jobcache.device.loop import Device, Progress
 from jobcache.tabular.spellings import BARE_ADDRESS
 
@@ -29,6 +32,7 @@ if TYPE_CHECKING:
 type Source = str | os.PathLike[str]
 
 MAX_SHOWN = 50
+HOSTS_AT_ONCE = 32
 MAX_RETRY_AFTER_SECONDS = 120.0  # a host that asks for a longer wait is left for the next collect
 _LIST_FILE = re.compile(r"(?i)\.(txt|[ct]sv|parquet|jsonl?|ndjson|xlsx?|ods|list)$")
 _COUNTS = ("found", "new", "changed", "closed", "unchanged")
@@ -41,6 +45,7 @@ class Collected(Sequence[SourceResult]):
 
     results: list[SourceResult]
     notes: list[str] = field(default_factory=list)
+    enrichment_errors: list[str] = field(default_factory=list)  # the notes that say why an enricher failed
 
     @property
     def failed(self) -> list[SourceResult]:
@@ -69,7 +74,9 @@ class Collected(Sequence[SourceResult]):
     @property
     def headline(self) -> str:
         counts = ", ".join(f"{self.total(count):,} {count}" for count in _COUNTS[1:])
-        return f"Read {len(self) - len(self.failed):,} of {len(self):,} sources: {counts}."
+        paused = self.total("paused")
+        read = f"Read {len(self) - len(self.failed) - paused:,} of {len(self):,} sources: {counts}."
+        return f"{read} Skipped {paused:,} paused." if paused else read
 
     def as_text(self, limit: int | None = None) -> str:
         lines = ["".join(f"{count:>10}" for count in _COUNTS) + "  source"]
@@ -99,7 +106,7 @@ class Collected(Sequence[SourceResult]):
 
 
 def how_to_drop(url: str) -> str:
-    command = f"jobcache admin pause {shlex.quote(url)} --reason gone"
+    command = f"jobcache sources remove {shlex.quote(url)}"
     return f"If it is mistyped or gone for good, drop it with `{command}`."
 
 
@@ -109,28 +116,48 @@ def _remark(result: SourceResult) -> str | None:
 
 def collect(
     broker: Broker,
-    sources: Source | Iterable[Source],
+    sources: Source | Iterable[Source] | None,
     transport: httpx.BaseTransport | None,
     adapters: Iterable[Adapter],
     progress: bool | None,
+    *,
+    tag: str | None = None,
+    whole: bool = False,
 ) -> Collected:
-    refused: dict[str, SourceResult] = {}
-    named: dict[str, str] = {}  # by normalized URL, so that two spellings of a source are read once
-    for url in urls_of(sources):
+    urls = _kept_urls(broker, tag) if sources is None else urls_of(sources)
+    refused: dict[tuple[str, str], SourceResult] = {}
+    named: dict[tuple[str, str], str] = {}  # by normalized URL, so that two spellings are read once
+    for url in urls:
         try:
-            named.setdefault(normalize_url(url), url)
+            address, secret = split_secret(url)
+            named.setdefault((normalize_url(address), secret), url)
         except BadInput as error:
-            shown = named[url] = safe_to_show(url)
-            refused[url] = SourceResult(shown, "", error_code="bad_url", error=str(error))
-    live = transport is None or getattr(transport, "live", False)  # a recorder passes its requests on
-    link = broker.start_run((url for key, url in named.items() if key not in refused), budgets=live)
-    notes = work(link, transport, adapters, progress)
-    results = iter(link.results())
-    broker.maintain(if_due=True)
-    broker.store.checkpoint()
+            shown = named[url, ""] = safe_to_show(url)
+            refused[url, ""] = SourceResult(shown, "", error_code="bad_url", error=str(error))
+    link = broker.start_run(
+        (url for key, url in named.items() if key not in refused),
+        budgets=transport is None or getattr(transport, "live", False),  # a recorder passes its requests on
+        whole=whole,
+        tags=[tag] if tag else [],
+    )
+    try:
+        notes = work(link, transport, adapters, progress)
+        results = iter(link.results())
+        broker.maintain(if_due=True)
+    finally:
+        broker.store.checkpoint()
+    errors = []
     for enricher, left in broker.read(regrouping.waiting).items():
-        notes.append(f"{left['tasks']:,} {enricher} tasks are waiting. {left['error'] or ''}".strip())
-    return Collected([refused.get(key) or next(results) for key in named], notes)
+        waiting = f"{left['tasks']:,} {enricher} tasks are waiting."
+        notes.append(f"{waiting} {left['error'] or ''}".strip())
+        errors += [notes[-1]] if left["error"] else []
+    return Collected([refused.get(key) or next(results) for key in named], notes, errors)
+
+
+def _kept_urls(broker: Broker, tag: str | None) -> list[str]:
+    if kept := broker.read(kept_sources, tag):
+        return [source.url for source in kept]
+    raise BadInput("This store has no sources yet. Name some to collect, and it will keep them.")
 
 
 def urls_of(sources: Source | Iterable[Source]) -> list[str]:
@@ -160,8 +187,10 @@ def work(
     progress: bool | None,
 ) -> list[str]:
     """Run the local device until it is idle. Returns what the broker had to say."""
-    device = Device(link, transport, adapters, longest_pause=MAX_RETRY_AFTER_SECONDS)
-    with _progress_bar(progress) as report:
+    device = Device(
+        link, transport, adapters, concurrency=HOSTS_AT_ONCE, longest_pause=MAX_RETRY_AFTER_SECONDS
+    )
+    with _progress_bar(progress, link, device) as report:
         device.run(until_idle=True, progress=report)
     return list(device.notices)
 
@@ -174,13 +203,13 @@ class _Bar(tqdm):  # type: ignore[misc]
 
 
 @contextmanager
-def _progress_bar(wanted: bool | None) -> Iterator[Progress]:
+def _progress_bar(wanted: bool | None, link: LocalClient, device: Device) -> Iterator[Progress]:
     """By default it appears in a terminal or a notebook, once the work proves to be long."""
     in_notebook = "ipykernel" in sys.modules
     if wanted is None:
         wanted = in_notebook or (sys.stderr is not None and sys.stderr.isatty())
     bar = _Bar(
-        desc="Discover",
+        desc="Collecting",
         unit=" tasks",
         total=0,
         delay=_PROGRESS_DELAY_SECONDS,
@@ -189,13 +218,29 @@ def _progress_bar(wanted: bool | None) -> Iterator[Progress]:
         disable=not wanted,
     )
 
-    def report(lease: Lease, submission: Submission, receipts: list[Receipt]) -> None:
-        found = sum(len(result.discovery.urls) for result in submission.discoveries if result.discovery)
-        done = len(submission.observations)
-        # Ads are announced by their lists. Enrichment is not, so it adds to the total as it goes.
-        bar.total = max(bar.total + (found if lease.source else done), bar.n + done)
-        bar.set_description(lease.task_class.capitalize(), refresh=False)
-        bar.update(done)
+    listed: set[str] = set()
+    done, counted_at = 0, 0.0
 
+    def report(lease: Lease, submission: Submission, receipts: list[Receipt]) -> None:
+        nonlocal done
+        done += len(receipts)
+        listed.update(each.task_id for each in submission.discoveries if not _is_delegated(each))
+
+    def tick() -> None:
+        nonlocal counted_at
+        if link.run and time.monotonic() - counted_at > 1:
+            counted_at = time.monotonic()
+            bar.total = done + link.broker.read(tasks_left, link.run)
+        if len(link.source_ids) > 1:
+            bar.set_postfix_str(f"{len(listed):,} of {len(link.source_ids):,} sources listed", refresh=False)
+        bar.total = max(bar.total, done + device.unsubmitted)
+        bar.update(done + device.unsubmitted - bar.n)
+
+    if wanted:
+        device.on_tick = tick
     with bar:
         yield report
+
+
+def _is_delegated(result: DiscoveryResult) -> bool:
+    return bool(result.discovery and result.discovery.delegate)

@@ -1,7 +1,7 @@
 """The broker: it leases work, and decides what to believe. It holds no state of its own."""
 
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 from random import Random, SystemRandom
@@ -114,13 +114,15 @@ class Broker:
     def link(self, device_id: str) -> LocalClient:
         return LocalClient(self, device_id)
 
-    def start_run(self, urls: Iterable[str], *, budgets: bool = True) -> LocalClient:
+    def start_run(
+        self, urls: Iterable[str], *, budgets: bool = True, whole: bool = False, tags: Collection[str] = ()
+    ) -> LocalClient:
         """Name the sources of one `collect`. The link gives the local device their work, and no other's."""
-        run, urls = Run(random_id("run_"), self.clock(), budgets), list(urls)
+        run, urls = Run(random_id("run_"), self.clock(), budgets, whole), list(urls)
 
         def start(tx: Transaction) -> list[str]:
             devices.add_device(tx, devices.LOCAL, label="this machine", vouched=True, kind="local")
-            source_ids = sources.add_sources(tx, urls)
+            source_ids = sources.add_sources(tx, urls, tags=tags)
             sources.reclaim(tx, source_ids)
             renew(tx)
             return source_ids

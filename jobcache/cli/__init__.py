@@ -10,8 +10,8 @@ from typing import Any
 import click
 
 COMMANDS = (
-    "demo", "collect", "scrape", "export", "backup", "group", "simulate", "report", "serve", "admin",
-    "device", "workspace", "mcp", "desktop",
+    "demo", "collect", "sources", "scrape", "export", "backup", "group", "simulate", "report", "serve",
+    "admin", "device", "workspace", "mcp", "desktop",
 )  # fmt: skip
 
 store_option = click.option(

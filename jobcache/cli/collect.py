@@ -17,8 +17,10 @@ _EXISTING = click.Path(exists=True, dir_okay=False, path_type=Path)
 
 
 @click.command()
-@click.argument("sources", nargs=-1, required=True)
+@click.argument("sources", nargs=-1)
 @store_option
+@click.option("--tag", help="Read the store's sources that have this tag. With SOURCES, give them the tag.")
+@click.option("--whole", is_flag=True, help="Read every ad in full, even if its list says it is unchanged.")
 @click.option(
     "--grouping", type=_EXISTING, help="Settings from the ad_grouping notebook. The store keeps them."
 )
@@ -32,6 +34,8 @@ _EXISTING = click.Path(exists=True, dir_okay=False, path_type=Path)
 def command(
     sources: tuple[str, ...],
     store: str,
+    tag: str | None,
+    whole: bool,
     grouping: Path | None,
     record: Path | None,
     replay: Path | None,
@@ -39,18 +43,18 @@ def command(
 ) -> None:
     """Read job boards, feeds, sitemaps or pages into the store.
 
-    Each of SOURCES is a URL, or a text or CSV file of them. If one fails, the others are stored and the
-    exit status is 1.
+    Each of SOURCES is a URL, or a file of them. The store keeps them, and without SOURCES all that it keeps
+    are read. If one fails, the others are stored and the exit status is 1.
     """
     import jobcache
     from jobcache.api.collecting import urls_of
 
     urls = urls_of(sources)  # first, so that a mistyped file name creates no store
-    if not urls:
+    if sources and not urls:
         raise click.UsageError("The sources are blank. Give a URL, or a file of them.")
     transport = _recording(record, replay)
-    with transport or nullcontext(), jobcache.open(store) as cache:
-        collected = cache.collect(urls, transport, grouping=grouping)
+    with transport or nullcontext(), jobcache.open(store, create=bool(urls)) as cache:
+        collected = cache.collect(urls or None, transport, tag=tag, whole=whole, grouping=grouping)
     click.echo(
         "\n".join(json.dumps(vars(result)) for result in collected) if as_json else collected.as_text()
     )
@@ -59,6 +63,8 @@ def command(
     if collected.failed:
         count = f"{len(collected.failed)} of {len(collected)} sources failed."
         raise click.ClickException(f"{count} {_advice(collected.failed)}".strip())
+    if collected.enrichment_errors:
+        raise click.ClickException(" ".join(["The ads are stored.", *collected.enrichment_errors]))
 
 
 def _advice(failed: list[SourceResult]) -> str:

@@ -42,6 +42,7 @@ class TaskError(Model):
     retryable: bool
     retry_after_seconds: float | None = Field(default=None, ge=0)
     field: Code | None = None
+    page_kind: Code | None = None  # what a page that is no ad is instead, such as "list" or "home"
 
 
 class JobcacheError(Exception):
@@ -54,6 +55,8 @@ class BadInput(JobcacheError, ValueError):
 
 class TaskFailure(JobcacheError):
     """Raised by an adapter or an Env when one task can't be done."""
+
+    kind: str | None = None  # set by the page reader: the TaskError's `page_kind`
 
     def __init__(self, code: str, message: str, retry_after: float | None = None) -> None:
         super().__init__(code, message, retry_after)
@@ -69,6 +72,7 @@ class TaskFailure(JobcacheError):
             message=printable(self.message)[:2000],
             retryable=RETRYABLE.get(self.code, False),
             retry_after_seconds=self.retry_after,
+            page_kind=self.kind,
         )
 
 

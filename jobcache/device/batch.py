@@ -1,23 +1,30 @@
 """The work of one lease. It runs on its own thread, and can be submitted at any moment, as far as it got."""
 
+import logging
 import threading
 import time
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from jobcache.contract import (
+    AdapterSpec,
     DiscoveryResult,
     Lease,
     Observation,
     ObservationOptions,
     Submission,
+    Task,
+    TaskFailure,
 )
 from jobcache.device.net.fetch import FetchContext
 from jobcache.device.net.pace import Terms
 from jobcache.device.net.secrets import Secret
+from jobcache.kit.base import envelope
 
 if TYPE_CHECKING:
     from jobcache.enrich import Enricher
+
+logger = logging.getLogger(__name__)
 
 type Rest = Callable[[threading.Event], None]  # waits while the device is over its share of the CPU
 
@@ -55,6 +62,10 @@ class Batch:
         threading.Thread(target=work, name=f"jobcache {self.lease.adapter_id}", daemon=True).start()
 
     @property
+    def answered(self) -> int:
+        return len(self._answers)
+
+    @property
     def due(self) -> bool:
         return self.finished or time.monotonic() >= self.deadline or time.time() >= self._wall_deadline
 
@@ -83,9 +94,20 @@ class EnrichBatch(Batch):
         tasks, size = self.lease.tasks, 8
         while tasks and not self.cancelled.is_set():
             started = time.monotonic()
-            self._answers += self._enricher.run(
-                self.lease.model_copy(update={"tasks": tasks[:size]}), self.options
-            )
+            self._answers += self._run(tasks[:size])
             tasks = tasks[size:]
             size = size * 2 if time.monotonic() - started < 1 else max(size // 2, 1)
             self._rest(self.cancelled)
+
+    def _run(self, tasks: list[Task]) -> list[Observation]:
+        """A task that makes the enricher crash is answered with the error, and spares the others."""
+        try:
+            return self._enricher.run(self.lease.model_copy(update={"tasks": tasks}), self.options)
+        except Exception as error:
+            if half := len(tasks) // 2:
+                return self._run(tasks[:half]) + self._run(tasks[half:])
+            logger.debug("%s failed on %s", self.lease.adapter_id, tasks[0].url, exc_info=True)
+            message = f"It failed on {tasks[0].url} with {type(error).__name__}: {error}"
+            spec = AdapterSpec.model_construct(id=self.lease.adapter_id, version=self.lease.adapter_version)
+            options = self.options.model_copy(update={"task_id": tasks[0].task_id})
+            return [envelope.failed(spec, tasks[0].url, TaskFailure("adapter_error", message), (), options)]

@@ -108,8 +108,7 @@ class ReadingEnv:
                 raise
             return False  # a list that the adapter will stream
         if response.status == 304:
-            # After a redirect, a date could be another page's.
-            return bool(conditions) and (validators.etag is not None or response.url == validators.url)
+            return bool(conditions) and _is_direct(response)  # after a redirect, it may have moved
         self._keep(_key(validators.url), response)  # the adapter will ask for it next
         return validators.etag is not None and self._etags.get(validators.url) == validators.etag
 
@@ -121,7 +120,9 @@ class ReadingEnv:
 
     def _note_etag(self, response: Response) -> None:
         if response.status == 200 and response.method == "GET":
-            self._etags[response.requested_url] = response.headers.get("etag")
+            self._etags[response.requested_url] = (
+                response.headers.get("etag") if _is_direct(response) else None
+            )
 
     def _keep(self, key: _Key, response: Response) -> Response:
         self._responses[key] = response
@@ -132,6 +133,10 @@ class ReadingEnv:
             self._cached_bytes -= len(oldest.body) + _ENTRY_BYTES
             self._etags.pop(oldest.requested_url, None)
         return response
+
+
+def _is_direct(response: Response) -> bool:
+    return response.url == response.requested_url or response.url == str(httpx.URL(response.requested_url))
 
 
 def _key(url: str, json: Any = None, headers: Mapping[str, str] | None = None, follow: bool = True) -> _Key:

@@ -98,6 +98,7 @@ class Device:
         self._running: list[Batch] = []
         self._stopped, self._wake = threading.Event(), threading.Event()
         self.notices: list[str] = []
+        self.on_tick: Callable[[], None] = lambda: None  # called a few times a second while it runs
 
     def run(self, until_idle: bool = False, patience: float = 5.0, progress: Progress | None = None) -> None:
         """Work until stopped or, if `until_idle`, until no task is due within `patience` seconds."""
@@ -118,6 +119,11 @@ class Device:
             self._running = []
             if self._transport is None:
                 transport.close()
+
+    @property
+    def unsubmitted(self) -> int:
+        """The tasks that are done, in leases that are still under way."""
+        return sum(batch.answered for batch in self._running)
 
     def stop(self) -> None:
         self._stopped.set()
@@ -147,6 +153,7 @@ class Device:
                     1.0 if offer.leases else IDLE_SECONDS if wait == math.inf else wait
                 )
             readings.tidy([batch.reading for batch in self._running if isinstance(batch, ReadBatch)])
+            self.on_tick()
             until_ask = ask_at - time.monotonic()
             self._wake.wait(until_ask if 0 < until_ask < _TICK else _TICK)
 

@@ -9,11 +9,12 @@ from sqlalchemy import Connection, select
 
 from jobcache.contract import FIELDS, sha256
 from jobcache.store.rows import by_key, rows_in
-from jobcache.store.tables import AdRow, RoleRow, ad_aliases, ads, roles, tasks, texts
+from jobcache.store.tables import AdRow, RoleRow, ad_aliases, ads, moves, roles, tasks, texts
 from jobcache.store.tables.shared import Blank
 
 LONG_FIELDS = ("description", "description_html")  # their cells hold a key of `texts`
 
+_MAX_MOVES = 20  # of one ad
 _ALWAYS = frozenset(name for name, spec in FIELDS.items() if spec.inherits == "role")
 _IN_ITS_LANGUAGE = frozenset(name for name, spec in FIELDS.items() if spec.inherits != "ad")
 
@@ -100,10 +101,23 @@ def read_members(db: Connection, role_ids: Iterable[str]) -> dict[str, Ad]:
 
 
 def current_id(db: Connection, ad_id: str) -> str:
-    """The id of the ad that superseded this one when its language changed; else the same id."""
+    """The id of the ad that superseded this one when its language or URL changed; else the same id."""
+    if rows_in(db, select(ads.c.ad_id), ads.c.ad_id, [ad_id]):
+        return ad_id
     successor = select(tasks.c.ad_id).join(ad_aliases, ad_aliases.c.task_id == tasks.c.task_id)
     found = rows_in(db, successor, ad_aliases.c.alias, [ad_id])
     return (found[0].ad_id if found else None) or ad_id
+
+
+def current_tasks(db: Connection, task_ids: Iterable[str]) -> dict[str, str]:
+    """For each URL's task, the task that has its ad now: another one, if the ad has moved."""
+    current = {task_id: task_id for task_id in task_ids}
+    left = select(moves).outerjoin(tasks, tasks.c.task_id == moves.c.task_id).where(tasks.c.ad_id.is_(None))
+    for _ in range(_MAX_MOVES):
+        if not (moved := dict(map(tuple, rows_in(db, left, moves.c.task_id, current.values())))):
+            break
+        current = {task_id: moved.get(at, at) for task_id, at in current.items()}
+    return current
 
 
 def read_texts(db: Connection, text_ids: Iterable[str]) -> dict[str, str]:

@@ -12,7 +12,7 @@ class Sites:
     def __init__(self):
         self.answers = {}  # by URL, less its query: a body, a status, or a function of the request
         self.asked = []
-        self.transport = httpx.MockTransport(self._answer)
+        self.transport = httpx.MockTransport(self.answer)
 
     def greenhouse(self, name, numbers, at="https://job-boards.greenhouse.io/{name}/jobs/{n}", **members):
         jobs = [
@@ -47,10 +47,12 @@ class Sites:
         self.answers[url] = f'<html><title>Careers</title><iframe src="{board}"></iframe></html>'
         return url
 
-    def _answer(self, request):
+    def answer(self, request):
         self.asked.append(url := str(request.url.copy_with(query=None)))
         answer = self.answers.get(url, 404)
         answer = answer(request) if callable(answer) else answer
+        if isinstance(answer, httpx.Response):
+            return answer
         if isinstance(answer, int):
             return httpx.Response(answer)
         etag = f'"{hashlib.sha256(answer.encode()).hexdigest()[:16]}"'

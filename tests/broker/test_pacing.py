@@ -79,7 +79,8 @@ def test_a_kill_switch_stops_leases_and_answers_until_it_is_undone(world, device
 
 def test_a_paused_source_is_not_collected_and_says_so(world, device):
     world.write(controls.switch_off, "source", BOARD, "they asked us to stop")
-    assert "they asked us to stop" in world.collect().error
+    result = world.collect()
+    assert (result.paused, result.error, world.leases) == (True, None, [])
 
 
 @pytest.mark.parametrize(

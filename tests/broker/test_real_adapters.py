@@ -47,7 +47,7 @@ def test_ads_that_move_to_new_urls_stay_open_until_the_jobs_go(cache, sites, col
     moved = "https://acme.example/jobs?gh_jid={n}"
     assert collect(sites.greenhouse("acme", [1, 2], moved))[0].closed == 0
     collect(sites.greenhouse("acme", [1], moved))
-    assert list(statuses(cache).values()) == ["open", "closed"] * 2
+    assert list(statuses(cache).values()) == ["open", "closed"]
 
 
 def test_an_ad_that_changes_its_language_and_back_answers_to_both_ids(cache, sites, collect):

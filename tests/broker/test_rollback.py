@@ -134,7 +134,8 @@ def test_a_rollback_does_not_pass_for_a_reading_of_the_source(world, poisoned):
     world.collect()
     before = world.read(list_sources)[0]
     world.write(roll_back, Selection(device="bad"), "it forged titles")
-    assert world.read(list_sources)[0] == before | {"found": 3}
+    after = world.read(list_sources)[0]
+    assert after == before | {"found": 3, "open_ads": 3, "last_change": after["last_change"]}
 
 
 def test_retention_forgets_urls_that_never_were_ads_once_they_leave_the_list(world):

@@ -101,7 +101,7 @@ def test_a_paused_board_is_not_read_through_a_page_that_embeds_it(tmp_path, spel
         sites.asked.clear()
         embedding, unrelated = cache.collect([page, other], sites.transport)
         assert not [url for url in sites.asked if "greenhouse" in url and "acme" in url.lower()]
-        assert ("they asked us to stop" in embedding.error, unrelated.new) == (True, 2)
+        assert (embedding.paused, unrelated.new) == (True, 2)
 
 
 def test_an_undo_can_be_undone(admin):

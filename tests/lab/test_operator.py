@@ -24,7 +24,7 @@ def test_a_pause_has_a_preview_a_reason_and_an_undo(demo):
     assert demo.admin.switches().is_empty()
     done = demo.admin.pause(source, "the employer asked")
     assert demo.admin.sources().filter(url=source)["paused"].item() == "the employer asked"
-    assert "the employer asked" in demo.collect(source, sample.transport(2))[0].error
+    assert demo.collect(source, sample.transport(2))[0].paused
     demo.admin.undo(done.action_id, "they changed their mind")
     assert not demo.collect(source, sample.transport(2)).failed
 
@@ -43,7 +43,7 @@ def test_the_other_orders_reach_the_broker(demo, tmp_path):
     assert admin.roll_back(adapter="lever").effect["values removed"] > 50
     assert demo.ads().height == before
     admin.roll_back("a bad release", adapter="lever")
-    assert demo.ads().filter(source="lever").is_empty()
+    assert set(demo.ads().filter(source="lever")["status"]) == {"closed"}
     assert {"vouch", "revoke", "set_policy", "rollback"} <= set(admin.actions()["kind"])
     with pytest.raises(BadInput, match="devise"):
         admin.roll_back(devise=CHEAT)

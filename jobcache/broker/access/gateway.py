@@ -12,7 +12,7 @@ from jobcache.broker.core import Broker, LocalClient
 from jobcache.broker.state import devices
 from jobcache.broker.state.queue import observe_task_id
 from jobcache.broker.state.transaction import Run, Transaction, random_id
-from jobcache.contract import Observation, Refused, ids, sha256
+from jobcache.contract import Observation, Refused, ids, normalize_url, sha256
 from jobcache.contract.gateway import (
     MIN_COHORT,
     REDUCER_ROWS,
@@ -27,8 +27,8 @@ from jobcache.contract.gateway import (
     SharedAd,
 )
 from jobcache.store import tables
-from jobcache.store.ads import read_ads, with_texts
-from jobcache.store.rows import delete_in, put, rows_in, update_in
+from jobcache.store.ads import current_tasks, read_ads, with_texts
+from jobcache.store.rows import by_key, delete_in, put, rows_in, update_in
 from jobcache.store.tables import AggregateRow, CandidateRow
 
 type Finder = Callable[[Query], list[str]]  # ad ids, best first; the broker itself holds no index
@@ -44,7 +44,17 @@ class GatewayService:
 
     def read(self, lookup: Lookup) -> list[SharedAd]:
         with self.broker.store.read() as db:
-            ads = _projected(db, list(_ad_ids(db, lookup).values()))
+            held = _ad_ids(db, lookup)
+            found = {ad.ad_id: ad for ad in _projected(db, list(held.values()))}
+            # A workspace knows an ad that has moved by its old URL.
+            moved = [key for key, ad_id in held.items() if ids.url_hash(found[ad_id].url) != key]
+            old = by_key(db, tables.tasks, map(observe_task_id, moved))
+        ads = [
+            found[ad_id].model_copy(update={"url": normalize_url(task.url)})
+            if (task := old.get(observe_task_id(key)))
+            else found[ad_id]
+            for key, ad_id in held.items()
+        ]
         return [ad for ad in ads if lookup.held.get(ids.url_hash(ad.url)) != ad.version]
 
     def absent(self, lookup: Lookup) -> list[str]:
@@ -109,9 +119,10 @@ class GatewayService:
 def _ad_ids(db: Connection, lookup: Lookup) -> dict[str, str]:
     """The ad that the store holds for each of these URL hashes."""
     tasks, ads = tables.tasks, tables.ads
-    hashes = {observe_task_id(url_hash): url_hash for url_hash in lookup.held}
+    current = current_tasks(db, map(observe_task_id, lookup.held))
     held = select(tasks.c.task_id, ads.c.ad_id).join(ads, ads.c.ad_id == tasks.c.ad_id)
-    return {hashes[row.task_id]: row.ad_id for row in rows_in(db, held, tasks.c.task_id, hashes)}
+    ad_ids = {row.task_id: row.ad_id for row in rows_in(db, held, tasks.c.task_id, current.values())}
+    return {key: ad_id for key in lookup.held if (ad_id := ad_ids.get(current[observe_task_id(key)]))}
 
 
 def _projected(db: Connection, ad_ids: list[str]) -> list[SharedAd]:

@@ -1,8 +1,20 @@
 """Discover tasks: an admitted list makes observe tasks. It never writes a cell, and never closes an ad."""
 
+from collections.abc import Collection
+
+from jobcache.broker.ads.entries import lines_of, read_entries
 from jobcache.broker.ads.listing import Listing
-from jobcache.broker.state.handler import Admitted, Claim, DueTask, TaskHandler, digest_of
-from jobcache.broker.state.queue import host_for, keyed_task_id, new_lane, new_task, observe_task_id, wake
+from jobcache.broker.ads.moves import ids_in
+from jobcache.broker.state.handler import SUPPORTING, Admitted, Claim, DueTask, TaskHandler, digest_of
+from jobcache.broker.state.queue import (
+    host_for,
+    keyed_task_id,
+    make_due,
+    new_lane,
+    new_task,
+    observe_task_id,
+    wake,
+)
 from jobcache.broker.state.transaction import Transaction
 from jobcache.contract import (
     AdapterSpec,
@@ -17,7 +29,7 @@ from jobcache.contract import (
     public_url,
     sha256,
 )
-from jobcache.store.ads import read_texts, text_id
+from jobcache.store.ads import text_id
 from jobcache.store.rows import Record, by_key, put, update_in
 from jobcache.store.tables import LaneRow, SourceRow, TaskRow, VoteRow, lanes, sources, tasks
 
@@ -35,7 +47,7 @@ class DiscoverHandler(TaskHandler):
         self, tx: Transaction, lane: LaneRow, task: TaskRow, answer: DiscoveryResult
     ) -> Claim | TaskError:
         found = answer.discovery
-        if answer.error and _is_a_lost_ad(tx, task, answer.error):
+        if _is_a_lost_ad(tx, task, answer):
             found = Discovery(urls=[task.url], complete=True)  # observing it will tell whether it closed
         elif answer.error:
             return answer.error
@@ -55,7 +67,11 @@ class DiscoverHandler(TaskHandler):
         return Claim("list", body, repeat_key=same)
 
     def digest(self, task: TaskRow, claim: Claim, adapter_id: str, votes: list[VoteRow]) -> str:
-        return str(claim.repeat_key)
+        """Devices that list the same URLs agree, even where the source's noise spoils their fingerprints."""
+        members = claim.body.get("members")
+        waiting = (vote for vote in votes if vote.state == "waiting" and vote.digest != task.value)
+        same = (vote.digest for vote in waiting if members and (vote.claim or {}).get("members") == members)
+        return next(same, None) or str(claim.repeat_key)
 
     def failed(self, tx: Transaction, failures: list[tuple[TaskRow, TaskError]]) -> None:
         for task, error in failures:
@@ -71,17 +87,19 @@ class DiscoverHandler(TaskHandler):
             source = next(iter(by_key(tx.db, sources, [task.source_id]).values()))
             # An unchanged list's own text was not kept, so take that of the vote it confirms.
             former = task.input.get("standing", {})
-            body = each.claim if each.changed else former
+            body = _seconded(each) if each.changed else former
             task.input = task.input | {"standing": body}
             if each.changed:
                 _stop_delegates(tx, task)
-            if "delegate" not in body:
+            if source.removed_at:
+                task.due_at = None
+            elif "delegate" not in body:
                 if not each.restored:
                     source.read_at = tx.now
                     source.listed_at = tx.now
                     source.error_code = None
                     source.error_message = None
-                _take_list(tx, source, task, body, former)
+                _take_list(tx, source, each, body, former)
             elif (each.changed or tx.run) and (spec := tx.specs.get(body["adapter_id"])):
                 queue_discovery(tx, [(source, body["delegate"], spec)], task.input["depth"] + 1)
 
@@ -106,35 +124,48 @@ def queue_discovery(
     wake(tx, homes, tx.now)
 
 
+def ask_for_lists(tx: Transaction, source_ids: Collection[str | None]) -> None:
+    """Have these sources' lists read now, unless they are due or failing already."""
+    task_ids = [_task_id(source_id, depth) for source_id in source_ids for depth in range(MAX_DELEGATES + 1)]
+    resting = [task for task in by_key(tx.db, tasks, task_ids).values() if (task.due_at or 0) > tx.now]
+    make_due(tx, [task for task in resting if not task.error])
+
+
 def _task_id(source_id: str | None, depth: int) -> str:
     return keyed_task_id("discover", f"{source_id}\n{depth}")
 
 
-def _is_a_lost_ad(tx: Transaction, task: TaskRow, error: TaskError) -> bool:
-    """Whether a source that can't be found is one ad, which we have read before."""
-    if error.code not in ("closed", "not_found"):
-        return False
+def _is_a_lost_ad(tx: Transaction, task: TaskRow, answer: DiscoveryResult) -> bool:
+    """Whether the source is one ad, read before, whose URL now leads nowhere or to a list of others."""
+    if answer.error and answer.error.code not in ("not_ad", "not_found"):
+        return answer.error.code == "closed"
+    if answer.discovery and (answer.discovery.urls == [task.url] or not ids_in(task.url)):
+        return False  # a careers page with one job may have passed for an ad
     known = by_key(tx.db, tasks, [observe_task_id(ids.url_hash(task.url))])
-    return error.code == "closed" or any(each.ad_id for each in known.values())
+    return any(each.value not in (None, "not_ad") for each in known.values())
 
 
 def _list_claim(found: Discovery, spec: AdapterSpec, source: str) -> Claim:
-    urls: dict[str, str] = {}
-    refused = 0
-    for url in found.urls:
-        try:
-            if spec.in_scope(normalized := normalize_url(url), source):
-                urls.setdefault(normalized, url if url == normalized else public_url(url))
-                continue
-        except BadInput:
-            pass
-        refused += 1
+    lines, refused = lines_of(found, spec, source)
     note = f"{refused} URLs were invalid or outside {spec.id}'s scope" if refused else found.note
-    text = "\n".join(urls.values())
+    text, urls = "\n".join(lines.values()), sorted(lines)
     key, complete = text_id(text), found.complete and not refused
-    same = digest_of([sha256("\n".join(sorted(urls))), complete, found.ttl_seconds])
+    members = digest_of([sha256("\n".join(urls)), complete, found.ttl_seconds])
     body = {"urls": key, "complete": complete, "note": note, "ttl_seconds": found.ttl_seconds}
-    return Claim("list", body, {key: text}, repeat_key=same)
+    if not any(found.fingerprints) and not any(found.job_ids):
+        return Claim("list", body, {key: text}, repeat_key=members)
+    same = digest_of([members, sha256("\n".join([lines[url].partition("\t")[2] for url in urls]))])
+    # Retention takes any 32 hex digits for the id of a text, so this digest is shorter.
+    return Claim("list", body | {"members": members[:24]}, {key: text}, repeat_key=same)
+
+
+def _seconded(admitted: Admitted) -> Record:
+    """The list that won. It names its other voters' lists, as only what they all say of an entry counts."""
+    body: Record = admitted.claim
+    last = max((vote.round or 0 for vote in admitted.votes), default=0)
+    agreeing = [vote for vote in admitted.votes if vote.round == last and vote.state in SUPPORTING]
+    others = {vote.claim.get("urls") for vote in agreeing} - {body.get("urls"), None}
+    return body | {"seconded": sorted(others)} if others and "members" in body else body
 
 
 def _stop_delegates(tx: Transaction, task: TaskRow) -> None:
@@ -144,17 +175,20 @@ def _stop_delegates(tx: Transaction, task: TaskRow) -> None:
     update_in(tx.db, tasks.c.task_id, task_ids, listed=False, **forgotten)
 
 
-def _take_list(tx: Transaction, source: SourceRow, task: TaskRow, body: Record, former: Record) -> None:
+def _take_list(tx: Transaction, source: SourceRow, admitted: Admitted, body: Record, former: Record) -> None:
+    task = admitted.task
     lane = by_key(tx.db, lanes, [task.lane_id])[task.lane_id]
     if not (spec := tx.specs.get(lane.adapter_id)):
         return  # a rollback has reached the list of an adapter that is no longer installed
     source.reads, source.adapter_id = task.url, spec.id
     source.complete, source.note, source.ttl_seconds = body["complete"], body["note"], body["ttl_seconds"]
-    listing = Listing(tx, source, spec)
-    if tx.run or body != former or not listing.is_in_line():
-        before = former.get("urls", "")
-        lists = read_texts(tx.db, {body["urls"], before})
-        urls = lists[body["urls"]].split()
-        source.found = len(urls)
-        listing.apply(urls, dropped=set(lists.get(before, "").split()) - set(urls))
+    entries = read_entries(tx, body)
+    before = read_entries(tx, former) if former != body else {}
+    source.found = len(entries)
+    seen_by = None if admitted.restored else task.seen_by
+    Listing(tx, source, spec).apply(entries, before.keys() - entries.keys(), seen_by)
+    if source.fell_by:
+        source.note = f"It lost {source.fell_by:,} ads at once. They close if the next reading agrees."
+        soon = tx.now + max(spec.min_refresh_seconds, source.ttl_seconds or 0)
+        task.due_at = min(task.due_at or soon, soon)
     put(tx.db, sources, [source])

@@ -9,7 +9,7 @@ from jobcache.broker.state.repository import trust_of
 from jobcache.broker.state.transaction import Transaction
 from jobcache.broker.voting.counting import votes_of
 from jobcache.contract import FIELDS, BadInput, ids
-from jobcache.store.ads import LONG_FIELDS, Ad, current_id, read_ads, read_texts
+from jobcache.store.ads import LONG_FIELDS, Ad, current_id, current_tasks, read_ads, read_texts
 from jobcache.store.rows import Record, by_key
 from jobcache.store.tables import Failure, TaskRow, tasks
 
@@ -69,7 +69,7 @@ def explain(tx: Transaction, ad_id_or_url: str) -> Explanation:
 def _find(tx: Transaction, ad_id_or_url: str) -> tuple[TaskRow, Ad | None]:
     db = tx.db
     if "://" in ad_id_or_url:
-        task_ids = [observe_task_id(ids.url_hash(ad_id_or_url))]
+        task_ids = list(current_tasks(db, [observe_task_id(ids.url_hash(ad_id_or_url))]).values())
     else:
         task_ids = [ad.row.task_id for ad in read_ads(db, [current_id(db, ad_id_or_url)]).values()]
     for task in by_key(db, tasks, task_ids).values():

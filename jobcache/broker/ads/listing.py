@@ -9,14 +9,20 @@ from enum import IntEnum
 from functools import cache
 
 from msgspec.structs import replace
-from sqlalchemy import func, or_, select
+from sqlalchemy import func, select
 
+from jobcache import trust
 from jobcache.broker.ads.cells import NO_AD
+from jobcache.broker.ads.entries import by_job_id, entry_of, unchanged_tasks
+from jobcache.broker.ads.rungs import supersede
+from jobcache.broker.state import pacing
 from jobcache.broker.state.queue import FRONT, host_for, new_lane, new_task, observe_task_id, wake
 from jobcache.broker.state.transaction import Transaction
 from jobcache.contract import AdapterSpec, host_of, ids, normalize_url, spec_for
-from jobcache.store.rows import by_key, insert_new, put, read, read_all, row_of
-from jobcache.store.tables import LaneRow, SourceRow, TaskRow, ads, lanes, sources, tasks
+from jobcache.store.rows import by_key, insert_new, put, read, read_all, row_of, rows_in, update_in
+from jobcache.store.tables import LaneRow, MoveRow, SourceRow, TaskRow, ads, lanes, moves, sources, tasks
+
+LARGE_LIST = 10  # if a list of this many loses over half at once, a later reading must agree
 
 
 class Fit(IntEnum):
@@ -36,67 +42,133 @@ class Listing:
         self.is_feed = spec.generic and spec.list_carries_ads
         self.woken: dict[str, LaneRow] = {}
         self.own_lane, self.is_at_work = cache(self._own_lane), cache(self._is_at_work)
-        in_lanes = select(tasks).join(lanes, lanes.c.lane_id == tasks.c.lane_id)
-        self.own = in_lanes.where(lanes.c.source_id == source.source_id, lanes.c.kind == "observe")
-        self.lanes: dict[str, LaneRow] = {}
+        own = select(lanes).where(lanes.c.source_id == source.source_id, lanes.c.kind == "observe")
+        self.lanes = {lane.lane_id: lane for lane in read_all(tx.db, LaneRow, own)}
+        self.in_own_lanes = tasks.c.lane_id.in_(list(self.lanes))
 
-    def is_in_line(self) -> bool:
-        """Whether an unchanged list calls for nothing. It does where another source has let an ad go."""
-        listed = self.own.with_only_columns(func.count()).where(tasks.c.listed)
-        return bool(self.source.complete and read(self.tx.db, listed)[0][0] == self.source.found)
+    def apply(self, entries: dict[str, str], dropped: set[str], seen_by: str | None) -> None:
+        """Take in a list that the device `seen_by` has just read, or that a rollback restored.
 
-    def apply(self, urls: list[str], dropped: set[str]) -> None:
-        """`dropped` were in the list before. Another source may hold their tasks."""
+        `dropped` were in the list before. Another source may hold their tasks.
+        """
         tx, db = self.tx, self.tx.db
-        with_ads = self.own.outerjoin(ads, ads.c.ad_id == tasks.c.ad_id)
-        unfinished = with_ads.where(or_(tasks.c.listed, ads.c.closed_at.is_(None)))
-        known = {task.task_id: task for task in read_all(db, TaskRow, unfinished)}
-        listed = _by_task_id(urls, known.values())
+        skipped = self._skip(entries, seen_by) if seen_by else {}
+        known = self._unfinished(bool(skipped))
+        listed = _by_task_id([url for url in entries if url not in skipped], known.values())
         known |= by_key(db, tasks, (listed | _by_task_id(dropped, ())).keys() - known.keys())
         named = {lane_id for task in known.values() for lane_id in (task.lane_id, task.also_in)}
-        self.lanes = by_key(db, lanes, named)
-        changed = []
+        self.lanes |= by_key(db, lanes, named - self.lanes.keys())
+        before = {task_id: replace(task) for task_id, task in known.items()}
+        moved = self._moves(entries, listed, known)
+        held = self._note_fall(
+            [task for key, task in known.items() if key not in moved], listed, len(skipped)
+        )
         for task_id, task in known.items():
-            before = replace(task)
             if url := listed.get(task_id):
-                self._keep(task, url)
+                self._keep(task, url, entries[url])
+            elif task_id in moved or (task_id in held and listed.keys() <= known.keys()):
+                # Asking for it would close it. Where nothing is new, it can't have moved either.
+                task.listed, task.due_at, task.read_as = False, None, None
             else:
                 self._miss(task)
-            if task != before:
-                changed.append(task)
-        fresh = [
-            new_task(tx, task_id, self._wake(self._home(url)), url)
-            for task_id, url in listed.items()
-            if task_id not in known
-        ]
+        changed = [task for task_id, task in known.items() if task != before[task_id]]
+        fresh = [self._new(key, url, entries[url]) for key, url in listed.items() if key not in known]
         if tx.run:
             # Every run that shares this source began before its list was asked for.
             asked_at = max(tx.run.started, self.source.reading_at or 0)
             _line_up([task for task in fresh + changed if task.due_at == tx.now], asked_at, tx.now)
         put(db, tasks, changed)
         insert_new(db, tasks, fresh)
+        if moved:
+            put(db, moves, [MoveRow(*pair) for pair in moved.items()])
+            supersede(tx, moved)
         wake(tx, self.woken.values(), FRONT)
 
-    def _keep(self, task: TaskRow, url: str) -> None:
+    def _skip(self, entries: dict[str, str], seen_by: str) -> dict[str, str]:
+        """Count the ads whose fingerprints stand as seen. Returns their tasks' ids, by URL."""
+        tx, skipped = self.tx, {}
+        for lane in self.lanes.values():
+            if lane.reads == self.source.reads:
+                skipped |= unchanged_tasks(tx, lane, entries, self.spec.list_carries_ads)
+        seen = {"seen_at": tx.now, "seen_by": seen_by, "answered_at": tx.now}
+        update_in(tx.db, tasks.c.task_id, skipped.values(), **seen)
+        return skipped
+
+    def _unfinished(self, some_were_skipped: bool) -> dict[str, TaskRow]:
+        """The source's other tasks, but for those that it has dropped and that have closed."""
+        db, own = self.tx.db, select(tasks.c.task_id).where(self.in_own_lanes)
+        listed = own.where(tasks.c.listed)
+        if some_were_skipped:
+            listed = listed.where(func.coalesce(tasks.c.seen_at, 0) != self.tx.now)
+        unlisted = own.outerjoin(ads, ads.c.ad_id == tasks.c.ad_id).where(~tasks.c.listed)
+        rows = [*read(db, listed), *read(db, unlisted.where(ads.c.closed_at.is_(None)))]
+        return by_key(db, tasks, (row.task_id for row in rows))
+
+    def _moves(
+        self, entries: dict[str, str], listed: dict[str, str], known: dict[str, TaskRow]
+    ) -> dict[str, str]:
+        """The tasks whose job ids the list now gives to another URL, each with that URL's task."""
+        arrived = {key for key in listed if key not in known or not known[key].listed}
+        if not (arrived and self.lanes):
+            return {}
+        new = by_job_id((entry_of(entries[listed[key]]).job_id, key) for key in arrived)
+        with_ads = select(tasks.c.job_id, tasks.c.task_id, tasks.c.url).where(
+            self.in_own_lanes, tasks.c.ad_id.is_not(None)
+        )
+        rows = [
+            row for row in rows_in(self.tx.db, with_ads, tasks.c.job_id, new) if row.task_id not in arrived
+        ]
+        left = {row.task_id for row in rows if row.url not in entries and row.task_id not in listed}
+        old = by_job_id((row.job_id, row.task_id) for row in rows)
+        return {task_id: new[job_id] for job_id, task_id in old.items() if task_id in left}
+
+    def _note_fall(self, tasks: list[TaskRow], listed: dict[str, str], skipped: int) -> set[str]:
+        """The open ads that a complete list lost, if they are too many to believe at once."""
+        if not self.source.complete:
+            return set()
+        own = [task for task in tasks if task.listed and self._owns(self.lanes[task.lane_id])]
+        were_open = {task.task_id for task in own if task.ad_id and not _is_gone(task)}
+        lost, size = were_open - listed.keys(), len(were_open) + skipped
+        self.source.fell_by = len(lost) if size >= LARGE_LIST and 2 * len(lost) > size else None
+        return lost if self.source.fell_by else set()
+
+    def _new(self, task_id: str, url: str, entry: str) -> TaskRow:
+        task = new_task(self.tx, task_id, self._wake(self._home(url)), url)
+        self._note_entry(task, entry)
+        return task
+
+    def _note_entry(self, task: TaskRow, entry: str) -> bool:
+        """Returns whether the entry says that the ad has changed."""
+        before = task.fingerprint
+        task.fingerprint, task.job_id = (part or None for part in entry_of(entry))
+        if changed := task.fingerprint != before:
+            task.read_as = None
+        if changed and before and task.fingerprint and task.trust_state:
+            task.trust_state = replace(task.trust_state)
+            trust.expect_change(task.trust_state)
+        return changed and before is not None
+
+    def _keep(self, task: TaskRow, url: str, entry: str) -> None:
         """The list holds this task's URL."""
-        home, present = self._home(url), self.lanes[task.lane_id]
+        tx, home, present = self.tx, self._home(url), self.lanes[task.lane_id]
         if not self._owns(present):
             if not self._takes(task, home, present):
                 if task.also_in != home.lane_id:
                     task.also_in = self._wake(home).lane_id
                 return
             task.also_in = present.lane_id if task.listed else None
-            if self.tx.in_run(task.answered_at):
+            if tx.in_run(task.answered_at):
                 task.answered_at = None  # so that this run reads it again, in this source's way
-        elif self.tx.in_run(task.answered_at):
+        elif tx.in_run(task.answered_at) and task.listed:
             return
-        if self.tx.run or not task.listed:
+        # A task that still has `read_as` was not skipped, so its week is over or its adapter is newer.
+        if self._note_entry(task, entry) or tx.run or task.read_as or not (task.listed and task.due_at):
             self._ask_for(task, home)
         elif home.lane_id != present.lane_id:
             self._move(task, home)
-        else:
-            return
         task.url, task.listed = url, True
+        if tx.run and tx.run.whole:
+            task.validators = None
 
     def _takes(self, task: TaskRow, home: LaneRow, present: LaneRow) -> bool:
         """Whether this source takes over a URL that it lists from another."""
@@ -113,6 +185,10 @@ class Listing:
         if tx.in_run(task.answered_at):
             return
         if not self.source.complete:
+            if task.read_as and self._owns(present):
+                # The list no longer speaks for it, so it is due by its own freshness.
+                task.read_as, task.due_at = None, (task.seen_at or 0) + pacing.longest_wait(tx, self.source)
+                self._wake(present)
             # A fleet goes on reading it when it is due. A run reads only what is made due in it.
             if tx.run and self._owns(present) and _is_overdue(task, tx.now) and not _is_gone(task):
                 self._ask_for(task, self._where_found(task, present))
@@ -135,12 +211,13 @@ class Listing:
             self._ask_for(task, lane)
 
     def _ask_for(self, task: TaskRow, lane: LaneRow) -> None:
-        task.due_at, task.attempts = self.tx.now, 0
+        task.due_at, task.attempts, task.read_as = self.tx.now, 0, None
         self._move(task, lane)
 
     def _move(self, task: TaskRow, lane: LaneRow) -> None:
         if self._wake(lane).lane_id != task.lane_id:
             task.lane_id, task.source_id, task.validators = lane.lane_id, lane.source_id, None
+            task.read_as = None
 
     def _owns(self, lane: LaneRow) -> bool:
         return bool(lane.source_id == self.source.source_id)
@@ -148,7 +225,7 @@ class Listing:
     def _is_at_work(self, source_id: str | None) -> bool:
         """Whether another source can be left to read an ad: a fleet reads them all, a run those it named."""
         other, run = row_of(self.tx.db, sources, source_id), self.tx.run
-        if not other or other.error_code:
+        if not other or other.error_code or other.removed_at:
             return False
         return run is None or run.run_id in (other.runs or "").split()
 
@@ -189,7 +266,8 @@ def _line_up(due: list[TaskRow], start: float, now: float) -> None:
 
 
 def _is_gone(task: TaskRow) -> bool:
-    return task.value in NO_AD
+    """Whether its URL shows no ad, or one that has moved away."""
+    return task.value in NO_AD or (task.value is not None and task.ad_id is None)
 
 
 def _is_overdue(task: TaskRow, now: float) -> bool:

@@ -3,13 +3,13 @@
 from collections import Counter
 from dataclasses import dataclass, replace
 
-from sqlalchemy import case, func, or_, select
+from sqlalchemy import case, exists, func, or_, select
 
 from jobcache.broker.state.pacing import switched_off
 from jobcache.broker.state.repository import shipped_version
 from jobcache.broker.state.transaction import Run, Transaction
-from jobcache.store.rows import by_key, read_all, rows_in
-from jobcache.store.tables import Failure, LaneRow, SourceRow, ads, lanes, sources, tasks
+from jobcache.store.rows import by_key, read, read_all, rows_in
+from jobcache.store.tables import Failure, LaneRow, SourceRow, ads, lanes, moves, sources, tasks
 
 
 @dataclass(frozen=True)
@@ -30,6 +30,7 @@ class SourceResult:
     note: str | None = None
     error_code: str | None = None
     error: str | None = None
+    paused: bool = False  # it was skipped, as it or the board that it embeds is paused
 
 
 def results_of(tx: Transaction, run: Run, source_ids: list[str]) -> list[SourceResult]:
@@ -38,6 +39,7 @@ def results_of(tx: Transaction, run: Run, source_ids: list[str]) -> list[SourceR
     fate = case(
         (or_(tasks.c.answered_at.is_(None), ~during(tasks.c.answered_at)), "unread"),
         (tasks.c.error.is_not(None), "failed"),
+        (ads.c.ad_id.is_(None) & exists().where(moves.c.task_id == tasks.c.task_id), "moved"),
         (ads.c.ad_id.is_(None), "not_ads"),
         (during(ads.c.closed_at), "closed"),
         (during(ads.c.first_seen), "new"),
@@ -56,7 +58,8 @@ def results_of(tx: Transaction, run: Run, source_ids: list[str]) -> list[SourceR
     counts: dict[str, Counter[str]] = {key: Counter() for key in source_ids}
     errors = {}
     for row in rows_in(tx.db, fates, lanes.c.source_id, source_ids):
-        counts[row.source_id][row.fate] = row.ads
+        if row.fate != "moved":  # such an ad is counted at its new address
+            counts[row.source_id][row.fate] = row.ads
         if row.fate == "failed":
             errors[row.source_id] = row.error
     rows = by_key(tx.db, sources, source_ids)
@@ -75,6 +78,8 @@ def _result(
         message = f"{counts['failed']} of {counts.total()} ads could not be read: {ad_error['message']}"
     elif not listed or counts["unread"]:
         code, message = _why_unread(tx, source)
+    if code == "paused":
+        return SourceResult(source.url, source.adapter_id, paused=True, note=message)
     return SourceResult(
         url=source.url,
         adapter_id=source.adapter_id,
@@ -88,7 +93,20 @@ def _result(
 
 
 def _why_unread(tx: Transaction, source: SourceRow) -> tuple[str, str]:
+    if ("source", source.source_id) in tx.switches:
+        return "paused", "paused"
+    paused = {tx.switches["source", each.source_id] for each in tx.paused_sources}
     for lane in read_all(tx.db, LaneRow, select(lanes).where(lanes.c.source_id == source.source_id)):
-        if reason := switched_off(tx, lane, shipped_version(tx, lane.adapter_id) or ""):
+        reason = switched_off(tx, lane, shipped_version(tx, lane.adapter_id) or "")
+        if reason in paused:
+            return "paused", f"its board {lane.reads} is paused"
+        if reason:
             return "switched_off", f"It is switched off: {reason}"
     return "waiting", "It was not read in full: the run stopped, or its host asked for a pause. Try again."
+
+
+def tasks_left(tx: Transaction, run: Run) -> int:
+    """How many tasks a run has made due and not yet done."""
+    tx = replace(tx, run=run)
+    due = select(func.count()).select_from(lanes).join(tasks, tasks.c.lane_id == lanes.c.lane_id)
+    return int(read(tx.db, due.where(lanes.c.due_at <= tx.now, tx.during_run(tasks.c.due_at)))[0][0])

@@ -20,6 +20,7 @@ from jobcache.store.costs import meter_of
 from jobcache.store.history import log
 from jobcache.store.rows import Query, by_key, delete_in, read, rows_in
 from jobcache.store.tables import (
+    TaskRow,
     VoteRow,
     actions,
     ad_aliases,
@@ -27,6 +28,7 @@ from jobcache.store.tables import (
     ads,
     lanes,
     leases,
+    moves,
     roles,
     score_events,
     tasks,
@@ -105,6 +107,12 @@ def _drop_score_events(tx: Transaction, keys: Keys, cutoff: float) -> int:
 
 def _forget_ads(tx: Transaction, keys: Keys, cutoff: float) -> int:
     rows = [task for task in by_key(tx.db, tasks, keys).values() if task.value == "closed"]
+    return forget_ads(tx, rows)
+
+
+def forget_ads(tx: Transaction, rows: list[TaskRow]) -> int:
+    """Delete these tasks, with their ads and votes."""
+    delete_in(tx.db, moves.c.to_task_id, [task.task_id for task in rows])
     write_ads(tx, [(task, []) for task in rows])
     return _drop_tasks(tx, [task.task_id for task in rows])
 
@@ -113,6 +121,7 @@ def _finished(cutoff: float) -> Query:
     """Tasks that are long done: enrichment, whose results are kept apart, and URLs that never were ads."""
     enriching = lanes.c.source_id.is_(None)
     never_an_ad = (lanes.c.kind == "observe") & tasks.c.ad_id.is_(None) & ~tasks.c.listed
+    never_an_ad &= ~exists().where(moves.c.task_id == tasks.c.task_id)
     return (
         select(tasks.c.task_id)
         .join(lanes, lanes.c.lane_id == tasks.c.lane_id)
@@ -141,7 +150,7 @@ def _forget_work(tx: Transaction, keys: Keys, cutoff: float) -> int:
 
 
 def _drop_tasks(tx: Transaction, task_ids: list[str]) -> int:
-    for table in (votes, ad_aliases, tasks):
+    for table in (votes, ad_aliases, moves, tasks):
         delete_in(tx.db, table.c.task_id, task_ids)
     return len(task_ids)
 

@@ -22,28 +22,57 @@ from jobcache.store.tables import (
     VoteRow,
     ad_aliases,
     ads,
+    moves,
     orgs,
     roles,
+    tasks,
 )
 from jobcache.store.tables.base import RowTable
 
 
-def write_ads(tx: Transaction, histories: list[tuple[TaskRow, list[Step]]], whole: bool = False) -> None:
+def write_ads(
+    tx: Transaction,
+    histories: list[tuple[TaskRow, list[Step]]],
+    whole: bool = False,
+    batch: dict[str, TaskRow] | None = None,
+) -> None:
     """Bring each task's ad in line with the last step of its history, and set the task's `ad_id`.
 
     Only the fields of that step are written, so that what an ad inherits stays. `whole` writes them all,
     as a rollback or a replay must, and the change log then calls the change a correction.
+    The caller saves the tasks of `histories` and of `batch`.
     """
     if not histories:
         return
-    writer = _Writer(tx, [task for task, _ in histories])
+    held = (batch or {}) | {task.task_id: task for task, _ in histories}
+    task_ids = [task.task_id for task, _ in histories]
+    leaving = {move.task_id: move.to_task_id for move in by_key(tx.db, moves, task_ids).values()}
+    arriving = {
+        row.task_id: row.to_task_id for row in rows_in(tx.db, select(moves), moves.c.to_task_id, task_ids)
+    }
+    former = by_key(tx.db, tasks, arriving.keys() - held.keys()) | {
+        key: held[key] for key in arriving.keys() & held
+    }
+    predecessors = {arriving[key]: task for key, task in former.items() if task.ad_id}
+    writer = _Writer(tx, [*(task for task, _ in histories), *predecessors.values()])
+    superseded = {}
+    taking_over = {task.task_id for task, steps in histories if _shows_an_ad(steps) and not task.ad_id}
     for task, steps in histories:
         before = writer.before.get(task.ad_id or "")
-        if steps and steps[-1].state.given_by:
+        to = leaving.get(task.task_id)
+        if to and (_shows_an_ad(steps) or not before or to in taking_over):
+            continue  # its ad is written at its new address
+        old = predecessors.get(task.task_id)
+        if task.task_id in taking_over and old and (before := writer.before.get(old.ad_id or "")):
+            writer.write(task, before, steps, whole=True)
+            superseded[old.task_id] = (old, task)
+        elif steps and steps[-1].state.given_by:
             writer.write(task, before, steps, whole)
         elif before:
             writer.remove(task, before)
     writer.save()
+    _retire(tx, list(superseded.values()))
+    supersede(tx, {key: to for key, to in (leaving | arriving).items() if key not in superseded}, held)
     if not whole:
         journal_of(tx.db).witness(
             task.ad_id for task, steps in histories if task.ad_id and not _is_reread(steps)
@@ -69,17 +98,53 @@ def _content_hash(vote: VoteRow) -> str | None:
     return found
 
 
+def _shows_an_ad(steps: list[Step]) -> bool:
+    return bool(steps) and not steps[-1].state.gone
+
+
+def supersede(tx: Transaction, moved: dict[str, str], held: dict[str, TaskRow] | None = None) -> None:
+    """Where both tasks of a move have an ad and the new one is open, fold the old ad into the new one.
+
+    `held` are tasks that the caller will save.
+    """
+    held = held or {}
+    rows = by_key(tx.db, tasks, {*moved, *moved.values()} - held.keys()) | held
+    pairs = [(rows[old], rows[new]) for old, new in moved.items() if old in rows and new in rows]
+    if not (pairs := [(old, new) for old, new in pairs if old.ad_id and new.ad_id]):
+        return
+    writer = _Writer(tx, [task for pair in pairs for task in pair])
+    done = []
+    for old, new in pairs:
+        before, after = writer.before.get(old.ad_id or ""), writer.before.get(new.ad_id or "")
+        if before and after and after.row.closed_at is None:
+            writer.fold(old, before, after)
+            done.append((old, new))
+    writer.save()
+    _retire(tx, done)
+
+
+def _retire(tx: Transaction, pairs: list[tuple[TaskRow, TaskRow]]) -> None:
+    """Hand each old task's aliases to its successor. Its next answer is read in full, in case it is back."""
+    for old, _ in pairs:
+        old.ad_id = old.claim_digest = old.validators = None
+        old.due_at = old.due_at if old.listed else None
+    successors = {old.task_id: new.task_id for old, new in pairs}
+    aliases = rows_in(tx.db, select(ad_aliases), ad_aliases.c.task_id, successors)
+    put(tx.db, ad_aliases, [AliasRow(row.alias, successors[row.task_id]) for row in aliases])
+    put(tx.db, tasks, [old for old, _ in pairs])
+
+
 class _Writer:
     def __init__(self, tx: Transaction, tasks: list[TaskRow]) -> None:
         self.tx = tx
         self.before = read_ads(tx.db, (task.ad_id for task in tasks if task.ad_id))
-        self.seeds = {task.task_id: ids.role_id(task.url) for task in tasks if not task.ad_id}
+        self.seeds = {task.task_id: ids.role_id(task.url) for task in tasks if task.ad_id not in self.before}
         self.taken = by_key(tx.db, roles, self.seeds.values())
         role_ids = (ad.row.role_id for ad in self.before.values())
         members = rows_in(tx.db, select(ads.c.role_id), ads.c.role_id, role_ids)
         self.sizes = Counter(row.role_id for row in members)
-        self.new_rows: dict[RowTable[Any], list[Any]] = {ads: [], roles: [], orgs: [], ad_aliases: []}
-        self.replaced: dict[RowTable[Any], list[Any]] = {ads: [], roles: []}
+        self.new_rows: dict[RowTable[Any], list[Any]] = {ads: [], roles: [], orgs: []}
+        self.replaced: dict[RowTable[Any], list[Any]] = {ads: [], roles: [], ad_aliases: []}
         self.deleted_ads: list[str] = []
         self.changes: list[AdChange] = []
 
@@ -95,7 +160,9 @@ class _Writer:
         former_id = before.ad_id if before and before.ad_id != ad_id else None
         if former_id:
             self.deleted_ads.append(former_id)
-            self.new_rows[ad_aliases].append(AliasRow(former_id, task.task_id))
+            self.replaced[ad_aliases].append(AliasRow(former_id, task.task_id))
+        if before and before.row.url != url:
+            row.changed_at, row.changed = self.tx.now, ["url"]
         (self.replaced if before and not former_id else self.new_rows)[ads].append(row)
         if changed := cells.differences(before.cells) if before else list(cells.values):
             self.changes.append(AdChange(ad_id, url, role.role_id, cells, changed, former_id))
@@ -106,6 +173,15 @@ class _Writer:
         self.sizes[ad.row.role_id] -= 1
         self.changes.append(AdChange(ad.ad_id, ad.row.url, ad.row.role_id, None, list(ad.values)))
 
+    def fold(self, task: TaskRow, old: Ad, new: Ad) -> None:
+        """Remove an ad that has moved, and give its id and its age to the one at its new address."""
+        self.remove(task, old)
+        self.replaced[ad_aliases].append(AliasRow(old.ad_id, new.row.task_id))
+        self.replaced[ads].append(new.row)
+        new.row.first_seen = min(new.row.first_seen, old.row.first_seen)
+        new.row.written_at = new.row.changed_at = self.tx.now
+        new.row.changed = ["url"]
+
     def save(self) -> None:
         db = self.tx.db
         delete_in(db, ads.c.ad_id, self.deleted_ads)
@@ -113,6 +189,7 @@ class _Writer:
         self.new_rows[orgs] = list({org.org_id: org for org in reversed(self.new_rows[orgs])}.values())
         for table, rows in self.new_rows.items():
             insert_new(db, table, rows)
+        self.replaced[ads] = list({row.ad_id: row for row in self.replaced[ads]}.values())
         for table, rows in self.replaced.items():
             put(db, table, rows)
         if self.changes:

@@ -71,6 +71,7 @@ def _grant(
         adapter_id=lane.adapter_id,
         adapter_version=selector.version,
         source=lane.reads,
+        secret=selector.secret,
         host=lane.host,
         reading=continued or readings.begin(selector),
         tasks=[

@@ -12,7 +12,7 @@ from jobcache.broker.state.handler import DueTask
 from jobcache.broker.state.queue import names
 from jobcache.broker.state.repository import TrustRepository, trust_of
 from jobcache.broker.state.transaction import Transaction
-from jobcache.contract import AdapterSpec, LeaseRequest
+from jobcache.contract import AdapterSpec, LeaseRequest, host_of
 from jobcache.store.rows import Query, read_all, row_of
 from jobcache.store.tables import LaneRow, SourceRow, sources, tasks
 
@@ -40,6 +40,16 @@ class TaskSelector:
     @cached_property
     def source(self) -> SourceRow | None:
         return row_of(self.tx.db, sources, self.lane.source_id)
+
+    @property
+    def secret(self) -> str | None:
+        """The source's secret, unless this lane reads another host, such as an embedded board's."""
+        source, reads = self.source, self.lane.reads
+        return (
+            source.secret
+            if source and source.secret and reads and host_of(reads) == host_of(source.url)
+            else None
+        )
 
     @cached_property
     def spec(self) -> AdapterSpec | None:
@@ -128,6 +138,8 @@ class TaskSelector:
             return []
         if device.vouched:
             return rows
+        if self.secret:
+            return []  # its secret is for the operator's own devices
         if any(map(self._just_failed, rows)) and repository.has_company():
             rows = [task for task in rows if not self._just_failed(task)]
         if not rows:

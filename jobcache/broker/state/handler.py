@@ -21,6 +21,11 @@ def digest_of(value: Any) -> str:
     return sha256(sorted_json(value))[:32]
 
 
+def read_as(adapter_version: str, app_version: str, vouched: bool) -> str:
+    """A task's `read_as`: which code gave its value, and whether a vouched device ran it."""
+    return f"{adapter_version} {app_version}{' vouched' * vouched}"
+
+
 class DueTask(Struct, gc=False):
     """The columns of a task that leasing reads. The database bills each byte that it sends.
 
@@ -62,6 +67,7 @@ class Admitted:
     claim: Any  # the body of a claim that won
     votes: list[VoteRow]  # if it changed: all of the task's votes, this round's too
     restored: bool = False  # by a rollback or its undo: nothing was read
+    read_as: str | None = None  # if the winning answer is complete, and newer than its source's list
 
 
 @dataclass(slots=True)
@@ -96,6 +102,9 @@ class TaskHandler(ABC):
     @abstractmethod
     def claim(self, tx: Transaction, lane: LaneRow, task: TaskRow, answer: Any) -> Claim | TaskError:
         """Read an answer, or say that it is a failure to retry. Raise Refused for one that makes no sense."""
+
+    def reconcile(self, tx: Transaction, claims: list[tuple[Claim, list[VoteRow]]]) -> None:  # noqa: B027
+        """Adjust claims in the light of their tasks' earlier votes, before they are compared."""
 
     def digest(self, task: TaskRow, claim: Claim, adapter_id: str, votes: list[VoteRow]) -> str:
         """The value that a claim votes for: that of an earlier vote which agrees with it, else its own."""

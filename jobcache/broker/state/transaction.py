@@ -26,6 +26,7 @@ class Run:
     run_id: str
     started: float
     budgets: bool  # off when a transport stands in for the network
+    whole: bool = False  # it reads every ad, whatever its fingerprint or ETag says
 
 
 @dataclass

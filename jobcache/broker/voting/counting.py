@@ -9,7 +9,7 @@ from sqlalchemy import select
 from jobcache import trust
 from jobcache.broker.state import pacing
 from jobcache.broker.state.actions import log_action
-from jobcache.broker.state.handler import Admitted, Claim
+from jobcache.broker.state.handler import Admitted, Claim, read_as
 from jobcache.broker.state.queue import make_due
 from jobcache.broker.state.repository import TrustRepository, keep_trust, trust_of
 from jobcache.broker.state.transaction import Transaction, random_id
@@ -38,6 +38,7 @@ class Ballot:
     vote_id: str
     breach: bool = False
     canary: bool = False
+    leased_at: float = 0.0
 
 
 class VoteCounter:
@@ -57,6 +58,7 @@ class VoteCounter:
         self.window, self.app_version = pacing.longest_wait(tx, source), app_version
         self.handler = tx.handlers[lane.kind]
         self.shortest = min(pacing.shortest_wait(tx, lane, source), self.window)
+        self.listed_at = (source and source.listed_at) or 0.0
         self.stats = lane.stats or trust.SourceStats()
         self.votes_to_save: list[VoteRow] = []
         self.texts: dict[str, str] = {}
@@ -74,6 +76,7 @@ class VoteCounter:
         if not self.device.vouched:
             self.repository.take_census()
         history = votes_of(self.tx, (b.task.task_id for b in ballots if _needs_history(b)))
+        self.handler.reconcile(self.tx, [(b.claim, history[b.task.task_id]) for b in ballots])
         for ballot, cell in zip(ballots, cells, strict=True):
             self._count(ballot, cell, history[ballot.task.task_id])
         insert_new(db, texts, [TextRow(key, body) for key, body in self.texts.items()])
@@ -143,9 +146,10 @@ class VoteCounter:
             kept = claim.validators and StoredValidators(*origin, *claim.validators)
             task.claim_digest, task.validators = claim.repeat_key, kept
         supporting = (vote.claim for vote in reversed(history) if vote.digest == decision.value)
-        self.admitted.append(
-            Admitted(task, decision.changed, claim.body if won else next(supporting, None), history)
-        )
+        admitted = Admitted(task, decision.changed, claim.body if won else next(supporting, None), history)
+        if won and claim.answer != "partial" and ballot.leased_at >= self.listed_at:
+            admitted.read_as = read_as(self.scope.version, self.app_version, self.device.vouched)
+        self.admitted.append(admitted)
 
     def _next_reading(self, cell: trust.TaskTrust) -> float | None:
         if cell.one_shot:

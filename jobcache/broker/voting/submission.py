@@ -107,7 +107,8 @@ class SubmissionHandler:
         self.counts[claim.answer] += 1
         breach = isinstance(answer, Observation) and answer.resource_policy.violated
         canary = answer.task_id in (self.lease.canaries or ())
-        self.ballots.append(Ballot(task, claim, f"{self.lease.lease_id[-12:]}{name[:12]}", breach, canary))
+        vote_id = f"{self.lease.lease_id[-12:]}{name[:12]}"
+        self.ballots.append(Ballot(task, claim, vote_id, breach, canary, self.lease.leased_at))
 
     def _write(self, ends: bool) -> None:
         tx, lane, lease = self.tx, self.lane, self.lease

@@ -28,6 +28,10 @@ class SourceRow(Row):
     reading: str | None = None
     reader: str | None = None  # the device that holds that reading's responses
     reading_at: float | None = None
+    secret: str | None = None  # the parameters that were split off its URL, for vouched devices alone
+    tags: list[str] | None = None
+    removed_at: float | None = None  # its row stays for the sake of its ads
+    fell_by: int | None = None  # the ads that its last list lost at once, which wait for a later reading
 
 
 class LaneRow(Row):
@@ -87,6 +91,9 @@ class TaskRow(Row):
     trust_state: TaskTrust | None = field(default=None, name="belief")  # none until its first vote
     voters: str | None = None  # the cohorts whose votes wait; none unless a round is open
     rounds: int | None = None  # how many were decided
+    fingerprint: str | None = None  # of its entry in its source's list
+    job_id: str | None = None  # the source's own name for the job
+    read_as: str | None = None  # by which versions it was read under that fingerprint; none until it was
 
     @property
     def value(self) -> str | None:
@@ -111,6 +118,13 @@ class LeaseRow(Row):
     counts: dict[str, int] | None = None  # outcome or reason → how many answers had it
 
 
+class MoveRow(Row):
+    """The job at one task's URL has moved to another's."""
+
+    task_id: str
+    to_task_id: str
+
+
 class HostRow(Row):
     host: str
     spent_until: float = 0  # when the requests leased so far will have fitted its rate
@@ -122,4 +136,5 @@ sources = table("sources", SourceRow)
 lanes = table("lanes", LaneRow, Index(None, "due_at", "host"), Index(None, "source_id"))
 tasks = table("tasks", TaskRow, Index(None, "lane_id", "due_at"))
 leases = table("leases", LeaseRow, Index(None, "open_in"))
+moves = table("moves", MoveRow, Index(None, "to_task_id"))
 hosts = table("hosts", HostRow)

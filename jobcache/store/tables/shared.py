@@ -34,7 +34,7 @@ class AdRow(Row):
 
 
 class AliasRow(Row):
-    """The id that an ad had before its language changed."""
+    """The id that an ad had before its language or its URL changed."""
 
     alias: str
     task_id: str
