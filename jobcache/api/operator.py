@@ -23,19 +23,25 @@ from jobcache.trust import Policy
 
 
 class Operator:
+    """`cache.admin`. An order without a `reason` is a preview, and one with it returns an `action_id`."""
+
     def __init__(self, broker: Broker) -> None:
         self._admin = LocalAdmin(broker)
 
     def sources(self) -> pl.DataFrame:
+        """Each source, and how it last fared."""
         return self._frame("sources")
 
     def devices(self) -> pl.DataFrame:
+        """Each device, with its cohort and its overall scores."""
         return self._frame("devices")
 
     def queue(self) -> pl.DataFrame:
+        """How many tasks of each kind are scheduled, due, awaiting a check and failing."""
         return self._frame("queue")
 
     def switches(self) -> pl.DataFrame:
+        """What is paused, since when, and why."""
         return self._frame("switches")
 
     def actions(self) -> pl.DataFrame:
@@ -55,6 +61,7 @@ class Operator:
         return self._admin.order(reason, order="pause", kind=kind, target=target)
 
     def resume(self, target: str = "", reason: str | None = None, *, kind: Switch = "source") -> Outcome:
+        """End a pause."""
         return self._admin.order(reason, order="resume", kind=kind, target=target)
 
     def invite(self, broker_url: str, **options: Any) -> Invitation:
@@ -62,9 +69,11 @@ class Operator:
         return self._admin.invite(broker_url, **options)
 
     def vouch(self, device: str, reason: str | None = None) -> Outcome:
+        """Have this device's lone vote admitted. Vouch only for a machine of your own."""
         return self._admin.order(reason, order="vouch", device=device)
 
     def revoke(self, device: str, reason: str | None = None) -> Outcome:
+        """Refuse a device from its next request on. Its votes stand until they are rolled back."""
         return self._admin.order(reason, order="revoke", device=device)
 
     def roll_back(self, reason: str | None = None, **selection: str) -> Outcome:
@@ -72,6 +81,7 @@ class Operator:
         return self._admin.order(reason, order="rollback", **selection)
 
     def load_policy(self, policy: Policy | str | os.PathLike[str], reason: str | None = None) -> Outcome:
+        """Have this trust policy, or the one in this file, decide every vote from now on."""
         loaded = policy if isinstance(policy, Policy) else Policy.load(policy)
         return self._admin.order(reason, order="policy", policy=loaded.model_dump(mode="json"))
 
@@ -82,12 +92,15 @@ class Operator:
         return self._admin.order(reason, order="enrich", grouping=Grouping.load(grouping))
 
     def move(self, ad_id: str, role_id: str, reason: str | None = None) -> Outcome:
+        """Put an ad in a role, and keep it there. Nothing that it shows changes."""
         return self._admin.order(reason, order="regroup", ad_id=ad_id, role_id=role_id)
 
     def split(self, ad_id: str, reason: str | None = None) -> Outcome:
+        """Give an ad a role of its own, and keep it there."""
         return self._admin.order(reason, order="regroup", ad_id=ad_id)
 
     def synthesize(self, role_id: str, reason: str | None = None) -> Outcome:
+        """Fill the blanks of a role's ads with the values that most of them hold."""
         return self._admin.order(reason, order="synthesize", role_id=role_id)
 
     def alias(self, name: str, of: str | None, reason: str | None = None) -> Outcome:
@@ -95,9 +108,11 @@ class Operator:
         return self._admin.order(reason, order="alias", name=name, of=of)
 
     def configure(self, reason: str | None = None, **settings: Any) -> Outcome:
+        """Change the broker's settings, such as `freshness_seconds` or `retention_days`."""
         return self._admin.order(reason, order="configure", settings=settings)
 
     def undo(self, action_id: str, reason: str | None = None) -> Outcome:
+        """Reverse one action. Where a later action set the same thing, that one stands."""
         return self._admin.order(reason, order="undo", action_id=action_id)
 
     def _frame(self, name: Listing) -> pl.DataFrame:

@@ -86,6 +86,7 @@ class Broker:
     def lease(
         self, device_id: str, request: LeaseRequest, run: Run | None = None, *, network: str = ""
     ) -> Offer:
+        """Lend a device batches of due tasks, or tell it when to ask again."""
         deep = run is None and self._queue_is_deep()
         tries: list[Offer] = []
 
@@ -98,6 +99,7 @@ class Broker:
         return self._commit(offer, run, revises=False)
 
     def submit(self, device_id: str, submission: Submission, run: Run | None = None) -> list[Receipt]:
+        """Take the answers to a lease, and end it. Sending the same answers again changes nothing."""
         answers: list[Answer] = [*submission.observations, *submission.discoveries]
         return self._take(device_id, submission.lease_id, answers, True, run)
 
@@ -112,6 +114,7 @@ class Broker:
         return self.write(suggest, observation, name)
 
     def link(self, device_id: str) -> LocalClient:
+        """This broker as one enrolled device sees it, without HTTP."""
         return LocalClient(self, device_id)
 
     def start_run(

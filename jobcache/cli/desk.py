@@ -19,6 +19,7 @@ type Command = Callable[..., Any]
 
 
 def target_options(function: Command) -> Command:
+    """Give a command --store and --broker."""
     return store_option(
         click.option(
             "--broker",
@@ -31,6 +32,7 @@ def target_options(function: Command) -> Command:
 
 @contextmanager
 def open_desk(store: str, broker: str | None, create: bool = False) -> Iterator[Admin]:
+    """The operator's calls on a broker if one is named, or on the store if that was typed instead."""
     from jobcache.broker import Broker
     from jobcache.broker.admin.service import LocalAdmin, RemoteAdmin
     from jobcache.common.client import BrokerClient
@@ -51,6 +53,7 @@ def open_desk(store: str, broker: str | None, create: bool = False) -> Iterator[
 
 
 def echo_listing(name: str, rows: list[dict[str, Any]], columns: list[str], as_json: bool) -> None:
+    """Print a listing as a table of these columns, or whole as JSON."""
     if as_json:
         click.echo(json.dumps(rows, indent=2))
     elif rows:
@@ -70,6 +73,7 @@ def _shown(column: str, value: Any) -> Any:
 
 
 def echo_rows(rows: list[Any]) -> None:
+    """Print rows in aligned columns, without control characters."""
     cells = [["".join(filter(str.isprintable, str(cell))) for cell in row] for row in rows]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
     for row in cells:

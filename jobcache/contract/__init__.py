@@ -1,4 +1,11 @@
-"""The words that every other package shares: Observations, cells, fields, ids, leases and the dock."""
+"""The words that every other package shares. It imports nothing else of ours.
+
+An adapter meets a device at the dock: the device lends it an `Env` to fetch with, and gets back a
+`Discovery` or an `Observation`. A device meets the broker in `leases`. `fields` is the one table of an
+ad's fields, and `urls`, `ids` and `hashes` say when two ads or two answers are the same.
+
+These messages are also read by programs in other languages, so `publish` writes their JSON Schemas.
+"""
 
 from jobcache.contract import ids
 from jobcache.contract.attachments import (

@@ -8,6 +8,8 @@ from jobcache.contract.base import Line, Model, Name, Sha256, Timestamp
 
 
 class ValueCell(Model):
+    """The field has this value."""
+
     kind: Literal["value"] = "value"
     value: JsonValue
     value_hash: Sha256 | None = None
@@ -39,6 +41,8 @@ Cell = Annotated[ValueCell | UnknownCell | EmptyCell | RedactedCell, Field(discr
 
 
 class ObservedField(Model):
+    """One field's cell, and the evidence that it came from."""
+
     cell: Cell
     evidence_ref_ids: list[Name] | None = Field(default=None, max_length=20)
     # Set on a date that was counted from this moment ("3 days ago"), so that it is compared within a day.

@@ -7,6 +7,8 @@ MAX_CELL_LENGTH = 300
 
 
 def html_table(caption: str, header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
+    """A captioned table for `_repr_html_`."""
+
     def row(tag: str, cells: Sequence[object]) -> str:
         inner = "".join(f'<{tag} style="text-align:left">{_shown(cell)}</{tag}>' for cell in cells)
         return f"<tr>{inner}</tr>"

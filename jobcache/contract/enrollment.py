@@ -31,6 +31,8 @@ class Manifest(Model):
 
 
 class SignedManifest(Model):
+    """An invitation as a device gets it, with the broker's signature."""
+
     manifest: Manifest
     public_key: Base64
     signature: Base64

@@ -37,6 +37,8 @@ RETRYABLE = {
 
 
 class TaskError(Model):
+    """Why a task, or one field of it, failed."""
+
     code: Code
     message: Line
     retryable: bool
@@ -67,6 +69,7 @@ class TaskFailure(JobcacheError):
 
     @property
     def error(self) -> TaskError:
+        """This failure as a message for the broker."""
         return TaskError(
             code=self.code,
             message=printable(self.message)[:2000],

@@ -11,6 +11,8 @@ MAX_EVIDENCE_BYTES = 16 * 2**20
 
 
 class UploadRequest(Model):
+    """A device's request to keep one response in the bucket."""
+
     lease_id: Name
     hash: Sha256
     md5: Annotated[str, StringConstraints(pattern=r"^[0-9a-f]{32}$")]

@@ -29,6 +29,8 @@ type Normalizer = Callable[[Any], Any]
 
 @dataclass(frozen=True, slots=True)
 class FieldSpec:
+    """One row of the field table."""
+
     type: Literal["text", "number", "date", "list", "json"]
     normalize: Normalizer  # raises ValueError, and changes nothing when run twice
     about: str

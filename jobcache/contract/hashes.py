@@ -12,6 +12,7 @@ _SAFE_INTEGER = 2**53 - 1
 
 
 def sha256(content: bytes | str) -> str:
+    """A SHA-256 in hex. Text is hashed as UTF-8."""
     return hashlib.sha256(content.encode() if isinstance(content, str) else content).hexdigest()
 
 
@@ -21,6 +22,7 @@ def canonical_json(value: Any) -> bytes:
 
 
 def json_hash(value: Any) -> str:
+    """The SHA-256 of a value's RFC 8785 JSON."""
     return sha256(canonical_json(value))
 
 

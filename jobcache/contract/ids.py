@@ -19,10 +19,12 @@ _LEGAL_FORMS = frozenset({
 
 
 def make_id(prefix: str, text: str) -> str:
+    """The prefix, and the first ten bytes of the text's SHA-256 in lower-case base32."""
     return prefix + b32encode(hashlib.sha256(text.encode()).digest()[:10]).decode().lower()
 
 
 def url_hash(url: str) -> str:
+    """The SHA-256 of the normalized URL."""
     return sha256(normalize_url(url))
 
 
@@ -38,6 +40,7 @@ def role_id(url: str) -> str:
 
 @lru_cache(maxsize=4096)
 def org_id(name: str) -> str:
+    """The same id for all spellings of an employer's name that have one `org_key`."""
     return make_id("org_", org_key(name))
 
 

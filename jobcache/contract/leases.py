@@ -56,6 +56,8 @@ class Validators(Model):
 
 
 class Task(Model):
+    """One piece of work in a lease."""
+
     task_id: Name
     url: Url  # the source to discover, or the ad to observe or enrich
     ad_id: Name | None = None  # for enrichment
@@ -85,6 +87,8 @@ class Lease(Model):
 
 
 class Offer(Model):
+    """The broker's answer to a request for work."""
+
     leases: list[Lease] = Field(default_factory=list)
     retry_after_seconds: float | None = None  # with no leases: when to ask again; None if nothing waits
     notices: list[Line] = Field(default_factory=list)  # such as "lever 1 is outdated"

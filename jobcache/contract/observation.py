@@ -33,6 +33,7 @@ class ResourcePolicy(Model):
 
     @property
     def violated(self) -> bool:
+        """Whether the device worked in a state in which it should not have."""
         return bool(self.on_battery or self.hot or self.metered)
 
 
@@ -114,6 +115,7 @@ class Observation(Model):
 
     @property
     def answer(self) -> Answer:
+        """What it says of its URL, in one word."""
         if self.status == "failed":
             code = self.errors[-1].code
             return "closed" if code == "closed" else "not_ad" if code == "not_ad" else "failed"

@@ -67,6 +67,7 @@ _SHAPES: dict[str, dict[str, Any]] = {
 
 
 def published_files() -> dict[str, str]:
+    """The schemas, the field table and the test vectors, by file name."""
     documents = {f"{name}.schema.json": _schema(model) for name, model in MESSAGES.items()}
     documents["vectors.json"] = _vectors()
     files = {name: json.dumps(body, indent=1, ensure_ascii=False) + "\n" for name, body in documents.items()}

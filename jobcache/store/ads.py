@@ -36,6 +36,7 @@ class Cells:
             self.blanks[name] = other.blanks[name]
 
     def differences(self, other: Cells) -> list[str]:
+        """The fields whose value or blank is not the same in both."""
         return [
             name
             for name in FIELDS
@@ -77,6 +78,7 @@ def inherited(role: RoleRow, language: str) -> dict[str, Any]:
 
 
 def project(row: AdRow, role: RoleRow) -> Cells:
+    """The cells that an ad shows: its own, over those that it inherits from its role."""
     blanks = row.blanks or {}
     values = {name: value for name, value in inherited(role, row.language).items() if name not in blanks}
     return Cells(values | row.cells, {name: kind for name, kind in blanks.items() if kind != "absent"})

@@ -52,6 +52,7 @@ class Bucket:
             raise BadInput(f"Can't write s3://{self.name}/{key}: {error}") from None
 
     def download(self, key: str) -> str:
+        """A short-lived URL that gives one object."""
         return self._signed("get_object", Key=key)
 
     def _signed(self, operation: str, **parameters: object) -> str:

@@ -19,6 +19,8 @@ _SAMPLE = 8
 
 @dataclass
 class Meter:
+    """Adds up the request units of one connection's transaction."""
+
     units: float = 0
 
     def read(self, rows: Sequence[Sequence[Any]]) -> None:
@@ -28,6 +30,7 @@ class Meter:
         self.units += 1 + len(rows) * (1 + len(table.indexes) * (2 if replaced else 1)) + _size(rows) / _KIB
 
     def touched(self, table: Table, count: int) -> None:
+        """Count rows that were updated or deleted in place."""
         self.units += 1 + count * (1 + len(table.indexes))
 
 

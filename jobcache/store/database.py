@@ -160,6 +160,7 @@ class Store:
 
 
 def get_setting(db: Connection, name: str) -> Any:
+    """A stored JSON value, or None."""
     rows = read(db, select(settings.c.value).where(settings.c.name == name))
     return rows[0].value if rows else None
 

@@ -26,6 +26,7 @@ _SQLITE_LOCK_SECONDS = 60
 
 
 def url_of(target: Target) -> URL:
+    """The SQLAlchemy URL for a path or URL that a user typed."""
     text = os.fspath(target)
     if not text.strip():
         raise BadInput("No store was named. Give a file such as jobs.db, or a postgresql:// URL.")
@@ -47,6 +48,7 @@ def url_of(target: Target) -> URL:
 
 
 def engine_for(url: URL) -> Engine:
+    """An engine whose transactions are serializable, on any of the three databases."""
     return _sqlite_engine(url) if url.drivername == "sqlite" else _server_engine(url)
 
 

@@ -36,5 +36,6 @@ def embedded_ads(db: Connection, pack: ModelPack, ad_ids: Iterable[str] | None =
 
 
 def read_vectors(db: Connection, work_keys: Iterable[str]) -> dict[str, bytes]:
+    """The packed vectors that are kept under these work keys."""
     query = select(work_cache.c.work_key, work_cache.c.vector)
     return {row.work_key: row.vector for row in rows_in(db, query, work_cache.c.work_key, work_keys)}

@@ -39,6 +39,7 @@ _ENCODERS: dict[type, Callable[[Any], Any]] = {Json: json_text, Double: float}
 
 
 def read(db: Connection, query: Query, parameters: Record | None = None) -> Sequence[AnyRow]:
+    """Run a query, and count its cost."""
     rows = db.execute(query, parameters).all()
     meter_of(db).read(rows)
     return rows
@@ -68,6 +69,7 @@ def by_key[R: Row](db: Connection, table: RowTable[R], keys: Iterable[str | None
 
 
 def row_of[R: Row](db: Connection, table: RowTable[R], key: str | None) -> R | None:
+    """The row with this key, if there is one."""
     return by_key(db, table, [key]).get(key) if key else None
 
 
@@ -81,6 +83,7 @@ def update_in(db: Connection, where: Any, keys: Iterable[Any], **values: Any) ->
 
 
 def delete_in(db: Connection, where: Any, keys: Iterable[Any]) -> None:
+    """Delete each row in which a column holds one of these keys."""
     for some in _parts(keys):
         if journal := db.info.get(WATCHER):
             journal.before_change(where, some, None)

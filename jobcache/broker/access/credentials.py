@@ -25,6 +25,8 @@ _FIND = (
 
 
 class Caller(NamedTuple):
+    """Whose credential a request carried."""
+
     id: str
     kind: Kind
 
@@ -35,14 +37,17 @@ def new_secret(owner: str) -> str:
 
 
 def owner_of(secret: str) -> str:
+    """The id that a secret or token begins with."""
     return secret.partition(".")[0]
 
 
 def matches(secret: str, kept_hash: str) -> bool:
+    """Whether a secret has this hash. It takes the same time whatever the answer."""
     return hmac.compare_digest(sha256(secret), kept_hash)
 
 
 def keep(db: Connection, secret: str, kind: Kind, label: str, now: float) -> Credential:
+    """Store a new secret's hash, and return the credential to hand out."""
     owner = owner_of(secret)
     insert_new(db, credentials, [CredentialRow(owner, kind, label, sha256(secret), now)])
     return Credential(id=owner, secret=secret)
@@ -56,14 +61,19 @@ def list_issued(tx: Transaction) -> list[Record]:
 
 
 class Credentials:
+    """Issues, revokes and checks the credentials of one store."""
+
     def __init__(self, store: Store) -> None:
         self._store = store
 
     def issue(self, kind: ServiceKind, label: str = "") -> Credential:
+        """Make a credential. Its secret can't be shown again."""
         secret = new_secret(random_id(f"{kind}_"))
         return self._store.write(lambda db: keep(db, secret, kind, label, time.time()), revises=False)
 
     def revoke(self, credential_id: str) -> None:
+        """End a gateway's, operator's or monitor's credential for good."""
+
         def revoke(db: Connection) -> None:
             row = by_key(db, credentials, [credential_id]).get(credential_id)
             if row is None or row.kind == "device":

@@ -31,12 +31,16 @@ INVITATIONS_PER_DAY = 1000
 
 
 class Invitation(Model):
+    """A signed manifest, and the device and cohort that it will enroll."""
+
     device_id: str
     cohort: str
     manifest: SignedManifest
 
 
 class Enrolled(Model):
+    """What became of one invitation."""
+
     device_id: str
     cohort: str
     state: Literal["invited", "expired", "active", "revoked"]
@@ -44,6 +48,8 @@ class Enrolled(Model):
 
 
 class Enrollment:
+    """Invites devices, enrolls them, and tells an issuer what became of them."""
+
     def __init__(self, broker: Broker) -> None:
         self._broker = broker
 
@@ -80,6 +86,7 @@ class Enrollment:
         return Invitation(device_id=device_id, cohort=row.cohort, manifest=signed)
 
     def enroll(self, signed: SignedManifest) -> Credential:
+        """Exchange a manifest's one-time token for the device's own credential."""
         if (key := self._broker.read(_signing_key)) is None:
             raise Refused("bad_signature", "This broker has signed no manifest.")
         token = signed.verified(public_key_of(key)).token

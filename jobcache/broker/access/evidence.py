@@ -13,11 +13,14 @@ BYTES_PER_DAY = 2 * 2**30  # for each device
 
 
 class Evidence:
+    """Signs the URLs by which devices upload and download raw responses."""
+
     def __init__(self, broker: Broker, bucket: Bucket | None) -> None:
         self._broker, self._bucket = broker, bucket
         broker.handlers["observe"].keeps_evidence = bucket is not None
 
     def upload(self, device_id: str, request: UploadRequest) -> Upload:
+        """Charge an upload to the device's daily quota, and say where to send it."""
         if self._bucket is None:
             raise Refused("no_bucket", "This broker keeps no evidence.")
         self._broker.write(_charge, device_id, request)

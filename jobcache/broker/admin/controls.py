@@ -70,15 +70,18 @@ def configure(tx: Transaction, /, reason: str, **changes: object) -> str:
 
 
 def set_policy(tx: Transaction, policy: trust.Policy, reason: str) -> str:
+    """Have this trust policy decide every vote from now on."""
     set_setting(tx.db, "policy", policy.model_dump(mode="json"))
     return log_action(tx, "set_policy", reason, before=tx.policy.model_dump(mode="json"))
 
 
 def list_switches(tx: Transaction) -> list[Record]:
+    """The kill switches that are thrown, the oldest first."""
     return records(read(tx.db, select(switches).order_by(switches.c.since)))
 
 
 def list_versions(tx: Transaction) -> list[Record]:
+    """Each known version of each adapter and enricher, with its status and its record."""
     return [
         {"family": row.family, "version": version, **asdict(standing)}
         for row in read(tx.db, select(families).order_by(families.c.family))
@@ -87,6 +90,7 @@ def list_versions(tx: Transaction) -> list[Record]:
 
 
 def list_actions(tx: Transaction, limit: int = 200) -> list[Record]:
+    """The latest logged actions, the newest first."""
     return records(read(tx.db, select(actions).order_by(actions.c.at.desc()).limit(limit)))
 
 

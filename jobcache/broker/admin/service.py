@@ -1,4 +1,4 @@
-"""The operator's desk, on a store or on a remote broker."""
+"""The operator's calls, on a store or on a remote broker."""
 
 import re
 from abc import ABC, abstractmethod
@@ -22,6 +22,8 @@ from jobcache.contract.validation import first_problem
 
 
 class InvitationRequest(Model):
+    """The terms on which to invite one device."""
+
     broker_url: Url | None = None  # by default, the one that the broker was told
     label: Line = ""
     cohort: Name | None = None
@@ -30,6 +32,8 @@ class InvitationRequest(Model):
 
 
 class CredentialRequest(Model):
+    """Whom to issue a credential for."""
+
     kind: ServiceKind
     label: Line = ""
 
@@ -42,13 +46,16 @@ class Admin(ABC):
         return self.carry_out(_checked(Instruction, do=order, reason=reason))
 
     def add(self, urls: Iterable[str], freshness_seconds: float | None = None) -> Outcome:
+        """Have the fleet read these sources. It needs no reason, and has no preview."""
         found = [public_url(url) for url in urls]
         return self.order("added", order="add", urls=found, freshness_seconds=freshness_seconds)
 
     def invite(self, broker_url: str | None = None, **terms: Any) -> Invitation:
+        """Invite one device. The terms are those of `InvitationRequest`."""
         return self.invitation(_checked(InvitationRequest, broker_url=broker_url, **terms))
 
     def issue(self, kind: ServiceKind, label: str = "") -> Credential:
+        """Make a credential. Its secret can't be shown again."""
         return self.credential(_checked(CredentialRequest, kind=kind, label=label))
 
     @abstractmethod
@@ -71,6 +78,8 @@ class Admin(ABC):
 
 
 class LocalAdmin(Admin):
+    """The operator's calls on a broker in this process."""
+
     def __init__(self, broker: Broker, public_url: str | None = None) -> None:
         self._broker, self._public_url = broker, public_url
         self._credentials = Credentials(broker.store)

@@ -21,6 +21,7 @@ class Observed:
     gone: str | None = None  # one of NO_AD
 
     def after(self, answer: str, claim: Any, adapter_id: str) -> Observed:
+        """The state that follows once this answer is admitted."""
         if answer in NO_AD:
             return Observed(self.cells, self.given_by, answer)
         said = Cells(claim["values"], claim.get("blanks", {}))
@@ -56,6 +57,7 @@ class Step:
 
 
 def steps_of(votes: list[VoteRow]) -> list[Step]:
+    """The rounds of a task that stand, oldest first, each laid over the one before."""
     steps, state = [], Observed()
     for vote in winners(votes):
         before, state = state, state.after(vote.answer, vote.claim, vote.adapter_id)
@@ -65,5 +67,6 @@ def steps_of(votes: list[VoteRow]) -> list[Step]:
 
 
 def state_of(votes: list[VoteRow]) -> Observed:
+    """What a task's votes say of its ad now."""
     steps = steps_of(votes)
     return steps[-1].state if steps else Observed()

@@ -37,6 +37,8 @@ MAX_DELEGATES = 3  # in a row: a careers page may lead to a jobs page, and that 
 
 
 class DiscoverHandler(TaskHandler):
+    """Turns a source's admitted list into observe tasks, or follows it to the board that it embeds."""
+
     task_class = "discover"
     one_shot = False
 

@@ -33,6 +33,8 @@ _AWAITS_ITS_LIST = TaskError(code="declined", message="Its source's list is read
 
 
 class ObserveHandler(TaskHandler):
+    """Turns an admitted Observation into an ad's cells."""
+
     task_class = "observe"
     one_shot = False
 

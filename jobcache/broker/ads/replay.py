@@ -100,6 +100,8 @@ def _refetch(tx: Transaction, rows: list[TaskRow]) -> None:
 
 
 class ReplayHandler(TaskHandler):
+    """Turns an admitted replay into a revision of the vote whose evidence it read."""
+
     task_class = "observe"
 
     def claim(self, tx: Transaction, lane: LaneRow, task: TaskRow, answer: Observation) -> Claim | TaskError:

@@ -22,6 +22,8 @@ from jobcache.contract.validation import first_problem
 
 @dataclass(frozen=True)
 class Parts:
+    """The objects that the routes of one application share."""
+
     broker: Broker
     credentials: Credentials
     enrollment: Enrollment

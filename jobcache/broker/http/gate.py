@@ -60,6 +60,7 @@ class HttpLimits:
 
 
 def refusal(scope: Scope, error: JobcacheError, status: int | None = None) -> JSONResponse:
+    """The HTTP answer for an error. Its reason is also noted in the scope, for the metrics."""
     if isinstance(error, Refused):
         reason, message = error.reason, error.message
     elif isinstance(error, StoreUnavailable):  # its message names the database
@@ -74,6 +75,8 @@ def refusal(scope: Scope, error: JobcacheError, status: int | None = None) -> JS
 
 
 class Gate:
+    """ASGI middleware that authenticates a caller, limits its rate, and reads its body within limits."""
+
     def __init__(self, app: ASGIApp, credentials: Credentials, limits: HttpLimits) -> None:
         self._app, self._credentials, self._limits = app, credentials, limits
         self._spent_until: OrderedDict[str, float] = OrderedDict()

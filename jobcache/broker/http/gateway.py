@@ -11,6 +11,7 @@ from jobcache.contract.gateway import InviteRequest, SharedSide, signature_of
 
 
 def gateway_router(find: Finder) -> APIRouter:
+    """A route for each call that a workspace's gateway may make."""
     router = APIRouter(prefix="/v1/gateway", tags=["gateway"], route_class=MessageRoute)
     for call in sorted(get_protocol_members(SharedSide)):
         message_type, answer_type = signature_of(call)

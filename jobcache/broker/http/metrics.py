@@ -25,6 +25,8 @@ _GAUGES = {
 
 
 class Metrics:
+    """The counters and gauges of one broker process."""
+
     def __init__(self, broker: Broker) -> None:
         self._broker, self._registry = broker, CollectorRegistry()
 
@@ -38,6 +40,7 @@ class Metrics:
         self._gauges = {name: named(Gauge, name, meaning) for name, meaning in _GAUGES.items()}
 
     def text(self) -> bytes:
+        """Measure the store, and write every metric in Prometheus's text format."""
         values = {"store_up": 0.0}
         with suppress(StoreUnavailable):
             values = self._broker.read(_measure)

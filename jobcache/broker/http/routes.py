@@ -64,6 +64,7 @@ Admin = Annotated[LocalAdmin, Depends(_admin)]
 
 @operator.get("/lists/{name}")
 def listing(name: Listing, admin: Admin) -> list[dict[str, Any]]:
+    """One of the operator's lists."""
     return admin.listing(name)
 
 
@@ -81,16 +82,19 @@ def order(instruction: Instruction, admin: Admin) -> Outcome:
 
 @operator.post("/invitations")
 def invite(request: InvitationRequest, admin: Admin) -> Invitation:
+    """Make a signed manifest that enrolls one device."""
     return admin.invitation(request)
 
 
 @operator.post("/credentials")
 def issue_credential(request: CredentialRequest, admin: Admin) -> Credential:
+    """Make a credential, whose secret is shown this once."""
     return admin.credential(request)
 
 
 @operator.delete("/credentials/{credential_id}", status_code=204)
 def revoke_credential(credential_id: Name, admin: Admin) -> None:
+    """End a credential for good."""
     admin.withdraw(credential_id)
 
 
@@ -103,4 +107,5 @@ def health(served: Served) -> dict[str, str]:
 
 @monitoring.get("/metrics", dependencies=[MONITOR_ONLY], response_class=PlainTextResponse)
 def metrics(served: Served) -> Response:
+    """This process's and the store's metrics, for Prometheus."""
     return Response(served.metrics.text(), media_type=CONTENT_TYPE_LATEST)

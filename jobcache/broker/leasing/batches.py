@@ -18,6 +18,7 @@ _MAX_PASSERS = 32
 
 
 def lease_from(selector: TaskSelector) -> Lease | None:
+    """Lease this device a batch of the lane's due tasks. If it may take none, set the lane aside."""
     tx, lane = selector.tx, selector.lane
     others = _open_leases(tx, lane)
     expiries = [lease.expires_at for lease in others]

@@ -34,6 +34,7 @@ class Leasing:
         self.notices: list[str] = []
 
     def offer(self, network: str = "") -> Offer:
+        """The leases for this device or, if there are none, how long it should wait."""
         self._note_device()
         self.device.network = network or self.device.network
         offer = self._held_back() or self._lease()

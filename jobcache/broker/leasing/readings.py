@@ -33,6 +33,7 @@ def too_soon(selector: TaskSelector) -> bool:
 
 
 def begin(selector: TaskSelector) -> str:
+    """Start a reading of the source by this device, and return its id."""
     tx, reading = selector.tx, random_id("reading_")
     if selector.source:
         selector.source.reading = reading

@@ -67,6 +67,7 @@ class TaskSelector:
 
     @property
     def seconds(self) -> float:
+        """How long the lease will last."""
         seconds = self.tx.settings.lease_seconds
         return 3 * seconds if self.lane.kind == "discover" else min(seconds, self.request.idle_seconds)
 

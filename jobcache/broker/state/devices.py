@@ -42,6 +42,7 @@ def add_device(
 
 
 def vouch(tx: Transaction, device_id: str, reason: str, vouched: bool = True) -> str:
+    """Have this device's lone vote admitted or, with `vouched=False`, checked like any other."""
     repository = _repository_with(tx, device_id)
     if repository.rows[device_id].kind != "device":
         raise BadInput(f"`{device_id}` is built in, and its standing can't be changed.")
@@ -82,6 +83,7 @@ def set_revoked(tx: Transaction, device_id: str, because: str | None, reason: st
 
 
 def list_devices(tx: Transaction) -> list[Record]:
+    """Every device with its overall scores, the oldest first."""
     rows = records(read(tx.db, select(devices).order_by(devices.c.added_at, devices.c.device_id)))
     for row in rows:
         standing = row.pop("standing")

@@ -97,6 +97,7 @@ class TaskHandler(ABC):
         ]
 
     def lease_settings(self, tx: Transaction) -> dict[str, Any]:
+        """What a device needs for every task of a lease, such as a model pack."""
         return {}
 
     @abstractmethod
@@ -112,6 +113,7 @@ class TaskHandler(ABC):
         return next(same, None) or digest_of(claim.body)
 
     def agree(self, first: Any, second: Any) -> bool:
+        """Whether two claims' bodies vote for the same value."""
         return bool(first == second)
 
     def adds_to(self, claim: Claim, adapter_id: str, votes: list[VoteRow]) -> bool:
@@ -147,6 +149,7 @@ class TaskHandler(ABC):
 
 
 def failure_of(observation: Observation) -> TaskError | None:
+    """The error that ended a failed Observation."""
     return observation.errors[-1] if observation.status == "failed" else None
 
 

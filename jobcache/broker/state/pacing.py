@@ -115,6 +115,7 @@ def queue_is_deep(tx: Transaction) -> bool:
 
 
 def monthly_budget(tx: Transaction) -> float | None:
+    """The request units that the database may spend in a month, if there is a limit."""
     on_cockroach = tx.db.dialect.name == "cockroachdb"
     return tx.settings.monthly_request_units or (COCKROACH_FREE_UNITS if on_cockroach else None)
 

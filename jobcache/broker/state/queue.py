@@ -15,10 +15,12 @@ FRONT = 0.0  # the due time of a lane whose responses a device holds: it goes ne
 
 
 def observe_task_id(url_hash: str) -> str:
+    """The id of the one task that reads this URL, whichever sources list it."""
     return "task_" + url_hash[:24]
 
 
 def keyed_task_id(kind: str, key: str) -> str:
+    """The id of any other task. Queuing the same key twice makes one task."""
     return ids.make_id("task_", f"{kind}\n{key}")
 
 
@@ -30,6 +32,7 @@ def new_lane(
     reads: str | None = None,
     host: str | None = None,
 ) -> LaneRow:
+    """A lane whose id follows from what its tasks share. It is not saved yet."""
     named = (kind, task_class, adapter_id, source_id, reads, host)
     return LaneRow(ids.make_id("lane_", "\n".join(map(str, named))), *named)
 
@@ -102,6 +105,7 @@ def release(tx: Transaction, lease_ids: Collection[str]) -> None:
 
 
 def next_due(tx: Transaction, lane_id: str, *conditions: Any) -> float | None:
+    """When the first of a lane's tasks that meets these conditions is due."""
     query = select(func.min(tasks.c.due_at)).where(tasks.c.lane_id == lane_id, *conditions)
     earliest: float | None = read(tx.db, query)[0][0]
     return earliest
@@ -113,6 +117,7 @@ def names(column: ColumnElement[str], name: str) -> ColumnElement[bool]:
 
 
 def reschedule(tx: Transaction, lane: LaneRow, due_at: float | None) -> None:
+    """Save a lane with a new due time, or with None as having no work."""
     lane.due_at = due_at
     put(tx.db, lanes, [lane])
 

@@ -35,6 +35,7 @@ class TrustRepository:
         return device
 
     def load_devices(self, device_ids: Iterable[str]) -> None:
+        """Put these devices, and their cohorts, in the ledger."""
         rows = by_key(self.tx.db, devices, set(device_ids) - set(self.rows))
         self.rows |= rows
         for device_id, row in rows.items():
@@ -56,6 +57,7 @@ class TrustRepository:
         self.load_families(vote.scope.family for vote in votes)
 
     def load_families(self, names: Iterable[str]) -> None:
+        """Put these adapters' and enrichers' records in the ledger, with the installed versions."""
         wanted = set(names) - set(self.ledger.families)
         for name, row in by_key(self.tx.db, families, wanted).items():
             self.ledger.families[name] = row.standing
@@ -65,6 +67,7 @@ class TrustRepository:
                 trust.version_of(self.ledger, name, version)
 
     def take_census(self) -> None:
+        """Tell the trust rules how many cohorts were active lately. It reads the store only once."""
         if self.ledger.fleet.cohorts:
             return
         active = select(devices.c.standing).where(

@@ -10,6 +10,8 @@ from jobcache.trust.policy import DAY
 
 
 class Settings(Model):
+    """How the broker schedules work, and how long it keeps things."""
+
     freshness_seconds: float = Field(default=2 * DAY, gt=0, description="The longest wait between readings.")
     lease_seconds: float = Field(default=300, ge=1, description="How long a device may hold a lease.")
     accept_language: str = Field(

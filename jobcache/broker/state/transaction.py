@@ -31,6 +31,8 @@ class Run:
 
 @dataclass
 class Transaction:
+    """What every step of the broker is handed. Its clock stands still, and it reads each setting once."""
+
     db: Connection
     now: float
     random: Random
@@ -62,6 +64,7 @@ class Transaction:
 
     @property
     def budgets(self) -> bool:
+        """Whether hosts' rates and pauses apply, as they do unless a transport replaces the network."""
         return self.run is None or self.run.budgets
 
     def name_of(self, device_id: str) -> str:

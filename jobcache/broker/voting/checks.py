@@ -33,6 +33,7 @@ def answer_hash(answer: Answer) -> str | Refused:
 
 
 def check_fits_lease(answer: Answer, lease: LeaseRow, lane: LaneRow, task: TaskRow) -> None:
+    """Raise Refused unless the answer is to this task, from the lease's device and adapter."""
     if isinstance(answer, DiscoveryResult) != (lane.task_class == "discover"):
         raise Refused("wrong_task_class", f"This is no answer to a {lane.task_class} task.")
     if isinstance(answer, DiscoveryResult):

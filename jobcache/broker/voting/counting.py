@@ -33,6 +33,8 @@ _OUTDATED = "replaced by a later vote, or its device lost its standing"
 
 @dataclass(slots=True)
 class Ballot:
+    """One accepted answer, before it is counted as a vote."""
+
     task: TaskRow
     claim: Claim
     vote_id: str
@@ -67,6 +69,7 @@ class VoteCounter:
         self.consequences: dict[tuple[str, str, str], trust.Consequence] = {}
 
     def cast(self, ballots: list[Ballot]) -> None:
+        """Have the trust rules decide each ballot, and write the votes, the values and the scores."""
         if not ballots:
             return
         db = self.tx.db

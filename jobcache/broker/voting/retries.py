@@ -11,12 +11,14 @@ _NO_FAULT = ("declined", "unlisted")  # these say nothing against the source
 
 
 def is_fault(error: TaskError) -> bool:
+    """Whether a failure counts towards its lane's error rate."""
     return error.code not in _NO_FAULT
 
 
 def back_off(
     task: TaskRow, lane: LaneRow, error: TaskError, device: trust.Device, now: float, window: float
 ) -> None:
+    """Note a failure on its task, and set when the task is tried again. `window` is the longest wait."""
     from_a_list = lane.kind == "observe" and lane.reads is not None
     seconded = device.vouched or task.failed_by not in (None, device.cohort)
     task.failed_by = device.cohort

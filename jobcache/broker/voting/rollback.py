@@ -68,6 +68,7 @@ def roll_back(tx: Transaction, selection: Selection, reason: str) -> Rollback:
 
 
 def undo(tx: Transaction, action: ActionRow, reason: str) -> str:
+    """Put back the votes that a rollback left out, and recompute their tasks' values."""
     action_id, days = action.action_id, tx.settings.retention_days
     if action.at < max(tx.now - days * DAY, get_setting(tx.db, "tidied_to") or 0):
         raise BadInput(f"A rollback can be undone for {days:g} days. After that, its votes may be deleted.")

@@ -30,6 +30,8 @@ class Usage(BaseModel):
 
 
 class LimitEnforcer:
+    """Holds a device's work to its owner's limits, and counts what it uses."""
+
     def __init__(self, limits: Limits, usage: Usage | None = None) -> None:
         self.limits = limits
         self.paused = False

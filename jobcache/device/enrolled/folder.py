@@ -16,6 +16,8 @@ type State = Literal["not enrolled", "stopped", "paused", "waiting", "idle", "wo
 
 
 class Identity(Model):
+    """The broker that a device is enrolled with, and its credential there."""
+
     format: Literal[1] = 1
     broker_url: str
     public_key: str
@@ -25,6 +27,8 @@ class Identity(Model):
 
 
 class Status(BaseModel):
+    """What a device is doing, as it last reported."""
+
     format: Literal[1] = 1
     state: State = "stopped"
     reason: str | None = None  # why it waits, or what stopped it
@@ -39,6 +43,8 @@ class Status(BaseModel):
 
 
 class Folder:
+    """The files of one device."""
+
     def __init__(self, path: Path) -> None:
         self.path = path
         self.identity_file = path / "identity.json"
@@ -73,6 +79,7 @@ class Folder:
         return lock
 
     def is_locked(self) -> bool:
+        """Whether a process is running this device."""
         try:
             self.lock(wait=0.02).close()
         except BadInput:

@@ -72,12 +72,15 @@ class DeviceHome:
         return limits
 
     def pause(self) -> None:
+        """Stop all work within a second, until `resume`. It costs no trust."""
         files.write_whole(self._files.pause_file, b"")
 
     def resume(self) -> None:
+        """End a pause."""
         self._files.pause_file.unlink(missing_ok=True)
 
     def status(self) -> Status:
+        """What the device is doing, whichever process runs it."""
         if not self.enrolled:
             return Status(state="not enrolled")
         identity, status = self._files.identity(), self._files.last_status()

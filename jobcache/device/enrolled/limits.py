@@ -24,6 +24,8 @@ Hosts = Annotated[
 
 
 class Limits(Model):
+    """How much of this machine the fleet may use."""
+
     format: Literal[1] = 1
     requests_per_day: int = Field(default=5000, ge=0, le=10**9)
     megabytes_per_day: int = Field(default=500, ge=0, le=10**9)

@@ -24,10 +24,13 @@ _PATTERN = "*.v1.json"
 
 
 def queued(folder: Path) -> list[Path]:
+    """The files of the submissions that wait to be sent, the oldest first."""
     return sorted(folder.glob(_PATTERN))
 
 
 class HttpLink:
+    """A device's `BrokerLink` to a broker elsewhere. It outlasts that broker's outages."""
+
     def __init__(self, client: BrokerClient, device_id: str, queue: Path) -> None:
         self.device_id = device_id
         self.trouble: Refused | None = None  # why the broker is out of reach
@@ -37,6 +40,7 @@ class HttpLink:
             path.unlink()
 
     def lease(self, request: LeaseRequest) -> Offer:
+        """Send what is queued, and then ask for work. While the broker is down, say when to try again."""
         try:
             self._flush()
             offer = self._client.ask(Offer, "POST", "/v1/leases", request)

@@ -26,6 +26,8 @@ _METERED = {
 
 
 class Conditions(NamedTuple):
+    """What the machine's sensors read. None means that it has no such sensor."""
+
     on_battery: bool | None = None
     celsius: float | None = None
     metered: bool | None = None

@@ -1,4 +1,4 @@
-"""One run of an enrolled device: a steward that takes its orders from the folder, and reports there."""
+"""One run of an enrolled device: it takes its limits from its folder, and reports there."""
 
 import logging
 import threading
@@ -18,6 +18,8 @@ logger = logging.getLogger(__name__)
 
 
 class DeviceSession(LimitEnforcer):
+    """Runs an enrolled device under the limits in its folder, and writes its status there."""
+
     def __init__(self, folder: Folder, link: HttpLink, evidence: EvidenceLink, stop: threading.Event) -> None:
         self._reported = folder.last_status()
         super().__init__(folder.limits(), self._reported.usage.model_copy())
@@ -27,6 +29,7 @@ class DeviceSession(LimitEnforcer):
         self._device = Device(link, controls=self, evidence=evidence)
 
     def run(self, until_idle: bool) -> None:
+        """Work until stopped or, if `until_idle`, until nothing is due."""
         reason = None
         try:
             self._device.run(until_idle, progress=self._submitted)
@@ -39,6 +42,7 @@ class DeviceSession(LimitEnforcer):
             self._report("stopped", reason, [])
 
     def holds(self, leases: list[Lease]) -> bool:
+        """Whether work must stop for now. The lease loop asks several times a second."""
         if self._stop.is_set():
             self._device.stop()
             return True

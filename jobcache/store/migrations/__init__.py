@@ -22,6 +22,7 @@ _ALEMBIC = threading.Lock()  # it keeps its state in module globals
 
 
 def bring_up_to_date(engine: Engine, name: str, create: bool) -> None:
+    """Run the migrations that a store lacks. Refuse another program's database, or a newer format."""
     for tries_left in reversed(range(_TRIES)):
         if _is_current(engine, name, create):
             return

@@ -10,6 +10,8 @@ from jobcache.trust import SourceStats, TaskTrust
 
 
 class SourceRow(Row):
+    """A board, feed or page that a user named, and how its last reading went."""
+
     source_id: str
     url: str  # as the user named it
     reads: str  # the same, or the board or feed that it turned out to embed
@@ -55,6 +57,8 @@ class LaneRow(Row):
 
 
 class Failure(TypedDict):
+    """Why a task's last answer failed."""
+
     code: str
     message: str
 
@@ -71,6 +75,8 @@ class StoredValidators(NamedTuple):
 
 
 class TaskRow(Row):
+    """One question that devices answer: what a source lists, what an ad says, or an enrichment."""
+
     task_id: str
     lane_id: str
     url: str  # as it was found, less its personal parts
@@ -102,6 +108,8 @@ class TaskRow(Row):
 
 
 class LeaseRow(Row):
+    """A batch of one lane's tasks that was lent to a device."""
+
     lease_id: str
     lane_id: str
     device_id: str
@@ -126,6 +134,8 @@ class MoveRow(Row):
 
 
 class HostRow(Row):
+    """How much of a host's rate the fleet has spent."""
+
     host: str
     spent_until: float = 0  # when the requests leased so far will have fitted its rate
     paused_until: float = 0  # by a Retry-After

@@ -11,6 +11,8 @@ type Blank = Literal["empty", "redacted", "absent"]
 
 
 class RoleRow(Row):
+    """One job, with the cells that its ads share."""
+
     role_id: str
     language: str  # its text is inherited only by ads in this language
     cells: dict[str, Any]  # field → value; a long field holds a key of `texts`
@@ -18,6 +20,8 @@ class RoleRow(Row):
 
 
 class AdRow(Row):
+    """One normalized URL in one language."""
+
     ad_id: str
     task_id: str  # the task that observes its URL, and knows its source and when it was last seen
     role_id: str
@@ -41,6 +45,8 @@ class AliasRow(Row):
 
 
 class OrgRow(Row):
+    """An employer."""
+
     org_id: str
     name: str
     country_code: str | None = None
