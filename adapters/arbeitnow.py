@@ -15,7 +15,7 @@ class Arbeitnow(ListAdapter):
     scope = (r"https://www\.arbeitnow\.(com|co\.uk|ch|fr)/",)
     ad_key = r"/(?:jobs/companies/[^/]+|view)/([^/?]+)"
     recent_only = True
-    max_pages = 20
+    max_pages = 10  # of 175 to 250 ads each
     requests_per_minute = 20
 
     def page(self, at: Address, env: CitingEnv, cursor: Cursor) -> Page:

@@ -1,5 +1,6 @@
-"""Ashby boards. The list is the only keyless call, and an ad's page is a shell that proves nothing."""
+"""Ashby boards. The list is the only keyless call, and a closed ad's page is a shell that proves nothing."""
 
+from functools import partial
 from urllib.parse import unquote
 
 from jobcache.kit import (
@@ -8,8 +9,11 @@ from jobcache.kit import (
     Cursor,
     Entry,
     ListAdapter,
+    Listing,
     Page,
     ParsedAd,
+    assigned,
+    fetch_document,
     fetch_json,
     name_from_url,
     rows_of,
@@ -19,6 +23,7 @@ from jobcache.kit import (
 
 class Ashby(ListAdapter):
     id = "ashby"
+    version = "2"
     label = "Ashby"
     homepage = "https://www.ashbyhq.com"
     patterns = (
@@ -28,9 +33,16 @@ class Ashby(ListAdapter):
     scope = (r"https://jobs\.ashbyhq\.com/",)
     hosts = ("api.ashbyhq.com",)
     ad_key = r"jobs\.ashbyhq\.com/[^/?]+/(?!embed\b)([\w-]+)"
+    named_board = "https://jobs.ashbyhq.com/{}"
 
-    def board_url(self, at: Address) -> str:
-        return f"https://jobs.ashbyhq.com/{at.board}"
+    def read_list(self, listing: Listing, at: Address, env: CitingEnv) -> None:
+        listing.read_first(env, partial(self.page, at), partial(self._board_page, at))
+
+    def _board_page(self, at: Address, env: CitingEnv, cursor: Cursor) -> Page:
+        """A few boards switch the API off. Their ads are then read from their own pages."""
+        board = self.board_url(at)
+        jobs = rows_of(assigned(fetch_document(env, board), "window.__appData")["jobBoard.jobPostings"])
+        return Page([Entry(job["id"].text and f"{board}/{job['id'].text}") for job in jobs])
 
     def page(self, at: Address, env: CitingEnv, cursor: Cursor) -> Page:
         url = f"https://api.ashbyhq.com/posting-api/job-board/{at.board}?includeCompensation=true"
@@ -45,6 +57,8 @@ class Ashby(ListAdapter):
             job,
             source_id="id",
             title="title",
+            department="department|team",
+            apply_url="applyUrl",
             description_html="descriptionHtml",
             remote="workplaceType",
             employment_type="employmentType",

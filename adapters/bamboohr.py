@@ -21,12 +21,14 @@ REMOTE = {"0": "onsite", "1": "remote", "2": "hybrid"}
 
 class BambooHR(BoardAdapter):
     id = "bamboohr"
+    version = "2"
     label = "BambooHR"
     homepage = "https://www.bamboohr.com"
     patterns = (
         r"https?://(?!(?:www|app|api|help|resources|staticfe|images\d*)\.)(?P<board>[\w-]+)\.bamboohr\.com(?:$|[/?])",
     )
     ad_key = r"(?:/careers/|/jobs/view\.php\?(?:.*&)?id=)(\d+)"
+    named_board = "https://{}.bamboohr.com/careers"
 
     def board_url(self, at: Address) -> str:
         return f"{at.origin}/careers"
@@ -46,6 +48,8 @@ class BambooHR(BoardAdapter):
         ad.take(
             job,
             title="jobOpeningName",
+            department="departmentLabel",
+            level="minimumExperience",
             description_html="description",
             salary="compensation",
             employment_type="employmentStatusLabel",

@@ -19,10 +19,12 @@ from jobcache.kit import (
 
 class Breezy(BoardAdapter):
     id = "breezy"
+    version = "2"
     label = "Breezy HR"
     homepage = "https://breezy.hr"
     patterns = (r"https?://(?!(?:www|app|api|help|[\w-]*cdn)\.)(?P<board>[\w-]+)\.breezy\.hr(?:$|[/?])",)
     ad_key = r"/p/([0-9a-z]+)"
+    named_board = "https://{}.breezy.hr"
 
     def board_url(self, at: Address) -> str:
         return at.origin
@@ -66,6 +68,7 @@ def _facts(job: Node) -> ParsedAd:
         job,
         source_id="id",
         title="name",
+        department="department",
         organization="company.name",
         employment_type="type.id",
         posted_at="published_date",

@@ -25,13 +25,15 @@ EXTRAS = {
     "location": "location", "joblocation": "location", "city": "locality", "state": "region",
     "country": "country_code", "jobtype": "employment_type", "employmenttype": "employment_type",
     "salary": "salary", "expiresat": "valid_through", "expirationdate": "valid_through",
-    "expirydate": "valid_through", "closingdate": "valid_through",
+    "expirydate": "valid_through", "closingdate": "valid_through", "department": "department",
 }  # fmt: skip
+SAMPLE = 50  # the items that show how a feed writes its titles
 OPENING_LINE = re.compile(r"([^<>\n]{2,80})\n\s*(?=<[a-z])")
 
 
 class Feed(ListAdapter):
     id = "feed"
+    version = "2"
     label = "RSS or Atom feed"
     homepage = "https://www.rssboard.org/rss-specification"
     method = "feed"
@@ -47,7 +49,8 @@ class Feed(ListAdapter):
         items = list(feed)
         base = resolved(feed.url, feed.rest["@xml:base"].text) or feed.url
         following = _link(feed.rest["link|channel.atom:link"], "next")
-        entries = [Entry(_address(item, base), item) for item in items]
+        form = Node(_title_form(items[:SAMPLE]))
+        entries = [Entry(_address(item, base), item, form) for item in items]
         return Page(entries, more=resolved(base, following), ttl_seconds=60 * feed.rest["channel.ttl"].number)
 
     def absent(self, url: str, at: Address, listing: Listing, env: CitingEnv) -> ParsedAd:
@@ -61,17 +64,21 @@ class Feed(ListAdapter):
 
     def parse_entry(self, entry: Entry, at: Address) -> ParsedAd:
         ad, item = ParsedAd(), entry.node
-        if item["title.@type"].text == "html":
-            ad.take(item["title"].holding(re.sub(r"<[^<>]*>", "", item["title"].text)), title="")
+        if entry.board:
+            from jobcache.kit.base.headlines import split_title
+
+            ad.take(
+                item["title"].holding(list(split_title(_title(item), entry.board.text) or ())),
+                title="0",
+                organization="1",
+            )
+        ad.take(item["title"].holding(_title(item)), title="")
         # Not Atom's `updated`, which moves with each edit.
-        ad.take(item, source_id="guid|id", title="title", posted_at="pubDate|published|dc:date")
+        ad.take(item, source_id="guid|id", posted_at="pubDate|published|dc:date")
         for key in item.value:
             if (name := EXTRAS.get(bare_name(key))) and item[key].text:
                 ad.take(item, **{name: key})
-        body = next(
-            (item[key] for key in ("content:encoded", "content", "description", "summary") if item[key].text),
-            item["description"],
-        )
+        body = _body(item)
         is_atom = "id" in item.value and "guid" not in item.value
         if is_atom and body["@type"].text in ("", "text") and "</" not in body.text:
             ad.take(body, description="")
@@ -80,6 +87,28 @@ class Feed(ListAdapter):
         if opening := OPENING_LINE.match(body.text):
             _take_place(ad, opening[1], body)
         return ad
+
+
+def _title(item: Node) -> str:
+    title = item["title"]
+    return re.sub(r"<[^<>]*>", "", title.text).strip() if "html" in title["@type"].text else title.text
+
+
+def _body(item: Node) -> Node:
+    bodies = (item[key] for key in ("content:encoded", "content", "description", "summary"))
+    return next((body for body in bodies if body.text), item["description"])
+
+
+def _title_form(items: list[Node]) -> str:
+    """How the feed's titles name employers, where no element does."""
+    from jobcache.kit.base.headlines import title_form  # slow to load, and listing adapters doesn't need it
+
+    whole = [item for item in items if isinstance(item.value, dict)]
+    if any(
+        EXTRAS.get(bare_name(key)) == "organization" and item[key] for item in whole for key in item.value
+    ):
+        return ""
+    return title_form([(_title(item), _body(item).text) for item in whole])
 
 
 def _take_place(ad: ParsedAd, line: str, body: Node) -> None:

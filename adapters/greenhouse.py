@@ -16,8 +16,8 @@ from jobcache.kit import (
     name_from_url,
     rows_of,
     set_places,
+    take_labelled,
 )
-from jobcache.kit.base.labels import take_labelled
 
 API = "https://boards-api.greenhouse.io/v1/boards"
 HOST = r"https?://(?:job-)?boards(?:\.eu|\.anz)?\.greenhouse\.io"
@@ -31,6 +31,7 @@ NO_CENTS = ("JPY", "KRW", "VND", "CLP", "ISK", "HUF", "TWD")
 
 class Greenhouse(ListAdapter):
     id = "greenhouse"
+    version = "2"
     label = "Greenhouse"
     homepage = "https://www.greenhouse.com"
     patterns = (
@@ -42,9 +43,7 @@ class Greenhouse(ListAdapter):
     scope = (HOST + "/", ON_OWN_PAGE)
     hosts = ("boards-api.greenhouse.io",)
     ad_key = r"(?:greenhouse\.io/[\w/-]+/jobs/|[?&]gh_jid=|greenhouse\.io/embed/job_app\?.*\btoken=)(\d+)"
-
-    def board_url(self, at: Address) -> str:
-        return at.board and f"https://job-boards.greenhouse.io/{at.board}"
+    named_board = "https://job-boards.greenhouse.io/{}"
 
     def page(self, at: Address, env: CitingEnv, cursor: Cursor) -> Page:
         answer = fetch_json(env, f"{API}/{at.board}/jobs?content=true&pay_transparency=true")
@@ -73,6 +72,7 @@ class Greenhouse(ListAdapter):
             source_id="id",
             source_ref="requisition_id",
             title="title",
+            department="departments.0.name",
             organization="company_name",
             location="location.name",
             description_html="content",
@@ -89,8 +89,8 @@ class Greenhouse(ListAdapter):
         for fact in job["metadata"]:
             choices = ", ".join(choice.text for choice in fact["value"])  # a multi-select holds a list
             take_labelled(
-                ad, fact["name"].text, fact["value"].holding(choices), ("employment_type", "remote")
+                ad, fact["name"].text, fact["value"].holding(choices), ("employment_type", "remote", "level")
             )
         if ONLY_A_MODE.fullmatch(job["location.name"].text):
-            set_places(ad, job["location.name"], *(office["location"] for office in job["offices"]))
+            set_places(ad, job["location.name"], *(office["location|name"] for office in job["offices"]))
         return ad

@@ -18,6 +18,7 @@ from jobcache.kit import (
 
 class Himalayas(ListAdapter):
     id = "himalayas"
+    version = "2"
     label = "Himalayas"
     homepage = "https://himalayas.app"
     patterns = (r"https?://(?:www\.)?himalayas\.app(?:$|[/?])",)
@@ -30,7 +31,10 @@ class Himalayas(ListAdapter):
         position = {"cursor": cursor.token} if cursor.token else {"offset": str(cursor.offset)}
         url = f"{self.homepage}/jobs/api?limit=20&{urlencode(position)}"
         if "/jobs/api/search" in at.url:  # it filters, and ignores `offset`
-            url = f"{self.homepage}/jobs/api/search?{urlencode(dict(at.query) | {'page': cursor.number})}"
+            # robots.txt bars `&page=`, so the first request has none. If it still does, the list ends there.
+            search = [pair for pair in at.query if pair[0] != "page"]
+            paging = [("page", str(cursor.number))] if cursor.number > 1 else []
+            url = f"{self.homepage}/jobs/api/search?{urlencode(search + paging)}"
         answer = fetch_json(env, url)
         entries = [Entry(job["guid"].text, job) for job in rows_of(answer["jobs"])]
         return Page(entries, answer["totalCount"].number, answer["nextCursor"].text or not cursor.token)
@@ -42,6 +46,7 @@ class Himalayas(ListAdapter):
             job,
             source_id="guid",
             title="title",
+            level="seniority.0",
             organization=employer,
             description_html="description",
             employment_type="employmentType",

@@ -29,6 +29,7 @@ MODES = {"hybrid": "hybrid", "distans": "remote", "på plats": "onsite"}
 
 class JobTech(ListAdapter):
     id = "jobtech"
+    version = "2"
     label = "Platsbanken (JobTech)"
     homepage = "https://jobtechdev.se"
     patterns = (
@@ -63,6 +64,7 @@ class JobTech(ListAdapter):
             job,
             source_id="id",
             title="headline",
+            apply_url="application_details.url",
             organization="employer.name",
             organization_url="employer.url",
             description="description.text",

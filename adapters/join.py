@@ -29,9 +29,7 @@ class Join(BoardAdapter):
     method = "html"
     patterns = (r"https?://(?:www\.)?join\.com/companies/(?P<board>[\w.-]+)",)
     ad_key = r"/companies/[^/]+/(?:jobs/)?(\d+)"
-
-    def board_url(self, at: Address) -> str:
-        return f"https://join.com/companies/{at.board}"
+    named_board = "https://join.com/companies/{}"
 
     def page(self, at: Address, env: CitingEnv, cursor: Cursor) -> Page:
         board = self.board_url(at)

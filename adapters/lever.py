@@ -1,5 +1,7 @@
 """Lever sites, on the global and the EU hosts. One name can be two different sites on those."""
 
+from functools import partial
+
 from jobcache.kit import (
     Address,
     CitingEnv,
@@ -18,9 +20,12 @@ from jobcache.kit import (
     set_places,
 )
 
+PER_PAGE = 200
+
 
 class Lever(ListAdapter):
     id = "lever"
+    version = "2"
     label = "Lever"
     homepage = "https://www.lever.co"
     patterns = (
@@ -31,9 +36,15 @@ class Lever(ListAdapter):
     hosts = ("api.lever.co", "api.eu.lever.co")
     ad_key = r"lever\.co/(?:v0/postings/|(?!v0/))[^/?]+/([\w-]+)"
     embed = (r"accountName\W{2,9}([\w.-]+)", "leverJobsOptions", r"https://jobs.lever.co/\1")
+    named_board = "https://jobs.lever.co/{}"
 
     def board_url(self, at: Address) -> str:
         return f"https://jobs{at.parts['eu']}.lever.co/{at.board}"
+
+    def read_list(self, listing: Listing, at: Address, env: CitingEnv) -> None:
+        # One answer can't miss an ad that shifts between pages, but the largest take minutes to arrive.
+        routes = partial(self.page, at), partial(_in_parts, at)
+        listing.read_first(env, *routes, after=("timeout", "too_large"))
 
     def page(self, at: Address, env: CitingEnv, cursor: Cursor) -> Page:
         jobs = rows_of(fetch_json(env, f"{_api(at)}?mode=json"))
@@ -54,6 +65,9 @@ class Lever(ListAdapter):
             job,
             source_id="id",
             title="text",
+            department="categories.department|categories.team",
+            level="categories.level",
+            apply_url="applyUrl",
             country_code="country",
             remote="workplaceType",
             employment_type="categories.commitment",
@@ -84,6 +98,11 @@ class Lever(ListAdapter):
 
 def _api(at: Address) -> str:
     return f"https://api{at.parts['eu']}.lever.co/v0/postings/{at.board}"
+
+
+def _in_parts(at: Address, env: CitingEnv, cursor: Cursor) -> Page:
+    jobs = rows_of(fetch_json(env, f"{_api(at)}?mode=json&skip={cursor.offset}&limit={PER_PAGE}"))
+    return Page([Entry(job["hostedUrl"].text, job) for job in jobs], more=len(jobs) == PER_PAGE)
 
 
 def _unlisted(url: str, env: CitingEnv) -> ParsedAd:

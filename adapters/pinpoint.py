@@ -22,12 +22,14 @@ SECTIONS = ("description", "key_responsibilities", "skills_knowledge_expertise",
 
 class Pinpoint(ListAdapter):
     id = "pinpoint"
+    version = "2"
     label = "Pinpoint"
     homepage = "https://www.pinpointhq.com"
     patterns = (r"https?://(?!(?:www|app|help|developers)\.)(?P<board>[\w-]+)\.pinpointhq\.com(?:$|[/?])",)
     scope = (r"https://[^/]+(/[\w-]+)?/(postings/[\w-]+|jobs/\d+)$",)
     ad_key = r"/(?:postings/|jobs/(?=\d))([\w-]+)"
     own_domain = ("pinpointhq.com", "/postings.json")
+    named_board = "https://{}.pinpointhq.com"
 
     def board_url(self, at: Address) -> str:
         return at.origin
@@ -49,6 +51,7 @@ class Pinpoint(ListAdapter):
             source_id="id",
             source_ref="job.requisition_id",
             title="title",
+            department="job.department.name",
             locality="location.city",
             region="location.province",
             remote="workplace_type",

@@ -1,6 +1,7 @@
-"""Recruitee companies. Their keyless API is due to end on 10 February 2027, and then needs a token."""
+"""Recruitee companies. Their keyless API is due to end on 10 February 2027. The XML feed then takes over."""
 
 from contextlib import suppress
+from functools import partial
 
 from jobcache.contract import TaskFailure
 from jobcache.kit import (
@@ -9,9 +10,11 @@ from jobcache.kit import (
     Cursor,
     Entry,
     ListAdapter,
+    Listing,
     Node,
     Page,
     ParsedAd,
+    XmlList,
     fetch_json,
     rows_of,
     section,
@@ -21,6 +24,7 @@ from jobcache.kit import (
 
 class Recruitee(ListAdapter):
     id = "recruitee"
+    version = "2"
     label = "Recruitee"
     homepage = "https://recruitee.com"
     patterns = (
@@ -29,13 +33,18 @@ class Recruitee(ListAdapter):
     scope = (r"https://[^/]+(/l/[\w-]+)?/o/[^/?]+$",)
     ad_key = r"/o/([^/?#]+)"
     own_domain = ("recruiteecdn.com", "/api/offers/")
+    named_board = "https://{}.recruitee.com"
 
     def board_url(self, at: Address) -> str:
         return at.origin
 
+    def read_list(self, listing: Listing, at: Address, env: CitingEnv) -> None:
+        routes = partial(self.page, at), partial(_feed, at)
+        listing.read_first(env, *routes, after=("needs_token", "forbidden", "robots"))
+
     def page(self, at: Address, env: CitingEnv, cursor: Cursor) -> Page:
         jobs = rows_of(fetch_json(env, f"{at.origin}/api/offers/")["offers"])
-        return Page([Entry(job["careers_url"].text, job, listed=not _is_sample(job)) for job in jobs])
+        return Page(map(_entry, jobs))
 
     def parse_ad(self, at: Address, env: CitingEnv) -> ParsedAd:
         # Asking by slug is undocumented, so a miss proves nothing, and the list decides.
@@ -50,6 +59,9 @@ class Recruitee(ListAdapter):
             job,
             source_id="id",
             title="title",
+            department="department",
+            level="experience_code",
+            apply_url="careers_apply_url|apply_url",
             organization="company_name",
             locality="city",
             region="state_name",
@@ -65,14 +77,15 @@ class Recruitee(ListAdapter):
             salary_currency="currency",
             salary_period="period",
         )
-        set_places(ad, *(place.joined("city", "state", "country") for place in job["locations"]))
-        if job["remote"].value is not True:  # else it says only "Remote job", in the ad's language
+        places = job["locations.location"] or job["locations"]  # the feed wraps each list in an element
+        set_places(ad, *(place.joined("city", "state", "country") for place in places))
+        if not job["remote"].is_true:  # else it says only "Remote job", in the ad's language
             ad.take(job, location="location")
         body = section("", job["description"].text) + section("", job["requirements"].text)
         ad.set("description_html", body, job["description"])
         # Several can be true. The ad then offers a choice, and the freest one counts.
         for key, mode in (("remote", "remote"), ("hybrid", "hybrid"), ("on_site", "onsite")):
-            if job[key].value is True:
+            if job[key].is_true:
                 ad.fill("remote", mode, job[key])
         if hours := sorted({job[key].number for key in ("min_hours", "max_hours")} - {0}):
             ad.set(
@@ -81,6 +94,16 @@ class Recruitee(ListAdapter):
         return ad
 
 
+def _feed(at: Address, env: CitingEnv, cursor: Cursor) -> Page:
+    """It has nearly the same keys as the API."""
+    return Page(map(_entry, XmlList(env, f"{at.origin}/api/feeds/offers.xml", "offer", root="offers")))
+
+
+def _entry(job: Node) -> Entry:
+    return Entry(job["careers_url"].text, job, listed=not _is_sample(job))
+
+
 def _is_sample(job: Node) -> bool:
     """Trial accounts come with made-up ads."""
-    return any(tag.text.lower() == "sample" for tag in job["tags"]) or job["title"].text.endswith("(Sample)")
+    tags = job["tags.tag"] or job["tags"]
+    return any(tag.text.lower() == "sample" for tag in tags) or job["title"].text.endswith("(Sample)")

@@ -22,6 +22,7 @@ API = "https://api.rippling.com/platform/api/ats/v1/board"
 
 class Rippling(BoardAdapter):
     id = "rippling"
+    version = "2"
     label = "Rippling"
     homepage = "https://www.rippling.com"
     patterns = (
@@ -33,9 +34,7 @@ class Rippling(BoardAdapter):
     ad_key = r"/jobs/([\w-]+)"
     embed = (r"data-job-board-id=.([\w-]+)", "ripplingcdn.com", r"https://ats.rippling.com/\1")
     requests_per_minute = 90
-
-    def board_url(self, at: Address) -> str:
-        return f"https://ats.rippling.com/{at.board}/jobs"
+    named_board = "https://ats.rippling.com/{}/jobs"
 
     def page(self, at: Address, env: CitingEnv, cursor: Cursor) -> Page:
         return Page(
@@ -49,6 +48,7 @@ class Rippling(BoardAdapter):
             job,
             source_id="uuid",
             title="name",
+            department="department.name",
             organization="companyName",
             employment_type="employmentType.id",
             posted_at="createdOn",

@@ -1,5 +1,6 @@
 """Sitemaps. They give addresses only: each ad is then read from its own page."""
 
+import re
 from collections.abc import Iterator
 from functools import partial
 
@@ -8,6 +9,12 @@ from jobcache.kit import Address, BoardAdapter, CitingEnv, Cursor, Entry, Listin
 from jobcache.kit.careers.links import is_ad_address, names_jobs
 
 MAX_SITEMAPS = 50
+# A sitemap with such a name lists pages that each gather many ads, such as job_category-sitemap.xml.
+TAXONOMY = re.compile(
+    r"(?<![a-z])(?:cat|categor(?:y|ies)|kategorien?|taxonom(?:y|ies)|tags?|locations?|regions?|cities|departments?)(?![a-z])"
+    r"|(?<!post)[_-]types?(?![a-z])",
+    re.IGNORECASE,
+)
 
 
 class Sitemap(BoardAdapter):
@@ -20,36 +27,47 @@ class Sitemap(BoardAdapter):
     any_host = True
 
     def read_list(self, listing: Listing, at: Address, env: CitingEnv) -> None:
-        waiting = [at.url]
-        for count, url in enumerate(waiting):  # an index adds to the list as we go
+        waiting, known, has_own = [at.url], {at.url}, False
+        for count in range(MAX_SITEMAPS + 1):
+            # Where an index has sitemaps for jobs, its others hold articles and products. They come last.
+            waiting.sort(key=lambda url: not _is_for_ads(url))
+            if not waiting or (has_own and not _is_for_ads(waiting[0])):
+                break
             if count == MAX_SITEMAPS:
                 listing.cut_short(f"Only {MAX_SITEMAPS} of the site's sitemaps are read.")
                 break
+            url, before = waiting.pop(0), len(listing.found)
+            children: list[str] = []
             try:
-                listing.read(partial(_page, url, waiting), env)
+                listing.read(partial(_page, url, children), env)
             except TaskFailure as failure:
                 if count == 0:
                     raise
                 listing.cut_short(f"One of the site's sitemaps could not be read. {failure}")
+            has_own |= _is_for_ads(url) and len(listing.found) > before
+            waiting += [child for child in dict.fromkeys(children) if child not in known]
+            known.update(children)
         if not listing.found:
             raise TaskFailure(
                 "not_found", f"No address in {at.url} looks like an ad's. {listing.note or ''}".strip()
             )
 
 
-def _page(url: str, waiting: list[str], env: CitingEnv, cursor: Cursor) -> Page:
-    return Page(_entries(url, waiting, env))
+def _is_for_ads(sitemap: str) -> bool:
+    return names_jobs(sitemap.split("/", 3)[-1])
 
 
-def _entries(url: str, waiting: list[str], env: CitingEnv) -> Iterator[Entry]:
-    sitemap, children = XmlList(env, url, "url|sitemap", "sitemap"), []
+def _page(url: str, children: list[str], env: CitingEnv, cursor: Cursor) -> Page:
+    return Page(_entries(url, children, env))
+
+
+def _entries(url: str, children: list[str], env: CitingEnv) -> Iterator[Entry]:
+    name = url.rpartition("/")[2]
+    sitemap, among_ads = XmlList(env, url, "url|sitemap", "sitemap"), names_jobs(name)
     for record in sitemap:
-        if sitemap.root == "sitemapindex":
-            children.append(record["loc"].text)
-        elif is_ad_address(record["loc"].text, among_ads=names_jobs(url.rpartition("/")[2])):
-            yield Entry(record["loc"].text, record["lastmod"])
-    # Where an index names a sitemap for jobs, its others hold articles and products.
-    named = [child for child in children if names_jobs(child.split("/", 3)[-1])]
-    waiting += [
-        child for child in list(dict.fromkeys(named or children))[:MAX_SITEMAPS] if child not in waiting
-    ]
+        address = record["loc"].text
+        if sitemap.root != "sitemapindex":
+            if is_ad_address(address, among_ads=among_ads):
+                yield Entry(address, record["lastmod"])
+        elif not TAXONOMY.search(address.rpartition("/")[2]):
+            children.append(address)

@@ -1,15 +1,20 @@
-"""SmartRecruiters companies."""
+"""SmartRecruiters companies. Where robots.txt bars the API, as is reported, their public pages are read."""
 
-from jobcache.contract import TaskFailure
+from functools import partial
+
+from jobcache.contract import TaskFailure, host_of
 from jobcache.kit import (
     Address,
     BoardAdapter,
     CitingEnv,
     Cursor,
     Entry,
+    Listing,
     Page,
     ParsedAd,
+    fetch_document,
     fetch_json,
+    fetch_page,
     rows_of,
     section,
 )
@@ -20,6 +25,7 @@ SECTIONS = ("companyDescription", "jobDescription", "qualifications", "additiona
 
 class SmartRecruiters(BoardAdapter):
     id = "smartrecruiters"
+    version = "2"
     label = "SmartRecruiters"
     homepage = "https://www.smartrecruiters.com"
     patterns = (
@@ -31,24 +37,43 @@ class SmartRecruiters(BoardAdapter):
     ad_key = r"\.com/(?:[^/]+|v1/.*/postings)/([0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}|\d+)\b"
     embed = (r"company_code\W{2,9}([\w-]+)", "smartrecruiters.com", r"https://careers.smartrecruiters.com/\1")
     requests_per_minute = 120
+    named_board = "https://careers.smartrecruiters.com/{}"
 
-    def board_url(self, at: Address) -> str:
-        return f"https://careers.smartrecruiters.com/{at.board}"
+    def read_list(self, listing: Listing, at: Address, env: CitingEnv) -> None:
+        listing.read_first(env, partial(self.page, at), partial(self._public_page, at), after=("robots",))
+
+    def _public_page(self, at: Address, env: CitingEnv, cursor: Cursor) -> Page:
+        """What the careers page loads as one scrolls. It is blank after the last page."""
+        page = fetch_document(env, f"{self.board_url(at)}/api/more?page={cursor.number - 1}")
+        # Without its slug, an ad has the same address as in the API's list.
+        entries = [
+            entry._replace(url=f"{entry.url.rpartition('/')[0]}/{self.key_of(entry.url)}")
+            for entry in self.entries_in(page)
+            if host_of(entry.url) == "jobs.smartrecruiters.com"
+        ]
+        if not entries and page.text:
+            raise TaskFailure("bad_response", f"{page.url} has no list of ads.")
+        if not (entries or cursor.offset):
+            raise _no_company(at)
+        return Page(entries, more=True)
 
     def page(self, at: Address, env: CitingEnv, cursor: Cursor) -> Page:
         answer = fetch_json(env, f"{API}/{at.board}/postings?limit=100&offset={cursor.offset}")
         jobs = rows_of(answer["content"])
         if not jobs and not cursor.offset:
-            raise TaskFailure(
-                "not_found", f"SmartRecruiters has no company {at.board}, or it has no open ads."
-            )
+            raise _no_company(at)
         # The company's own spelling, so that the case of a typed name doesn't change its ads' ids.
         board = f"https://jobs.smartrecruiters.com/{answer['content.0.company.identifier'].text or at.board}"
         entries = [Entry(job["id"].text and f"{board}/{job['id'].text}", job) for job in jobs]
         return Page(entries, answer["totalFound"].number, more=True)
 
     def parse_ad(self, at: Address, env: CitingEnv) -> ParsedAd:
-        ad, job = ParsedAd(), fetch_json(env, f"{API}/{at.board}/postings/{at.ad}", "closed")
+        try:
+            ad, job = ParsedAd(), fetch_json(env, f"{API}/{at.board}/postings/{at.ad}", "closed")
+        except TaskFailure as failure:
+            if failure.code != "robots":
+                raise
+            return fetch_page(env, f"https://jobs.smartrecruiters.com/{at.board}/{at.ad}")
         if job["active"].value is False:
             raise TaskFailure("closed", "SmartRecruiters says that the ad is no longer active.")
         ad.take(
@@ -56,6 +81,9 @@ class SmartRecruiters(BoardAdapter):
             source_id="id",
             source_ref="refNumber",
             title="name",
+            department="department.label",
+            level="experienceLevel.label",
+            apply_url="applyUrl",
             organization="company.name",
             industry="industry.label",
             language="language.code",
@@ -82,3 +110,7 @@ class SmartRecruiters(BoardAdapter):
         body = "".join(section(part["title"].text, part["text"].text) for part in parts)
         ad.set("description_html", body, job["jobAd.sections"])
         return ad
+
+
+def _no_company(at: Address) -> TaskFailure:
+    return TaskFailure("not_found", f"SmartRecruiters has no company {at.board}, or it has no open ads.")

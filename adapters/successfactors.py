@@ -2,23 +2,38 @@
 
 import re
 
+from jobcache.contract import TaskFailure
 from jobcache.kit import (
     Address,
     CitingEnv,
     Cursor,
     Entry,
     ListAdapter,
+    Listing,
     Node,
     Page,
     ParsedAd,
     XmlList,
     name_from_url,
+    take_labelled,
 )
-from jobcache.kit.base.labels import take_labelled
+
+LABELLED = (
+    "organization",
+    "locality",
+    "region",
+    "country_code",
+    "location",
+    "remote",
+    "employment_type",
+    "department",
+    "level",
+)
 
 
 class SuccessFactors(ListAdapter):
     id = "successfactors"
+    version = "2"
     label = "SAP SuccessFactors"
     homepage = "https://www.sap.com/products/hcm/recruiting-software.html"
     method = "feed"
@@ -32,6 +47,17 @@ class SuccessFactors(ListAdapter):
 
     def board_url(self, at: Address) -> str:
         return f"{at.origin}/career?company={at.board}" if at.board else at.url
+
+    def read_list(self, listing: Listing, at: Address, env: CitingEnv) -> None:
+        try:
+            super().read_list(listing, at, env)
+        except TaskFailure as failure:
+            if failure.code != "robots" or not at.board:
+                raise
+            advice = (
+                "Classic SuccessFactors hosts allow no route. Give the employer's own careers site instead."
+            )
+            raise TaskFailure("robots", f"{failure.message} {advice}") from None
 
     def page(self, at: Address, env: CitingEnv, cursor: Cursor) -> Page:
         board = self.board_url(at)
@@ -59,7 +85,7 @@ class SuccessFactors(ListAdapter):
             ad.set("locality", None if parts[0] in codes else parts[0], place)
         for key in job.value:
             if key.startswith(("filter", "mfield")):
-                take_labelled(ad, job[key]["label"].text, job[key]["value"])
+                take_labelled(ad, job[key]["label"].text, job[key]["value"], LABELLED)
         _take_date(ad, job["Posted-Date"])
         name_from_url(ad, at.board)
         return ad

@@ -27,6 +27,7 @@ REMOTE = {"fully": "remote", "hybrid": "hybrid", "onsite": "onsite"}  # "none" i
 
 class Teamtailor(ListAdapter):
     id = "teamtailor"
+    version = "2"
     label = "Teamtailor"
     homepage = "https://www.teamtailor.com"
     method = "feed"
@@ -36,17 +37,13 @@ class Teamtailor(ListAdapter):
     scope = (r"https://[^/]+(/[\w-]+)?/jobs/\d+[^/]*$",)
     ad_key = r"/jobs/(\d+)"
     own_domain = ("teamtailor-cdn.com", "/jobs.json")
+    named_board = "https://{}.teamtailor.com"
 
     def board_url(self, at: Address) -> str:
         return at.origin
 
     def read_list(self, listing: Listing, at: Address, env: CitingEnv) -> None:
-        try:
-            listing.read(partial(self.page, at), env)
-        except TaskFailure as failure:
-            if failure.code != "not_found":
-                raise
-            listing.read(partial(_rss_page, at), env)
+        listing.read_first(env, partial(self.page, at), partial(_rss_page, at))
 
     def page(self, at: Address, env: CitingEnv, cursor: Cursor) -> Page:
         answer = fetch_json(env, cursor.token or f"{at.origin}/jobs.json")
@@ -59,6 +56,7 @@ class Teamtailor(ListAdapter):
         if found := rss.found.get(self.key_of(url)):
             entry, responses = found
             env.cite(*responses)
+            ad.take(entry.node, department="tt:department")
             ad.fill("remote", REMOTE.get(entry.node["remoteStatus"].text), entry.node["remoteStatus"])
         elif rss.note:
             ad.missed(TaskFailure("bad_response", f"The work arrangement could not be read. {rss.note}"))

@@ -1,5 +1,7 @@
 """We Work Remotely, from its feeds, as its pages can answer with a challenge."""
 
+import re
+
 from jobcache.kit import (
     Address,
     CitingEnv,
@@ -15,6 +17,7 @@ from jobcache.kit import (
 
 class WeWorkRemotely(ListAdapter):
     id = "weworkremotely"
+    version = "2"
     label = "We Work Remotely"
     homepage = "https://weworkremotely.com"
     method = "feed"
@@ -42,5 +45,7 @@ class WeWorkRemotely(ListAdapter):
             posted_at="pubDate",
             valid_through="expires_at",
         )
-        set_remote_from(ad, job["region"])
+        # `region` says "Anywhere in the World" even where `country` limits the ad, after a flag.
+        allowed = job["country"].holding(re.sub(r"[\U0001f1e6-\U0001f1ff]+ ?", "", job["country"].text))
+        set_remote_from(ad, allowed or job["region"])
         return ad

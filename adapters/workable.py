@@ -24,6 +24,7 @@ API = "https://apply.workable.com/api"
 
 class Workable(ListAdapter):
     id = "workable"
+    version = "2"
     label = "Workable"
     homepage = "https://www.workable.com"
     patterns = (
@@ -37,9 +38,7 @@ class Workable(ListAdapter):
     # The widget names an account by its number, which the list's call takes too.
     embed = (r"whr_embed\(\s*['\"]?(\d+)", "whr_embed", r"https://apply.workable.com/\1")
     requests_per_minute = 10  # it answers 429 after about 8 requests in 40 seconds
-
-    def board_url(self, at: Address) -> str:
-        return at.board and f"https://apply.workable.com/{at.board}"
+    named_board = "https://apply.workable.com/{}"
 
     def page(self, at: Address, env: CitingEnv, cursor: Cursor) -> Page:
         answer = fetch_json(env, f"{API}/v1/widget/accounts/{at.board}?details=true")
@@ -91,6 +90,9 @@ class Workable(ListAdapter):
             source_id="shortcode",
             source_ref="code",
             title="title",
+            department="department",
+            level="experience",
+            apply_url="application_url",
             description_html="description",
             employment_type="employment_type",
             industry="industry",

@@ -27,6 +27,7 @@ LOCALE = r"(?:[a-z]{2}(?:-[A-Za-z]{2,4})?/(?!(?:job|details)/))?+"  # a site may
 
 class Workday(BoardAdapter):
     id = "workday"
+    version = "2"
     label = "Workday"
     homepage = "https://www.workday.com"
     patterns = (
@@ -45,7 +46,7 @@ class Workday(BoardAdapter):
         if total < CAP or (total > CAP and _pages_past_cap(first, at, env)):
             listing.read(partial(self.page, at), env)
             return
-        facet = max(filter(_splits, first["facets"]), key=_size, default=None)
+        facet = max(filter(_splits, _facets_in(first["facets"])), key=_size, default=None)
         if facet is not None:
             for value in facet["values"]:
                 chosen = {facet["facetParameter"].text: [value["id"].text]}
@@ -121,6 +122,12 @@ def _pages_past_cap(first: Node, at: Address, env: CitingEnv) -> bool:
     """A tenant that doesn't answers with its first page again, or with none."""
     beyond = _search(at, env, {}, CAP)["jobPostings.0.externalPath"].text
     return beyond not in ("", *(job["externalPath"].text for job in first["jobPostings"]))
+
+
+def _facets_in(facets: Node) -> list[Node]:
+    """A group, such as `locationMainGroup`, has further facets as its values."""
+    named = [facet for facet in facets if facet["facetParameter"]]
+    return [*named, *(inner for facet in named for inner in _facets_in(facet["values"]))]
 
 
 def _splits(facet: Node) -> bool:

@@ -13,19 +13,31 @@ import click
     type=click.Path(exists=True, dir_okay=False, path_type=Path),
     help="A saved copy of the page. Nothing is fetched.",
 )
+@click.option(
+    "--replay",
+    type=click.Path(exists=True, path_type=Path),
+    help="Read from a HAR file or a folder of fixtures, in place of the network.",
+)
 @click.option("--json", "as_json", is_flag=True, help="Print the whole Observation as JSON.")
 @click.option("--discover", "as_source", is_flag=True, help="Treat URL as a source, and list its ads' URLs.")
-def command(url: str, html: Path | None, as_json: bool, as_source: bool) -> None:
+def command(url: str, html: Path | None, replay: Path | None, as_json: bool, as_source: bool) -> None:
     """Read one ad and print its fields. Exits with 1 if URL gives no open ad."""
     from jobcache.contract import FIELDS
     from jobcache.device.scrape import discover, scrape_url
 
+    if html and replay:
+        raise click.UsageError("Give --html or --replay, not both.")
+    transport = None
+    if replay:
+        from jobcache.kit.recording import Replay
+
+        transport = Replay(replay)
     if as_source:
         if html or as_json:
             raise click.UsageError("--discover takes neither --html nor --json.")
-        click.echo("".join(f"{found}\n" for found in discover(url)), nl=False)
+        click.echo("".join(f"{found}\n" for found in discover(url, transport)), nl=False)
         return
-    scrape = scrape_url(url, html=html.read_bytes() if html else None)
+    scrape = scrape_url(url, html=html.read_bytes() if html else None, transport=transport)
     if scrape.observation is None:
         raise click.ClickException(_printable(scrape.summary))
     if as_json:

@@ -18,6 +18,8 @@ from jobcache.contract.urls import host_of
 from jobcache.contract.version import VERSION
 
 MAX_DISCOVERED = 200_000
+# In a request's header, the device replaces this with the user's key for the source. No adapter sees the key.
+API_KEY = "{key}"
 MAX_JOB_ID_LENGTH = 200
 
 Fingerprint = Annotated[str, StringConstraints(pattern=r"^[0-9a-f]{16}$")]

@@ -3,7 +3,7 @@
 import io
 import os
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
@@ -11,25 +11,39 @@ import httpx
 
 from jobcache.common.gunzip import BadGzip, gunzip
 from jobcache.contract import BadInput, TaskFailure
+from jobcache.kit.testing.bodies import ANY_METHOD, read_bodies, read_fixtures
 from jobcache.kit.testing.exchange import Exchange, Request, response_headers
 from jobcache.kit.testing.har import MAX_HAR_BYTES, read_har, write_har
 from jobcache.kit.testing.misses import miss
 
 MAX_RECORDED_BYTES = MAX_HAR_BYTES // 2  # escapes and base64 make the file larger than its bodies
 
+type Recorded = str | os.PathLike[str] | Mapping[str, str | os.PathLike[str] | bytes]
+
 _HOW_TO_RECORD = "Record it with Workbench(..., live=True), or with `jobcache collect --record`."
 
 
 class Recording:
-    """A HAR file's exchanges. Threads may share one. Without a path it lives in memory."""
+    """Requests and their answers. Threads may share one.
 
-    def __init__(self, path: str | os.PathLike[str] | None = None) -> None:
-        self.path = None if path is None else Path(path).expanduser().absolute()
-        self.size = 0
+    They come from a HAR file, from a folder of fixtures, or from saved bodies by their URL, as in
+    `{"https://acme.example/api/jobs": "jobs.json"}`. Only a HAR file is ever written to.
+    """
+
+    def __init__(self, recorded: Recorded | None = None) -> None:
+        self.path: Path | None = None
+        self.size, self.synthetic = 0, False
         self._lock = threading.Lock()
         self._exchanges: dict[object, list[Exchange]] = {}
-        begun = self.path and self.path.exists() and self.path.stat().st_size
-        exchanges, self.synthetic = read_har(self.path) if self.path and begun else ([], False)
+        exchanges: list[Exchange] = []
+        if isinstance(recorded, Mapping):
+            exchanges = read_bodies(recorded)
+        elif recorded is not None and (path := Path(recorded).expanduser().absolute()).is_dir():
+            exchanges, self.synthetic = read_fixtures(path)
+        elif recorded is not None:
+            self.path = path
+            if path.exists() and path.stat().st_size:
+                exchanges, self.synthetic = read_har(path)
         for exchange in exchanges:
             self.add(exchange)
         self._unsaved = False
@@ -60,7 +74,9 @@ class Recording:
             return exchange.body is not None, other.mark == request.mark, shared, exchange.fetched_at
 
         with self._lock:
-            return max(self._exchanges.get(request.key, ()), key=likeness, default=None)
+            saved_body = Request(ANY_METHOD, request.url).key
+            alike = self._exchanges.get(request.key) or self._exchanges.get(saved_body, ())
+            return max(alike, key=likeness, default=None)
 
     def forget(self, url: str) -> None:
         """Drop the answers to a URL, and to wherever it redirects."""
@@ -93,10 +109,10 @@ class Replay(httpx.BaseTransport):
 
     live = False
 
-    def __init__(self, recording: Recording | str | os.PathLike[str]) -> None:
+    def __init__(self, recording: Recording | Recorded) -> None:
         self.recording = recording if isinstance(recording, Recording) else Recording(recording)
         self.replayed: list[Exchange] = []
-        if not (isinstance(recording, Recording) or Path(recording).expanduser().exists()):
+        if not isinstance(recording, Recording) and self.recording.path and not self.recording.path.exists():
             raise BadInput(f"There is no recording at {self.recording.path}. {_HOW_TO_RECORD}")
 
     @property
@@ -144,7 +160,7 @@ class Recorder(Replay):
 
     def __init__(
         self,
-        recording: Recording | str | os.PathLike[str],
+        recording: Recording | Recorded,
         network: httpx.BaseTransport,
         *,
         once: bool = False,
@@ -200,7 +216,7 @@ def _asked(request: httpx.Request) -> Request:
 
 
 def _described(request: Request) -> str:
-    return request.url if request.method == "GET" else f"{request.method} {request.url} {request.body}"
+    return request.url if not request.body else f"{request.method} {request.url} {request.body}"
 
 
 def _responses(number: int) -> str:

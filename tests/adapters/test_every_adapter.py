@@ -15,7 +15,10 @@ from tests.support import ROOT
 
 FIXTURES = find_fixtures(ROOT / "tests" / "fixtures")
 OURS = sorted(path.stem for path in (ROOT / "adapters").glob("[!_]*.py") if path.stem != "page")
-# Not `page`: HTML needs no end tag, so half a page is a page. The fetch refuses a body that breaks off.
+# HTML needs no end tag, so half a page is a page. It is the fetch that refuses a body which breaks off.
+READ_FROM_HTML = {"avature", "jazzhr", "jobvite", "pageup", "radancy"}
+# An ad's address doesn't lead to their list; or, at PageUp, only a pasted ad's page is read.
+NOT_READ_ALONE = {"jobylon", "nav", "pageup", "paylocity", "wpjobmanager", "feed", "sitemap", "xmljobs"}
 FRIENDLY = [f for f in FIXTURES if f.folder.name == "friendly" and f.meta.url and f.meta.adapter in OURS]
 each_friendly = pytest.mark.parametrize("fixture", FRIENDLY, ids=lambda fixture: fixture.meta.adapter)
 
@@ -41,7 +44,7 @@ def test_its_source_comes_to_it_and_its_ad_has_no_error(fixture):
 
 @pytest.mark.parametrize(
     "fixture",
-    [f for f in FRIENDLY if not registry.adapters()[f.meta.adapter].spec.generic],
+    [f for f in FRIENDLY if f.meta.adapter not in NOT_READ_ALONE],
     ids=lambda fixture: fixture.meta.adapter,
 )
 def test_an_ad_read_alone_has_the_same_cells(fixture):
@@ -50,17 +53,26 @@ def test_an_ad_read_alone_has_the_same_cells(fixture):
     assert observed(fixture, env).values == fixture.expected["fields"]
 
 
-@each_friendly
+BROKEN = {
+    "error": lambda body: b'{"error": "Try again."}',
+    "half": lambda body: body[: len(body) // 2],
+    "deep": lambda body: b"[" * 100_000,
+}
+
+
 @pytest.mark.parametrize(
-    "alter",
+    ("fixture", "how"),
     [
-        lambda response: replace(response, body=b'{"error": "Try again."}'),
-        lambda response: replace(response, body=response.body[: len(response.body) // 2]),
-        lambda response: replace(response, body=b"[" * 100_000),
+        pytest.param(fixture, how, id=f"{fixture.meta.adapter}-{how}")
+        for fixture in FRIENDLY
+        for how in BROKEN
+        if how != "half" or fixture.meta.adapter not in READ_FROM_HTML
     ],
-    ids=["error", "half", "deep"],
 )
-def test_a_broken_answer_neither_closes_nor_erases(fixture, alter):
+def test_a_broken_answer_neither_closes_nor_erases(fixture, how):
+    def alter(response):
+        return replace(response, body=BROKEN[how](response.body))
+
     try:
         observation = observed(fixture, FixtureEnv(fixture, alter))
     except TaskFailure as failure:

@@ -83,7 +83,7 @@ def test_one_bad_entry_costs_only_itself_and_a_list_costs_one_request():
     observations = [adapter.observe(url, env) for url in discovery.urls]
     assert [o.values["title"] for o in observations] == ["Cook"] * 30
     assert {(o.status, o.errors[0].field) for o in observations} == {("success", "posted_at")}
-    assert (discovery.complete, len(asked)) == (False, 1)
+    assert (discovery.complete, len(asked)) == (False, 2)  # the second is for the employer's name
 
 
 def test_a_wait_asked_for_on_an_ads_second_request_reaches_the_device():

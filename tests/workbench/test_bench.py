@@ -36,8 +36,9 @@ def test_a_page_shows_what_it_offers_and_takes_selectors(bench):
 @pytest.mark.parametrize(
     ("body", "count"),
     [
-        ('<div><p>Pay</p><p>Graz</p></div><div><p>Linz</p><p class="a:b">Graz</p></div>', 2),
-        ('<meta property="og:locality" content="Graz"><ul><li>Linz<li>Graz</ul>', 2),
+        ('<div><p>Linz</p></div><section><p class="a:b">Graz</p></section>', 1),
+        ("<dl><dt>Pay</dt><dd>Fair</dd><dt>Town</dt><dd class=town>Graz</dd></dl>", 2),
+        ('<meta property="og:locality" content="Graz"><ul><li>Graz<li>Linz</ul>', 2),
         ('<script type="application/ld+json">{"place": [{"name": "Graz"}]}</script>', 1),
         ('<script id="__NEXT_DATA__" type="application/json">{"props": {"city": "Graz"}}</script>', 1),
         ('{"jobs": [{"city": "Linz"}, {"city": "Graz"}]}', 1),

@@ -46,7 +46,7 @@ def observed(adapter, answer=None):
 
 def test_the_node_adapter_passes_the_same_check_and_gives_the_same_cells(node, bench):
     save_both(bench, node)
-    assert repr(bench.check(node)) == "quayside-js 1 passes all 10 checks."
+    assert repr(bench.check(node)) == "quayside-js 1 passes all 12 checks."
     own = {"source": "quayside-js", "source_id": "101"}
     assert bench.observe(node, OPEN).values == bench.observe(Quayside, OPEN).values | own
 

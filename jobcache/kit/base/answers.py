@@ -8,7 +8,7 @@ from jobcache.kit.base.nodes import Node
 from jobcache.kit.base.parsed import ParsedAd
 
 if TYPE_CHECKING:
-    from jobcache.kit.page import Document
+    from jobcache.kit.html.document import Document
 
 type Missing = Literal["not_found", "closed"]
 
@@ -32,10 +32,12 @@ def checked(response: Response, missing: Missing = "not_found") -> Response:
 
 
 def redirect_of(response: Response) -> str | None:
+    """Where a redirect that was not followed leads."""
     return response.headers.get("location") if 300 <= response.status < 400 else None
 
 
 def json_of(response: Response, missing: Missing = "not_found") -> Node:
+    """The body of a `checked` response, as JSON."""
     body = checked(response, missing).body
     try:
         return Node(json.loads(body))  # unlike msgspec, it takes a text that was cut inside an emoji
@@ -45,6 +47,7 @@ def json_of(response: Response, missing: Missing = "not_found") -> Node:
 
 
 def fetch_json(env: Env, url: str, missing: Missing = "not_found", **request: Any) -> Node:
+    """GET JSON, or POST `json=`. With `missing="closed"`, a 404 closes the ad."""
     return json_of(env.fetch(url, **request), missing)
 
 
@@ -57,17 +60,9 @@ def rows_of(node: Node) -> list[Node]:
 
 def fetch_document(env: Env, url: str, missing: Missing = "not_found") -> Document:
     """A web page to run selectors on."""
-    from jobcache.kit.page import Document  # slow to load, and listing adapters doesn't need it
+    from jobcache.kit.html.document import Document  # slow to load, and listing adapters doesn't need it
 
     return Document.of(checked(env.fetch(url), missing))
-
-
-def links_in(page: Document, container: str, link: str = "a") -> list[str]:
-    """The addresses in a page's list of ads. A challenge page must not pass for an empty board."""
-    if not (lists := page.css(container)):
-        raise TaskFailure("bad_response", f"{page.url} has no list of ads at {container}.")
-    hrefs = (node.attributes.get("href") for found in lists for node in found.css(link))
-    return list(dict.fromkeys(url for href in hrefs if href and (url := page.absolute(href))))
 
 
 def fetch_page(env: Env, url: str) -> ParsedAd:
@@ -75,6 +70,13 @@ def fetch_page(env: Env, url: str) -> ParsedAd:
     from jobcache.kit.page import read_response  # slow to load, and listing adapters doesn't need it
 
     return read_response(env.fetch(url))
+
+
+def job_posting(node: Node) -> ParsedAd:
+    """Read an ad from a schema.org JobPosting that is part of a source's JSON."""
+    from jobcache.kit.page import read_job_posting  # slow to load, and listing adapters doesn't need it
+
+    return read_job_posting(node.value if isinstance(node.value, dict) else {}, node.path)
 
 
 def fetch_page_instead(env: Env, url: str, why: str) -> ParsedAd:

@@ -1,18 +1,36 @@
 """The bases of adapters for sources that list their ads."""
 
 import re
-from functools import cache
-from typing import NamedTuple
+from functools import cache, cached_property, partial
+from typing import TYPE_CHECKING, NamedTuple
 from urllib.parse import parse_qsl, urlsplit
 
-from jobcache.contract import Delegate, Discovery, Env, Method, TaskFailure, normalize_url
+from jobcache.contract import (
+    AdapterSpec,
+    Delegate,
+    Discovery,
+    Env,
+    Method,
+    Response,
+    TaskFailure,
+    host_of,
+    normalize_url,
+)
 from jobcache.contract.dock import MAX_JOB_ID_LENGTH
-from jobcache.kit.base.adapter import BaseAdapter, CitingEnv
-from jobcache.kit.base.answers import fetch_page, fetch_page_instead
+from jobcache.kit.base.adapter import BaseAdapter, CitingEnv, checked_spec
+from jobcache.kit.base.answers import fetch_document, fetch_page, fetch_page_instead
+from jobcache.kit.base.filling import FROM_URL, display_name
 from jobcache.kit.base.fingerprints import fingerprint, shared_facts
 from jobcache.kit.base.listing import MAX_PAGES, Cursor, Entry, Listing, Page
 from jobcache.kit.base.nodes import Evidence, Node
 from jobcache.kit.base.parsed import ParsedAd
+from jobcache.kit.base.rows import row_around, rows_in
+
+if TYPE_CHECKING:
+    from jobcache.kit.html.document import Document
+
+
+_PASSING = ("network", "timeout", "server_error", "rate_limited", "declined")
 
 
 class Address(NamedTuple):
@@ -45,6 +63,8 @@ class BoardAdapter(BaseAdapter):
 
     method: Method = "api"
     ad_key = ""  # finds an ad's id, as its first group, in its normalized URL on any host
+    # Patterns for boards and ads on employers' own hosts. Another site with such a path goes to `page`.
+    paths: tuple[str, ...] = ()
     any_host = False  # it also reads sources that its patterns don't take, when they are delegated to it
     recent_only = False  # the list leaves out older ads that are still open
     max_pages = MAX_PAGES
@@ -53,25 +73,42 @@ class BoardAdapter(BaseAdapter):
     # For a widget that holds no address: a pattern for its board's name, a text that gives the widget away,
     # and the board's address, with the pattern's groups as \1 and \2.
     embed: tuple[str, str, str] | None = None
+    named_board = ""  # a board's address with {} for the employer's slug, where no more is needed
+
+    @cached_property
+    def spec(self) -> AdapterSpec:
+        spec = super().spec
+        return checked_spec({**dict(spec), "patterns": (*spec.patterns, *self.paths)}, type(self).__name__)
 
     def board_url(self, at: Address) -> str:
         """The board that an address belongs to. With it, careers pages that link there are followed."""
-        return ""
+        return self.named_board.format(at.board) if at.board else ""
 
     def page(self, at: Address, env: CitingEnv, cursor: Cursor) -> Page:
+        """Fetch one page of the board's list."""
         raise NotImplementedError(f"{type(self).__name__} needs a page(self, at, env, cursor) method")
 
     def parse_ad(self, at: Address, env: CitingEnv) -> ParsedAd:
+        """Fetch and read one ad. By default, the page reader reads the ad's own page."""
         return fetch_page(env, at.url)
 
+    def parse_plain_page(self, at: Address, env: CitingEnv) -> ParsedAd:
+        """Read an ad whose page lacks this family's markup. It may be another site's, with such a path."""
+        ad = fetch_page(env, at.url)
+        if not self.owns(at.url):
+            ad.set("source", host_of(at.url).removeprefix("www."))
+        return ad
+
     def read_list(self, listing: Listing, at: Address, env: CitingEnv) -> None:
-        # One ad is not worth a walk through a whole site's recent ads.
-        limit = 1 if at.ad and self.recent_only else self.max_pages
-        listing.read(lambda page_env, cursor: self.page(at, page_env, cursor), env, limit)
+        """Fill the listing from `page`. Override this where a list has several parts or routes."""
+        listing.read(partial(self.page, at), env)
 
     def listing(self, at: Address, env: CitingEnv) -> Listing:
+        """The board's list, which is read once for all the ads of a reading."""
+
         def read() -> Listing:
-            listing = Listing(self.key_of)
+            # One ad is not worth a walk through a whole site's recent ads.
+            listing = Listing(self.key_of, 1 if at.ad and self.recent_only else self.max_pages)
             if self.recent_only:
                 listing.cut_short("This source lists only its recent ads.")
             self.read_list(listing, at, env)
@@ -80,9 +117,20 @@ class BoardAdapter(BaseAdapter):
         board = (at.origin, *at.parts.values(), *at.query) if at.ad else at.url
         return env.env.once((self.id, board), read)
 
+    def entries_in(self, page: Document, container: str = "body") -> list[Entry]:
+        """A page's links to ads, as `ad_key` tells them, each with the row around it."""
+        entries: dict[str, Entry] = {}
+        for link in rows_in(page, container, "a[href]"):
+            whole = link.link().partition("#")[0]
+            url = bare if self._ad_in(bare := whole.partition("?")[0]) else whole
+            if (ad := self._ad_in(url)) and ad not in entries:
+                entries[ad] = Entry(url, row_around(link))
+        return list(entries.values())
+
     def locate(self, url: str) -> Address | None:
+        """What a URL says, or None if it can't be this adapter's."""
         normalized = normalize_url(url)
-        match = next(filter(None, (re.match(pattern, normalized) for pattern in self.patterns)), None)
+        match = next(filter(None, (re.match(pattern, normalized) for pattern in self.spec.patterns)), None)
         if not (match or self.any_host or self.own_domain):
             return None
         origin = "/".join(normalized.partition("?")[0].split("/", 3)[:3])
@@ -90,10 +138,13 @@ class BoardAdapter(BaseAdapter):
 
     def owns(self, source: str) -> bool:
         """Whether an address alone shows that it is one of this family's boards."""
-        url = normalize_url(source)
-        return self.spec.takes(url) or bool(self.own_domain and url.endswith(self.own_domain[1].rstrip("/")))
+        url, path = normalize_url(source), self.own_domain[1].rstrip("/") if self.own_domain else ""
+        if self.spec.takes(url):
+            return any(re.match(pattern, url) for pattern in self.patterns)
+        return bool(path) and url.endswith(path)
 
     def key_of(self, url: str) -> str:
+        """What an ad is known by in its list: the id in its URL, or else the normalized URL."""
         normalized = normalize_url(url)
         return self._ad_in(normalized) or normalized
 
@@ -106,6 +157,10 @@ class BoardAdapter(BaseAdapter):
             listing = self.listing(at, CitingEnv(env))
         except OtherSource as other:
             return Discovery(complete=False, delegate=other.delegate)
+        except TaskFailure as failure:
+            if failure.code in ("not_found", "bad_response", "robots") and self._is_lookalike(source, env):
+                return Discovery(complete=False, delegate=Delegate(url=source, adapter_id="page"))
+            raise
         listed = {key: entry for key, (entry, _) in listing.found.items() if entry.listed}
         in_scope = self.spec.in_scope
         entries = {key: entry for key, entry in listed.items() if in_scope(normalize_url(entry.url), source)}
@@ -126,7 +181,30 @@ class BoardAdapter(BaseAdapter):
             return None
         if self.ad_key and not at.ad:
             raise TaskFailure("not_ad", f"{url} is a board on {self.spec.label}, not one ad.")
-        return _titled(self.parse_ad(at, env), url)
+        return self._finished(self.parse_ad(at, env), url, at, env)
+
+    def _finished(self, ad: ParsedAd, url: str, at: Address, env: CitingEnv) -> ParsedAd:
+        # A success would erase the stored ad's fields, so an answer of another shape must not pass for one.
+        if "title" not in ad:
+            raise TaskFailure("bad_response", f"The source's answer for {url} has no title.")
+        named = ad.evidence("organization")
+        if named and named.locator == FROM_URL and (board := self.board_url(at)):
+            _name_employer(ad, board, env)
+        return ad
+
+    def _is_lookalike(self, source: str, env: Env) -> bool:
+        """Whether a source whose list failed is an ordinary page that only has this family's path."""
+        if self.owns(source) or not self.spec.takes(normalize_url(source)):
+            return False
+        try:
+            page = fetch_document(env, source)
+        except TaskFailure:
+            return False
+        # A challenge or a blank answer has no links, and says nothing about whose site it is.
+        return len(page.links) > 2 and not (self.own_domain and self.own_domain[0] in page.html)
+
+    def _is_board(self, at: Address) -> bool:
+        return not at.ad and (self.spec.takes(normalize_url(at.url)) or self.owns(at.url))
 
     def _ad_in(self, normalized: str) -> str:
         match = re.search(self.ad_key, normalized) if self.ad_key else None
@@ -139,6 +217,7 @@ class ListAdapter(BoardAdapter):
     list_carries_ads = True
 
     def parse_entry(self, entry: Entry, at: Address) -> ParsedAd:
+        """Read an ad from its row, `entry.node`. An entry without a row is read from its own page instead."""
         raise NotImplementedError(f"{type(self).__name__} needs a parse_entry(self, entry, at) method")
 
     def parse_ad(self, at: Address, env: CitingEnv) -> ParsedAd:
@@ -149,8 +228,8 @@ class ListAdapter(BoardAdapter):
         normalized, board = normalize_url(url), self.locate(env.source) if env.source else None
         ours = self.spec.takes(normalized)
         # One of our ads may also be found through another's source, such as a sitemap.
-        if board and not board.ad and (not ours or self.owns(board.url)):
-            return _titled(self.from_list(url, board, env), url)
+        if board and not board.ad and (not ours or self._is_board(board)):
+            return self._finished(self.from_list(url, board, env), url, board, env)
         if not ours:
             return None
         if not self.ad_key:
@@ -158,10 +237,13 @@ class ListAdapter(BoardAdapter):
         return super().parse(url, env)
 
     def from_list(self, url: str, at: Address, env: CitingEnv) -> ParsedAd:
+        """Read an ad from the list of the board at an address."""
         listing = self.listing(at, env)
         if not (found := listing.found.get(self.key_of(url))):
             return self.absent(url, at, listing, env)
         entry, responses = found
+        if entry.node.value is None:
+            return fetch_page(env, entry.url)
         env.cite(*responses)
         return self.parse_entry(entry, at)
 
@@ -174,6 +256,73 @@ class ListAdapter(BoardAdapter):
             return fetch_page_instead(env, url, "The ad is not in the list.")
         code = "bad_response" if listing.broke_off else "unlisted"
         raise TaskFailure(code, f"The ad is not in the list, but may still be open. {listing.note}")
+
+
+class ListAndPageAdapter(ListAdapter):
+    """A source whose list has some facts of each ad, and whose pages have the rest.
+
+    Write `page` and `parse_entry`. The list's facts win, and the longer of the two descriptions.
+    """
+
+    list_carries_ads = False
+
+    def parse_page(self, url: str, env: CitingEnv) -> ParsedAd:
+        """Read an ad's own page. By default, the page reader does."""
+        return fetch_page(env, url)
+
+    def parse_ad(self, at: Address, env: CitingEnv) -> ParsedAd:
+        """An ad that is read on its own may be open though no list has it, so its page has the last word."""
+        try:
+            is_listed = self.board_url(at) and self.key_of(at.url) in self.listing(at, env).found
+        except TaskFailure as failure:
+            ad = self.parse_page(at.url, env)
+            ad.missed(failure)
+            return ad
+        return self.from_list(at.url, at, env) if is_listed else self.parse_page(at.url, env)
+
+    def from_list(self, url: str, at: Address, env: CitingEnv) -> ParsedAd:
+        ad = super().from_list(url, at, env)
+        try:
+            page = self.parse_page(url, env)
+        except TaskFailure as failure:
+            why = f"The ad is listed, but its page could not be read. {failure}"
+            ad.missed(TaskFailure("bad_response", why) if failure.retry_after is None else failure)
+            return ad
+        if len(page.get("description_html") or "") > len(ad.get("description_html") or ""):
+            ad.drop("description_html")
+        if (named := ad.evidence("organization")) and named.locator == FROM_URL and page.get("organization"):
+            ad.drop("organization")
+        ad.merge(page)
+        return ad
+
+    def absent(self, url: str, at: Address, listing: Listing, env: CitingEnv) -> ParsedAd:
+        if listing.note is None:
+            return super().absent(url, at, listing, env)
+        return fetch_page_instead(env, url, "The ad is not in the list.")
+
+
+def _name_employer(ad: ParsedAd, board: str, env: CitingEnv) -> None:
+    """Replace a slug with the name on the board's own page, which is fetched once in a reading."""
+    slug = ad.get("organization")
+
+    def read() -> tuple[str | None, list[Response]]:
+        own = CitingEnv(env.env)
+        try:
+            return display_name(fetch_document(own, board), slug), own.responses
+        except TaskFailure as failure:
+            if failure.code in _PASSING:
+                raise
+            return None, []
+
+    try:
+        name, responses = env.env.once(("display name", board), read)
+    except TaskFailure as failure:
+        ad.drop("organization")  # or the slug would replace the name that the store has
+        ad.missed(failure)
+        return
+    if name:
+        env.cite(*responses)
+        ad.set("organization", name, Evidence("html", "title", name, method="html"))
 
 
 def _fingerprints(entries: list[Entry]) -> list[str | None]:
@@ -194,32 +343,3 @@ def _fingerprints(entries: list[Entry]) -> list[str | None]:
 def _id_in(key: str) -> str | None:
     """The id that `ad_key` found in an address. Where it found none, the key is the address itself."""
     return None if "://" in key or len(key) > MAX_JOB_ID_LENGTH else key
-
-
-def _titled(ad: ParsedAd, url: str) -> ParsedAd:
-    """A success would erase the stored ad's fields, so an answer of another shape must not pass for one."""
-    if "title" not in ad:
-        raise TaskFailure("bad_response", f"The source's answer for {url} has no title.")
-    return ad
-
-
-def name_from_url(ad: ParsedAd, name: str) -> None:
-    """Where a board names no employer, its name in the URL stands in."""
-    ad.fill("organization", name, Evidence("text-range", "url", name))
-
-
-def set_remote_from(ad: ParsedAd, allowed: Node) -> None:
-    """A remote-only board's ad. `allowed` says where applicants may live, which is never a town."""
-    ad.set("remote", "remote")
-    ad.take(allowed, location="")
-    ad.take(allowed.holding(allowed.text.removesuffix(" Only")), country_code="")
-    for name in ("locality", "region", "country_code"):
-        if name not in ad:
-            ad.unknown(name, "The ad only says where applicants may live.")
-
-
-def set_places(ad: ParsedAd, *places: Node) -> None:
-    """Join an ad's places into `location`, the main one first."""
-    named = [place for place in places if place.text]
-    if named:
-        ad.set("location", "; ".join(dict.fromkeys(place.text for place in named))[:2000], named[0])

@@ -11,6 +11,7 @@ from jobcache.kit.base.nodes import Node
 
 MAX_PAGES = 2_000
 MAX_TTL_SECONDS = 86_400
+NO_ROUTE = ("not_found", "robots")
 
 
 class Entry(NamedTuple):
@@ -43,17 +44,22 @@ class Cursor(NamedTuple):
 
 
 class Page(NamedTuple):
+    """One page of a list, as an adapter's `page` returns it."""
+
     entries: Iterable[Entry]
     total: float = 0  # the rows in the whole list, if the source says. Only the first page's counts.
     more: bool | str = False  # whether another page may follow; or its address or cursor
     ttl_seconds: float = 0  # the source asks not to be read again sooner
 
 
+type PageReader = Callable[[CitingEnv, Cursor], Page]
+
+
 class Listing:
     """Entries by the ad's key, each with the Responses that it came from."""
 
-    def __init__(self, key_of: Callable[[str], str]) -> None:
-        self.key_of = key_of
+    def __init__(self, key_of: Callable[[str], str], max_pages: int = MAX_PAGES) -> None:
+        self.key_of, self.max_pages = key_of, max_pages
         self.found: dict[str, tuple[Entry, list[Response]]] = {}
         self.responses: list[Response] = []
         self._shared: set[str] = set()  # the keys of links that several jobs have
@@ -62,11 +68,24 @@ class Listing:
         self.ttl_seconds = 0.0
 
     def cut_short(self, why: str) -> None:
+        """Note that the list may lack open ads, so that it closes none."""
         self.note = self.note or why[:1000]
 
-    def read(
-        self, page_at: Callable[[CitingEnv, Cursor], Page], env: CitingEnv, limit: int = MAX_PAGES
-    ) -> None:
+    def read_first(self, env: CitingEnv, *routes: PageReader, after: Sequence[str] = NO_ROUTE) -> None:
+        """Read the list by the first route that works. The next is tried `after` these failures."""
+        failures: list[TaskFailure] = []
+        for route in routes:
+            try:
+                return self.read(route, env)
+            except TaskFailure as failure:
+                is_no_list = failures and failure.code in ("bad_response", "not_recorded", *NO_ROUTE)
+                if not (failure.code in after or is_no_list):
+                    raise
+                failures.append(failure)
+        # That robots.txt bars one route says less of the board than what another route answered.
+        raise min(failures, key=lambda failure: failure.code == "robots")
+
+    def read(self, page_at: PageReader, env: CitingEnv) -> None:
         """Add a list's pages. A failure after the first ad only cuts the list short."""
         cursor, total = Cursor(), 0.0
         seen: set[str] = set()
@@ -86,8 +105,8 @@ class Listing:
                 if len(seen) == known:
                     self.cut_short(f"Page {cursor.number - 1} of the list brought no new ad.")
                     break
-                if cursor.number > limit:
-                    self.cut_short(f"Only the list's first {limit:,} pages are read.")
+                if cursor.number > self.max_pages:
+                    self.cut_short(f"Only the list's first {self.max_pages:,} pages are read.")
                     break
         except TaskFailure as failure:
             if not self.found:

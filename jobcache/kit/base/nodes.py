@@ -85,6 +85,11 @@ class Node:
         return (text if text.isascii() else text.encode(errors="ignore").decode()).strip()
 
     @property
+    def is_true(self) -> bool:
+        """Whether it is a flag that is set, however the source spells that."""
+        return self.plain is True or self.text.lower() in ("true", "yes", "1")
+
+    @property
     def number(self) -> float:
         """The number, even if written as text. Anything else is 0."""
         try:
@@ -113,6 +118,15 @@ def _unpacked(packed: bytes) -> Any:
 
 def _nth(path: str, index: int) -> str:
     return f"{path}[{index if path[0] == '$' else index + 1}]"
+
+
+def by_name(pairs: Node, name: str, value: str) -> Node:
+    """A list of name and value pairs, as one object.
+
+    >>> by_name(Node([{"key": "town", "text": "Graz"}]), "key", "text")["town"].text
+    'Graz'
+    """
+    return pairs.holding({pair[name].text: pair[value].plain for pair in pairs})
 
 
 def section(heading: str, body: str) -> str:

@@ -5,8 +5,11 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from jobcache.contract import TaskError, TaskFailure, field_spec
 from jobcache.kit.base.nodes import Evidence, Node
+from jobcache.kit.base.rows import root_of
 
 if TYPE_CHECKING:
+    from selectolax.lexbor import LexborNode
+
     from jobcache.kit.html.document import Document
 
 PAY_FIGURES = ("salary_min", "salary_max")
@@ -14,6 +17,8 @@ PAY = (*PAY_FIGURES, "salary_currency", "salary_period", "salary")
 
 
 class Claim(NamedTuple):
+    """What an adapter says of one field. It becomes a cell."""
+
     kind: Literal["value", "unknown", "empty", "redacted"]
     value: Any  # for the other kinds, the reason
     evidence: Evidence | None = None
@@ -43,9 +48,11 @@ class ParsedAd:
 
     @property
     def values(self) -> dict[str, Any]:
+        """The fields that hold a value."""
         return {name: claim.value for name, claim in self.claims.items() if claim.kind == "value"}
 
     def get(self, name: str) -> Any:
+        """A field's value, or None."""
         claim = self.claims.get(name)
         return claim.value if claim and claim.kind == "value" else None
 
@@ -77,13 +84,27 @@ class ParsedAd:
             found = node[path]
             self.read(name, found.plain, found)
 
-    def select(self, page: Document, **selectors: str) -> None:
-        """Like `take`, from a page's first match of each CSS selector. `time @datetime` is an attribute."""
-        for name, locator in selectors.items():
-            selector, _, attribute = locator.partition(" @")
-            self.read(
-                name, _selected(page, selector, attribute, name), Evidence("html", locator), page.fetched_at
-            )
+    def select(self, part: Document | Node | LexborNode, **selectors: str) -> None:
+        """Like `take`, from the first match of each selector in a page, or in one row of its list.
+
+        A selector is CSS (`h1`), an attribute (`time @datetime`), an XPath (`//h1`, or `./td[2]` in a
+        row), or the value beside one of some labels (`label=Location|City`).
+        """
+        from jobcache.kit.html import select
+        from jobcache.kit.text import html_to_text
+
+        root, page = root_of(part)
+        for name, selector in selectors.items():
+            field_spec(name)
+            found = root and select.select(root, selector)
+            if (matches := select.matches.get()) is not None:
+                matches[name, selector] = bool(found) or matches.get((name, selector), False)
+            if found:
+                as_text = found.is_markup and name != "description_html"
+                value = html_to_text(found.value) if as_text else found.value
+                if page and selector.endswith(("@href", "@src")):
+                    value = page.absolute(value) or ""
+                self.read(name, value, Evidence("html", selector), page.fetched_at if page else None)
 
     def read(
         self,
@@ -134,6 +155,7 @@ class ParsedAd:
         self._claim(name, Claim("unknown", reason))
 
     def drop(self, name: str) -> None:
+        """Forget a field, so that it may be filled again."""
         self.claims.pop(name, None)
 
     def reject(self, name: str, why: str) -> None:
@@ -152,18 +174,6 @@ class ParsedAd:
     def _claim(self, name: str, claim: Claim) -> None:
         field_spec(name)
         self.claims[name] = claim
-
-
-def _selected(page: Document, selector: str, attribute: str, field: str) -> str | None:
-    from jobcache.kit.text import html_to_text
-
-    if not (node := page.css_first(selector)):
-        return None
-    if attribute:
-        value = node.attributes.get(attribute)
-        return page.absolute(value) if value and attribute == "href" else value
-    markup = node.inner_html or ""
-    return markup if field == "description_html" else html_to_text(markup)
 
 
 def _is_blank(value: Any) -> bool:

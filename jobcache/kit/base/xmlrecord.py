@@ -12,7 +12,8 @@ CDATA = r"<!\[CDATA\[(?:[^\]]++|\](?!\]>))*+(?:\]\]>|\Z)"
 _FLAW = re.compile(rf"({CDATA})|</?>|&(?:#?\w{{1,30}};)?|<(?![\w/!?])")
 _CONTROL = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 _MARKUP = re.compile(
-    rf"{CDATA}|<((?:\w++:)?(?:description|content|encoded|summary|Job-Description))(\s[^<>]*+)?(?<!/)>"
+    rf"{CDATA}|<((?:\w++:)?(?:description|content|encoded|summary|Job-Description|title(?=[^<>]*xhtml)))"
+    r"(\s[^<>]*+)?(?<!/)>"
 )
 
 

@@ -7,12 +7,12 @@ never sees a DOCTYPE: no entity can be declared, expanded or fetched.
 import codecs
 import hashlib
 import re
-import zlib
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import chain
 from typing import Any
 
+from jobcache.common.gunzip import BadGzip, gunzip
 from jobcache.contract import Response, TaskFailure
 from jobcache.kit.base.adapter import CitingEnv
 from jobcache.kit.base.answers import checked
@@ -36,7 +36,7 @@ _DECLARED = re.compile(rb"\s*<\?xml[^>]{1,60}encoding=.((?:iso|win|utf-8|koi|shi
 
 def reader_of_response(response: Response) -> str | None:
     """The id of the adapter that reads this XML, or None if it is no list of ads."""
-    return _reader_of(next(_texts(response, [response.body[:PIECE]]), ""))
+    return _reader_of(next(_texts(response, [response.body]), ""))
 
 
 def xml_of(response: Response) -> Node:
@@ -163,18 +163,14 @@ def _gathered(pieces: Iterable[bytes]) -> Iterator[bytes]:
 
 
 def _inflated(pieces: Iterable[bytes]) -> Iterator[bytes]:
-    gzip, size = zlib.decompressobj(wbits=31), 0
-    for piece in pieces:
-        while piece and not gzip.eof:
-            try:
-                inflated = gzip.decompress(piece, PIECE)
-            except zlib.error as error:
-                raise TaskFailure("bad_response", f"The gzip file is broken: {error}") from None
-            if (size := size + len(inflated)) > MAX_INFLATED_BYTES:
+    size = 0
+    try:
+        for piece in gunzip(pieces):
+            if (size := size + len(piece)) > MAX_INFLATED_BYTES:
                 raise TaskFailure("too_large", f"The gzip file holds over {MAX_INFLATED_BYTES:,} bytes.")
-            yield inflated
-            piece = gzip.unconsumed_tail
-    yield gzip.flush()
+            yield piece
+    except BadGzip as error:
+        raise TaskFailure("bad_response", f"The source sent {error}.") from None
 
 
 def _texts(response: Response, body: Iterable[bytes]) -> Iterator[str]:

@@ -11,14 +11,15 @@ from pydantic import ValidationError
 from jobcache.contract import Adapter, Discovery, Observation, Response, ids, normalize_url, sha256
 from jobcache.contract.display import html_table
 from jobcache.contract.validation import first_problem
+from jobcache.kit.base.adapter import BaseAdapter
 from jobcache.kit.base.board import BoardAdapter
 from jobcache.kit.testing import conduct
 from jobcache.kit.testing.elsewhere import Elsewhere
 from jobcache.kit.testing.fixtures import Fixture, changes
-from jobcache.kit.testing.trial import LEASE, Trial, outcome_of
+from jobcache.kit.testing.trial import LEASE, Trial, outcome_of, results_of
 
 _BEYOND_THE_DOCK = re.compile(
-    r"(jobcache\.(broker|cache|cli|device|lab|store|trust|workspace)|boto3|duckdb|psycopg2?|sqlalchemy|sqlite3)(\.|$)"
+    r"(jobcache\.(api|broker|cli|device|lab|query|store|trust|workspace)|boto3|duckdb|psycopg2?|sqlalchemy|sqlite3)(\.|$)"
 )
 _CREDENTIALS = re.compile(r"cookie|authorization|api-?key|token")
 _UNSTEADY = {
@@ -129,10 +130,12 @@ def dock(trial: Trial) -> Iterator[str]:
 
 
 def credentials(trial: Trial) -> Iterator[str]:
-    """It sends no cookie or credential, and reads none from the environment."""
+    """It sends no cookie, and no credential but the device's API_KEY. It reads none from the environment."""
     _ = trial.results
     yield from (
-        f"It sends the header {name}." for name in sorted(trial.header_names) if _CREDENTIALS.search(name)
+        f"It sends the header {name}. For the user's own key, write API_KEY in its value."
+        for name in sorted(trial.header_names)
+        if _CREDENTIALS.search(name)
     )
     if conduct.names_in(trial.adapter) & {"environ", "getenv"}:
         yield "It reads environment variables, which differ between devices and may hold secrets."
@@ -148,6 +151,29 @@ def fixtures(trial: Trial) -> Iterator[str]:
     for fixture, result in zip(trial.fixtures, trial.results, strict=True):
         if differing := changes(fixture.expected, result):
             yield f"{fixture.name}: not as expected: {', '.join(change.name for change in differing)}."
+
+
+def lists(trial: Trial) -> Iterator[str]:
+    """If it reads lists, a fixture has one with ads, so that this code has run too."""
+    adapter = trial.adapter
+    lists_ads = isinstance(adapter, BoardAdapter) or (
+        isinstance(adapter, BaseAdapter) and type(adapter).discover is not BaseAdapter.discover
+    )
+    sourced = [result for f, result in zip(trial.fixtures, trial.results, strict=True) if f.meta.source]
+    if (
+        lists_ads
+        and not adapter.spec.generic
+        and not any(result.get("discovered", {}).get("urls") for result in sourced)
+    ):
+        yield 'No fixture lists ads. Save one: save(adapter, "list", source=board, pages=1).'
+
+
+def selectors(trial: Trial) -> Iterator[str]:
+    """Each selector matches something in some fixture, which a mistyped one never does."""
+    _ = trial.results
+    for (field, selector), matched in trial.matches.items():
+        if not matched:
+            yield f"{selector!r}, for {field}, matches nothing. Correct it, or save a fixture that has it."
 
 
 def stale(trial: Trial) -> Iterator[str]:
@@ -170,10 +196,10 @@ def outages(trial: Trial) -> Iterator[str]:
     }
     advice = 'Close an ad only where the source says so. Otherwise raise TaskFailure("bad_response", ...).'
     yield from _spoiled(trial, cases, ("ad", "closed", "adapter_error"), advice)
-    for fixture in trial.friendly:
-        if source := fixture.meta.source:
-            lists = {case: trial.discover(fixture, source, spoil) for case, spoil in cases.items()}
-            if emptied := [case for case, found in lists.items() if found == Discovery(complete=True)]:
+    for fixture in trial.fixtures:
+        if (source := fixture.meta.source) and fixture.expected.get("discovered", {}).get("urls"):
+            found_in = {case: trial.discover(fixture, source, spoil) for case, spoil in cases.items()}
+            if emptied := [case for case, found in found_in.items() if found == Discovery(complete=True)]:
                 yield (
                     f"{fixture.name}: given {' or '.join(emptied)}, it says that the board has no ads. "
                     "Read the list with `rows_of` or `links_in`, which fail where it is missing."
@@ -205,7 +231,7 @@ def determinism(trial: Trial) -> Iterator[str]:
     if trial.elsewhere and first and first == runs["a second run"]:
         try:
             where = "another process, where sets have another order and the time zone differs"
-            runs[where] = trial.elsewhere.results(trial.adapter, trial.fixtures)
+            runs[where] = trial.elsewhere.run(results_of, trial.adapter, trial.fixtures)
         except Exception as error:
             yield f"It can't be run in another process: {error!r:.300}"
     for where, results in runs.items():
@@ -224,6 +250,8 @@ CHECKS = {
         dock,
         credentials,
         fixtures,
+        lists,
+        selectors,
         stale,
         outages,
         determinism,
@@ -233,6 +261,8 @@ CHECKS = {
 
 @dataclass(frozen=True, repr=False)
 class Conformance:
+    """The findings of every check. It is true if there are none."""
+
     adapter: str
     problems: dict[str, list[str]]  # by check
 
@@ -262,6 +292,7 @@ class Conformance:
 
 
 def check(adapter: Adapter, cases: Sequence[Fixture]) -> Conformance:
+    """Run every check on an adapter and its fixtures."""
     with closing(Elsewhere()) as elsewhere:
         trial = Trial(adapter, cases, elsewhere)
         problems = {name: list(rule(trial)) for name, rule in CHECKS.items()}

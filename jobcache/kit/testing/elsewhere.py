@@ -1,13 +1,9 @@
 """Another Python, as another device would be: its sets have another order, and its clock another zone."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Callable
 from functools import cached_property
 from typing import Any
-
-from jobcache.contract import Adapter
-from jobcache.kit.testing.fixtures import Fixture, Result
-from jobcache.kit.testing.trial import Trial
 
 MAX_SECONDS = 120
 
@@ -15,9 +11,10 @@ MAX_SECONDS = 120
 class Elsewhere:
     """It starts on first use, and may serve many adapters until it is closed."""
 
-    def results(self, adapter: Adapter, fixtures: Sequence[Fixture]) -> list[Result]:
-        found: list[Result] = self._python.submit(_results, adapter, fixtures).result(MAX_SECONDS)
-        return found
+    def run[T](self, function: Callable[..., T], *arguments: object) -> T:
+        """Call a function in the other Python."""
+        result: T = self._python.submit(function, *arguments).result(MAX_SECONDS)
+        return result
 
     def close(self) -> None:
         if python := vars(self).pop("_python", None):
@@ -30,8 +27,3 @@ class Elsewhere:
 
         seed = "2" if os.environ.get("PYTHONHASHSEED") == "1" else "1"
         return ProcessPoolExecutor(1, env={"PYTHONHASHSEED": seed, "TZ": "XXX-13:45"})
-
-
-def _results(adapter: Adapter, fixtures: Sequence[Fixture]) -> list[Result]:
-    trial = Trial(adapter, fixtures)
-    return [trial.result(fixture) for fixture in fixtures]

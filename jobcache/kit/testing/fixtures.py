@@ -21,6 +21,7 @@ from typing import Any, Literal, NamedTuple, cast
 from pydantic import JsonValue, ValidationError
 
 from jobcache.contract import Adapter, BadInput, Env, Model, Observation, Response, TaskFailure
+from jobcache.contract.dock import API_KEY
 from jobcache.contract.validation import first_problem
 from jobcache.kit.testing.misses import miss
 
@@ -28,6 +29,8 @@ type Result = dict[str, Any]  # in the form of `expected.json`
 
 
 class Recorded(Model):
+    """One request of a fixture, and its answer."""
+
     url: str
     request_json: JsonValue = None  # the body of a POST
     request_headers: dict[str, str] = {}  # noqa: RUF012 (pydantic copies defaults)
@@ -39,13 +42,15 @@ class Recorded(Model):
 
 
 class Meta(Model):
+    """A fixture's meta.json."""
+
     format: Literal[1] = 1
     adapter: str
     adapter_version: str | None = None  # the one whose result was last accepted
     url: str | None = None  # the ad to observe
     source: str | None = None  # the board to discover, and to read the ad from
     fetched_at: datetime
-    synthetic: bool  # written by hand, not recorded
+    synthetic: bool  # invented, not recorded
     responses: list[Recorded]
 
 
@@ -59,6 +64,8 @@ class Change(NamedTuple):
 
 @dataclass(frozen=True)
 class Fixture:
+    """A fixture's folder. Its files are read when they are first needed."""
+
     folder: Path
 
     @property
@@ -111,6 +118,7 @@ class Fixture:
 
 
 def find_fixtures(root: Path, adapter_id: str = "*") -> list[Fixture]:
+    """The fixtures under a folder, of one adapter or of all."""
     return [Fixture(meta.parent) for meta in sorted(root.glob(f"{adapter_id}/*/meta.json"))]
 
 
@@ -149,6 +157,7 @@ def flattened(result: Result) -> dict[str, Any]:
 
 
 def changes(old: Result, new: Result) -> list[Change]:
+    """Where two results differ."""
     before, after = flattened(old), flattened(new)
     both = (Change(name, before.get(name), after.get(name)) for name in before | after)
     return [change for change in both if change.old != change.new]
@@ -176,7 +185,7 @@ class FixtureEnv:
     ) -> Response:
         folder, meta = self.fixture.folder, self.fixture.meta
         asked = {name.lower(): value for name, value in (headers or {}).items()}
-        self.header_names |= asked.keys()
+        self.header_names |= {name for name, value in asked.items() if API_KEY not in value}
 
         def likeness(recorded: Recorded) -> tuple[bool, bool]:
             return recorded.request_headers == asked, (300 <= recorded.status < 400) != follow_redirects

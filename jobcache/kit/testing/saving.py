@@ -3,12 +3,14 @@
 import re
 from collections.abc import Callable, Hashable, Iterator, Mapping
 from contextlib import contextmanager
+from copy import copy
 from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
 from jobcache.contract import Adapter, BadInput, Env, Response, TaskFailure, public_url
+from jobcache.kit.base.board import BoardAdapter
 from jobcache.kit.testing import fixtures
 from jobcache.kit.testing.exchange import request_headers, response_headers
 from jobcache.kit.testing.fixtures import Fixture, Meta, Recorded
@@ -23,11 +25,13 @@ def save_fixture(
     env: Env,
     url: str | None,
     *,
+    pages: int | None = None,
     synthetic: bool = False,
     overwrite: bool = False,
 ) -> Fixture:
     """Write `root/<adapter>/<case>/`. An expected.json that is there is kept, as it may have been edited.
 
+    `pages` keeps only so many pages of a list.
     Only with `overwrite` does it replace the fixture of another ad.
     """
     for name in (adapter.spec.id, case):
@@ -39,12 +43,15 @@ def save_fixture(
     earlier = Fixture(folder).meta if (folder / "meta.json").exists() else None
     if earlier and earlier.url not in (url, None) and not overwrite:
         raise BadInput(f"{folder} holds {earlier.url} already. Name another case, or pass accept=True.")
-    if fixtures.read(adapter, noting, url).get("outcome") in ("passed", "bad_url"):
+    result = fixtures.read(adapter if pages is None else _limited(adapter, pages), noting, url)
+    if result.get("outcome") in ("passed", "bad_url"):
         raise BadInput(
             f"{adapter.spec.id} does not take {url or env.source}, so it saved nothing. See `patterns`."
         )
-    if noting.mishap:
-        raise noting.mishap
+    # A list whose later pages were not recorded is only cut short, and its first pages make a fixture.
+    is_enough = result.get("outcome") in (None, "ad", "closed") and (url or result["discovered"]["urls"])
+    if mishaps := [each for each in noting.mishaps if each.code != "not_recorded" or not is_enough]:
+        raise mishaps[0]
     folder.mkdir(parents=True, exist_ok=True)
     for name, body in noting.files.items():
         (folder / name).write_bytes(body)
@@ -67,6 +74,14 @@ def save_fixture(
     return fixture
 
 
+def _limited(adapter: Adapter, pages: int) -> Adapter:
+    if pages < 1 or not isinstance(adapter, BoardAdapter):
+        raise BadInput("`pages` is a number from 1, for an adapter that has a `page` method.")
+    limited = copy(adapter)
+    limited.max_pages = pages
+    return limited
+
+
 class _NotingEnv:
     def __init__(self, env: Env) -> None:
         self._env = env
@@ -74,7 +89,7 @@ class _NotingEnv:
         self.responses: list[Recorded] = []
         self.files: dict[str, bytes] = {}
         self.fetched_at = datetime.now(UTC)
-        self.mishap: TaskFailure | None = None  # such as an outage, which must not replace a good answer
+        self.mishaps: list[TaskFailure] = []  # such as an outage, which must not replace a good answer
         self._noted: set[str] = set()
 
     def fetch(
@@ -112,7 +127,7 @@ class _NotingEnv:
             response = ask()
         except TaskFailure as failure:
             if failure.code != "robots":
-                self.mishap = self.mishap or failure
+                self.mishaps.append(failure)
             self.responses.append(request.model_copy(update={"failure": failure.code}))
             raise
         answer: dict[str, Any] = {

@@ -3,36 +3,42 @@
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from jobcache.contract import Adapter, Discovery, Observation, ObservationOptions, Response, TaskFailure
+from jobcache.kit.html import select
 from jobcache.kit.program import ProgramAdapter
 from jobcache.kit.testing import conduct
+from jobcache.kit.testing.elsewhere import Elsewhere
 from jobcache.kit.testing.fixtures import Fixture, FixtureEnv, Result, read
-
-if TYPE_CHECKING:
-    from jobcache.kit.testing.elsewhere import Elsewhere
 
 LEASE = ObservationOptions(task_id="conformance", device_id="conformance")
 
 
 class Seen(NamedTuple):
+    """One call of `observe` on a fixture."""
+
     fixture: Fixture
     answer: object  # what `observe` returned or raised
     hashes: set[str]  # of the bodies that it was given
 
 
 class Trial:
+    """What the conformance checks share: each run of the adapter, and what it did meanwhile."""
+
     def __init__(
         self, adapter: Adapter, fixtures: Sequence[Fixture], elsewhere: Elsewhere | None = None
     ) -> None:
         self.adapter, self.fixtures, self.elsewhere = adapter, fixtures, elsewhere
         self.acts: set[str] = set()
         self.header_names: set[str] = set()
+        self.matches: dict[tuple[str, str], bool] = {}  # whether each field's selector ever matched
 
     @cached_property
     def results(self) -> list[Result]:
-        return [self.result(fixture) for fixture in self.fixtures]
+        """What the adapter makes of each fixture."""
+        with select.matches.set(self.matches):
+            return [self.result(fixture) for fixture in self.fixtures]
 
     @cached_property
     def seen(self) -> list[Seen]:
@@ -44,6 +50,7 @@ class Trial:
 
     @property
     def friendly(self) -> list[Fixture]:
+        """The fixtures of open ads."""
         return [fixture for fixture in self.fixtures if fixture.expected.get("outcome") == "ad"]
 
     def result(self, fixture: Fixture) -> Result:
@@ -54,6 +61,7 @@ class Trial:
             return {"outcome": f"raised {type(error).__name__}: {error}"}
 
     def observe(self, fixture: Fixture, spoil: Callable[[Response], Response] | None = None) -> Seen:
+        """Read a fixture's ad. `spoil` may alter each response first."""
         hashes: set[str] = set()
 
         def served(response: Response) -> Response:
@@ -85,6 +93,11 @@ class Trial:
                 yield env
         finally:
             self.header_names |= env.header_names
+
+
+def results_of(adapter: Adapter, fixtures: Sequence[Fixture]) -> list[Result]:
+    """A whole trial's results, as a function that another process can be sent."""
+    return Trial(adapter, fixtures).results
 
 
 def outcome_of(answer: object) -> str:

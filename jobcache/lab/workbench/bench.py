@@ -16,7 +16,8 @@ from jobcache.device.env import open_env
 from jobcache.device.net.network import NetworkTransport
 from jobcache.kit import registry
 from jobcache.kit import testing as conformance
-from jobcache.kit.recording import Recorder, Recording, Replay
+from jobcache.kit.html import select
+from jobcache.kit.recording import Recorded, Recorder, Recording, Replay
 from jobcache.kit.registry import Named
 from jobcache.kit.testing import comparison
 from jobcache.kit.testing.conformance import never_chosen
@@ -32,12 +33,13 @@ _DATA = re.compile(r"html|json|(?<!svg\+)xml")
 class Workbench:
     """Answers come from the HAR file `recording`. Only if `live` is what it lacks fetched, once, and added.
 
+    `recording` may also be a folder of fixtures, or saved bodies by their URL: `{url: "list.json"}`.
     An adapter is a class, an instance, an installed id or a file. `transport` replaces the network.
     """
 
     def __init__(
         self,
-        recording: str | os.PathLike[str] | None = None,
+        recording: Recorded | None = None,
         *,
         live: bool = False,
         fixtures: str | os.PathLike[str] = "tests/fixtures",
@@ -84,9 +86,13 @@ class Workbench:
         """Read one ad; with `source`, as a part of that list. The adapter's own exceptions are raised."""
         url = public_url(url)
         chosen = _chosen(adapter, source or url)
-        with self._reading(source) as (env, transport):
+        matches: dict[tuple[str, str], bool] = {}
+        with self._reading(source) as (env, transport), select.matches.set(matches):
             answer = _answer(lambda: chosen.observe(url, env))
-        return Observed(chosen.spec, url, answer, Origin.of(transport), never_chosen(chosen, source or url))
+        unmatched = [named for named, matched in matches.items() if not matched]
+        return Observed(
+            chosen.spec, url, answer, Origin.of(transport), never_chosen(chosen, source or url), unmatched
+        )
 
     def save(
         self,
@@ -95,10 +101,14 @@ class Workbench:
         url: str | None = None,
         *,
         source: str | None = None,
+        pages: int | None = None,
         accept: bool = False,
         synthetic: bool | None = None,
     ) -> Saved:
-        """Save a fixture. If it expects something else already, show how. Only `accept` changes that."""
+        """Save a fixture. If it expects something else already, show how. Only `accept` changes that.
+
+        With `source`, it holds the list too: its first `pages`, or as many as the recording has.
+        """
         chosen = registry.load(adapter)
         invented = self.recording.synthetic if synthetic is None else synthetic
         with self._reading(source) as (env, transport):
@@ -108,6 +118,7 @@ class Workbench:
                 chosen,
                 env,
                 public_url(url) if url else None,
+                pages=pages,
                 synthetic=invented,
                 overwrite=accept,
             )

@@ -13,7 +13,9 @@ from selectolax.lexbor import LexborNode, SelectolaxError
 from jobcache.contract import BadInput, Response, TaskFailure
 from jobcache.contract.display import html_table
 from jobcache.kit import Node, json_of, xml_of
-from jobcache.kit.page import Document
+from jobcache.kit.html import select
+from jobcache.kit.html.document import Document
+from jobcache.kit.text import html_to_text
 from jobcache.lab.workbench.results import BAD, Origin, banner
 
 MAX_ROWS = 40
@@ -25,6 +27,8 @@ _TELLING_ATTRIBUTES = ("itemprop", "property", "name", "data-testid", "data-fiel
 
 @dataclass(frozen=True, repr=False)
 class Table:
+    """Rows that show as a table, in a notebook and in a terminal."""
+
     caption: str
     header: tuple[str, ...]
     rows: Sequence[tuple[object, ...]]
@@ -58,7 +62,13 @@ class Fetched:
         return xml_of(self.response)
 
     def select(self, selector: str) -> Table:
-        """What a CSS selector matches."""
+        """What a selector matches. Of an XPath, an attribute or `label=…`, the one value that it reads."""
+        if not select.is_css(selector):
+            found = select.select(self.document.tree.root, selector) if self.document.tree.root else None
+            text = found and (html_to_text(found.value) if found.is_markup else found.value)
+            return Table(
+                f"{selector} matches{'' if found else ' nothing'}", ("text",), [(text,)] if found else []
+            )
         try:
             nodes = self.document.css(selector)
         except SelectolaxError:
@@ -139,31 +149,35 @@ class Fetched:
         page = self.document
         for name, data in (("json_ld", page.json_ld), ("app_state", page.app_state)):
             yield from ((f'ad.take(Node(page.{name}), …="{path}")', text) for path, text in _leaves(data))
+        yield from self._labelled(wanted)
         for node in page.css(":not(script, style)"):
             own = " ".join(node.text(deep=False).split())
             if wanted in own.casefold():
-                yield f'ad.select(page, …="{self._selector(node)}")', " ".join(node.text().split())
+                yield self._call(node), " ".join(node.text().split())
             for name, value in node.attributes.items():
                 if value and name != "class" and wanted in value.casefold():
-                    yield f'ad.select(page, …="{self._selector(node)} @{name}")', value
+                    yield self._call(node, f" @{name}"), value
 
-    def _selector(self, node: LexborNode) -> str:
-        """A short selector whose first match is this node."""
-        selector, step = "", node
-        while True:
-            own = _step(step)
-            if step.parent and step.parent.tag != "-document":
-                siblings = [other for other in step.parent.iter() if other.tag == step.tag]
-                ids = [other.mem_id for other in siblings]
-                if any(
-                    _step(other) == own or own == step.tag for other in siblings[: ids.index(step.mem_id)]
-                ):
-                    own += f":nth-of-type({ids.index(step.mem_id) + 1})"
-            selector = f"{own} > {selector}" if selector else own
-            first = self.document.css_first(selector)
-            if (first and first.mem_id == node.mem_id) or not step.parent or step.parent.tag == "-document":
-                return selector
+    def _labelled(self, wanted: str) -> Iterator[tuple[str, str]]:
+        """A label still finds its value after the page gains a row, so these come before the selectors."""
+        root = self.document.tree.root
+        for label, text in select.labels_in(root) if root else ():
+            if (
+                select.is_marked_as_label(text)
+                and wanted in html_to_text(select.value_beside(text)).casefold()
+            ):
+                found = root and select.select(root, f"label={label}")
+                yield f'ad.select(page, …="label={label}")', html_to_text(found.value) if found else ""
+
+    def _call(self, node: LexborNode, attribute: str = "") -> str:
+        """A call that reads this node. It never counts positions, which shift when the page gains a row."""
+        selector, step = _step(node), node
+        while not ((first := self.document.css_first(selector)) and first.mem_id == node.mem_id):
+            if not step.parent or step.parent.tag == "-document":
+                return f'# One of several "{_step(node)}": use its label, or rows_in(page, …) for a list'
             step = step.parent
+            selector = f"{_step(step)} > {selector}"
+        return f'ad.select(page, …="{selector}{attribute}")'
 
 
 def _step(node: LexborNode) -> str:

@@ -18,11 +18,14 @@ GOOD, WARN, BAD, PLAIN = "#2e8b68", "#d99a2b", "#c8503f", "#8b95a1"
 
 
 def banner(text: str, colour: str) -> str:
+    """One line of text as a coloured bar, in HTML."""
     style = f"border-left:4px solid {colour};background:{colour}18;padding:5px 10px;margin:4px 0"
     return f'<div class="tex2jax_ignore mathjax_ignore" style="{style}">{escape(text)}</div>'
 
 
 class Origin(NamedTuple):
+    """Where a result's responses came from."""
+
     live: bool  # whether anything was fetched
     text: str
 
@@ -37,11 +40,14 @@ class Origin(NamedTuple):
 
 @dataclass(frozen=True, repr=False)
 class Observed:
+    """One ad as an adapter read it, or why there is none."""
+
     spec: AdapterSpec
     url: str
     answer: Observation | TaskFailure | None
     origin: Origin
     caution: str | None
+    unmatched: Sequence[tuple[str, str]] = ()  # each field whose selector matched nothing, with the selector
 
     @property
     def outcome(self) -> str:
@@ -73,13 +79,17 @@ class Observed:
             case Observation(errors=errors, status=status):
                 yield from ((f"{e.code}: {e.message}", GOOD if status == "failed" else WARN) for e in errors)
                 if status != "failed" and "title" not in self.values:
-                    yield "This counts as an open ad, but has no title. Did a selector match nothing?", WARN
+                    yield "This counts as an open ad, but has no title.", WARN
+        for field, selector in self.unmatched:
+            yield f"{selector!r}, for {field}, matched nothing.", WARN
         if self.caution:
             yield self.caution, WARN
 
 
 @dataclass(frozen=True, repr=False)
 class Discovered:
+    """A source's list as an adapter read it, or why there is none."""
+
     spec: AdapterSpec
     source: str
     answer: Discovery | TaskFailure
@@ -116,6 +126,8 @@ class Discovered:
 
 @dataclass(frozen=True, repr=False)
 class Saved:
+    """A saved fixture, and how the adapter's result differs from what it expects."""
+
     fixture: Fixture
     result: Result
     changes: Sequence[Change]  # from what the fixture expected before

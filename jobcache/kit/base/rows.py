@@ -1,0 +1,91 @@
+"""Lists in web pages: their rows, their links, and the data that their scripts are given."""
+
+import re
+from typing import TYPE_CHECKING
+
+from jobcache.contract import BadInput, TaskFailure
+from jobcache.kit.base.nodes import Node
+
+if TYPE_CHECKING:
+    from selectolax.lexbor import LexborNode
+
+    from jobcache.kit.html.document import Document
+
+
+class Row(Node):
+    """One ad's part of a page's list, for `Entry(row.link(), row)` and `ad.select(row, …)`.
+
+    Its value is its text, which is the ad's fingerprint.
+    """
+
+    __slots__ = ("element", "page")
+
+    def __init__(self, element: LexborNode, page: Document, path: str) -> None:
+        super().__init__(" ".join(element.text(separator=" ").split()), path)
+        self.element, self.page = element, page
+
+    def link(self, selector: str = "a[href]") -> str:
+        """The full address of the row's first such link, or ''."""
+        hrefs = (node.attributes.get("href") for node in _css(self.element, selector))
+        return next((url for href in hrefs if href and (url := self.page.absolute(href))), "")
+
+
+def rows_in(page: Document, container: str, row: str) -> list[Row]:
+    """The rows of a page's list of ads. It fails without the container, as on a challenge page."""
+    if not (lists := _css(page, container)):
+        raise TaskFailure("bad_response", f"{page.url} has no list of ads at {container}.")
+    elements = {
+        node.mem_id: node for found in lists for node in _css(found, row) if node.mem_id != found.mem_id
+    }
+    return [Row(element, page, f"{container} {row}") for element in elements.values()]
+
+
+def links_in(page: Document, container: str, link: str = "a") -> list[str]:
+    """The addresses in a page's list of ads. It fails without the container, as on a challenge page."""
+    return list(dict.fromkeys(filter(None, (row.link(link) for row in rows_in(page, container, link)))))
+
+
+def row_around(link: Row) -> Row:
+    """The list item, table row or article that holds a link; else the link itself."""
+    node = link.element.parent
+    for _ in range(5):
+        if node and node.tag in ("li", "tr", "article"):
+            return Row(node, link.page, node.tag)
+        node = node and node.parent
+    return link
+
+
+def root_of(part: Document | Node | LexborNode) -> tuple[LexborNode | None, Document | None]:
+    """The element to select in, and its page if that is known."""
+    from selectolax.lexbor import LexborNode
+
+    if isinstance(part, Row):
+        return part.element, part.page
+    if isinstance(part, LexborNode):
+        return part, None
+    if isinstance(part, Node):
+        raise BadInput("`select` reads a page or one of its rows. For JSON and XML, use `take`.")
+    return part.tree.root, part
+
+
+def assigned(page: Document, name: str) -> Node:
+    """The object or array that a page's script assigns to a name, such as `window.pageData`.
+
+    No script is run. The Node is empty if there is none, or if the page breaks off inside it.
+    """
+    from jobcache.kit.html import loose_json  # slow to load, and listing adapters doesn't need it
+
+    for start in re.finditer(rf"{re.escape(name)}\s*=\s*(?=[\[{{])", page.html):
+        value, end = loose_json.value_at(page.html, start.end())
+        if end < len(page.html) and value != {}:
+            return Node(value)
+    return Node(None)
+
+
+def _css(root: Document | LexborNode, selector: str) -> list[LexborNode]:
+    from selectolax.lexbor import SelectolaxError
+
+    try:
+        return root.css(selector)
+    except SelectolaxError:
+        raise BadInput(f"{selector!r} is not a CSS selector.") from None
