@@ -192,6 +192,9 @@ class Recorder(Replay):
             # Nobody reads the body of a redirect or of an error, and nobody misses it.
             cut_short = answer.is_success and not whole
             headers = response_headers(answer.headers, asked.url)
+            if secret := request.extensions.get("jobcache.secret"):  # a source may repeat the user's key
+                body = b"".join(secret.out_of_body([body]))
+                headers = {name: secret.out_of(value) for name, value in headers.items()}
             self.recording.add(Exchange(asked, answer.status_code, headers, body, now, cut_short))
 
         if answer.is_stream_consumed:  # built in memory, and so decoded already

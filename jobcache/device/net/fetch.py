@@ -13,6 +13,7 @@ from typing import Any
 import httpx
 
 from jobcache.contract import VERSION, Response, TaskFailure
+from jobcache.contract.dock import API_KEY
 from jobcache.contract.leases import SAVED_PAGE
 from jobcache.device.net.body import read_body
 from jobcache.device.net.network import TIMEOUTS, PacedIfLive
@@ -73,17 +74,24 @@ class Fetcher:
     ) -> Iterator[tuple[Response, Iterator[bytes]]]:
         """The answer to a request, without a body, and its body in pieces."""
         target = _parse(url)
-        extra = {k.lower(): v for k, v in (headers or {}).items() if k.lower() not in _OURS_TO_SET}
+        asked = {name.lower(): value for name, value in (headers or {}).items()}
+        keyed = {name: value for name, value in asked.items() if API_KEY in value and name != "cookie"}
+        extra = {name: value for name, value in asked.items() if name not in (*_OURS_TO_SET, *keyed)}
         terms = replace(context.terms, seconds=MAX_STREAM_SECONDS) if large else context.terms
         secret, needs_secret = context.secret, False
+        if secret and keyed:
+            secret = secret.for_a_header()
         for _ in range(MAX_REDIRECTS + 1):
             paced = replace(terms, crawl_delay=self._check_robots(target, context))
-            sent = target
-            if secret and (secret.is_for(target) or (needs_secret and secret.may_go_to(target))):
+            sent, sent_headers = target, extra
+            if secret and keyed and secret.may_go_to(target):
+                sent_headers = extra | secret.fill_in(keyed)
+            elif secret and (secret.is_for(target) or (needs_secret and secret.may_go_to(target))):
                 sent = secret.put_into(target)
-            with self._exchange(sent, context, paced, extra, json) as answer:
+            with self._exchange(sent, context, paced, sent_headers, json, secret) as answer:
                 if (
                     secret
+                    and not keyed
                     and sent is target
                     and answer.status_code in (401, 403)
                     and secret.may_go_to(target)
@@ -141,7 +149,13 @@ class Fetcher:
 
     @contextmanager
     def _exchange(
-        self, url: httpx.URL, context: FetchContext, terms: Terms, headers: Mapping[str, str], json: Any
+        self,
+        url: httpx.URL,
+        context: FetchContext,
+        terms: Terms,
+        headers: Mapping[str, str],
+        json: Any,
+        secret: Secret | None = None,
     ) -> Iterator[httpx.Response]:
         context.check_wanted()
         context.permit(url.raw_host.decode())
@@ -156,7 +170,7 @@ class Fetcher:
                 "accept-language": context.accept_language,
                 **headers,
             },
-            extensions={"jobcache": terms, "timeout": TIMEOUTS},
+            extensions={"jobcache": terms, "timeout": TIMEOUTS, "jobcache.secret": secret},
         )
         context.requests += 1
         try:
@@ -166,7 +180,7 @@ class Fetcher:
         except httpx.TimeoutException:
             raise TaskFailure("timeout", f"{url.host} did not answer in time.") from None
         except httpx.RequestError as error:
-            reason = context.secret.out_of(str(error)) if context.secret else error
+            reason = secret.out_of(str(error)) if secret else error
             raise TaskFailure("network", f"The connection to {url.host} failed: {reason}") from None
 
 

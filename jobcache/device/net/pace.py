@@ -1,6 +1,7 @@
 """Waits between requests to one host, and what to do when the host asks us to slow down."""
 
 import math
+import re
 import threading
 import time
 from collections.abc import Callable
@@ -48,6 +49,11 @@ def retry_after(header: str | None, now: datetime | None = None) -> float | None
     return None if math.isnan(seconds) else min(max(seconds, 0.0), MAX_PAUSE)
 
 
+def _cluster_of(host: str) -> str:
+    """The name under which a host's pauses are kept. Workday throttles a cluster's tenants together."""
+    return re.sub(r"^[\w-]+\.(?=wd\d+\.myworkdayjobs\.com\b)", "", host)
+
+
 @dataclass
 class _Host:
     """Times are on the monotonic clock."""
@@ -87,7 +93,7 @@ class Pace:
     def wait_turn(self, host: str, interval: float, terms: Terms) -> None:
         with self._lock:
             now, state = time.monotonic(), self._state(host)
-            paused = state.paused_until - now
+            paused = max(state.paused_until, self._state(_cluster_of(host)).paused_until) - now
             if paused > terms.patience or (paused > 0 and state.refusals >= MAX_REFUSALS):
                 raise TaskFailure("rate_limited", f"{host} asked us to wait {paused:.0f} s more.", paused)
             wait = max(state.next_turn - now, paused, 0.0)
@@ -114,7 +120,7 @@ class Pace:
             pause = 2.0 ** min(state.refusals, MAX_REFUSALS) if asked is None else max(asked, 0.1)
             if state.refusals >= MAX_REFUSALS or (asked is None and pause > terms.patience):
                 pause = max(pause, DEFAULT_PAUSE)
-            state.paused_until = time.monotonic() + pause
+            state.paused_until = self._state(_cluster_of(host)).paused_until = time.monotonic() + pause
             return pause
 
     def _state(self, host: str) -> _Host:

@@ -4,26 +4,43 @@ No adapter ever sees it, so it can't reach an ad, an error message or the eviden
 """
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
+from urllib.parse import unquote
 
 import httpx
 
+from jobcache.contract import TaskFailure
+from jobcache.contract.dock import API_KEY
 from jobcache.contract.urls import KEY_NUMBER
 
 _SEPARATOR = rb"(?:&amp;|&#0?38;|\\u0026|&)"
 
 
 class Secret:
-    """`query` holds the secret parameters of the source's URL, as they were typed."""
+    """`query` holds the secret parameters of the source's URL, as they were typed.
 
-    def __init__(self, source: str, query: str) -> None:
+    They go into the query of a request, unless the adapter asks for the first one's value in a header.
+    """
+
+    def __init__(self, source: str, query: str, *, in_header: bool = False) -> None:
         self._source, self.query = httpx.URL(source), query
         pairs = query.encode().split(b"&")
         pair = rb"(?:%b)(?![\w%%.~-])" % b"|".join(map(re.escape, pairs))
         self._in_a_link = re.compile(
             rb"(\?|%b)%b(?:%b%b)*(%b)?" % (_SEPARATOR, pair, _SEPARATOR, pair, _SEPARATOR)
         )
-        self._pairs = pairs
+        self._pairs, self._in_header = pairs, in_header
+        self._key = unquote(query.partition("&")[0].partition("=")[2])
+
+    def for_a_header(self) -> Secret:
+        """The same secret, which is then also taken out of answers where it stands alone."""
+        return Secret(str(self._source), self.query, in_header=True)
+
+    def fill_in(self, headers: Mapping[str, str]) -> dict[str, str]:
+        """Headers with the user's key in place of API_KEY."""
+        if not (self._key.isascii() and self._key.isprintable()):
+            raise TaskFailure("needs_token", "The source's key has a character that no header can hold.")
+        return {name: value.replace(API_KEY, self._key) for name, value in headers.items()}
 
     def may_go_to(self, url: httpx.URL) -> bool:
         """Only the source's own host may have it, and never in the clear if the source is https."""
@@ -53,6 +70,6 @@ class Secret:
         yield self._scrubbed(held)
 
     def _scrubbed(self, content: bytes) -> bytes:
-        if not any(pair in content for pair in self._pairs):
-            return content
-        return self._in_a_link.sub(lambda found: found[1] if found[2] else b"", content)
+        if any(pair in content for pair in self._pairs):
+            content = self._in_a_link.sub(lambda found: found[1] if found[2] else b"", content)
+        return content.replace(self._key.encode(), b"REDACTED") if self._in_header else content

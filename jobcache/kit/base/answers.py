@@ -12,6 +12,8 @@ if TYPE_CHECKING:
 
 type Missing = Literal["not_found", "closed"]
 
+_HOW_TO_GIVE_A_KEY = "If you have a key, add it to the source's address, as in ?api_key=…"
+
 
 def checked(response: Response, missing: Missing = "not_found") -> Response:
     """The response if it is a 200. `missing` is what a 404 means here: no such board, or a closed ad."""
@@ -20,7 +22,9 @@ def checked(response: Response, missing: Missing = "not_found") -> Response:
         meaning = "The ad is gone" if missing == "closed" else "There is no such board or feed"
         raise TaskFailure(missing, f"{meaning}: {url} answered {status}.")
     if status == 401:
-        raise TaskFailure("needs_token", f"{host_of(url)} needs a token: {url} answered 401.")
+        raise TaskFailure(
+            "needs_token", f"{host_of(url)} needs a token: {url} answered 401. {_HOW_TO_GIVE_A_KEY}"
+        )
     if status == 403:
         raise TaskFailure("forbidden", f"{host_of(url)} turned us away: {url} answered 403.")
     if target := redirect_of(response):

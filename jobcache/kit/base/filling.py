@@ -111,7 +111,8 @@ def resembles(name: str, slug: str) -> bool:
 
     words, letters = re.findall(r"\w+", fold(name).removeprefix("the ")), re.sub(r"[\W\d_]", "", slug.lower())
     whole = "".join(words)
-    if not (whole and letters):
+    is_sentence = any(word not in letters for word in re.findall(r" ([a-z]{4,})", name))
+    if is_sentence or not (whole and letters):
         return False
     in_order = LCSseq.similarity(whole, letters) >= 0.6 * min(len(whole), len(letters))
     return (whole[0] == letters[0] and in_order) or any(len(word) > 3 and word in letters for word in words)

@@ -18,7 +18,7 @@ _FORMS = {
         True,
     ),
     "at": (r"(?P<title>.+) (?:at|bei|chez|bij|hos|@) (?P<employer>.+)", True),
-    "colon": (r"(?P<employer>.+?): (?P<title>.+)", False),
+    "colon": (r"(?P<employer>.+?): (?P<title>.+)", True),
     "comma": (r"(?P<title>.+), (?!(?:Inc|LLC|Ltd)\b)(?P<employer>.+)", False),
     "dash after": (r"(?P<title>.+) [-–—|] (?P<employer>.+)", False),
     "dash before": (r"(?P<employer>.+?) [-–—|] (?P<title>.+)", False),
@@ -33,7 +33,7 @@ def title_form(ads: Sequence[tuple[str, str]]) -> str:
     """The way in which nearly all of a feed's titles name an employer, or '' if they don't.
 
     `ads` are titles with their texts. What follows a comma or a dash is as often a team or a shift. So it
-    counts only if, in half the ads, it has a legal form or the text speaks of it as one does of a firm.
+    counts only if some have a legal form, or half the texts speak of it as one does of a firm.
 
     >>> title_form([("Baker at Mill & Oak", ""), ("Driver at Fenwick Freight", "")])
     'at'
@@ -42,8 +42,11 @@ def title_form(ads: Sequence[tuple[str, str]]) -> str:
     """
     for form, (_, is_telling) in _FORMS.items():
         named = [(parts[1], text) for title, text in ads if (parts := split_title(title, form))]
-        shown = sum(is_telling or _is_firm(name, text) for name, text in named)
-        if named and len(named) >= 0.7 * len(ads) and shown >= len(named) / 2:
+        if not named or len(named) < 0.7 * len(ads):
+            continue
+        legal = sum(has_legal_form(name) for name, _ in named)
+        spoken_of = sum(_is_spoken_of(name, text) for name, text in named)
+        if is_telling or legal >= len(named) / 10 or spoken_of >= len(named) / 2:
             return form
     return ""
 
@@ -55,10 +58,10 @@ def split_title(headline: str, form: str) -> tuple[str, str] | None:
     return (parts["title"], name) if parts and name else None
 
 
-def _is_firm(name: str, text: str) -> bool:
+def _is_spoken_of(name: str, text: str) -> bool:
     named = re.escape(name)
     spoken_of = rf"\b(?:[Aa]bout|[Aa]t|[Jj]oin|[Bb]ei) {named}\b(?! [Tt]eam)|\b{named}(?:['’]s| ist? | are )"
-    return has_legal_form(name) or bool(re.search(spoken_of, re.sub(r"<[^<>]*>", "", text)))
+    return bool(re.search(spoken_of, re.sub(r"<[^<>]*>", "", text)))
 
 
 def read_headline(ad: ParsedAd, parts: Sequence[Node]) -> None:

@@ -88,7 +88,7 @@ def value_beside(text: LexborNode) -> str:
     if rest := re.split("[:：]", f"{text.text_content}:", maxsplit=1)[1][:-1].strip():
         return escape(rest)
     label = text
-    while not _next_after(label):
+    while not (_next_after(label) or label.tag == "th"):
         # Leaving a block would reach the next field, where this one has no value.
         if label.tag not in _INLINE or not label.parent:
             return ""
@@ -114,8 +114,8 @@ def _following(label: LexborNode) -> str:
 
 
 def _is_label(node: LexborNode) -> bool:
-    text = node.text().strip()
-    return 1 < len(text) <= MAX_LABEL_LENGTH and text.endswith(":")
+    """Whether an element is the next label, with or without a short value of its own."""
+    return re.fullmatch(rf"[^:]{{2,{MAX_LABEL_LENGTH}}}:(?:\s.{{0,80}})?", node.text().strip()) is not None
 
 
 def _is_heading_row(cell: LexborNode) -> bool:

@@ -10,6 +10,7 @@ from pydantic import ValidationError
 
 from jobcache.contract import Adapter, Discovery, Observation, Response, ids, normalize_url, sha256
 from jobcache.contract.display import html_table
+from jobcache.contract.urls import split_secret
 from jobcache.contract.validation import first_problem
 from jobcache.kit.base.adapter import BaseAdapter
 from jobcache.kit.base.board import BoardAdapter
@@ -64,7 +65,7 @@ def addresses(trial: Trial) -> Iterator[str]:
 
 def never_chosen(adapter: Adapter, source: str) -> str | None:
     """Why no device would hand this source to the adapter, if none would."""
-    url = normalize_url(source)
+    url = normalize_url(split_secret(source)[0])
     delegated_to = isinstance(adapter, BoardAdapter) and (adapter.any_host or adapter.own_domain)
     if delegated_to or adapter.spec.takes(url):
         return None

@@ -9,7 +9,8 @@ from urllib.parse import parse_qsl, unquote, urljoin, urlsplit
 
 import msgspec
 
-from jobcache.contract import canonical_json, public_url, sha256
+from jobcache.contract import canonical_json, sha256
+from jobcache.contract.urls import split_secret
 
 _SECRET_HEADER = re.compile(r"cookie|auth|token|secret|sess|key|[cx]srf|signature|jwt|user-?id")
 _SECRET_KEY = re.compile(
@@ -48,7 +49,7 @@ class Request:
         own = sorted(item for item in request_headers(asked).items() if item[0].startswith("x-"))
         # Sixteen bits are enough to tell the pages of a list apart, and too few to give a secret away.
         mark = sha256(canonical_json([url, sent, own]))[:4]
-        return cls(method.upper(), public_url(url), clean, mark, usual)
+        return cls(method.upper(), split_secret(url)[0], clean, mark, usual)
 
     @property
     def key(self) -> tuple[object, ...]:
@@ -59,6 +60,8 @@ class Request:
 
 @dataclass(frozen=True)
 class Exchange:
+    """One request and its answer."""
+
     request: Request
     status: int
     headers: Mapping[str, str]
@@ -68,13 +71,16 @@ class Exchange:
 
 
 def request_headers(headers: Mapping[str, str]) -> dict[str, str]:
+    """A request's headers, less those whose name suggests a secret."""
     return {name.lower(): value for name, value in headers.items() if not _SECRET_HEADER.search(name.lower())}
 
 
 def response_headers(headers: Mapping[str, str], url: str) -> dict[str, str]:
+    """The headers of an answer that an adapter has a use for, with no secret in their addresses."""
+
     def public(address: str) -> str:
         try:
-            return public_url(urljoin(url, address))
+            return split_secret(urljoin(url, address))[0]
         except ValueError:
             return ""
 
@@ -95,10 +101,12 @@ def credentials_in(headers: Iterable[tuple[str, str]]) -> set[bytes]:
 
 
 def keys_in(text: str) -> set[bytes]:
+    """The runs of a text that are long enough to be a key."""
     return set(_KEY_LIKE.findall(text.encode(errors="replace")))
 
 
 def redacted(body: bytes, credentials: set[bytes]) -> bytes:
+    """A body without these credentials, and without any JSON Web Token."""
     return _KEY_LIKE.sub(
         lambda run: _REDACTED if run[0] in credentials else run[0], _JWT.sub(_REDACTED, body)
     )

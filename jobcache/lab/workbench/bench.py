@@ -12,6 +12,7 @@ import httpx
 
 from jobcache.contract import Adapter, BadInput, Env, TaskFailure, public_url
 from jobcache.contract.display import html_table
+from jobcache.contract.urls import split_secret
 from jobcache.device.env import open_env
 from jobcache.device.net.network import NetworkTransport
 from jobcache.kit import registry
@@ -53,8 +54,8 @@ class Workbench:
 
     def fetch(self, url: str, *, json: Any = None, headers: dict[str, str] | None = None) -> Fetched:
         """GET a URL, or POST `json` to it, as an adapter would."""
-        with self._reading(None) as (env, transport):
-            return Fetched(env.fetch(public_url(url), json=json, headers=headers), Origin.of(transport))
+        with self._reading(url) as (env, transport):
+            return Fetched(env.fetch(split_secret(url)[0], json=json, headers=headers), Origin.of(transport))
 
     def requests(self, containing: str = "") -> Table:
         """The recording's pages, JSON and XML; with `containing`, those whose body has that text."""
@@ -76,9 +77,9 @@ class Workbench:
 
     def discover(self, adapter: Named | None, source: str) -> Discovered:
         """A source's ads. None stands for the installed adapter that takes the address."""
-        source = public_url(source)
+        given, source = source, split_secret(source)[0]
         chosen = _chosen(adapter, source)
-        with self._reading(source) as (env, transport):
+        with self._reading(given) as (env, transport):
             answer = _answer(lambda: chosen.discover(source, env))
         return Discovered(chosen.spec, source, answer, Origin.of(transport), never_chosen(chosen, source))
 
@@ -162,7 +163,8 @@ class Workbench:
             if self.live
             else Replay(self.recording) as transport
         ):
-            yield open_env(public_url(source) if source else None, transport), transport
+            address, secret = split_secret(source) if source else (None, "")
+            yield open_env(address, transport, secret), transport
 
 
 def _answer[T](call: Callable[[], T]) -> T | TaskFailure:
