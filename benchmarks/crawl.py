@@ -132,7 +132,7 @@ def main() -> None:
             rates.append(count / crawling)
             print(f"{name:<36}{stored:>8,}{count / crawling:>13.1f}{count / in_all:>15.1f}")
         server.shutdown()
-    print(f"{rates[0] / rates[1]:.1f}× the peer (target: 4×)")
+    print(f"{rates[0] / rates[1]:.1f}× the peer")
 
 
 if __name__ == "__main__":
