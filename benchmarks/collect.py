@@ -117,7 +117,7 @@ def serving(files: list[Path], suffix: str) -> httpx.MockTransport:
     by_name = {file.name: file.with_suffix(suffix) for file in files}
 
     def answer(request: httpx.Request) -> httpx.Response:
-        file = by_name.get(request.url.path.rpartition("/")[2])
+        file = by_name.get(request.url.path.removeprefix("/v0/postings/"))
         return httpx.Response(200, content=file.read_bytes()) if file else httpx.Response(404)
 
     return httpx.MockTransport(answer)

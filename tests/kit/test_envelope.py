@@ -39,7 +39,7 @@ def sealed(**values):
     ad = ParsedAd()
     for name, value in values.items():
         ad.set(name, value)
-    return envelope.observation(Acme().spec, URL, ad, [])
+    return envelope.finish(envelope.draft(Acme().spec, URL, ad, []))
 
 
 def test_an_author_writes_only_the_parse():
@@ -74,7 +74,7 @@ def test_each_kind_of_cell_reaches_the_observation():
     ad.redact("organization", "Confidential")
     ad.unknown("remote")
     ad.missed(TaskFailure("timeout", "The pay was not read."))
-    observation = envelope.observation(Acme().spec, URL, ad, [])
+    observation = envelope.finish(envelope.draft(Acme().spec, URL, ad, []))
     kinds = [observation.fields[name].cell.kind for name in ("valid_through", "organization", "remote")]
     assert (kinds, observation.status) == (["empty", "redacted", "unknown"], "partial")
     assert observation.fields["posted_at"].observed_at == observation.fetched_at
@@ -118,7 +118,7 @@ def test_no_value_loses_the_ad_and_the_hash_is_always_true(values, quote):
     ad = ParsedAd()
     ad.set("title", "Cook", Evidence("html", "h1", quote))
     ad.take(Node(values), **{name: name for name in values})
-    observation = envelope.observation(Acme().spec, URL, ad, [])
+    observation = envelope.finish(envelope.draft(Acme().spec, URL, ad, []))
     assert observation.values["title"] == "Cook"
     assert observation.observation_hash == observation.true_hash()
 

@@ -122,6 +122,13 @@ class BaseAdapter:
 
     def observe(self, url: str, env: Env, options: ObservationOptions | None = None) -> Observation | None:
         """A closed ad, or a page that is no ad, is an answer too. Any other failure is raised."""
+        found = self.draft(url, env, options)
+        return envelope.finish(found) if isinstance(found, envelope.Draft) else found
+
+    def draft(
+        self, url: str, env: Env, options: ObservationOptions | None = None
+    ) -> envelope.Draft | Observation | None:
+        """The part of `observe` that fetches and parses. A device may finish its drafts on other cores."""
         started, reading = time.perf_counter(), CitingEnv(env)
         try:
             ad = self.parse(url, reading)
@@ -133,4 +140,4 @@ class BaseAdapter:
             return None
         if not isinstance(ad, ParsedAd):
             raise BadInput(f"{type(self).__name__}.parse must return a ParsedAd, not {type(ad).__name__}.")
-        return envelope.observation(self.spec, url, ad, reading.responses, options, started=started)
+        return envelope.draft(self.spec, url, ad, reading.responses, options, started=started)

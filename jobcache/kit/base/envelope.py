@@ -3,6 +3,7 @@
 import re
 import time
 from collections.abc import Sequence
+from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any
 
@@ -31,7 +32,18 @@ MAX_RESPONSES = 100
 _VALIDATOR = re.compile(r"[\x20-\x7e]{1,500}")
 
 
-def observation(
+@dataclass(slots=True)
+class Draft:
+    """A parsed ad with what its envelope needs. Finishing it is most of an ad's cost, and needs no Env."""
+
+    spec: AdapterSpec
+    url: str
+    ad: ParsedAd
+    members: dict[str, Any]  # of the Observation, as far as the responses and the options give them
+    seconds: float  # spent on it so far
+
+
+def draft(
     spec: AdapterSpec,
     url: str,
     ad: ParsedAd,
@@ -39,14 +51,21 @@ def observation(
     options: ObservationOptions | None = None,
     *,
     started: float | None = None,
-) -> Observation:
-    """Complete a parsed ad, and seal it. `started` is the `time.perf_counter()` at which work began."""
+) -> Draft:
+    """`started` is the `time.perf_counter()` at which work on the ad began."""
+    seconds = time.perf_counter() - started if started else 0
+    return Draft(spec, url, ad, _members(spec, url, responses, options), seconds)
+
+
+def finish(draft: Draft) -> Observation:
+    """Complete a parsed ad, and seal it."""
     from jobcache.kit.base.complete import complete  # slow to load, and listing adapters doesn't need it
 
+    spec, url, ad, members = draft.spec, draft.url, draft.ad, draft.members
+    started = time.perf_counter() - draft.seconds
     complete(ad)
     ad.set("url", url)
     ad.fill("source", host_of(url).removeprefix("www.") if spec.generic else spec.id)
-    members = _members(spec, url, responses, options)
     refs: list[dict[str, Any]] = members["evidence_refs"]
     whole_source = [ref["id"] for ref in refs[:1]]
     cited: dict[Evidence, list[str]] = {}
@@ -63,7 +82,7 @@ def observation(
         "ad_id": ids.ad_id(url, ad.get("language")),
         "status": "partial" if ad.partial else "success",
         "errors": [error.model_dump(exclude_none=True) for error in ad.errors[:MAX_ERRORS]],
-        "timing_ms": round((time.perf_counter() - started) * 1000) if started else 0,
+        "timing_ms": round((time.perf_counter() - started) * 1000),
     }
     members["resolved_url"] = ad.get("resolved_url") or members["resolved_url"]
     return Observation.sealed(**members)
