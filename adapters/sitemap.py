@@ -48,9 +48,10 @@ class Sitemap(BoardAdapter):
             waiting += [child for child in dict.fromkeys(children) if child not in known]
             known.update(children)
         if not listing.found:
-            raise TaskFailure(
-                "not_found", f"No address in {at.url} looks like an ad's. {listing.note or ''}".strip()
-            )
+            why = f"No address in {at.url} looks like an ad's. {listing.note or ''}".strip()
+            empty = TaskFailure("not_found", why)
+            empty.kind = None if listing.note else "empty_list"  # which closes the ads that it once listed
+            raise empty
 
 
 def _is_for_ads(sitemap: str) -> bool:

@@ -178,9 +178,8 @@ def main() -> None:
         figures = f"{cost.cpu:8.2f}{count / cost.cpu:11,.0f}{cost.cpu / floor.cpu:9.1f}"
         print(f"{name:30}{figures}{cost.wall:8.2f}{cost.own_cpu:12.2f}")
     if options.cores > 1:
-        print(
-            f"Wall time on {options.cores} cores: {rows['jobcache, first reading'].wall / cost.wall:.2f}× faster"
-        )
+        speed_up = rows["jobcache, first reading"].wall / cost.wall
+        print(f"Wall time on {options.cores} cores: {speed_up:.2f}× faster than on one")
     first, second = workday_requests()
     print(f"{WORKDAY_ADS} Workday ads: {first} requests, and {second} to read them again with three changes")
 

@@ -103,7 +103,7 @@ class _Helper:
     """One process. A call that fails there is made again here, so errors keep their type and traceback."""
 
     def __init__(self, warm_up: bytes) -> None:
-        paths = os.pathsep.join(path or os.getcwd() for path in sys.path)
+        paths = os.pathsep.join(path or "." for path in sys.path)
         self._process = subprocess.Popen(
             [sys.executable, "-P", "-m", __name__],
             stdin=subprocess.PIPE,

@@ -58,7 +58,7 @@ class BadInput(JobcacheError, ValueError):
 class TaskFailure(JobcacheError):
     """Raised by an adapter or an Env when one task can't be done."""
 
-    kind: str | None = None  # set by the page reader: the TaskError's `page_kind`
+    kind: str | None = None  # the TaskError's `page_kind`
 
     def __init__(self, code: str, message: str, retry_after: float | None = None) -> None:
         super().__init__(code, message, retry_after)

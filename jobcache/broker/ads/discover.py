@@ -51,6 +51,8 @@ class DiscoverHandler(TaskHandler):
         found = answer.discovery
         if _is_a_lost_ad(tx, task, answer):
             found = Discovery(urls=[task.url], complete=True)  # observing it will tell whether it closed
+        elif answer.error and answer.error.page_kind == "empty_list" and "standing" in task.input:
+            found = Discovery(complete=True, note=answer.error.message)
         elif answer.error:
             return answer.error
         if found is None:
