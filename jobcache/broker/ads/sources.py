@@ -155,6 +155,7 @@ def list_sources(tx: Transaction, tag: str | None = None) -> list[Record]:
     by_source = {row[0]: row[1:] for row in read(tx.db, totals)}
     shown = (
         "source_id", "url", "reads", "adapter_id", "added_at", "freshness_seconds", "read_at", "listed_at",
+        "ttl_seconds",
         "found", "complete", "note", "error_code", "error_message",
     )  # fmt: skip
     listed = []
