@@ -37,7 +37,8 @@ def printable(text: str) -> str:
     if len(text) < 200 and text.isprintable():
         return text
     encoded = text.encode(errors="ignore")  # bytes are searched ten times faster
-    if len(encoded.translate(None, _CONTROL_BYTES)) == len(encoded) and not _HIGH_CONTROL.search(encoded):
+    has_high_control = b"\xc2" in encoded and _HIGH_CONTROL.search(encoded)
+    if len(encoded.translate(None, _CONTROL_BYTES)) == len(encoded) and not has_high_control:
         return text if text.isascii() else encoded.decode()
     return _CONTROL_CODE.sub(lambda code: "\n" if code[0].isspace() else "", encoded.decode())
 

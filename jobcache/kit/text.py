@@ -135,7 +135,10 @@ def html_to_text(html: str) -> str:
                 breaks += 1
             case mark:
                 breaks = max(breaks, 2 if mark == "P" and not in_item else 1)
-        if line := " ".join(run[1:].split()):
+        line = run[1:].strip()
+        if "  " in line or not line.isprintable():  # the only printable white space is " "
+            line = " ".join(line.split())
+        if line:
             lines.append("\n" * min(breaks, 2) + bullet + line)
             breaks, bullet = 0, ""
     return "".join(lines).lstrip("\n")
