@@ -108,6 +108,7 @@ class Discovery(Model):
     complete: bool
     note: Line | None = None  # why the list is cut short
     delegate: Delegate | None = None
+    more_delegates: list[Delegate] = Field(default_factory=list, max_length=20)  # an employer's other boards
     ttl_seconds: float | None = Field(default=None, ge=0, le=86_400)  # it asks not to be read again sooner
 
     @model_validator(mode="after")
@@ -137,8 +138,9 @@ class AdapterSpec(Model):
         return any(re.match(pattern, url) for pattern in self.patterns)
 
     def in_scope(self, url: str, source: str) -> bool:
+        """Whether a source may list this URL: it fits `scope`, or is on the source's host or a subdomain."""
         return any(re.match(pattern, url) for pattern in self.scope) or (
-            host_of(url).removeprefix("www.") == host_of(source).removeprefix("www.")
+            f".{host_of(url)}".endswith(f".{host_of(source).removeprefix('www.')}")
         )
 
 

@@ -71,26 +71,44 @@ class Scrape:
 
 
 def discover(
-    source: str, transport: httpx.BaseTransport | None = None, *, adapters: Iterable[Adapter] = ()
+    source: str,
+    transport: httpx.BaseTransport | None = None,
+    *,
+    adapters: Iterable[Adapter] = (),
+    browser: bool = False,
 ) -> list[str]:
     """The public URLs of the ads on a board, careers page, feed or sitemap.
 
-    `adapters` need not be registered, and come before those that are.
+    `adapters` need not be registered, and come before those that are. `browser` runs the scripts of a page
+    that lists nothing without them.
     """
     own = list(adapters)
-    known = {**registry.adapters(), **{adapter.spec.id: adapter for adapter in own}}
+    known = {**registry.adapters(), **{adapter.spec.id: adapter for adapter in (*rendering(browser), *own)}}
     url, secret = split_secret(source)
-    adapter = _chain(url, own)[0]
     env = _live_env(url, transport, secret)
-    for _ in range(MAX_DELEGATES + 1):
-        found = adapter.discover(url, env)
-        if found.delegate is None:
-            return list(found.urls)
-        if found.delegate.adapter_id not in known:
-            raise BadInput(f"{url} needs the adapter {found.delegate.adapter_id!r}, which is not installed.")
-        env.source = url = found.delegate.url
-        adapter = known[found.delegate.adapter_id]
-    raise TaskFailure("not_found", f"{url} leads from one source to the next, and never to ads.")
+
+    def listed(address: str, adapter_id: str, depth: int) -> list[str]:
+        if adapter_id not in known:
+            raise BadInput(f"{url} needs the adapter {adapter_id!r}, which is not installed.")
+        if depth > MAX_DELEGATES:
+            raise TaskFailure("not_found", f"{url} leads from one source to the next, and never to ads.")
+        env.source = address
+        found = known[adapter_id].discover(address, env)
+        delegates = [found.delegate, *found.more_delegates] if found.delegate else []
+        return found.urls + [ad for each in delegates for ad in listed(each.url, each.adapter_id, depth + 1)]
+
+    return list(dict.fromkeys(listed(url, _chain(url, own)[0].spec.id, 0)))
+
+
+def rendering(browser: bool) -> list[Adapter]:
+    """The `page` adapter with a browser, if one is asked for. A fleet's device never has one."""
+    if not browser:
+        return []
+    from jobcache.kit.careers.browser import check_installed, render
+
+    check_installed()
+    page: Adapter = type(registry.adapters()["page"])(render)  # type: ignore[call-arg]
+    return [page]
 
 
 def scrape_url(
@@ -100,11 +118,13 @@ def scrape_url(
     *,
     adapters: Iterable[Adapter] = (),
     options: ObservationOptions | None = None,
+    browser: bool = False,
 ) -> Scrape:
     """Read one ad, trying each adapter that takes its URL until one can tell what it is.
 
     Given the `html` of a saved page, nothing is fetched. `adapters` need not be registered, come
-    first, and keep their own exceptions, so that their author sees the traceback.
+    first, and keep their own exceptions, so that their author sees the traceback. `browser` runs the
+    scripts of a page that shows no ad without them.
     """
     if not isinstance(html, bytes | str | None):
         raise BadInput(f"`html` is a page's bytes or text, such as path.read_bytes(), not {html!r:.80}.")
@@ -112,7 +132,8 @@ def scrape_url(
     url = public_url(url)
     env = _live_env(None, transport) if html is None else SavedEnv([saved_page(url, html)])
     attempts: list[Attempt] = []
-    for adapter in _chain(url, own):
+    replaced = {adapter.spec.id: adapter for adapter in rendering(browser)}
+    for adapter in (replaced.get(each.spec.id, each) for each in _chain(url, own)):
         if html is not None and not (adapter.spec.generic or adapter in own):
             continue
         attempt, observation = _attempt(adapter, url, env, options, shielded=adapter not in own)

@@ -64,11 +64,15 @@ class DiscoverHandler(TaskHandler):
         if task.input["depth"] >= MAX_DELEGATES:
             return TaskError(code="not_found", message="Each page only points to another.", retryable=False)
         try:
-            body = {"delegate": public_url(found.delegate.url), "adapter_id": found.delegate.adapter_id}
+            body: Record = {
+                "delegate": public_url(found.delegate.url),
+                "adapter_id": found.delegate.adapter_id,
+            }
+            more = [public_url(other.url) for other in found.more_delegates]
         except BadInput as error:
             raise Refused("wrong_url", str(error)) from None
-        same = digest_of([normalize_url(body["delegate"]), body["adapter_id"]])
-        return Claim("list", body, repeat_key=same)
+        same = digest_of([normalize_url(body["delegate"]), body["adapter_id"], *sorted(more)])
+        return Claim("list", body | ({"more": more} if more else {}), repeat_key=same)
 
     def digest(self, task: TaskRow, claim: Claim, adapter_id: str, votes: list[VoteRow]) -> str:
         """Devices that list the same URLs agree, even where the source's noise spoils their fingerprints."""

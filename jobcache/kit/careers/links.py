@@ -17,6 +17,7 @@ _WORD = re.compile(rf"(?<![^\W_])(?:{_JOBS})(?![^\W\d_])", re.IGNORECASE)
 _SECTION = re.compile(rf"(?:(?:all|our|open|current|offene|aktuelle|nos|onze).)?(?:{_JOBS})(?:\.\w+)?", re.I)
 _NO_AD = re.compile(
     r"search|suche|page|seite|p|categor(?:y|ies)|kategorie|tags?|types?|locations?|standorte?|departments?|teams?"
+    r"|people|products?|services?|leadership|contact|kontakt|impressum|imprint|values|diversity|perks"
     r"|compan(?:y|ies)|benefits|culture|about(?:.us)?|faqs?|blog|news|stories|events?|login|sign.?(?:in|up)"
     r"|apply|(?:job.)?alerts?|feed|rss|create|new|(?:life.at|why|how.we|working.at|our)\b.*"
     r"|(?:privacy|cookies?)(?:.(?:policy|notice|statement|settings))?"
@@ -30,6 +31,8 @@ _ACTION = re.compile(
 )
 _ID_PARAMETER = re.compile(r"(?:^|&)(?:(?:job|req|vacancy|position|posting|j)?[_-]?id|job|jk)=[\w-]+", re.I)
 _LOCALE = re.compile(r"[a-z]{2}(?:[-_][a-z]{2})?", re.IGNORECASE)
+_CAREERS = re.compile(r"car+[eiè]+r|kar+i[eaä]|work|werken|join|rejoi|con.?no|recru|hiring", re.IGNORECASE)
+_UNDER_A_COUNTRY = ("co", "com", "org", "net", "ac", "gov", "edu", "or", "ne")
 _HOME = re.compile(rf"{_LOCALE.pattern}|(?:index|default|home|start)(?:\.\w+)?", re.IGNORECASE)
 
 
@@ -53,6 +56,24 @@ def is_careers_address(url: str) -> bool:
     return not query and (not steps or _SECTION.fullmatch(steps[-1]) is not None)
 
 
+def is_in_jobs_folder(url: str) -> bool:
+    """Whether an address lies right under a folder such as /jobs/. One such as /careers/ holds much else."""
+    steps = [step for step in _parts(url)[1] if not step.startswith("index.")]
+    return len(steps) > 1 and _SECTION.fullmatch(steps[-2]) is not None and not _CAREERS.search(steps[-2])
+
+
+def is_within(url: str, site_url: str) -> bool:
+    """Whether an address is on a page's host, or on a subdomain of it, with or without www."""
+    host, site = (_parts(address)[0].lower().removeprefix("www.") for address in (url, site_url))
+    return f".{host}".endswith(f".{site}")
+
+
+def site_name(url: str) -> str:
+    """The "acme" of https://jobs.acme.co.uk/."""
+    labels = _parts(url)[0].lower().partition(":")[0].split(".")[:-1]
+    return next((label for label in reversed(labels) if label not in _UNDER_A_COUNTRY), "")
+
+
 def is_home_address(url: str) -> bool:
     """A site's front page, in any of its languages."""
     _, steps, query = _parts(url)
@@ -65,7 +86,11 @@ def is_ad_address(url: str, *, among_ads: bool = False) -> bool:
     >>> [is_ad_address(f"https://a.example/{path}") for path in ("jobs/baker", "jobs/page/2", "news/jobs")]
     [True, False, False]
     """
-    host, steps, query = _parts(url)
+    host, steps, query = _parts(url.replace("#!/", "/").replace("#/", "/"))
+    if len(steps) > 2 and steps[-1] == "job":  # as in /jobs/123/baker/job
+        steps.pop()
+    if len(steps) > 2 and steps[0] == "apply":  # as in /apply/x7Tq2/Baker
+        return not _ACTION.search("/" + "/".join(steps[1:]))
     last = max((at for at, step in enumerate(steps) if _SECTION.fullmatch(step)), default=-1)
     if _ACTION.search("/" + "/".join(steps[max(last, 0) :] if last >= 0 else steps[-1:])):
         return False

@@ -1,8 +1,9 @@
 """What a site's class names and ids say about an element. Developers write these in English everywhere."""
 
 import re
-from functools import lru_cache
+from functools import cache, lru_cache
 
+from jobcache.kit.vocabulary import Phrases, spellings
 from jobcache.kit.vocabulary.pages import labels, word_key
 
 MAX_NAMES_LENGTH = 300
@@ -21,46 +22,46 @@ DIVIDER = "divider"
 # Its text's line breaks are shown.
 PREFORMATTED = "preformatted"
 
-_JOB = "(?:job|jobs|vacancy|vacature|position|posting|offer|offre|stelle|stellen|role|listing|opening|career)"
+_JOB = "(job|jobs|vacancy|vacature|position|posting|offer|offre|stelle|stellen|role|listing|opening|career)"
+# The words of class names, written as in kit/vocabulary: "(site|global)( |)footer" is four phrases.
 _HINTS = {
     BOILERPLATE: (
-        r"cookie\w*|consent|gdpr|onetrust|usercentrics|didomi|cybot\w*|borlabs\w*|cmplz|breadcrumbs?|navbar"
-        r"|cc (?:window|banner)|iubenda|truste|osano|tarteaucitron\w*|axeptio|klaro|termly"
-        r"|(?:main|site|top|global|mobile|primary|mega|sub) ?(?:nav|navigation|menu)|(?:site|global) ?footer"
-        r"|related|similar|recommended|recommendations?|suggested|also viewed"
-        r"|(?:other|more|latest|recent) jobs"
-        r"|skip ?(?:links?|to)|sharedaddy|addthis|pagination|comments? (?:list|area|form|respond)"
+        "cookie(|s|bot|bar|banner|consent|notice|law|yes|box|popup|hub|first), consent, gdpr, onetrust,"
+        "usercentrics, didomi, cybot, borlabs, cmplz, breadcrumb(|s), navbar, cc (window|banner), iubenda,"
+        "truste, osano, tarteaucitron, axeptio, klaro, termly, (site|global)( |)footer,"
+        "(main|site|top|global|mobile|primary|mega|sub)( |)(nav|navigation|menu), related, similar,"
+        "recommended, recommendation(|s), suggested, also viewed, (other|more|latest|recent) jobs,"
+        "skip( |)(link|links|to), sharedaddy, addthis, pagination, comment(|s) (list|area|form|respond)"
     ),
     DOUBTFUL: (
-        r"nav|navigation|menu|footer|modal|dialog|popup|popover|overlay|lightbox|tooltip\w*|toast|dropdown"
-        r"|share\w*|sharing|social|newsletter|subscribe|subscription|login|signin|signup|comments"
-        r"|search ?(?:form|box|bar)|filters?|job ?alerts?|(?:application|apply) form|carousel|slider"
-        r"|testimonials?|advert|sponsored|promo"
+        "nav, navigation, menu, footer, modal, dialog, popup, popover, overlay, lightbox, tooltip(|s|text),"
+        "toast, dropdown, share(|s|this|bar|box|banner|modal|list|button|buttons|link|links), sharing,"
+        "social, newsletter, subscribe, subscription,"
+        "login, signin, signup, comments, search( |)(form|box|bar), filter(|s),"
+        "job( |)alert(|s), (application|apply) form, carousel, slider, testimonial(|s), advert, sponsored,"
+        "promo"
     ),
-    ASIDE: "sidebar|aside|widget area|portlet",
+    ASIDE: "sidebar, aside, widget area, portlet",
     BODY: (
-        rf"{_JOB} ?(?:ad )?(?:details? )?(?:description|desc|body|text)\w*|description|job ad details"
-        r"|(?:entry|post|article) (?:content|body)"
+        f"{_JOB}( |)(|ad )(|detail |details )(description|descriptions|desc|descr|body|text), description,"
+        "job ad details, (entry|post|article) (content|body)"
     ),
-    ICON: r"material (?:icons|symbols)",
-    DIVIDER: "separator|divider|delimiter|middot",
-    PREFORMATTED: "pre (?:line|wrap)",
-    "title": rf"{_JOB} ?(?:ad |post |details? |header |info )*(?:title|titel|name|headline)",
-    "organization": (
-        r"(?:comp|company|employer|advertiser|organi[sz]ation|org) ?(?:name|title|link)"
-        r"|(?:company|employer)$"
+    ICON: "material (icons|symbols)",
+    DIVIDER: "separator, divider, delimiter, middot",
+    PREFORMATTED: "pre (line|wrap)",
+    "title": (
+        f"{_JOB}( |)(|ad |post |detail |details )(|header |info |info header )(title|titel|name|headline)"
     ),
-    "location": r"(?:job)?locations?|city|locality|place|map (?:marker|pin)|standort|ort|lieu|locatie",
-    "salary": r"salary|salaries|compensation|pay|wage|gehalt|salaire|salaris|money|euro",
-    "employment_type": rf"(?:{_JOB}|employment|contract|work|time) ?types?|commitment|employment",
-    "remote": r"(?:workplace|remote) ?(?:types?|status)|work ?(?:mode|model|arrangement)",
-    "valid_through": r"deadline|closing ?date|date closing|expiry ?date|expires|valid ?through",
-    "date": "^date$",
-    "posted_at": r"posted|published|(?:post|posting|publish|publication|entry|job) ?date|date ?posted",
+    "organization": ("(comp|company|employer|advertiser|organisation|organization|org)( |)(name|title|link)"),
+    "location": "(job|)location(|s), city, locality, place, map (marker|pin), standort, ort, lieu, locatie",
+    "salary": "salary, salaries, compensation, pay, wage, gehalt, salaire, salaris, money, euro",
+    "employment_type": (
+        f"{_JOB}( |)type(|s), (employment|contract|work|time)( |)type(|s), commitment, employment"
+    ),
+    "remote": "(workplace|remote)( |)(type|types|status), work( |)(mode|model|arrangement)",
+    "valid_through": "deadline, closing( |)date, date closing, expiry( |)date, expires, valid( |)through",
+    "posted_at": "posted, published, (post|posting|publish|publication|entry|job)( |)date, date( |)posted",
 }
-_PATTERN = re.compile(
-    r"\b(?=[a-z])(?:{})\b".format("|".join(f"(?P<{hint}>{words})" for hint, words in _HINTS.items()))
-)
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 # These describe a state of the page or a WordPress category, not the element: "has-sidebar", "tag-social".
 _INCIDENTAL = re.compile(r"(?:has|no|with|without|is|tag|category|type|place|ng|js-has)[-_]")
@@ -133,4 +134,12 @@ def _hints_of_one(name: str) -> tuple[str, ...]:
     if ":" in name or "[" in name or _INCIDENTAL.match(name):  # "md:flex" is a variant of a style
         return ()
     words = " ".join(_WORD.findall(name)).lower()
-    return tuple([str(match.lastgroup) for match in _PATTERN.finditer(words)])
+    if words == "date":
+        return ("date",)
+    found = [hit.meaning for hit in _phrases().find(words)]
+    return (*found, "organization") if words.rpartition(" ")[2] in ("company", "employer") else tuple(found)
+
+
+@cache
+def _phrases() -> Phrases:
+    return Phrases({phrase: hint for hint, entry in _HINTS.items() for phrase in spellings(entry)})

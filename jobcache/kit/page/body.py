@@ -49,6 +49,7 @@ class Body:
 
 
 def find_body(layout: Layout, title: Line | None) -> Body:
+    """The prose after the title. Teasers of other pages are marked as dropped in the layout."""
     cards = _drop_cards(layout, title)
     weights = _weights(layout.lines)
     start = _start(layout.lines, weights, title) if title else 0
@@ -65,10 +66,17 @@ def find_body(layout: Layout, title: Line | None) -> Body:
         line for line in layout.lines[start : min(last, end)] if weights[line.index] or _may_be_body(line)
     ]
     lines = _without_repeats(_trimmed(lines, core, title))
-    if not lines:
-        return Body([], layout.root, end, len(cards))
-    box = next(box for box in lines[0].box.lineage() if lines[-1] in box)
-    return Body(lines, box, end, len(cards))
+    return Body(lines, _box_around(layout, lines), end, len(cards))
+
+
+def body_of(layout: Layout, lines: list[Line]) -> Body:
+    """The body of an ad whose lines are known, less its buttons."""
+    kept = list(filter(_may_be_body, lines))
+    return Body(kept, _box_around(layout, kept), lines[-1].index + 1, 0)
+
+
+def _box_around(layout: Layout, lines: list[Line]) -> Box:
+    return next(box for box in lines[0].box.lineage() if lines[-1] in box) if lines else layout.root
 
 
 def _drop_cards(layout: Layout, title: Line | None) -> list[Box]:

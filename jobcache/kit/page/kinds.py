@@ -13,6 +13,7 @@ type PageKind = Literal[
     "ad", "closed", "list", "home", "login", "consent", "challenge", "maintenance", "shell", "other"
 ]
 
+ENOUGH_LINKS = 4
 SHORT_PAGE = 1_500  # characters. A longer page has content of its own, and stands in for no other.
 
 # For each kind, the failure's code and its usual message. Trying again may get past a `challenge`.
@@ -70,9 +71,11 @@ def other_kind(
 
 
 def job_links(document: Document, layout: Layout) -> dict[str, Line]:
-    """The links outside the site's menus that name a job, or whose address is like an ad's."""
+    """The first links outside the site's menus that name a job, or whose address is like an ad's."""
     found: dict[str, Line] = {}
     for line in layout.lines:
+        if len(found) == ENOUGH_LINKS:
+            break
         href = line.linked and next((run.href for run in line.runs if run.href), None)
         if href and not href.startswith("#") and (url := document.absolute(href)) and url != document.url:
             is_named = line.is_link and line.folded.count(" ") < 12 and names_occupation(line.folded)

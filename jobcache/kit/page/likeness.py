@@ -56,7 +56,8 @@ def signs_of(
     sections = Counter(line.folded for line in body.lines if is_section(line))
     demands = [heading for heading in sections if not mentions("perks", heading)]
     occupation, is_subject = names_occupation(name), bool(name) and any(name in head for head in heads)
-    others = _other_jobs(layout, title, body)
+    # Other jobs may follow an ad's last section, but in a list they stand before or among its text.
+    others = _other_jobs(layout.lines[: body.lines[-1].index if demands else body.end], title)
     pitches = _count_pitches(body)
     headings = [line for line in body.lines if line.heading]
     signs = {
@@ -102,12 +103,12 @@ def signs_of(
     return {sign: min(float(strength), 1) for sign, strength in signs.items()}
 
 
-def _other_jobs(layout: Layout, title: Title | None, body: Body) -> set[str]:
-    """The other jobs that headings and links name, before any list of related ones."""
+def _other_jobs(lines: list[Line], title: Title | None) -> set[str]:
+    """The other jobs that headings and links name."""
     own = word_key(title.text) if title else "\0"
     return {
         line.folded
-        for line in layout.lines[: body.end]
+        for line in lines
         if (line.is_link or line.heading)
         and not line.aside
         and (line.heading or not title or not title.line or line.index > title.line.index)

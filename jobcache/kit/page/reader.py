@@ -72,7 +72,7 @@ def read_page(document: Document) -> ParsedAd:
         if marked is None and lists_ads and not any(map(is_section, body.lines)):
             raise OtherPage("list")
         verdict.check_is_ad(document, layout, title, body, summary)
-    _fill_from_page(ad, document, title, body, summary)
+    fill_from_page(ad, document, title, body, summary)
     return ad
 
 
@@ -80,9 +80,10 @@ def _is_whole(ad: ParsedAd) -> bool:
     return "title" in ad and "description_html" in ad
 
 
-def _fill_from_page(
+def fill_from_page(
     ad: ParsedAd, document: Document, title: Title | None, body: Body, summary: Summary
 ) -> None:
+    """Fill what the markup left open, from the visible page."""
     if title and not title.is_slogan:
         # Plug-ins copy the page's own title into the markup: "Baker | Acme".
         has_employer = SEPARATOR.split(ad.get("title") or "") == [title.text, ad.get("organization")]

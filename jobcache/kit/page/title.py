@@ -251,7 +251,7 @@ def _is_trimming(text: str) -> bool:
     if not folded:
         return sum(map(str.isdigit, text)) not in (1, 2, 3) and not {"+", "#"} & set(text)
     is_town = text.strip().startswith("(") and look_up(text).is_large_city
-    return is_town or is_one_of("trimmings", folded)
+    return is_town or is_one_of("trimmings+badges", folded)
 
 
 def _from_head(document: Document) -> Title | None:

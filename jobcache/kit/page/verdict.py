@@ -62,7 +62,7 @@ def check_not_closed(
 
 
 def _says_closed(text: str, folded: str = "") -> bool:
-    if not 6 <= len(text) <= MAX_NOTICE_LENGTH or not words("closed+gone").may_be_in(
+    if not 6 <= len(text) <= MAX_NOTICE_LENGTH or not words("closed+gone+adverbs").may_be_in(
         folded or word_key(text)
     ):
         return False
