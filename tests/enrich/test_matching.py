@@ -37,7 +37,7 @@ def test_a_repost_joins_the_first_ads_role_and_shows_what_it_did(fleet):
 def test_only_new_and_changed_ads_are_worked_on(fleet):
     fleet.publish(ad(), ad(title="Baker", organization="Oven", description=prose("bread")))
     assert (fleet.ran("annotate"), fleet.ran("match")) == (2, 0)
-    fleet.pages[fleet.url(0)]["salary_min"] = 50000
+    fleet.pages[fleet.url(0)]["industry"] = "Retail"
     fleet.collect()
     assert fleet.ran("annotate") == 2
     fleet.pages[fleet.url(0)]["title"] = "Senior Data Engineer"

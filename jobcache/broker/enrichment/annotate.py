@@ -19,28 +19,45 @@ from jobcache.broker.enrichment.match import match_annotated
 from jobcache.broker.state.handler import AdChange, Admitted, Claim, DueTask
 from jobcache.broker.state.queue import enqueue
 from jobcache.broker.state.transaction import Transaction
-from jobcache.contract import Observation, Task, json_hash
-from jobcache.contract.enrichment import VERSIONS
+from jobcache.contract import Observation, Task, json_hash, sha256
+from jobcache.contract.enrichment import MAX_PLACES, MAX_SKILLS, VERSIONS, Facets
+from jobcache.store import get_setting
+from jobcache.store.enrichment import read_settings
 from jobcache.store.orgs import true_names
 from jobcache.store.rows import Record, delete_in, put, rows_in
 from jobcache.store.tables import AnnotationRow, TaskRow, ads, annotations, pins
 
 INPUTS = frozenset({
     "title", "organization", "description", "location", "locality", "region", "country_code", "language",
-    "posted_at", "source", "source_ref", "url", "resolved_url", "canonical_url",
+    "posted_at", "source", "source_ref", "url", "resolved_url", "canonical_url", "level", "workload",
+    "salary_min", "salary_max", "salary_currency", "salary_period",
 })  # fmt: skip
 
-type _Word = Annotated[str, Meta(pattern=r"^[^\x00]{1,60}$")]
+type _Name = Annotated[str, Meta(pattern=r"^[^\x00]{1,200}$")]
+type _Places = Annotated[list[_Name], Meta(max_length=MAX_PLACES)]
+type _Pay = Annotated[float, Meta(ge=0, le=1e15)]
 type _Key = Annotated[int, Meta(ge=0, lt=2**48)]
 
 
-class Facets(Struct):
-    seniority: _Word | None
-    role_family: _Word | None
-    skills: Annotated[list[_Word], Meta(max_length=500)]
-    latitude: Annotated[float, Meta(ge=-90, le=90)] | None
-    longitude: Annotated[float, Meta(ge=-180, le=180)] | None
-    search_text: Annotated[str, Meta(pattern=r"^[^\x00]*$", max_length=10_000)]
+class CheckedFacets(Facets):
+    """The facets within the bounds that a stranger's answer must keep."""
+
+    isco_code: Annotated[str, Meta(pattern=r"^\d{4}$")] | None = None
+    occupation: _Name | None = None
+    isco_confidence: Annotated[float, Meta(ge=0, le=1)] | None = None
+    role_family: _Name | None = None
+    seniority: _Name | None = None
+    skills: Annotated[list[_Name], Meta(max_length=MAX_SKILLS)] = []  # noqa: RUF012
+    experience_years: Annotated[float, Meta(ge=0, le=50)] | None = None
+    education: _Name | None = None
+    salary_year_min: _Pay | None = None
+    salary_year_max: _Pay | None = None
+    region_code: _Name | None = None
+    region_codes: _Places = []  # noqa: RUF012
+    places: _Places = []  # noqa: RUF012
+    latitude: Annotated[float, Meta(ge=-90, le=90)] | None = None
+    longitude: Annotated[float, Meta(ge=-180, le=180)] | None = None
+    search_text: Annotated[str, Meta(pattern=r"^[^\x00]*$", max_length=10_000)] = ""
 
 
 class Blocking(Struct):
@@ -64,10 +81,15 @@ class AnnotateHandler(EnrichmentHandler):
         queue_annotation(tx, wanted)
 
     def brief(self, tx: Transaction, tasks: list[DueTask]) -> list[Task]:
-        return with_descriptions(tx, tasks)
+        """Every voter must look for the same skills, so a task from before they changed is dropped."""
+        vocabulary = _vocabulary(tx)
+        return with_descriptions(tx, [task for task in tasks if task.input.get("vocabulary") == vocabulary])
+
+    def lease_settings(self, tx: Transaction) -> dict[str, Any]:
+        return {"skills": skills} if (skills := read_settings(tx.db).skills) else {}
 
     def read(self, given: Record, answer: Observation) -> Claim:
-        parts = annotation(answer, "facets", Facets), annotation(answer, "blocking", Blocking)
+        parts = annotation(answer, "facets", CheckedFacets), annotation(answer, "blocking", Blocking)
         return Claim("result", msgspec.structs.asdict(parts[0]) | msgspec.structs.asdict(parts[1]))
 
     def admit(self, tx: Transaction, admitted: list[Admitted]) -> None:
@@ -95,14 +117,23 @@ def queue_annotation(tx: Transaction, wanted: Mapping[str, Mapping[str, Any]]) -
     """Have these ads annotated, given each one's values."""
     employers = {values["organization"] for values in wanted.values() if "organization" in values}
     names = true_names(tx.db, employers)
+    vocabulary = _vocabulary(tx) if wanted else None
     tasks = []
     for ad_id, values in wanted.items():
         given = {name: value for name, value in values.items() if name in INPUTS}
         if given.get("organization") in names:
             given["organization"] = names[given["organization"]]
+        if vocabulary:
+            given["vocabulary"] = vocabulary
         given |= {"input_hash": json_hash(given), "asked_at": tx.now}
         tasks.append((f"{given['input_hash']} {tx.now}", values["url"], ad_id, given))
     enqueue(tx, "annotate", tasks)
+
+
+def _vocabulary(tx: Transaction) -> str | None:
+    """A digest of the operator's own skills, if there are any."""
+    skills = (get_setting(tx.db, "enrichment") or {}).get("skills")
+    return sha256(msgspec.json.encode(skills))[:16] if skills else None
 
 
 def _forget(tx: Transaction, ad_ids: list[str]) -> None:
