@@ -126,7 +126,7 @@ def _multiply(db: sqlite3.Connection, copies: int) -> None:
 
     db.create_function("twin", 2, twin, deterministic=True)
     always = (tables.sources, tables.lanes, tables.orgs, tables.roles, tables.ads, tables.annotations)
-    everything = (*always, tables.tasks, tables.votes, tables.texts)
+    everything = (*always, tables.tasks, tables.votes, tables.texts, tables.text_packs)
     for table in everything:
         db.execute(f"create temp table seed_{table.name} as select * from {table.name}")
     whole = [_copying(table, own_texts=True) for table in everything]
@@ -138,14 +138,12 @@ def _multiply(db: sqlite3.Connection, copies: int) -> None:
 
 def _copying(table: Table, own_texts: bool = False) -> str:
     def value(column: str) -> str:
-        if column in ("ad_id", "role_id", "task_id", "source_id", "org_id", "text_id"):
+        if column in ("ad_id", "role_id", "task_id", "source_id", "org_id", "text_id", "pack_id"):
             return f"twin({column}, :name)"
         if column == "lane_id":  # all sources share the lanes of enrichment
             return "iif(source_id is null, lane_id, twin(lane_id, :name))"
         if column in ("first_seen", "added_at"):
             return f"{column} - :age"
-        if column == "body":
-            return "body || ' ' || :name"
         if column == "cells" and own_texts:
             keys = ", ".join(f"'$.{name}', twin(cells ->> '{name}', :name)" for name in LONG_FIELDS)
             column = f"json_replace(cells, {keys})"

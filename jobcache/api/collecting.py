@@ -16,6 +16,7 @@ import httpx
 from tqdm import tqdm
 
 from jobcache.broker import SourceResult
+from jobcache.broker.admin import controls
 from jobcache.broker.ads.results import tasks_left
 from jobcache.broker.ads.sources import kept_sources
 from jobcache.broker.core import Broker, LocalClient
@@ -23,6 +24,7 @@ from jobcache.broker.enrichment import regrouping
 from jobcache.contract import Adapter, BadInput, DiscoveryResult, Lease, Receipt, Submission, normalize_url
 from jobcache.contract.display import html_table
 from jobcache.contract.urls import safe_to_show, split_secret
+from jobcache.device.evidence import FolderEvidence
 from jobcache.device.loop import Device, Progress
 from jobcache.tabular.spellings import BARE_ADDRESS
 
@@ -180,6 +182,14 @@ def _names_a_file(text: str) -> bool:
     return "://" not in text and bool(_LIST_FILE.search(text) or Path(text).is_file())
 
 
+def set_keeping(broker: Broker, keep_responses: bool) -> None:
+    """Have this and later collects keep their raw responses, or not."""
+    if keep_responses and broker.response_folder is None:
+        raise BadInput("This store is on a server, so name a folder for its responses in JOBCACHE_RESPONSES.")
+    if broker.read(lambda tx: tx.settings.keep_responses) != keep_responses:
+        broker.write(controls.configure, "asked for by a collect", keep_responses=keep_responses)
+
+
 def work(
     link: LocalClient,
     transport: httpx.BaseTransport | None,
@@ -187,8 +197,14 @@ def work(
     progress: bool | None,
 ) -> list[str]:
     """Run the local device until it is idle. Returns what the broker had to say."""
+    folder = link.broker.response_folder
     device = Device(
-        link, transport, adapters, concurrency=HOSTS_AT_ONCE, longest_pause=MAX_RETRY_AFTER_SECONDS
+        link,
+        transport,
+        adapters,
+        concurrency=HOSTS_AT_ONCE,
+        evidence=FolderEvidence(folder) if folder else None,
+        longest_pause=MAX_RETRY_AFTER_SECONDS,
     )
     with _progress_bar(progress, link, device) as report:
         device.run(until_idle=True, progress=report)

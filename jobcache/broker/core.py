@@ -1,9 +1,11 @@
 """The broker: it leases work, and decides what to believe. It holds no state of its own."""
 
+import os
 import time
 from collections.abc import Callable, Collection, Iterable
 from contextlib import suppress
 from dataclasses import dataclass
+from pathlib import Path
 from random import Random, SystemRandom
 from typing import Concatenate
 
@@ -22,8 +24,10 @@ from jobcache.broker.state.queue import release
 from jobcache.broker.state.transaction import Run, Transaction, random_id
 from jobcache.broker.voting.checks import Answer, answer_hash
 from jobcache.broker.voting.submission import SubmissionHandler
+from jobcache.common.responses import ResponseFolder
 from jobcache.contract import AdapterSpec, LeaseRequest, Observation, Offer, Receipt, Refused, Submission
 from jobcache.store import Store, get_setting
+from jobcache.store.bucket import Bucket
 from jobcache.trust.policy import DAY
 
 _DEPTH_CHECK_SECONDS = 60.0
@@ -54,6 +58,8 @@ class Broker:
             **HANDLERS,
         }
         self.handlers["replay"] = ReplayHandler()
+        self.response_folder = _response_folder(store)  # where `collect` keeps raw responses, if it does
+        self.bucket: Bucket | None = None  # where a fleet does
         self._depth = (-float("inf"), False)  # when the queue was last measured, and whether it was deep
 
     def read[**P, T](
@@ -141,7 +147,11 @@ class Broker:
             self.write(renew)
         if if_due and self.clock() - (self.read(lambda tx: get_setting(tx.db, "tidied_at")) or 0) < DAY:
             return {}
-        return retention.tidy(self.store, self.read, self.write)
+        deleted = retention.tidy(self.store, self.read, self.write)
+        places = [place for place in (self.response_folder, self.bucket) if place]
+        if count := sum(retention.drop_responses(self.store, place, self.clock()) for place in places):
+            deleted["responses"] = count
+        return deleted
 
     def _take(
         self, device_id: str, lease_id: str, answers: list[Answer], ends: bool, run: Run | None
@@ -160,6 +170,12 @@ class Broker:
         if self.clock() - self._depth[0] >= _DEPTH_CHECK_SECONDS:
             self._depth = (self.clock(), self.read(pacing.queue_is_deep))
         return self._depth[1]
+
+
+def _response_folder(store: Store) -> ResponseFolder | None:
+    if named := os.environ.get("JOBCACHE_RESPONSES"):
+        return ResponseFolder(Path(named).expanduser().resolve())
+    return ResponseFolder(Path(f"{store.path}-responses")) if store.path else None
 
 
 @dataclass(frozen=True)

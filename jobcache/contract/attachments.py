@@ -11,6 +11,9 @@ METHODS: tuple[Method, ...] = ("api", "feed", "sitemap", "json-ld", "html")  # t
 HeaderValue = Annotated[str, StringConstraints(pattern=r"^[\x20-\x7e]+$", max_length=500)]
 
 
+type StoreKind = Literal["b2", "r2", "s3", "minio", "garage", "other-s3", "folder"]
+
+
 class Ranged(Model):
     """Something that may point at the characters `start:end` of a text."""
 
@@ -43,16 +46,19 @@ class EvidenceRef(Ranged):
 
 
 class ObjectRef(Model):
-    """A blob in online S3-compatible storage. Never a local path."""
+    """A blob in S3-compatible storage, or in the folder that `collect` keeps. Never a local path."""
 
     id: Name
-    store: Literal["b2", "r2", "s3", "minio", "garage", "other-s3"]
+    store: StoreKind
     kind: Literal["html", "json", "screenshot", "text", "observation", "embedding-vector", "blob"]
     key: Annotated[str, StringConstraints(pattern=r"^[\w-]+([./][\w-]+)*$", max_length=500)]
     hash: Sha256
     size: Count
     content_type: HeaderValue | None = None
-    url: Url | None = None  # where the content was fetched
+    url: Url | None = None  # the address that was asked for
+    resolved_url: Url | None = None  # where that led, if it was redirected
+    posted_hash: Sha256 | None = None  # of the request's body, if it was a POST
+    status: int | None = Field(default=None, ge=100, le=599)  # of the response, if it was not 200
 
 
 class ChunkRef(Ranged):

@@ -1,13 +1,18 @@
 """Raw pages on their way to the evidence bucket, and back again for a replay."""
 
-from typing import Annotated, Literal
+from typing import Annotated
 
 from pydantic import Field, StringConstraints
 
-from jobcache.contract.attachments import HeaderValue, ObjectRef
+from jobcache.contract.attachments import HeaderValue, ObjectRef, StoreKind
 from jobcache.contract.base import Model, Name, Sha256, Timestamp, Url
 
 MAX_EVIDENCE_BYTES = 16 * 2**20
+
+
+def key_for(sha256: str, md5: str) -> str:
+    """Some servers check a PUT's MD5 alone. With it in the key, nobody can replace an object's bytes."""
+    return f"evidence/{sha256}/{md5}"
 
 
 class UploadRequest(Model):
@@ -22,7 +27,7 @@ class UploadRequest(Model):
 class Upload(Model):
     """Where to PUT exactly those bytes, for the next few minutes."""
 
-    store: Literal["b2", "r2", "s3", "minio", "garage", "other-s3"]
+    store: StoreKind
     key: Name
     url: Url
     headers: dict[str, HeaderValue]

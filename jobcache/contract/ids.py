@@ -18,6 +18,7 @@ _LEGAL_FORMS = frozenset({
 })  # fmt: skip
 
 
+@lru_cache(maxsize=2048)  # an ad's id is derived when it is sealed, checked and written
 def make_id(prefix: str, text: str) -> str:
     """The prefix, and the first ten bytes of the text's SHA-256 in lower-case base32."""
     return prefix + b32encode(hashlib.sha256(text.encode()).digest()[:10]).decode().lower()

@@ -1,6 +1,6 @@
 """The Env that a device lends an adapter: one reading of one source, with its response cache."""
 
-from collections import OrderedDict
+from collections import OrderedDict, deque
 from collections.abc import Callable, Hashable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
@@ -11,9 +11,11 @@ import httpx
 import msgspec
 
 from jobcache.contract import Response, TaskFailure, Validators
+from jobcache.contract.evidence import MAX_EVIDENCE_BYTES
 from jobcache.device.net.fetch import USER_AGENT, FetchContext, Fetcher
 from jobcache.device.net.network import NetworkTransport
 from jobcache.device.net.secrets import Secret
+from jobcache.device.saved import Exchange
 
 CACHE_BYTES = 32 * 2**20
 _ENTRY_BYTES = 2048  # what a cached response holds beside its body
@@ -30,7 +32,11 @@ class ReadingEnv:
         self.source = source
         self.context = context or FetchContext()
         self.answered = 0  # responses that were read to their end
+        self.keeps_evidence = False
         self._fetcher = fetcher
+        self._computing = 0  # how many calls of `once` are under way
+        self._list_pages: dict[_Key, Response] = {}  # what was fetched inside them
+        self._streamed: deque[tuple[_Key, Response]] = deque(maxlen=2)
         self._responses: OrderedDict[_Key, Response] = OrderedDict()
         self._etags: dict[str, str | None] = {}
         self._computed: dict[Hashable, Any] = {}
@@ -59,27 +65,35 @@ class ReadingEnv:
         follow_redirects: bool = True,
     ) -> Response:
         key = _key(url, json, headers, follow_redirects)
-        if key in self._responses:
+        if response := self._responses.get(key):
             self._responses.move_to_end(key)
-            return self._responses[key]
-        return self._keep(key, self._read(url, json=json, headers=headers, follow_redirects=follow_redirects))
+        else:
+            response = self._keep(
+                key, self._read(url, json=json, headers=headers, follow_redirects=follow_redirects)
+            )
+        if self._computing and self.keeps_evidence:
+            self._list_pages[key] = response
+        return response
 
     @contextmanager
     def stream(self, url: str) -> Iterator[tuple[Response, Iterator[bytes]]]:
         with self._fetcher.open(url, self.context, large=True) as (response, pieces):
             self._note_etag(response)
-            yield response, pieces
+            yield response, self._held_whole(url, response, pieces) if self.keeps_evidence else pieces
 
     def once[T](self, key: Hashable, compute: Callable[[], T]) -> T:
         if key in self._failures:
             raise self._failures[key].with_traceback(None)
         if key not in self._computed:
             before = self.context.bytes_read
+            self._computing += 1
             try:
                 self._computed[key] = compute()
             except TaskFailure as failure:
                 self._failures[key] = failure
                 raise
+            finally:
+                self._computing -= 1
             self._computed_bytes += self.context.bytes_read - before
         return cast(T, self._computed[key])
 
@@ -94,9 +108,27 @@ class ReadingEnv:
             return validators.etag is not None and self._etags[validators.url] == validators.etag
         return self.once(validators, lambda: self._revalidate(validators))
 
-    def response_with(self, content_hash: str) -> Response | None:
-        """The cached response that has this hash: an Observation's evidence."""
-        return next((r for r in reversed(self._responses.values()) if r.content_hash == content_hash), None)
+    def response_with(self, content_hash: str) -> Exchange | None:
+        """The held response that has this hash, which an Observation cites as its evidence."""
+        held = reversed([*self._responses.items(), *self._streamed])
+        return next(
+            (Exchange.of(found, key[1]) for key, found in held if found.content_hash == content_hash), None
+        )
+
+    def list_pages(self) -> list[Exchange]:
+        """The responses from which this reading's list was built, if it keeps evidence."""
+        return [Exchange.of(response, key[1]) for key, response in self._list_pages.items()]
+
+    def _held_whole(self, url: str, response: Response, pieces: Iterator[bytes]) -> Iterator[bytes]:
+        """Pass a stream on, and hold a copy of it as evidence unless it is too large."""
+        copy: bytearray | None = bytearray()
+        for piece in pieces:
+            if copy is not None:
+                copy += piece
+                copy = copy if len(copy) <= MAX_EVIDENCE_BYTES else None
+            yield piece
+        if copy:
+            self._streamed.append((_key(url), replace(response, body=bytes(copy))))
 
     def _revalidate(self, validators: Validators) -> bool:
         asked = {"if-none-match": validators.etag, "if-modified-since": validators.last_modified}

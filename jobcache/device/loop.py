@@ -33,7 +33,7 @@ from jobcache.contract import (
 )
 from jobcache.contract.leases import MAX_BATCH, TASK_CLASSES
 from jobcache.device.batch import Batch, EnrichBatch
-from jobcache.device.evidence import EvidenceLink
+from jobcache.device.evidence import EvidenceStore
 from jobcache.device.net.fetch import Fetcher
 from jobcache.device.net.network import NetworkTransport
 from jobcache.device.read_batch import ReadBatch
@@ -85,7 +85,7 @@ class Device:
         concurrency: int = 8,
         max_tasks: int = MAX_BATCH,
         controls: LocalControls | None = None,
-        evidence: EvidenceLink | None = None,
+        evidence: EvidenceStore | None = None,
         longest_pause: float = 0.0,
     ) -> None:
         self._link, self._transport, self._controls, self._evidence = link, transport, controls, evidence

@@ -7,9 +7,9 @@ from jobcache.contract import (
     DiscoveryResult,
     Env,
     Lease,
+    ObjectRef,
     Observation,
     ObservationOptions,
-    Response,
     Submission,
     Task,
     TaskError,
@@ -17,10 +17,10 @@ from jobcache.contract import (
 )
 from jobcache.contract.evidence import Replay
 from jobcache.device.batch import Batch, Rest
-from jobcache.device.evidence import EvidenceLink
+from jobcache.device.evidence import EvidenceStore, as_one
 from jobcache.device.net.pace import DEFAULT_PAUSE, MAX_WAIT
 from jobcache.device.readings import Reading
-from jobcache.device.saved import SavedEnv
+from jobcache.device.saved import Exchange, SavedEnv
 from jobcache.device.scrape import as_failure
 from jobcache.kit.base import envelope
 
@@ -43,13 +43,12 @@ class ReadBatch(Batch):
         adapter: Adapter,
         reading: Reading,
         rest: Rest,
-        evidence: EvidenceLink | None,
+        evidence: EvidenceStore | None,
     ) -> None:
         super().__init__(lease, options)
         self.reading = reading
         self._adapter, self._env, self._rest, self._evidence = adapter, reading.env, rest, evidence
         self._responses_before = reading.env.answered
-        self._downloaded: dict[str, Response] = {}
         self._replays: dict[tuple[str, ...], SavedEnv] = {}
 
     def close(self) -> Submission:
@@ -64,6 +63,7 @@ class ReadBatch(Batch):
     def _work(self) -> None:
         with self.reading.lock:
             self._env.begin(self.context)
+            self._env.keeps_evidence = self.lease.keep_evidence
             host_failures = text_bytes = 0
             for task in self.lease.tasks:
                 answer = self._answer(task)
@@ -123,27 +123,35 @@ class ReadBatch(Batch):
         """Upload the responses behind an ad, each once in a reading."""
         if not (self._evidence and self.lease.keep_evidence and observation.answer == "ad"):
             return observation
-        uploaded = self.reading.uploaded
         cited = dict.fromkeys(
             ref.hash for ref in observation.evidence_refs if ref.kind == "source-url" and ref.hash
         )
-        for name in cited:
-            response = None if name in uploaded else self._env.response_with(name)
-            if response and (stored := self._evidence.upload(response, self.lease.lease_id, self.context)):
-                uploaded[name] = stored
-        objects = [uploaded[name] for name in cited if name in uploaded][:MAX_OBJECTS]
-        return observation.revised(object_refs=objects) if objects else observation
+        objects = {stored.id: stored for name in cited if (stored := self._uploaded(self._evidence, name))}
+        return observation.revised(object_refs=[*objects.values()][:MAX_OBJECTS]) if objects else observation
+
+    def _uploaded(self, evidence: EvidenceStore, content_hash: str) -> ObjectRef | None:
+        """The stored object that holds the response with this hash."""
+        uploaded = self.reading.uploaded
+        if content_hash not in uploaded:
+            pages = self._env.list_pages() if self._adapter.spec.list_carries_ads else []
+            hashes = {page.response.content_hash for page in pages}
+            if len(pages) > 1 and content_hash in hashes:
+                exchange: Exchange | None = as_one(pages)
+            else:
+                exchange, hashes = self._env.response_with(content_hash), {content_hash}
+            stored = exchange and evidence.upload(exchange, self.lease.lease_id, self.context)
+            uploaded |= dict.fromkeys(hashes, stored)
+        return uploaded[content_hash]
 
     def _replay_env(self, replay: Replay) -> SavedEnv:
         """Ads that were read from the same list share one Env, so that the list is parsed once."""
         if self._evidence is None:
             raise TaskFailure("not_recorded", "This device can't reach the evidence bucket.")
-        keys = tuple(stored.key for stored in replay.objects)
+        keys = tuple(f"{stored.key} {stored.url}" for stored in replay.objects)
         if keys not in self._replays:
-            for stored in replay.objects:
-                if stored.key not in self._downloaded:
-                    self._downloaded[stored.key] = self._evidence.download(replay, stored, self.context)
-            self._replays[keys] = SavedEnv([self._downloaded[key] for key in keys], self.lease.source)
+            download = self._evidence.download
+            pages = [page for stored in replay.objects for page in download(replay, stored, self.context)]
+            self._replays = {keys: SavedEnv(pages, self.lease.source)}  # only the latest, as lists are large
         return self._replays[keys]
 
     def _failed(self, task: Task, error: TaskError) -> Answer:

@@ -16,7 +16,7 @@ IDLE_SECONDS = 300.0
 class Reading:
     env: ReadingEnv
     lock: threading.Lock = field(default_factory=threading.Lock)  # its leases take turns
-    uploaded: dict[str, ObjectRef] = field(default_factory=dict)  # evidence, by its hash
+    uploaded: dict[str, ObjectRef | None] = field(default_factory=dict)  # by the hash of each response
     used_at: float = 0.0
     unread: int | None = None  # how many of the discovered ads are still to come
 

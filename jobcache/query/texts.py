@@ -4,23 +4,19 @@ An id is its text's hash, so any connection gives the same text for it, and seve
 """
 
 import os
+from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from itertools import batched
 
-import msgspec
 import polars as pl
-from sqlalchemy import Connection
 
 from jobcache.store import Store, StoreUnavailable
-from jobcache.store.ads import LONG_FIELDS, read_texts
+from jobcache.store.ads import LONG_FIELDS
+from jobcache.store.texts import PACKS_AT_ONCE, Places, locate, unpack
 
-_TEXTS_PER_QUERY = 1_000  # SQLite can join a gigabyte, and no text has a megabyte
+_SCHEMA = pl.Schema({"id": pl.String, "body": pl.String})
 _THREADS = min(4, os.process_cpu_count() or 1)
-_PACKED = """
-    select cast(group_concat(body, '') as blob), json_group_array(length(cast(body as blob)))
-    from json_each(?) cross join texts on text_id = value
-"""
 
 
 def with_texts(store: Store, frame: pl.DataFrame) -> pl.DataFrame:
@@ -31,30 +27,30 @@ def with_texts(store: Store, frame: pl.DataFrame) -> pl.DataFrame:
 
 def load_texts(store: Store, keys: pl.Series) -> pl.Series:
     """The texts that these keys stand for. Ads with one text share its memory."""
-    distinct = keys.drop_nulls().unique(maintain_order=True)
-    with ThreadPoolExecutor(_THREADS) as pool:
-        parts = pool.map(partial(_read, store), batched(distinct.to_list(), _TEXTS_PER_QUERY, strict=False))
-        bodies = pl.concat([pl.Series(dtype=pl.String), *parts], rechunk=True)
-    if len(bodies) < len(distinct):
-        raise StoreUnavailable(f"Old texts were removed from {store.name} while it was read. Try again.")
-    rows = keys.replace_strict(distinct, pl.int_range(len(distinct), eager=True), default=None)
-    return bodies.gather(rows.cast(pl.Int64)).alias(keys.name)
-
-
-def _read(store: Store, keys: tuple[str, ...]) -> pl.Series:
+    distinct = keys.drop_nulls().unique().to_list()
     with store.read() as db:
-        if db.dialect.name == "sqlite" and len(keys) == _TEXTS_PER_QUERY:
-            return _read_packed(db, keys)
-        found = read_texts(db, keys)
-        return pl.Series([found[key] for key in keys if key in found], dtype=pl.String)
+        places = locate(db, distinct)
+    shares = (dict(some) for some in batched(places.items(), PACKS_AT_ONCE, strict=False))
+    with ThreadPoolExecutor(_THREADS) as pool:
+        found = pl.concat([pl.DataFrame(schema=_SCHEMA), *pool.map(partial(_read, store), shares)])
+    if missing := set(distinct).difference(found["id"]):  # retention may just have packed them anew
+        with store.read() as db:
+            found = pl.concat([found, _frame(unpack(db, locate(db, missing)))])
+    if found.height < len(distinct):
+        raise StoreUnavailable(f"Old texts were removed from {store.name} while it was read. Try again.")
+    rows = keys.cast(pl.String).replace_strict(
+        found["id"], pl.int_range(found.height, eager=True), default=None
+    )
+    return found["body"].rechunk().gather(rows.cast(pl.Int64)).alias(keys.name)
 
 
-def _read_packed(db: Connection, keys: tuple[str, ...]) -> pl.Series:
-    """SQLite joins the texts into one Arrow buffer: no Python string is made, and the GIL stays free."""
-    import numpy as np
-    import pyarrow as pa
+def _read(store: Store, places: Places) -> pl.DataFrame:
+    with store.read() as db:
+        return _frame(unpack(db, places))
 
-    body, lengths = db.exec_driver_sql(_PACKED, (msgspec.json.encode(keys).decode(),)).one()
-    offsets = np.cumsum([0, *msgspec.json.decode(lengths)], dtype=np.int64)
-    buffers = [None, pa.py_buffer(offsets), pa.py_buffer(body or b"")]
-    return pl.Series(pa.Array.from_buffers(pa.large_string(), len(offsets) - 1, buffers))
+
+def _frame(texts: Iterable[tuple[str, bytes]]) -> pl.DataFrame:
+    found = dict(texts)
+    return pl.DataFrame({"id": list(found), "body": pl.Series([*found.values()], dtype=pl.Binary)}).cast(
+        _SCHEMA
+    )

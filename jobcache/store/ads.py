@@ -7,10 +7,11 @@ from typing import Any
 from msgspec.structs import replace
 from sqlalchemy import Connection, select
 
-from jobcache.contract import FIELDS, sha256
+from jobcache.contract import FIELDS
 from jobcache.store.rows import by_key, rows_in
-from jobcache.store.tables import AdRow, RoleRow, ad_aliases, ads, moves, roles, tasks, texts
+from jobcache.store.tables import AdRow, RoleRow, ad_aliases, ads, moves, roles, tasks
 from jobcache.store.tables.shared import Blank
+from jobcache.store.texts import read_texts
 
 LONG_FIELDS = ("description", "description_html")  # their cells hold a key of `texts`
 
@@ -60,10 +61,6 @@ class Ad:
     @property
     def values(self) -> dict[str, Any]:
         return self.cells.values
-
-
-def text_id(text: str) -> str:
-    return sha256(text)[:32]
 
 
 def role_cells(values: Mapping[str, Any]) -> dict[str, Any]:
@@ -120,10 +117,6 @@ def current_tasks(db: Connection, task_ids: Iterable[str]) -> dict[str, str]:
             break
         current = {task_id: moved.get(at, at) for task_id, at in current.items()}
     return current
-
-
-def read_texts(db: Connection, text_ids: Iterable[str]) -> dict[str, str]:
-    return {row.text_id: row.body for row in rows_in(db, select(texts), texts.c.text_id, text_ids)}
 
 
 def with_texts(

@@ -1,18 +1,15 @@
 """The evidence bucket: any S3-compatible storage. The broker only signs URLs; devices move the bytes."""
 
 import base64
-from typing import BinaryIO, Literal
+import re
+from collections.abc import Iterable, Iterator
+from typing import BinaryIO
 
 from jobcache.contract import BadInput, host_of
-
-type StoreKind = Literal["b2", "r2", "s3", "minio", "garage", "other-s3"]
+from jobcache.contract.attachments import StoreKind
 
 URL_SECONDS = 300
-
-
-def key_for(sha256: str, md5: str) -> str:
-    """Some servers check a PUT's MD5 alone. With it in the key, nobody can replace an object's bytes."""
-    return f"evidence/{sha256}/{md5}"
+_RESPONSE_KEY = re.compile(r"evidence/[0-9a-f]{64}/[0-9a-f]{32}")
 
 
 class Bucket:
@@ -54,6 +51,17 @@ class Bucket:
     def download(self, key: str) -> str:
         """A short-lived URL that gives one object."""
         return self._signed("get_object", Key=key)
+
+    def keys_before(self, moment: float) -> Iterator[str]:
+        """The keys of the responses that were last uploaded before this time."""
+        for page in self._s3.get_paginator("list_objects_v2").paginate(Bucket=self.name, Prefix="evidence/"):
+            for each in page.get("Contents", ()):
+                if _RESPONSE_KEY.fullmatch(each["Key"]) and each["LastModified"].timestamp() < moment:
+                    yield each["Key"]
+
+    def delete(self, keys: Iterable[str]) -> None:
+        for key in keys:  # many servers refuse the checksum that boto3 puts on a bulk delete
+            self._s3.delete_object(Bucket=self.name, Key=key)
 
     def _signed(self, operation: str, **parameters: object) -> str:
         url: str = self._s3.generate_presigned_url(

@@ -14,7 +14,7 @@ from sqlalchemy import Connection, Table
 
 _KIB = 1024
 _UNITS_PER_READ = 0.5  # a read batch and its SQL CPU
-_SAMPLE = 8
+_SAMPLE = 4
 
 
 @dataclass

@@ -23,7 +23,8 @@ from sqlalchemy import Row as SqlRow
 from sqlalchemy.dialects import postgresql, sqlite
 
 from jobcache.store.costs import meter_of
-from jobcache.store.tables.base import Json, Row, RowTable, json_text
+from jobcache.store.tables import compression
+from jobcache.store.tables.base import CompressedJson, Json, Row, RowTable, json_text
 
 type Record = dict[str, Any]  # a JSON document, or a line of a listing for people
 type Query = Select[*tuple[Any, ...]]
@@ -35,7 +36,11 @@ WATCHER = "journal"
 _KEYS_PER_STATEMENT = 5_000
 _ROWS_PER_STATEMENT = 2_000
 _UNSTORABLE = re.compile(r"[\0\ud800-\udfff]")
-_ENCODERS: dict[type, Callable[[Any], Any]] = {Json: json_text, Double: float}
+_ENCODERS: dict[type, Callable[[Any], Any]] = {
+    Json: json_text,
+    CompressedJson: compression.encode,
+    Double: float,
+}
 
 
 def read(db: Connection, query: Query, parameters: Record | None = None) -> Sequence[AnyRow]:
@@ -48,7 +53,7 @@ def read(db: Connection, query: Query, parameters: Record | None = None) -> Sequ
 def rows_in(db: Connection, query: Query, where: ColumnElement[Any], keys: Iterable[Any]) -> list[AnyRow]:
     """The rows of a query in which a column holds one of these keys."""
     parts = list(_parts(keys))
-    return _read_parts(db, _matching(db.dialect.name, query, where), parts) if parts else []
+    return _read_parts(db, query.where(_among(db.dialect.name, where)), parts) if parts else []
 
 
 def read_all[R](db: Connection, row_type: Callable[..., R], query: Query) -> list[R]:
@@ -78,7 +83,9 @@ def update_in(db: Connection, where: Any, keys: Iterable[Any], **values: Any) ->
     for some in _parts(keys):
         if journal := db.info.get(WATCHER):
             journal.before_change(where, some, values.keys())
-        changed = db.execute(where.table.update().where(where.in_(some)).values(**values))
+        changed = db.execute(
+            where.table.update().where(_among(db.dialect.name, where)).values(**values), {"keys": some}
+        )
         meter_of(db).touched(where.table, changed.rowcount)
 
 
@@ -87,7 +94,7 @@ def delete_in(db: Connection, where: Any, keys: Iterable[Any]) -> None:
     for some in _parts(keys):
         if journal := db.info.get(WATCHER):
             journal.before_change(where, some, None)
-        deleted = db.execute(where.table.delete().where(where.in_(some)))
+        deleted = db.execute(where.table.delete().where(_among(db.dialect.name, where)), {"keys": some})
         meter_of(db).touched(where.table, deleted.rowcount)
 
 
@@ -108,21 +115,23 @@ def dialect_insert(dialect: str, table: Table) -> sqlite.Insert | postgresql.Ins
 
 def _parts(keys: Iterable[Any]) -> Iterator[list[Any]]:
     """No row has a key that a database can't hold, and asking for one would be an error."""
-    possible = (key for key in dict.fromkeys(keys) if key is not None and not _UNSTORABLE.search(str(key)))
+    possible = [key for key in dict.fromkeys(keys) if key is not None]
+    if _UNSTORABLE.search("".join(map(str, possible))):
+        possible = [key for key in possible if not _UNSTORABLE.search(key)]
     return map(list, batched(possible, _KEYS_PER_STATEMENT, strict=False))
 
 
-def _matching(dialect: str, query: Query, where: ColumnElement[Any]) -> Query:
+def _among(dialect: str, where: ColumnElement[Any]) -> ColumnElement[bool]:
     """A server gets the keys as one array, so that the statement is the same however many they are."""
     if dialect == "sqlite":
-        return query.where(where.in_(bindparam("keys", expanding=True)))
-    return query.where(where == any_(bindparam("keys", type_=postgresql.ARRAY(where.type))))
+        return where.in_(bindparam("keys", expanding=True))
+    return where == any_(bindparam("keys", type_=postgresql.ARRAY(where.type)))
 
 
 @cache
 def _whole_rows(dialect: str, table: Table) -> Query:
     (key,) = table.primary_key
-    return _matching(dialect, select(table), key)
+    return select(table).where(_among(dialect, key))
 
 
 def _read_parts(db: Connection, query: Query, parts: Iterable[list[Any]]) -> list[AnyRow]:

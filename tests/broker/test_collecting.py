@@ -23,7 +23,7 @@ def test_a_board_becomes_ads_that_each_seed_a_role(world):
 def test_each_value_is_stored_once(world):
     world.collect()
     assert {name for row in world.rows("ads") for name in row["cells"]} == {"url", "language"}
-    assert [row["body"] for row in world.rows("texts")].count("Bake.") == 1
+    assert [row["size"] for row in world.rows("texts")].count(len("Bake.")) == 1
 
 
 def test_a_rerun_is_conditional_and_writes_no_cell(world):

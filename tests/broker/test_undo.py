@@ -163,3 +163,15 @@ def test_an_adapters_rollback_keeps_the_ads_that_cannot_be_read_again(world, adm
     assert list(world.ads()) == [world.url(0)]
     world.collect()
     assert world.ads() == before
+
+
+def test_an_ad_that_a_rollback_removed_returns_with_its_age(world, admin):
+    before = {row["ad_id"]: row["first_seen"] for row in world.rows("ads")}
+    world.now += 90 * DAY
+    admin.order("it misread pay", order="rollback", adapter="board")
+    assert world.count("ads") == 0
+    world.now += 40 * DAY
+    world.broker.maintain()
+    world.collect()
+    assert {row["ad_id"]: row["first_seen"] for row in world.rows("ads")} == before
+    assert world.count("removed_ads") == 0

@@ -150,7 +150,8 @@ class World:
         return self.read(lambda tx: tx.db.scalar(select(func.count()).select_from(getattr(tables, table))))
 
     def rows(self, table):
-        return self.read(lambda tx: tx.db.execute(select(getattr(tables, table))).mappings().all())
+        query = select(getattr(tables, table, tables.metadata.tables.get(table)))
+        return self.read(lambda tx: tx.db.execute(query).mappings().all())
 
     def _list(self, task):
         if self.list_failure:

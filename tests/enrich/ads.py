@@ -35,8 +35,7 @@ class Fleet(World):
         self.tamper = {}
 
     def ask(self, link, version="1", **request):
-        offered = {name: enricher.version for name, enricher in self.offered.items()}
-        return link.lease(LeaseRequest(versions=dict.fromkeys(self.broker.specs, version) | offered))
+        return link.lease(LeaseRequest(versions=dict.fromkeys([*self.broker.specs, *self.offered], version)))
 
     def answers(self, link, lease, lie=None):
         if lease.adapter_id not in self.offered:

@@ -11,10 +11,10 @@ from sqlalchemy import select
 from jobcache.broker import Broker
 from jobcache.broker.access.evidence import Evidence
 from jobcache.contract import Refused, sha256
-from jobcache.contract.evidence import UploadRequest
+from jobcache.contract.evidence import UploadRequest, key_for
 from jobcache.kit import registry
 from jobcache.store import tables
-from jobcache.store.bucket import Bucket, key_for
+from jobcache.store.bucket import Bucket
 from tests.broker.world import BOARD
 from tests.fleet.boards import publish, titles_in
 from tests.fleet.serving import Served

@@ -23,6 +23,7 @@ from jobcache.device.enrolled.home import DeviceHome
 from jobcache.device.enrolled.sensors import Conditions
 from jobcache.device.evidence import EvidenceLink
 from jobcache.device.net.fetch import FetchContext
+from jobcache.device.saved import Exchange
 from jobcache.kit import registry
 from tests.fleet.boards import publish, titles_in
 from tests.fleet.serving import Served, jobcache, until
@@ -181,7 +182,7 @@ def test_a_broker_elsewhere_cannot_steer_requests_into_this_machine(site):
     page = Response("https://jobs.test/1", "https://jobs.test/1", 200, {}, b"page", datetime.now(UTC))
     upload = Upload(store="s3", key="key", url=f"{site.url}/printer", headers={})
     broker = SimpleNamespace(far=True, ask=lambda *_: upload)
-    assert EvidenceLink(broker).upload(page, "lease_1", FetchContext()) is None
+    assert EvidenceLink(broker).upload(Exchange(page), "lease_1", FetchContext()) is None
     assert site.requests == []
 
 

@@ -127,7 +127,7 @@ def test_a_failed_export_leaves_the_old_file_and_creates_no_store(demo_store, tm
 def test_texts_read_in_bulk_are_the_same_texts(demo, monkeypatch):
     collect(demo, a=[job("a", 1, description=""), job("a", 2, description="<p>寿司 🍣</p>")])
     one_by_one = demo.ads()
-    monkeypatch.setattr(texts, "_TEXTS_PER_QUERY", 7)
+    monkeypatch.setattr(texts, "PACKS_AT_ONCE", 1)
     with jobcache.open(demo.store.path) as again:
         assert again.ads().equals(one_by_one)
     assert one_by_one["description"].null_count() == 1

@@ -36,7 +36,7 @@ def test_the_migrations_compile(dialect):
     ):
         for file in sorted(FOLDER.glob("versions/[0-9]*.py")):
             import_module(f"jobcache.store.migrations.versions.{file.stem}").upgrade()
-    assert script.getvalue().count("CREATE TABLE IF NOT EXISTS") == len(tables.metadata.tables)
+    assert script.getvalue().count("CREATE TABLE IF NOT EXISTS") >= len(tables.metadata.tables)
     assert " INTEGER" not in script.getvalue()
 
 

@@ -3,8 +3,8 @@
 from jobcache.broker.core import Broker
 from jobcache.broker.state.transaction import Transaction
 from jobcache.contract import Lease, Offer, Refused, Task
-from jobcache.contract.evidence import Replay, Upload, UploadRequest
-from jobcache.store.bucket import Bucket, key_for
+from jobcache.contract.evidence import Replay, Upload, UploadRequest, key_for
+from jobcache.store.bucket import Bucket
 from jobcache.store.rows import by_key, put
 from jobcache.store.tables import UploadRow, leases, uploads
 from jobcache.trust.policy import DAY
@@ -17,7 +17,7 @@ class Evidence:
 
     def __init__(self, broker: Broker, bucket: Bucket | None) -> None:
         self._broker, self._bucket = broker, bucket
-        broker.handlers["observe"].keeps_evidence = bucket is not None
+        broker.bucket = bucket
 
     def upload(self, device_id: str, request: UploadRequest) -> Upload:
         """Charge an upload to the device's daily quota, and say where to send it."""
@@ -29,7 +29,7 @@ class Evidence:
         return Upload(store=self._bucket.kind, key=key, url=url, headers=headers)
 
     def signed(self, offer: Offer) -> Offer:
-        """The offer, with a URL for each piece of evidence that its replays need."""
+        """The offer, asking that fetched responses be kept, with a URL for each that a replay needs."""
         if self._bucket is None:
             return offer
         return offer.model_copy(update={"leases": [_signed(lease, self._bucket) for lease in offer.leases]})
@@ -41,6 +41,8 @@ def _signed(lease: Lease, bucket: Bucket) -> Lease:
         replay.downloads.update({stored.key: bucket.download(stored.key) for stored in replay.objects})
         return task.model_copy(update={"input": replay.model_dump(exclude_none=True)})
 
+    if lease.host:
+        return lease.model_copy(update={"keep_evidence": True})
     if lease.task_class != "observe" or lease.tasks[0].input is None:
         return lease
     return lease.model_copy(update={"tasks": [signed(task) for task in lease.tasks]})

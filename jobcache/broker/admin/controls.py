@@ -16,7 +16,7 @@ from jobcache.contract import BadInput
 from jobcache.contract.leases import TASK_CLASSES
 from jobcache.store import set_setting
 from jobcache.store.rows import Record, put, read, records
-from jobcache.store.tables import SwitchRow, actions, families, sources, switches
+from jobcache.store.tables import SwitchRow, actions, families, sources, switches, tasks
 
 type Switch = Literal["everything", "task_class", "source", "adapter"]
 type VersionStatus = Literal["probation", "promoted", "barred"]
@@ -63,6 +63,12 @@ def configure(tx: Transaction, /, reason: str, **changes: object) -> str:
     """Change some of the broker's `Settings`."""
     settings = tx.settings.but(**changes)
     set_setting(tx.db, "broker", settings.model_dump(mode="json", exclude_defaults=True))
+    if settings.keep_responses and not tx.settings.keep_responses:  # have each ad fetched whole once more
+        tx.db.execute(
+            tasks.update()
+            .where(tasks.c.source_id.is_not(None))
+            .values(claim_digest=None, validators=None, read_as=None)
+        )
     if settings.freshness_seconds < tx.settings.freshness_seconds:
         shorten_waits(tx, settings.freshness_seconds, sources.c.freshness_seconds.is_(None))
     before = tx.settings.model_dump(mode="json", include=set(changes))

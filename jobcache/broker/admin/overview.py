@@ -41,8 +41,7 @@ def _settings(tx: Transaction) -> list[Record]:
         "broker": tx.settings.model_dump(mode="json"),
         "policy": tx.policy.model_dump(mode="json"),
         "grouping": enrichment.grouping.model_dump(mode="json"),
-        "enrich": enrichment.model_dump(mode="json", exclude={"grouping"})
-        | {"skills": len(enrichment.skills)},
+        "enrich": enrichment.model_dump(mode="json", exclude={"grouping"}),
     }
     return [
         {"of": part, "setting": name, "value": value}

@@ -29,9 +29,9 @@ from jobcache.contract import (
     public_url,
     sha256,
 )
-from jobcache.store.ads import text_id
 from jobcache.store.rows import Record, by_key, put, update_in
 from jobcache.store.tables import LaneRow, SourceRow, TaskRow, VoteRow, lanes, sources, tasks
+from jobcache.store.texts import text_id
 
 MAX_DELEGATES = 3  # in a row: a careers page may lead to a jobs page, and that to a board
 

@@ -14,9 +14,9 @@ from sqlalchemy import select
 from jobcache.broker.state.handler import read_as
 from jobcache.broker.state.transaction import Transaction
 from jobcache.contract import VERSION, AdapterSpec, BadInput, Discovery, normalize_url, public_url
-from jobcache.store.ads import read_texts
 from jobcache.store.rows import Record, read
 from jobcache.store.tables import LaneRow, tasks
+from jobcache.store.texts import read_texts
 from jobcache.trust.policy import DAY
 
 WHOLE_READING_SECONDS = 7 * DAY  # how often an ad is read whole, though its fingerprint stands

@@ -13,14 +13,15 @@ from jobcache.broker.ads.listing import LARGE_LIST
 from jobcache.broker.ads.moves import follow_redirects, is_another_job
 from jobcache.broker.ads.rungs import write_ads
 from jobcache.broker.leasing.readings import READING_SECONDS
-from jobcache.broker.state.handler import Admitted, Claim, DueTask, TaskHandler, digest_of
+from jobcache.broker.state.handler import Admitted, Claim, DueTask, TaskHandler, digest_of, winners
 from jobcache.broker.state.repository import trust_of
 from jobcache.broker.state.transaction import Transaction
 from jobcache.contract import FIELDS, Observation, Task, TaskError, ValueCell, normalize_url
 from jobcache.contract.attachments import METHODS
-from jobcache.store.ads import LONG_FIELDS, read_texts, text_id
+from jobcache.store.ads import LONG_FIELDS
 from jobcache.store.rows import row_of
 from jobcache.store.tables import LaneRow, TaskRow, VoteRow, sources
+from jobcache.store.texts import read_texts, text_id
 
 GONE_WINDOWS = 4  # what is closed or no ad, but still listed, is looked at this much more seldom
 _EVIDENCE = {"content_hash", "errors", "evidence_refs", "fetched_at", "object_refs", "observation_hash"}
@@ -78,7 +79,14 @@ class ObserveHandler(TaskHandler):
         return state_of(votes).after(claim.answer, claim.body, adapter_id).digest
 
     def adds_to(self, claim: Claim, adapter_id: str, votes: list[VoteRow]) -> bool:
-        """Another adapter or method now gives these values, so it is the one that may withdraw them."""
+        """It must if it is the first to come with its responses, or if another adapter or method gives it.
+
+        That one is then the one that may withdraw these values.
+        """
+        if claim.has_responses and not any(
+            vote.evidence["observation"].get("object_refs") for vote in winners(votes)[-1:]
+        ):
+            return True
         current = state_of(votes)
         return current.after(claim.answer, claim.body, adapter_id).given_by != current.given_by
 
@@ -102,13 +110,12 @@ class ObserveHandler(TaskHandler):
 
 def claim_of(observation: Observation) -> Claim:
     """An Observation's normalized cells, with each long text replaced by its id."""
-    values: dict[str, Any] = {}
+    values = dict(observation.normalized_values)
     body: dict[str, Any] = {"values": values}
     cited = {}
     for name, field in observation.fields.items():
         cell = field.cell
         if isinstance(cell, ValueCell):
-            values[name] = FIELDS[name].normalize(cell.value)
             if field.observed_at and FIELDS[name].compare == "day":
                 body.setdefault("relative", []).append(name)
         elif cell.kind == "unknown":
@@ -130,7 +137,8 @@ def claim_of(observation: Observation) -> Claim:
     answer = "ad" if whole else "partial"
     repeat_key = digest_of([answer, observation.adapter_id, {**body, "values": {**values, "raw": None}}])[:16]
     evidence = {"cited": cited, "observation": _evidence(observation)}
-    return Claim(answer, body, texts, evidence, repeat_key, _validators(observation) if whole else None)
+    validators = _validators(observation) if whole else None
+    return Claim(answer, body, texts, evidence, bool(observation.object_refs), repeat_key, validators)
 
 
 def _schedule(tx: Transaction, task: TaskRow, read_as: str | None) -> None:

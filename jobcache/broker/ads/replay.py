@@ -8,6 +8,7 @@ can't be read, is fetched again instead.
 
 from collections import defaultdict
 from itertools import batched
+from typing import TypedDict
 
 import msgspec
 from msgspec.structs import replace
@@ -17,55 +18,71 @@ from jobcache.broker.ads.cells import state_of, steps_of
 from jobcache.broker.ads.observe import ObserveHandler, claim_of
 from jobcache.broker.ads.rungs import write_ads
 from jobcache.broker.state.handler import SUPPORTING, Admitted, Claim, TaskHandler, winners
-from jobcache.broker.state.queue import make_due, new_lane, new_task, wake
+from jobcache.broker.state.queue import keyed_task_id, make_due, new_lane, new_task, wake
 from jobcache.broker.state.repository import trust_of
 from jobcache.broker.state.transaction import Transaction
 from jobcache.broker.voting.counting import votes_of
-from jobcache.contract import BadInput, Observation, TaskError, TaskFailure, ids
-from jobcache.contract.evidence import Replay
-from jobcache.store.bucket import key_for
+from jobcache.contract import BadInput, Observation, TaskError, TaskFailure
+from jobcache.contract.evidence import Replay, key_for
 from jobcache.store.rows import Record, by_key, insert_new, put, read, update_in
-from jobcache.store.tables import DeviceRow, LaneRow, TaskRow, VoteRow, ads, devices, lanes, tasks, votes
+from jobcache.store.tables import DeviceRow, LaneRow, TaskRow, VoteRow, devices, lanes, tasks, votes
 
 _AT_ONCE = 2_000
 
 
-def queue_replays(tx: Transaction, adapter_id: str) -> dict[str, int]:
-    """Have the installed version of an adapter read each open ad that an older one read last."""
-    if adapter_id not in tx.specs:
-        raise BadInput(f"This broker has no adapter {adapter_id!r}.")
-    version = tx.specs[adapter_id].version
-    open_ads = (
+class ReplayCounts(TypedDict):
+    replayed: int
+    refetched: int  # open ads that have no evidence to replay
+
+
+def queue_replays(tx: Transaction, *adapter_ids: str, same_version: bool = False) -> ReplayCounts:
+    """Have the installed version of these adapters read each ad that another version read last.
+
+    With `same_version`, they also read the ads that this version read, as its code may have been mended.
+    """
+    if unknown := [name for name in adapter_ids if name not in tx.specs]:
+        raise BadInput(f"This broker has no adapter {unknown[0]!r}.")
+    their_ads = (
         select(tasks.c.task_id)
         .join(lanes, lanes.c.lane_id == tasks.c.lane_id)
-        .join(ads, ads.c.ad_id == tasks.c.ad_id)
-        .where(lanes.c.kind == "observe", lanes.c.adapter_id == adapter_id, ads.c.closed_at.is_(None))
+        .where(lanes.c.kind == "observe", lanes.c.adapter_id.in_(adapter_ids), tasks.c.ad_id.is_not(None))
+        .order_by(tasks.c.lane_id, tasks.c.seen_at)
     )
-    counts = {"replayed": 0, "refetched": 0}
-    for some in batched((row.task_id for row in read(tx.db, open_ads)), _AT_ONCE, strict=False):
+    replayed = refetched = 0
+    for some in batched((row.task_id for row in read(tx.db, their_ads)), _AT_ONCE, strict=False):
         rows, history = by_key(tx.db, tasks, some), votes_of(tx, some)
         homes = by_key(tx.db, lanes, (task.lane_id for task in rows.values()))
         voters = by_key(tx.db, devices, (vote.device_id for cast in history.values() for vote in cast))
         replays, new_lanes, refetches = [], [], []
         for task_id, task in rows.items():
-            last = winners(history[task_id])[-1:]
-            if not last or last[0].adapter_version == version:
+            home, last = homes[task.lane_id], _last_reading(history[task_id])
+            version = tx.specs[home.adapter_id].version
+            if last is None or (last.adapter_version == version and not same_version):
                 continue
-            last_round = [vote for vote in history[task_id] if vote.round == last[0].round]
-            if replay := _replay_of(task, last_round, voters, version):
-                lane = new_lane("replay", "observe", adapter_id, reads=homes[task.lane_id].reads)
-                new_lanes.append(lane)
-                replay_id = ids.make_id("task_", f"replay\n{task_id}\n{replay.vote_id}\n{version}")
+            last_round = [vote for vote in history[task_id] if vote.round == last.round]
+            if last.adapter_id == home.adapter_id and (
+                replay := _replay_of(task, last_round, voters, version)
+            ):
+                new_lanes.append(lane := new_lane("replay", "observe", home.adapter_id, reads=home.reads))
+                name = f"{task_id}\n{replay.vote_id}\n{tx.now if same_version else version}"
                 given = replay.model_dump(exclude_none=True)
-                replays.append(new_task(tx, replay_id, lane, task.url, input=given))
-            else:
+                replays.append(new_task(tx, keyed_task_id("replay", name), lane, task.url, input=given))
+            elif task.value != "closed":
                 refetches.append(task)
+        # Ads that were read from one list then share leases, so that it is parsed once.
+        replays.sort(key=lambda replay: replay.input["fetched_at"])
+        for place, queued in enumerate(replays):
+            queued.due_at = tx.now - (len(replays) - place) * 1e-6
         insert_new(tx.db, tasks, replays)
         wake(tx, new_lanes, tx.now)
         _refetch(tx, refetches)
-        counts["replayed"] += len(replays)
-        counts["refetched"] += len(refetches)
-    return counts
+        replayed, refetched = replayed + len(replays), refetched + len(refetches)
+    return ReplayCounts(replayed=replayed, refetched=refetched)
+
+
+def _last_reading(history: list[VoteRow]) -> VoteRow | None:
+    """The latest vote that gave the ad cells. The ad may have closed since."""
+    return next((vote for vote in reversed(winners(history)) if vote.claim), None)
 
 
 def _replay_of(
@@ -96,7 +113,7 @@ def _replay_of(
 
 
 def _refetch(tx: Transaction, rows: list[TaskRow]) -> None:
-    make_due(tx, [replace(task, validators=None) for task in rows])
+    make_due(tx, [replace(task, validators=None) for task in rows if task.value != "closed"])
 
 
 class ReplayHandler(TaskHandler):
@@ -121,10 +138,10 @@ class ReplayHandler(TaskHandler):
         rows, history = by_key(tx.db, tasks, results), votes_of(tx, results)
         revised, revisions = [], []
         for task_id, task in rows.items():
-            if revision := _revision(tx, task, history[task_id], results[task_id]):
+            if revision := _revision(tx, history[task_id], results[task_id]):
                 history[task_id].append(revision)
-                task.rounds, task.claim_digest, task.validators = revision.round, None, None
-                trust_of(task).value = revision.digest
+                task.claim_digest = task.validators = None
+                trust_of(task).value = state_of(history[task_id]).digest
                 revisions.append(revision)
                 revised.append(task)
         put(tx.db, votes, revisions)
@@ -149,15 +166,22 @@ class ReplayHandler(TaskHandler):
         put(tx.db, tasks, rows)
 
 
-def _revision(tx: Transaction, task: TaskRow, history: list[VoteRow], result: Admitted) -> VoteRow | None:
-    """The vote that the evidence came with, as the newer adapter reads it. None if the ad has moved on."""
+def _revision(tx: Transaction, history: list[VoteRow], result: Admitted) -> VoteRow | None:
+    """The vote that the evidence came with, as the newer adapter reads it.
+
+    It joins that vote's round, where it wins as the later one. So it is no new step in the ad's history.
+    None if the ad has moved on, or if the adapter says just what it said before.
+    """
     given = result.task.input
     # A revision's id is its replay's, so an overturned replay replaces its own revision.
     history[:] = [vote for vote in history if vote.vote_id != result.task.task_id]
-    last = winners(history)[-1:]
+    last = _last_reading(history)
     original = next((v for v in history if v.vote_id == given["vote_id"] and not v.left_out_by), None)
-    if not (original and last and original.round == last[0].round):
+    if not (original and last and original.round == last.round):
         return None
+    if (last.claim, last.adapter_version) == (result.claim, given["version"]):
+        return None
+    earlier = [vote for vote in history if (vote.round or 0) < (original.round or 0)]
     reading = next(vote for vote in reversed(result.votes) if vote.claim == result.claim)
     return replace(
         original,
@@ -165,12 +189,10 @@ def _revision(tx: Transaction, task: TaskRow, history: list[VoteRow], result: Ad
         adapter_version=given["version"],
         answer="ad",
         claim=result.claim,
-        digest=state_of(history).after("ad", result.claim, original.adapter_id).digest,
+        digest=state_of(earlier).after("ad", result.claim, original.adapter_id).digest,
         evidence=_with_objects(reading.evidence, given),
         state="admitted",
         cast_at=tx.now,
-        decided_at=tx.now,
-        round=(task.rounds or 0) + 1,
         reason=f"a replay of this device's evidence by version {given['version']}",
     )
 

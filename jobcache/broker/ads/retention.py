@@ -15,7 +15,9 @@ from jobcache.broker.state.handler import winners
 from jobcache.broker.state.queue import keyed_task_id
 from jobcache.broker.state.transaction import Transaction
 from jobcache.broker.voting.counting import votes_of
+from jobcache.common.responses import ResponseFolder
 from jobcache.store import Store, get_setting, set_setting
+from jobcache.store.bucket import Bucket
 from jobcache.store.costs import meter_of
 from jobcache.store.history import log
 from jobcache.store.rows import Query, by_key, delete_in, read, rows_in
@@ -29,6 +31,7 @@ from jobcache.store.tables import (
     lanes,
     leases,
     moves,
+    removed_ads,
     roles,
     score_events,
     tasks,
@@ -36,6 +39,7 @@ from jobcache.store.tables import (
     votes,
     work_cache,
 )
+from jobcache.store.texts import delete_texts
 from jobcache.trust.policy import DAY, HOUR
 
 type Write = Callable[[Callable[[Transaction], Any]], Any]
@@ -82,6 +86,18 @@ def tidy(store: Store, look: Write, write: Write) -> dict[str, int]:
     write(lambda tx: set_setting(tx.db, "tidied_to", max(earlier, cutoff)))
     write(lambda tx: set_setting(tx.db, "tidied_at", now))
     return dict(+deleted)
+
+
+def drop_responses(store: Store, place: ResponseFolder | Bucket, now: float) -> int:
+    """Delete the raw responses that no vote cites any more. Recent ones stay, as their votes may yet come."""
+    if not (unused := set(place.keys_before(now - 2 * DAY))):
+        return 0
+    with store.read() as db:
+        cited = select(votes.c.evidence).where(votes.c.evidence.is_not(None))
+        for evidence in db.scalars(cited.execution_options(yield_per=_AT_ONCE)):
+            unused -= {each["key"] for each in evidence.get("observation", {}).get("object_refs", ())}
+    place.delete(unused)
+    return len(unused)
 
 
 def _forget_history(tx: Transaction, cutoff: float) -> int:
@@ -150,7 +166,7 @@ def _forget_work(tx: Transaction, keys: Keys, cutoff: float) -> int:
 
 
 def _drop_tasks(tx: Transaction, task_ids: list[str]) -> int:
-    for table in (votes, ad_aliases, moves, tasks):
+    for table in (votes, ad_aliases, moves, removed_ads, tasks):
         delete_in(tx.db, table.c.task_id, task_ids)
     return len(task_ids)
 
@@ -211,5 +227,5 @@ def _texts_in_use(db: Connection, since: float) -> set[str]:
 def _drop_texts(tx: Transaction, unused: set[str], since: float, logged: int) -> int:
     # A vote may have brought one back meanwhile.
     unused = unused - _texts_in_use(tx.db, since) - log.texts_in_log(tx.db, logged)
-    delete_in(tx.db, texts.c.text_id, unused)
+    delete_texts(tx.db, unused)
     return len(unused)

@@ -17,6 +17,8 @@ from jobcache.store.tables import (
     AdRow,
     AliasRow,
     OrgRow,
+    PinRow,
+    RemovedAdRow,
     RoleRow,
     TaskRow,
     VoteRow,
@@ -24,6 +26,8 @@ from jobcache.store.tables import (
     ads,
     moves,
     orgs,
+    pins,
+    removed_ads,
     roles,
     tasks,
 )
@@ -54,7 +58,10 @@ def write_ads(
         key: held[key] for key in arriving.keys() & held
     }
     predecessors = {arriving[key]: task for key, task in former.items() if task.ad_id}
-    writer = _Writer(tx, [*(task for task, _ in histories), *predecessors.values()])
+    read_before = (task.task_id for task, _ in histories if not task.ad_id and (whole or task.rounds != 1))
+    returning = by_key(tx.db, removed_ads, read_before)
+    writer = _Writer(tx, [*(task for task, _ in histories), *predecessors.values()], returning)
+    rolled_back = []
     superseded = {}
     taking_over = {task.task_id for task, steps in histories if _shows_an_ad(steps) and not task.ad_id}
     for task, steps in histories:
@@ -70,6 +77,8 @@ def write_ads(
             writer.write(task, before, steps, whole)
         elif before:
             writer.remove(task, before)
+            rolled_back += [before] * whole
+    _remember(tx, rolled_back)
     writer.save()
     _retire(tx, list(superseded.values()))
     supersede(tx, {key: to for key, to in (leaving | arriving).items() if key not in superseded}, held)
@@ -77,6 +86,15 @@ def write_ads(
         journal_of(tx.db).witness(
             task.ad_id for task, steps in histories if task.ad_id and not _is_reread(steps)
         )
+
+
+def _remember(tx: Transaction, removed: list[Ad]) -> None:
+    pinned = by_key(tx.db, pins, (ad.ad_id for ad in removed))
+    rows = (
+        RemovedAdRow(ad.row.task_id, ad.row.first_seen, ad.row.role_id if ad.ad_id in pinned else None)
+        for ad in removed
+    )
+    put(tx.db, removed_ads, rows)
 
 
 def _is_reread(steps: list[Step]) -> bool:
@@ -135,10 +153,14 @@ def _retire(tx: Transaction, pairs: list[tuple[TaskRow, TaskRow]]) -> None:
 
 
 class _Writer:
-    def __init__(self, tx: Transaction, tasks: list[TaskRow]) -> None:
-        self.tx = tx
+    def __init__(
+        self, tx: Transaction, tasks: list[TaskRow], returning: dict[str, RemovedAdRow] | None = None
+    ) -> None:
+        self.tx, self.returning = tx, returning or {}
+        self.returned: dict[str, RemovedAdRow] = {}  # by ad id
         self.before = read_ads(tx.db, (task.ad_id for task in tasks if task.ad_id))
         self.seeds = {task.task_id: ids.role_id(task.url) for task in tasks if task.ad_id not in self.before}
+        self.seeds |= {key: was.pinned_to for key, was in self.returning.items() if was.pinned_to}
         self.taken = by_key(tx.db, roles, self.seeds.values())
         role_ids = (ad.row.role_id for ad in self.before.values())
         members = rows_in(tx.db, select(ads.c.role_id), ads.c.role_id, role_ids)
@@ -157,6 +179,8 @@ class _Writer:
         row = place(row, cells, role)
         row.org_id = self._org(cells.values)
         _set_times(row, steps, before)
+        if was := self.returning.get(task.task_id):
+            row.first_seen, self.returned[ad_id] = min(row.first_seen, was.first_seen), was
         former_id = before.ad_id if before and before.ad_id != ad_id else None
         if former_id:
             self.deleted_ads.append(former_id)
@@ -195,6 +219,8 @@ class _Writer:
         if self.changes:
             for handler in self.tx.handlers.values():
                 handler.ads_changed(self.tx, self.changes)
+        insert_new(db, pins, [PinRow(ad_id) for ad_id, was in self.returned.items() if was.pinned_to])
+        delete_in(db, removed_ads.c.task_id, (was.task_id for was in self.returned.values()))
 
     def _role(self, task: TaskRow, before: Ad | None, cells: Cells, language: str) -> RoleRow:
         """A role with one ad follows it. One with several stays, and the ad keeps its differences."""
@@ -207,6 +233,7 @@ class _Writer:
         role = RoleRow(role_id, language, role_cells(cells.values), self.tx.now)
         if not before or (before.role.language, before.role.cells) != (language, role.cells):
             (self.replaced if before else self.new_rows)[roles].append(role)
+        self.taken[role_id] = role
         return role
 
     def _org(self, values: dict[str, Any]) -> str | None:

@@ -8,9 +8,9 @@ import msgspec
 from jobcache.broker.state.handler import AdChange, Claim, DueTask, TaskHandler, failure_of
 from jobcache.broker.state.transaction import Transaction
 from jobcache.contract import Observation, Refused, Task, TaskError
-from jobcache.store.ads import read_texts
 from jobcache.store.rows import Record
 from jobcache.store.tables import LaneRow, TaskRow
+from jobcache.store.texts import read_texts
 
 
 class EnrichmentHandler(TaskHandler):

@@ -83,7 +83,7 @@ def _grant(
         freshness_seconds=pacing.longest_wait(tx, selector.source) if selector.source else None,
         accept_language=tx.settings.accept_language,
         requests_per_minute=pacing.rate_of(tx, lane.host, selector.spec),
-        keep_evidence=handler.keeps_evidence,
+        keep_evidence=bool(tx.run and lane.host and tx.settings.keep_responses),
         settings=handler.lease_settings(tx),
     )
     _record(selector, lease, chosen, canaries)

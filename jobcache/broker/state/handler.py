@@ -54,6 +54,7 @@ class Claim:
     body: Any = None
     texts: dict[str, str] = field(default_factory=dict)  # by the text ids that the body holds
     evidence: Any = None
+    has_responses: bool = False  # its evidence names raw responses that were kept
     repeat_key: str | None = None  # equal keys are sure to have equal digests
     validators: tuple[str | None, str | None, str | None] | None = None  # as in `StoredValidators`
 
@@ -88,7 +89,7 @@ class TaskHandler(ABC):
     task_class: TaskClass
     version: str | None = None  # an enricher's; adapters have theirs in their spec
     one_shot = True  # the right answer never changes, so the task ends once it is admitted
-    keeps_evidence = False  # devices upload the responses that they read
+    is_recomputable = False  # its answer is cheap, and follows from the stored ad alone
 
     def brief(self, tx: Transaction, tasks: list[DueTask]) -> list[Task]:
         """The tasks as a device gets them. One that is left out counts as done."""

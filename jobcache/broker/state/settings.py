@@ -35,6 +35,9 @@ class Settings(Model):
     history_days: float | None = Field(
         default=None, gt=0, description="Delete the change log's older entries. By default they are kept."
     )
+    keep_responses: bool = Field(
+        default=False, description="Whether `collect` keeps raw responses in a folder, for `reread`."
+    )
 
     @field_validator("host_rates")
     @classmethod

@@ -9,24 +9,24 @@ from sqlalchemy import select
 from jobcache import trust
 from jobcache.broker.state import pacing
 from jobcache.broker.state.actions import log_action
+from jobcache.broker.state.devices import LOCAL
 from jobcache.broker.state.handler import Admitted, Claim, read_as
 from jobcache.broker.state.queue import make_due
 from jobcache.broker.state.repository import TrustRepository, keep_trust, trust_of
 from jobcache.broker.state.transaction import Transaction, random_id
-from jobcache.store.rows import by_key, insert_new, put, read, read_all, rows_in
+from jobcache.store.rows import by_key, delete_in, insert_new, put, read, read_all, rows_in
 from jobcache.store.tables import (
     LaneRow,
     ScoreEventRow,
     SourceRow,
     StoredValidators,
     TaskRow,
-    TextRow,
     VoteRow,
     score_events,
     tasks,
-    texts,
     votes,
 )
+from jobcache.store.texts import write_texts
 
 _OUTDATED = "replaced by a later vote, or its device lost its standing"
 
@@ -82,13 +82,21 @@ class VoteCounter:
         self.handler.reconcile(self.tx, [(b.claim, history[b.task.task_id]) for b in ballots])
         for ballot, cell in zip(ballots, cells, strict=True):
             self._count(ballot, cell, history[ballot.task.task_id])
-        insert_new(db, texts, [TextRow(key, body) for key, body in self.texts.items()])
-        put(db, votes, self.votes_to_save)
+        write_texts(db, self.texts)
+        forgotten = self._not_worth_keeping()
+        put(db, votes, [vote for vote in self.votes_to_save if vote.task_id not in forgotten])
         self.handler.admit(self.tx, self.admitted)
-        put(db, tasks, [ballot.task for ballot in ballots])
+        put(db, tasks, [ballot.task for ballot in ballots if ballot.task.task_id not in forgotten])
+        delete_in(db, tasks.c.task_id, forgotten)
         self._trace()
         self._act()
         self.repository.save()
+
+    def _not_worth_keeping(self) -> set[str]:
+        """The tasks of which only the result is kept, as to roll them back is to compute the same again."""
+        if not (self.handler.is_recomputable and self.device.id == LOCAL):
+            return set()
+        return {each.task.task_id for each in self.admitted if len(each.votes) == 1}
 
     def _count(self, ballot: Ballot, cell: trust.TaskTrust, history: list[VoteRow]) -> None:
         tx, task, claim = self.tx, ballot.task, ballot.claim

@@ -10,7 +10,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from sqlalchemy import Engine, inspect, text
-from sqlalchemy.exc import DBAPIError
+from sqlalchemy.exc import DBAPIError, OperationalError
 
 from jobcache.contract import BadInput
 
@@ -18,6 +18,7 @@ FOLDER = Path(__file__).parent
 VERSION_TABLE = "jobcache_version"
 REVISIONS = sorted(file.name[:4] for file in FOLDER.glob("versions/[0-9]*.py"))
 _TRIES = 25
+_FEW_PAGES = 16
 _ALEMBIC = threading.Lock()  # it keeps its state in module globals
 
 
@@ -64,9 +65,20 @@ def _upgrade(engine: Engine) -> None:
     if engine.dialect.name == "sqlite":
         _hide_from_others(str(engine.url.database))
         with engine.connect().execution_options(outside_transaction=True) as db:
+            db.exec_driver_sql("PRAGMA page_size = 8192")  # of a new file; rows of 1 KB fill these better
             db.exec_driver_sql("PRAGMA journal_mode = WAL")  # the file remembers it
     config = Config()
     config.set_main_option("script_location", str(FOLDER).replace("%", "%%"))
     with _ALEMBIC, engine.connect() as db:
         config.attributes["connection"] = db
         command.upgrade(config, "head")
+    if engine.dialect.name == "sqlite":
+        _shrink(engine)
+
+
+def _shrink(engine: Engine) -> None:
+    """Give back the space that a migration has freed. Without room on the disk, it is only reused."""
+    with engine.connect().execution_options(outside_transaction=True) as db, suppress(OperationalError):
+        if db.exec_driver_sql("PRAGMA freelist_count").scalar_one() > _FEW_PAGES:
+            db.exec_driver_sql("VACUUM")
+            db.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)")

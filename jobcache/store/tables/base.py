@@ -6,7 +6,7 @@ seconds since 1970 by the broker's clock, and keys are hashes or random.
 
 from collections.abc import Callable
 from types import NoneType
-from typing import Any, Union, get_args, get_origin
+from typing import Annotated, Any, Union, get_args, get_origin
 
 import msgspec
 from sqlalchemy import (
@@ -23,11 +23,11 @@ from sqlalchemy import (
     TypeDecorator,
 )
 
+from jobcache.store.tables import compression
+
 metadata = MetaData(
     naming_convention={"pk": "%(table_name)s_pkey", "ix": "%(table_name)s_by_%(column_0_name)s"}
 )
-
-_SQL_TYPES: dict[Any, Any] = {str: Text, float: Double, int: BigInteger, bool: Boolean, bytes: LargeBinary}
 
 
 class Row(msgspec.Struct, gc=False):
@@ -61,6 +61,25 @@ class Json(TypeDecorator[Any]):
     def result_processor(self, dialect: Dialect, coltype: Any) -> Callable[[str | None], Any]:
         decode = msgspec.json.Decoder(self.shape).decode
         return lambda text: None if text is None else decode(text)
+
+
+class CompressedJson(TypeDecorator[Any]):
+    """The column of a `Compressed` field."""
+
+    impl = LargeBinary
+    cache_ok = True
+
+    def process_bind_param(self, value: Any, dialect: Dialect) -> bytes | None:
+        return None if value is None else compression.encode(value)
+
+    def process_result_value(self, value: bytes | None, dialect: Dialect) -> Any:
+        return None if value is None else compression.decode(value)
+
+
+Compressed = Annotated[Any, "a JSON document that is stored compressed"]
+_SQL_TYPES: dict[Any, Any] = {
+    str: Text, float: Double, int: BigInteger, bool: Boolean, bytes: LargeBinary, Compressed: CompressedJson,
+}  # fmt: skip
 
 
 def table[R: Row](name: str, row_type: type[R], *indexes: Index, key_columns: int = 1) -> RowTable[R]:

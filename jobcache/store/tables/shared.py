@@ -55,14 +55,33 @@ class OrgRow(Row):
 
 
 class TextRow(Row):
-    """A description or a list of URLs, kept once however many votes and ads hold it."""
+    """Where a description or a list of URLs lies. `store.texts` explains the packs."""
 
     text_id: str
-    body: str
+    pack_id: str
+    start: int  # in bytes, once the pack is decompressed
+    size: int
+
+
+class TextPackRow(Row):
+    """Some texts, joined and compressed."""
+
+    pack_id: str
+    body: bytes
+
+
+class RemovedAdRow(Row):
+    """What an ad that a rollback removed gets back if it returns, as its votes can't tell."""
+
+    task_id: str
+    first_seen: float
+    pinned_to: str | None = None  # the role that the operator kept it in
 
 
 roles = table("roles", RoleRow)
 ads = table("ads", AdRow, Index(None, "role_id"))
 ad_aliases = table("ad_aliases", AliasRow)
 orgs = table("orgs", OrgRow)
-texts = table("texts", TextRow)
+texts = table("packed_texts", TextRow)
+text_packs = table("text_packs", TextPackRow)
+removed_ads = table("removed_ads", RemovedAdRow)

@@ -2,9 +2,10 @@
 
 from typing import Any
 
+from msgspec import field
 from sqlalchemy import Index
 
-from jobcache.store.tables.base import Row, table
+from jobcache.store.tables.base import Compressed, Row, table
 from jobcache.trust import Cohort, Device, Family
 
 
@@ -57,7 +58,7 @@ class VoteRow(Row):
     answer: str  # "ad", "partial", "unchanged", "closed", "not_ad", "list" or "result"
     digest: str
     claim: Any = None
-    evidence: Any = None
+    evidence: Compressed = field(default=None, name="packed_evidence")
     state: str = "waiting"  # then "admitted", "confirmed", "outvoted" or "outdated"
     decided_at: float | None = None
     round: int | None = None  # shared by the votes that were decided together
