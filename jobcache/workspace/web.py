@@ -108,9 +108,9 @@ def server_for(app: FastAPI) -> uvicorn.Server:
 
 
 @contextmanager
-def serving(app: FastAPI) -> Iterator[str]:
-    """Serve on a free loopback port, from another thread, and give the URL."""
-    listener, url = listen("127.0.0.1", 0)
+def serving(app: FastAPI, port: int = 0) -> Iterator[str]:
+    """Serve on loopback, from another thread, and give the URL. Port 0 takes any free one."""
+    listener, url = listen("127.0.0.1", port)
     server = server_for(app)
     thread = threading.Thread(target=server.run, args=[[listener]], daemon=True)
     thread.start()

@@ -1,4 +1,6 @@
 import shutil
+from contextlib import ExitStack, contextmanager
+from urllib.parse import urlsplit
 
 import pytest
 
@@ -48,8 +50,18 @@ def served(workspace, cache, web):
     # A desktop app's device has the real network, so the broker must give it none of these sources.
     for url in web.ads:
         cache.broker.write(controls.switch_off, "source", url, "they exist only in the test's transport")
-    with (
-        open_registry([workspace.path], str(cache.store.path), web.transport) as registry,
-        serving(workspace_app(registry)) as url,
-    ):
-        yield Served(url, workspace)
+    with ExitStack() as running:
+
+        def start(port=0):
+            registry = running.enter_context(
+                open_registry([workspace.path], str(cache.store.path), web.transport)
+            )
+            return running.enter_context(serving(workspace_app(registry), port))
+
+        @contextmanager
+        def down():
+            running.close()
+            yield
+            start(urlsplit(url).port)
+
+        yield Served(url := start(), workspace, down)

@@ -2,6 +2,7 @@
 
 import json
 import time
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import httpx
@@ -66,6 +67,7 @@ class Web:
 class Served:
     url: str
     workspace: Workspace
+    down: Callable | None = None  # A context in which the server is stopped.
 
     def link(self, name="edit"):
         return address(self.url, self.workspace.links[name])

@@ -1,81 +1,81 @@
-// The page's frame: navigation, banners, and which view the address names.
+// The page's frame: navigation, banners, and the view that the address names.
+//
+// The page holds the workspace's Y.Doc. Views read it through the signals in data/, and edit it directly,
+// so they work the same while the server is down. REST is only for what needs the server, such as search.
 
-import { key, link } from "./api.js";
-import { detailView } from "./detail.js";
-import { devicesView } from "./devices.js";
-import { button, empty, fill, h, icon } from "./dom.js";
-import { rescueTyping, saveState } from "./inputs.js";
-import { jobsView } from "./jobs.js";
-import { follow, live, mayEdit } from "./live.js";
-import { notesView } from "./notes.js";
-import { quarryView } from "./quarry.js";
-import { radarView } from "./radar.js";
-import { fork, shareView } from "./share.js";
+import { key, link, route } from "./data/address.js";
+import { connect, isDown, mayEdit, sharedSideProblem, stage } from "./data/connection.js";
+import { settings } from "./data/document.js";
+import { keepPageFiles, knownLinks, rememberLink } from "./data/offline.js";
+import { DevicesView } from "./devices/view.js";
+import { JobDialog } from "./job/dialog.js";
+import { JobsView } from "./jobs/view.js";
+import { NotesView } from "./notes/view.js";
+import { QuarryView } from "./quarry/view.js";
+import { RadarView } from "./radar/view.js";
+import { downloadCopy } from "./share/forks.js";
+import { KnownWorkspaces, Switcher } from "./share/switcher.js";
+import { ShareView } from "./share/view.js";
+import { Empty, Icon } from "./ui/basics.js";
+import { Overlays } from "./ui/dialogs.js";
+import { SaveState } from "./ui/saving.js";
+import { effect, html, render, useEffect } from "./vendor/libraries.js";
 
-// A view is {element, refresh(change)}. It is made on its first visit, and keeps its state afterwards.
 const VIEWS = {
-  jobs: { label: "Jobs", make: jobsView },
-  radar: { label: "Radar", make: radarView },
-  quarry: { label: "Quarry", make: quarryView },
-  notes: { label: "Notes", make: notesView },
-  share: { label: "Share", make: shareView, editorsOnly: true },
-  devices: { label: "Devices", make: devicesView, editorsOnly: true },
+  jobs: { label: "Jobs", View: JobsView },
+  radar: { label: "Radar", View: RadarView },
+  quarry: { label: "Quarry", View: QuarryView },
+  notes: { label: "Notes", View: NotesView },
+  share: { label: "Share", View: ShareView, editorsOnly: true },
+  devices: { label: "Devices", View: DevicesView, editorsOnly: true },
 };
 
-const nav = h("nav", { ariaLabel: "Workspace" });
-const name = h("span");
-const banners = h("div.banners", { role: "status" });
-const main = h("main");
-const made = {};
-let current;
-let detail;
-
-const offered = () => Object.keys(VIEWS).filter((view) => mayEdit() || !VIEWS[view].editorsOnly);
-
-function route() {
-  const [linkKey, ...place] = location.hash.slice(1).split("/");
-  const [asked, jobId] = place.map(decodeURIComponent);
-  if (linkKey !== key) return location.reload();
-  document.activeElement.closest("input, textarea")?.blur(); // saves what was typed
-  if (!live.workspace) return;
-  const view = offered().includes(asked) ? asked : "jobs";
-  if (view !== current) {
-    current = view;
-    fill(main, (made[view] ??= VIEWS[view].make()).element);
-    made[view].refresh({ jobs: [], beyondJobs: true, entered: true });
-    scrollTo(0, 0);
-    const tab = (each) =>
-      h("a", { href: link(each), ariaCurrent: each === view ? "page" : null, "data-key": each }, icon(each), VIEWS[each].label);
-    fill(nav, offered().map(tab));
+function Page() {
+  if (stage.value === "open") return html`<${Workspace} />`;
+  if (stage.value === "loading") {
+    return isDown.value && html`<main><${Empty} title="The server can't be reached"><p>The workspace opens as soon as it is back.</p><//></main>`;
   }
-  detail?.dismiss();
-  detail = jobId ? detailView(jobId, view) : null;
+  if (!key && knownLinks.value.length) return html`<main><${Empty} title="Your workspaces"><${KnownWorkspaces} /><//></main>`;
+  return html`<main>
+    <${Empty} title="This link doesn't open a workspace">
+      <p>It is incomplete, or was replaced. Ask someone in the workspace for the current link.</p>
+    <//>
+  </main>`;
 }
 
-function changed(change) {
-  name.textContent = document.title = live.workspace.name;
-  fill(
-    banners,
-    !live.connected && h("p.notice.warn", "Connection lost. Keep this page open: what you type is saved once it is back."),
-    live.workspace.problem &&
-      h("p.notice.warn", "The shared ads can't be reached. Your edits are saved, and the ads will catch up."),
-    !mayEdit() && h("p.notice", h("span", "You have a read-only link."), button("Make my own copy", fork)),
-  );
-  if (!current) {
-    fill(document.body, h("header.top", h("p.brand", h("img", { src: "page/icon.svg", alt: "" }), name), saveState(), nav), banners, main);
-    return route();
-  }
-  made[current].refresh(change);
-  detail?.refresh(change);
+function Workspace() {
+  const offered = Object.keys(VIEWS).filter((name) => mayEdit.value || !VIEWS[name].editorsOnly);
+  const current = offered.includes(route.value.view) ? route.value.view : "jobs";
+  const { jobId } = route.value;
+  useEffect(() => void scrollTo(0, 0), [current]);
+  useEffect(() => void keepPageFiles(), []);
+  const tab = (name) =>
+    html`<a href=${link(name)} aria-current=${name === current ? "page" : null}><${Icon} name=${name} />${VIEWS[name].label}</a>`;
+  return html`
+    <header class="top">
+      <${Switcher} />
+      <${SaveState} />
+      <nav aria-label="Workspace">${offered.map(tab)}</nav>
+    </header>
+    <${Banners} />
+    <main><${VIEWS[current].View} /></main>
+    ${jobId && html`<${JobDialog} key=${jobId} id=${jobId} view=${current} />`}
+  `;
 }
 
-function refused() {
-  live.workspace = null;
-  const why = "It is incomplete, or was replaced. Ask someone in the workspace for the current link.";
-  fill(document.body, h("main", empty("This link doesn't open a workspace", h("p", why))));
-  rescueTyping();
+function Banners() {
+  return html`<div class="banners" role="status">
+    ${isDown.value && html`<p class="notice warn">The server can't be reached. You can go on: your changes are sent once it is back.</p>`}
+    ${sharedSideProblem.value && html`<p class="notice warn">The shared ads can't be reached. Your edits are saved, and the ads will catch up.</p>`}
+    ${!mayEdit.value && html`<p class="notice"><span>You have a read-only link.</span><button onClick=${downloadCopy}>Download a copy</button></p>`}
+  </div>`;
 }
 
-addEventListener("hashchange", route);
-if (/^[\w.-]+$/.test(key)) follow(changed, refused);
-else refused();
+effect(() => {
+  if (stage.value !== "open") return;
+  document.title = settings.value.name;
+  rememberLink(settings.value.name, mayEdit.value);
+});
+document.body.replaceChildren();
+render(html`<${Page} /><${Overlays} />`, document.body);
+connect();

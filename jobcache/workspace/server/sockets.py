@@ -4,13 +4,11 @@ import asyncio
 from collections.abc import Callable
 from contextlib import suppress
 
-import msgspec
 from fastapi import APIRouter, WebSocket, WebSocketDisconnect
 from fastapi.concurrency import run_in_threadpool
 
 from jobcache.contract import BadInput
 from jobcache.workspace.core import Workspace
-from jobcache.workspace.jobs.records import summary
 from jobcache.workspace.server.dialects import PageDialect, YjsDialect
 from jobcache.workspace.storage.document import Change
 from jobcache.workspace.storage.links import WrongLink
@@ -34,35 +32,6 @@ async def pages(socket: WebSocket) -> None:
     offered = socket.scope["subprotocols"]
     await socket.accept("jobcache" if "jobcache" in offered else None)
     await _serve(socket, offered[-1] if offered else "", PageDialect)
-
-
-class RowsDialect(YjsDialect):
-    """JSON: each changed job's summary, or null if it is gone, and whether anything else changed."""
-
-    def __init__(self, workspace: Workspace, _key: str) -> None:
-        self._tracker = workspace.tracker
-
-    def greet(self) -> list[bytes]:
-        return [msgspec.json.encode({"all": [summary(row) for row in self._tracker.rows()]})]
-
-    def answer(self, message: bytes) -> list[bytes]:
-        return []
-
-    def tell(self, changes: list[Change]) -> list[bytes]:
-        rows = {job_id: self._tracker.find(job_id) for change in changes for job_id in change.jobs}
-        jobs = {job_id: row and summary(row) for job_id, row in rows.items()}
-        beyond_jobs = any(change.beyond_jobs for change in changes)
-        if not (jobs or beyond_jobs):
-            return []
-        return [msgspec.json.encode({"jobs": jobs, "beyond_jobs": beyond_jobs})]
-
-
-@router.websocket("/changes")
-async def rows(socket: WebSocket) -> None:
-    """The page offers the subprotocols "jobcache" and its key, which so stays out of any proxy's log."""
-    offered = socket.scope["subprotocols"]
-    await socket.accept("jobcache" if "jobcache" in offered else None)
-    await _serve(socket, offered[-1] if offered else "", RowsDialect)
 
 
 async def _serve(socket: WebSocket, key: str, dialect: type[YjsDialect]) -> None:

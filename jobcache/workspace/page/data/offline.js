@@ -1,0 +1,69 @@
+// What this browser keeps: the page's files, the document, the ads, and the links that it has opened.
+// A browser may refuse any of these, as in a private window. The page then works for as long as it is open.
+
+import { IndexeddbPersistence, signal } from "../vendor/libraries.js";
+import { key, server, workspaceId } from "./address.js";
+import { doc } from "./document.js";
+
+/** A small value from localStorage. */
+export function recall(name) {
+  try {
+    return JSON.parse(localStorage.getItem(name));
+  } catch {
+    return null;
+  }
+}
+
+export function remember(name, value) {
+  try {
+    if (value == null) localStorage.removeItem(name);
+    else localStorage.setItem(name, JSON.stringify(value));
+  } catch {
+    // There is no storage, so the value lasts only as long as the page.
+  }
+}
+
+/** Each is {key, name, mayEdit}. */
+export const knownLinks = signal(recall("links") ?? []);
+const otherLinks = () => (recall("links") ?? []).filter((known) => known.key !== key);
+const setLinks = (links) => remember("links", (knownLinks.value = links));
+export const rememberLink = (name, mayEdit) => setLinks([{ key, name, mayEdit }, ...otherLinks()]);
+export const forgetLinksTo = (id) => setLinks((recall("links") ?? []).filter((known) => !known.key.startsWith(`${id}.`)));
+
+/** The y-indexeddb store. It is named for the workspace, so unsent edits outlive a replaced link. */
+export let store = null;
+
+/** Load the kept document into `doc`, and keep each change from now on. */
+export async function openStore() {
+  try {
+    const opening = new IndexeddbPersistence(`jobcache ${workspaceId}`, doc);
+    await opening.get("ads"); // Unlike whenSynced, this fails if the browser refuses.
+    store = await opening.whenSynced;
+  } catch {
+    store = null;
+  }
+}
+
+/** Forget our link. The document goes too, unless it has unsent edits or another link here leads to it. */
+export async function forgetLink({ keepDocument }) {
+  setLinks(otherLinks());
+  if (keepDocument || otherLinks().some((known) => known.key.startsWith(`${workspaceId}.`))) return;
+  const closing = store;
+  store = null;
+  await closing?.clearData();
+}
+
+/** Hand the files that this page has loaded to the service worker, which serves them during an outage. */
+export async function keepPageFiles() {
+  if (!navigator.serviceWorker) return; // Browsers offer none over plain HTTP, except on localhost.
+  const loaded = performance.getEntriesByType("resource").map(({ name }) => name);
+  const files = new Set([server.href, ...loaded.filter((url) => url.startsWith(`${server}page/`))]);
+  const address = new URL("service-worker.js", server).href;
+  const policy = globalThis.trustedTypes?.createPolicy("service-worker", { createScriptURL: () => address });
+  try {
+    await (await caches.open("page")).addAll([...files]);
+    await navigator.serviceWorker.register(policy?.createScriptURL(address) ?? address);
+  } catch {
+    // The browser refuses, or the server has gone. The files from an earlier visit stay.
+  }
+}

@@ -1,0 +1,16 @@
+// Lets the page load while its server is down. The server is always asked first, so an upgrade shows at once.
+// data/offline.js fills the cache, with the page's own files only.
+
+addEventListener("install", () => skipWaiting());
+addEventListener("activate", (event) => event.waitUntil(clients.claim()));
+
+addEventListener("fetch", (event) => {
+  const path = event.request.url.split("#")[0].slice(registration.scope.length);
+  if (path === "" || path.startsWith("page/")) event.respondWith(freshOrKept(event.request));
+});
+
+async function freshOrKept(request) {
+  const fresh = await fetch(request).catch(() => Response.error());
+  const down = fresh.type === "error" || fresh.status >= 500; // A proxy answers for a server that is down.
+  return (down && (await caches.match(request))) || fresh;
+}

@@ -1,0 +1,42 @@
+"""Finding things on the page."""
+
+import pytest
+from playwright.sync_api import expect
+
+PHONE = {"viewport": {"width": 390, "height": 780}, "has_touch": True}
+in_both_browsers = pytest.mark.parametrize("browser_name", ["chromium", "firefox-esr"])
+
+
+def card(page, status, title):
+    return page.locator(f"[data-status={status}] .job", has_text=title)
+
+
+def editor(page, name):
+    return page.get_by_role("textbox", name=name, exact=True)
+
+
+def lines(page, name):
+    return editor(page, name).locator(".cm-line")
+
+
+def button(page, name):
+    return page.get_by_role("button", name=name, exact=True)
+
+
+def save_state(page):
+    """The one in the job's dialog, if that is open."""
+    return page.locator(".save-state").last
+
+
+def saved(page):
+    expect(save_state(page)).to_have_text("Changes saved")
+
+
+def upload(page, *rows):
+    sheet = {"name": "sheet.csv", "mimeType": "text/csv", "buffer": "\n".join(rows).encode()}
+    page.get_by_label("Import a list").set_input_files(sheet)
+
+
+def fits(page):
+    """Whether nothing sticks out to the side."""
+    return page.evaluate("document.documentElement.scrollWidth <= innerWidth")
