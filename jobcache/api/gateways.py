@@ -57,8 +57,8 @@ class _Gateway:
         assert result
         return result
 
-    def read_pay(self, text: str) -> dict[str, Any]:
-        salary = parse_salary(text)
+    def read_pay(self, text: str, country_code: str | None) -> dict[str, Any]:
+        salary = parse_salary(text, country=country_code)
         return salary.fields() if salary else {}
 
     def _call(self, name: str, message: Model) -> Any:

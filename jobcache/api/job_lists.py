@@ -6,6 +6,7 @@ be read, which is also reported by its row.
 
 import os
 import re
+import unicodedata
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from datetime import date
@@ -286,7 +287,9 @@ def _status(cell: str) -> str:
 
 
 def _rating(cell: str) -> int:
-    if match := re.fullmatch(r"([1-5])(?:[.,]0+)?(?: ?/ ?5| stars?)?|([★⭐*]{1,5})☆*", cell):
+    if match := re.fullmatch(
+        r"([1-5])(?:[.,]0+)?(?: ?/ ?5| stars?)?|([★⭐*]{1,5})☆*", unicodedata.normalize("NFKC", cell)
+    ):
         return int(match[1]) if match[1] else len(match[2])
     raise ValueError("is not a whole number from 1 to 5.")
 

@@ -168,7 +168,7 @@ class Gateway(Protocol):
     def scrape(self, url: str) -> Observation | TaskError:
         """Read an ad on the private side, or say why the URL gave none."""
 
-    def read_pay(self, text: str) -> dict[str, Any]:
+    def read_pay(self, text: str, country_code: str | None) -> dict[str, Any]:
         """The salary fields in pay that someone typed. This too happens on the private side."""
 
     def settle(self) -> bool:

@@ -9,14 +9,16 @@ CURRENCY = "EUR"
 # Pay that names no period is taken to be for an hour or a month if it is under these, in that currency.
 MOST_AN_HOUR, MOST_A_MONTH = 250, 12_000
 
-type PayReader = Callable[[str], dict[str, Any]]
+type PayReader = Callable[[str, str | None], dict[str, Any]]
 
 
 def comparable_pay(job: dict[str, Any], read_pay: PayReader) -> float | None:
     """The highest pay for a year, in euros. Pay that the user typed replaces the ad's numbers."""
     own = job["overridden"]
     if "salary" in own and not {"salary_min", "salary_max"} & {*own}:
-        typed = dict.fromkeys(("salary_min", "salary_max", "salary_period")) | read_pay(job["salary"] or "")
+        typed = dict.fromkeys(("salary_min", "salary_max", "salary_period")) | read_pay(
+            job["salary"] or "", job["country_code"]
+        )
         job = job | typed | {name: job[name] for name in own}
     currency = job["salary_currency"] or CURRENCY
     amount = job["salary_max"] or job["salary_min"]

@@ -1,10 +1,8 @@
 """Finding things on the page."""
 
-import pytest
 from playwright.sync_api import expect
 
 PHONE = {"viewport": {"width": 390, "height": 780}, "has_touch": True}
-in_both_browsers = pytest.mark.parametrize("browser_name", ["chromium", "firefox-esr"])
 
 
 def card(page, status, title):

@@ -62,7 +62,7 @@ def test_pay_sorts_by_the_year_and_in_one_currency(served, visit, web):
     workspace = served.workspace
     hidden = {"currency": "EUR", "value": {"value": 500_000, "unitText": "YEAR"}}
     lowest = workspace.add(web.publish("https://acme.example/rich", "Porter", baseSalary=hidden))
-    for pay in ("€90,000", "€65,000", "¥8,000,000 a year", "€6,000 per month"):
+    for pay in ("€90,000", "€65,000", "SEK 500,000 a year", "€6,000 per month"):
         workspace.add(title="Cook", salary=pay)
     workspace.configure(view="table")
     workspace.sync()
@@ -71,7 +71,7 @@ def test_pay_sorts_by_the_year_and_in_one_currency(served, visit, web):
     page.get_by_label("Pay, as written").fill("€20,000")
     button(page, "Close").click()
     button(page, "Pay").click()
-    expected = ["€20,000", "¥8,000,000 a year", "€65,000", "€6,000 per month", "€90,000"]
+    expected = ["€20,000", "SEK 500,000 a year", "€65,000", "€6,000 per month", "€90,000"]
     expect(page.locator("td[data-column=Pay]")).to_have_text(expected)
 
 

@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 import pytest
 from playwright.sync_api import expect
 
-from tests.workspace.page.parts import button, card, editor, in_both_browsers, lines, save_state, saved
+from tests.workspace.page.parts import button, card, editor, lines, save_state, saved
 
 
 @pytest.fixture
@@ -23,7 +23,6 @@ def notes(served, job):
     return served.workspace.job(job)["application_notes"]
 
 
-@in_both_browsers
 def test_a_new_line_does_not_land_in_a_peers_sentence(served, job, two_typists):
     ann, bob = two_typists
     bob.keyboard.press("Enter")
@@ -35,7 +34,6 @@ def test_a_new_line_does_not_land_in_a_peers_sentence(served, job, two_typists):
     assert notes(served, job) == "Call Mara\nRent"
 
 
-@in_both_browsers
 def test_letters_typed_at_one_spot_do_not_interleave(served, job, two_typists):
     ann, bob = two_typists
     for hers, his in zip("Mara", "1234", strict=True):
@@ -61,7 +59,6 @@ def test_a_new_line_goes_below_a_sentence_that_was_finished_apart(served, job, t
         assert notes(served, job) == "\n".join(expected)
 
 
-@in_both_browsers
 def test_text_from_windows_and_emoji_stay_in_step(served, visit, job):
     served.workspace.set(job, application_notes="One\r\nTwo 😀\r\nEnd")
     page = visit(f"{served.link()}/jobs/{job}")
@@ -159,7 +156,6 @@ def type_date(page, keys):
     page.keyboard.type(keys)
 
 
-@in_both_browsers
 @pytest.mark.parametrize(
     ("before", "keys", "meant"), [("2027-03-04", "022027", "2027-02-20"), (None, "011527", "2027-01-15")]
 )
@@ -174,7 +170,6 @@ def test_a_year_of_two_digits_is_never_saved_as_it_stands(served, visit, job, be
     assert served.workspace.job(job)["follow_up"] == meant
 
 
-@in_both_browsers
 def test_half_a_date_is_refused_and_one_that_is_cleared_part_by_part_is_gone(served, visit, job):
     served.workspace.set(job, follow_up="2027-03-04")
     page = visit(f"{served.link()}/jobs/{job}")

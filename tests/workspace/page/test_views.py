@@ -115,7 +115,11 @@ def test_markup_in_ads_and_in_peoples_text_stays_text(served, visit, job, web):
     page.get_by_role("button", name="Board").click()
     page.locator(".job").click()
     expect(page.locator(".prose li")).to_have_text(MARKUP)
-    assert (page.locator("body script").count(), page.locator("[onerror]").count(), page.title()) == (0, 0, MARKUP)
+    assert (page.locator("body script").count(), page.locator("[onerror]").count(), page.title()) == (
+        0,
+        0,
+        MARKUP,
+    )
 
 
 def test_a_reader_can_only_look_and_is_shut_out_when_the_link_is_replaced(served, visit, job, cache):

@@ -32,7 +32,7 @@ const sorted = computed(() => [...jobsById.value.values()].sort((one, other) => 
 export const jobs = computed(() => sorted.value.filter((job) => !job.removed));
 export const removedJobs = computed(() => sorted.value.filter((job) => job.removed));
 
-export const isLink = (url) => /^https?:\/\//i.test(url) && URL.canParse(url);
+export const isLink = (url) => /^https?:\/\//i.test(url) && URL.canParse(url) && !new URL(url).username;
 export const inPlay = (job) => !["rejected", "archived"].includes(job.status);
 
 function resolve(id) {

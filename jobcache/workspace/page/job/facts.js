@@ -58,7 +58,7 @@ const FIELDS = {
 };
 
 export function Facts({ job, ad }) {
-  const parseLink = (text) => text && (isLink(asLink(text)) && !new URL(asLink(text)).username ? asLink(text) : refuse("must be a web address."));
+  const parseLink = (text) => text && (isLink(asLink(text)) ? asLink(text) : refuse("must be a web address."));
   return html`
     ${job.url
       ? html`<p class="muted">Values follow the ad as it changes. Type over one to make it yours; only this workspace sees that.</p>`

@@ -45,7 +45,7 @@ export function AddForm() {
     toast(before.some((job) => job.id === id) ? "You track this job already." : "Added.");
   }
   return html`<${Form} class="row add" onSubmit=${add}>
-    <input name="typed" required placeholder="Paste a link, or type a job's title" aria-label="Link to a job ad, or a job's title" />
+    <input name="typed" required placeholder="A job's link, or its title" aria-label="Link to a job ad, or a job's title" />
     <button class="primary">Add job</button>
   <//>`;
 }

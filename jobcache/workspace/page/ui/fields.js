@@ -53,7 +53,12 @@ export function Field({ label, hideLabel, value, show = String, parse = (text) =
 
   // A date that is partly filled has no value, so the browser sends no event as its last parts are cleared.
   const onKeyUp = ({ key, target }) => (key === "Enter" ? finish() : (target.validity.badInput || refusal) && !whenLeft && take());
-  const onInput = () => (whenLeft ? (typing.current ??= { before: value ?? null }) : take());
+  function onInput({ target }) {
+    typing.current ??= { before: value ?? null };
+    // Firefox reports a date's unfinished part only as the field is left.
+    if (document.activeElement !== target) finish();
+    else if (!whenLeft) take();
+  }
   const latestFinish = useRef(null);
   latestFinish.current = finish;
 
@@ -63,6 +68,7 @@ export function Field({ label, hideLabel, value, show = String, parse = (text) =
   useEffect(() => void (typing.current || setRefusal(null)), [shown]); // A reset or a peer gave it a good value.
   useLayoutEffect(() => {
     if (!refusal) return;
+    if (typing.current) input.current.parentNode.scrollIntoView({ block: "nearest" });
     const tryAgain = () => {
       if (latestFinish.current()) input.current.focus();
     };
