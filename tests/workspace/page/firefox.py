@@ -1,4 +1,4 @@
-"""Debian's Firefox, driven by WebDriver BiDi. Playwright's own BiDi needs commands that this version lacks."""
+"""Debian's Firefox, driven by WebDriver BiDi. Playwright sends commands that this version lacks."""
 
 import itertools
 import json

@@ -4,7 +4,7 @@ from playwright.sync_api import expect
 
 from tests.workspace.page.parts import button, editor, lines, saved
 
-CV = "Ada Quill\n12 Mill Lane\nLeeds\n\n## Skills\n- **Python** and *SQL*\n- [My site](https://ada.example) <b>"
+CV = "Ada Quill\n12 Mill Lane\nLeeds\n\n## Skills\n- **Python** and *SQL*\n- [Site](https://a.example) <b>"
 
 
 def documents(served, visit, job):
@@ -53,7 +53,7 @@ def test_a_cv_is_rendered_and_named_for_its_job_and_carries_no_link(served, visi
     button(page, "Print the CV").click()
     expect(page).to_have_url(f"{served.url}/")
     expect(page).to_have_title("CV - Data Engineer - Acme")
-    expect(page.locator(".paper li")).to_have_text(["Python and SQL", "My site <b>"])
+    expect(page.locator(".paper li")).to_have_text(["Python and SQL", "Site <b>"])
     page.evaluate("() => dispatchEvent(new Event('afterprint'))")
     expect(page).to_have_url(address)
     with page.expect_download() as download:
