@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from jobcache.device.scrape import discover, scrape_url
     from jobcache.lab.simulator import simulate
     from jobcache.lab.workbench import Workbench
+    from jobcache.tabular.annotating import annotate_ads
     from jobcache.tabular.grouping import group_ads
 
 _HOMES = {
@@ -18,6 +19,7 @@ _HOMES = {
     "JobcacheError": "contract",
     "Observation": "contract",
     "Workbench": "lab.workbench",
+    "annotate_ads": "tabular.annotating",
     "discover": "device.scrape",
     "group_ads": "tabular.grouping",
     "normalize_url": "contract",
@@ -32,6 +34,7 @@ __all__ = [
     "JobcacheError",
     "Observation",
     "Workbench",
+    "annotate_ads",
     "discover",
     "group_ads",
     "normalize_url",

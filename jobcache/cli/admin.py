@@ -157,12 +157,17 @@ def policy(file: Path) -> dict[str, Any]:
 @click.option(
     "--grouping", type=_FILE, help="Regroup by these settings, such as the grouping notebook writes."
 )
+@click.option("--skills", type=_FILE, help="Annotate again with your own skills, one on each row.")
 @click.option("--pack", type=click.Choice(["multilingual", "english", "none"]), help="Embed ads with it.")
 @click.option("--extract/--no-extract", default=None, help="Ask language models what parsers left unknown.")
-def enrich(grouping: Path | None, **wanted: Any) -> dict[str, Any]:
+def enrich(grouping: Path | None, skills: Path | None, **wanted: Any) -> dict[str, Any]:
     """Choose how devices group and enrich the stored ads. What is left out stays as it is."""
     from jobcache.contract.enrichment import Grouping
 
+    if skills:
+        from jobcache.tabular.annotating import read_skills
+
+        wanted["skills"] = read_skills(skills)
     return {"order": "enrich", "grouping": Grouping.load(grouping) if grouping else None, **wanted}
 
 

@@ -4,18 +4,20 @@ import os
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import Literal, Self
+from typing import Annotated, Literal, Self
 
-from pydantic import Field, JsonValue, ValidationError
+import msgspec
+from pydantic import Field, JsonValue, StringConstraints, ValidationError
 
 from jobcache.contract.attachments import ModelPack
 from jobcache.contract.base import Model
 from jobcache.contract.errors import BadInput
+from jobcache.contract.validation import validate
 
 type PackName = Literal["multilingual", "english"]
 
 # Raise one when its answers change: devices that answer differently must not vote against each other.
-VERSIONS = {"annotate": "1", "match": "1", "embed": "1", "extract": "1"}
+VERSIONS = {"annotate": "2", "match": "1", "embed": "1", "extract": "1"}
 CHUNKING_VERSION = "paragraphs-1"
 VECTOR_FORMAT = "<f2"  # of stored vectors, for numpy
 
@@ -34,6 +36,38 @@ MAX_TRANSLATIONS = (
     50  # the latest ads in other languages, of its employer and town, that an ad is compared with
 )
 MAX_SETTINGS_BYTES = 100_000
+MAX_SKILLS = 200  # of one ad
+MAX_PLACES = 20  # of one ad
+MAX_OWN_SKILLS = 20_000  # in a user's vocabulary
+
+type _Spelling = Annotated[
+    str, StringConstraints(strip_whitespace=True, max_length=100, pattern=r"^[^\x00]*$")
+]
+type OwnSkills = Annotated[
+    dict[Annotated[_Spelling, Field(min_length=1)], Annotated[list[_Spelling], Field(max_length=50)]],
+    Field(max_length=MAX_OWN_SKILLS),
+]
+
+
+class Facets(msgspec.Struct, gc=False):
+    """What annotating finds in an ad. Each is a column of a store's ads, and of `annotate_ads`."""
+
+    isco_code: str | None = None  # the ISCO-08 unit group
+    occupation: str | None = None  # its English name
+    isco_confidence: float | None = None
+    role_family: str | None = None
+    seniority: str | None = None
+    skills: list[str] = []
+    experience_years: float | None = None
+    education: str | None = None
+    salary_year_min: float | None = None  # in the ad's own currency
+    salary_year_max: float | None = None
+    salary_implausible: bool = False  # pay is stated, but left out of the two above
+    region_code: str | None = None  # ISO 3166-2, of the first place
+    region_codes: list[str] = []
+    places: list[str] = []
+    latitude: float | None = None
+    longitude: float | None = None
 
 
 def _pack(name: str, model_id: str, commit: str) -> ModelPack:
@@ -94,6 +128,12 @@ class EnrichmentSettings(Model):
     grouping: Grouping = Field(default_factory=Grouping)
     pack: PackName | None = None  # embed every ad with it
     extract: bool = False  # ask language models for what the parsers left unknown
+    skills: OwnSkills = Field(default_factory=dict)  # to find beside the shipped ones, with other spellings
+
+
+def checked_skills(skills: object) -> OwnSkills:
+    """A user's skills and their spellings, or an error that says what is wrong with them."""
+    return validate(EnrichmentSettings, {"skills": skills}, "your skills").skills
 
 
 def shortlist[Ad](blocks: dict[int, list[Ad]], ad: Ad, keys: Iterable[int]) -> list[Ad]:

@@ -1,34 +1,27 @@
-"""The `annotate` task: an ad's place on the map, its facets, and the keys that find its likely twins."""
+"""The `annotate` task: an ad's facets, and the keys that find its likely twins."""
 
 from collections.abc import Mapping
+from functools import partial
 from typing import Any
 
-from jobcache.enrich.coding.facets import classify, skills
+import msgspec
+
+from jobcache.enrich.coding import Coder
 from jobcache.enrich.enricher import Answer
 from jobcache.enrich.grouping.sketch import blocking_keys, key_of, sketch
 
 
 def prepare(settings: Mapping[str, Any]) -> Answer:
-    return annotate
+    return partial(annotate, Coder.of(settings.get("skills")))
 
 
-def annotate(ad: Mapping[str, Any]) -> dict[str, Any]:
+def annotate(coder: Coder, ad: Mapping[str, Any]) -> dict[str, Any]:
+    """What the task's Observation holds for one ad."""
     drawn = sketch(ad)
-    title = ad.get("title") or ""
-    seniority, family = classify(title)
-    named = skills(f"{title}\n{ad.get('description') or ''}")
-    town = next((spot for spot in drawn.spots if spot.population), None)
-    facets = {
-        "seniority": seniority,
-        "role_family": family,
-        "skills": named,
-        "latitude": town and town.latitude,
-        "longitude": town and town.longitude,
-        # What people search for and the ad may not say: "munich" for München, "senior" for "Sr."
-        "search_text": " ".join(
-            filter(None, (*(spot.town for spot in drawn.spots), seniority, family, *named))
-        ),
-    }
+    facets, _ = coder.facets(ad)
+    towns = (spot.town for spot in drawn.spots)
+    # What people search for and the ad may not say: "munich" for München, "senior" for "Sr."
+    search_text = " ".join(filter(None, (*towns, facets.seniority, facets.role_family, *facets.skills)))
     keys, loose = blocking_keys(drawn)
     blocking = {
         "blocks": keys,
@@ -38,4 +31,5 @@ def annotate(ad: Mapping[str, Any]) -> dict[str, Any]:
         "site": drawn.site,
         "sketch": drawn.packed(),
     }
-    return {"annotations": [{"kind": "facets", "value": facets}, {"kind": "blocking", "value": blocking}]}
+    shown = msgspec.structs.asdict(facets) | {"search_text": search_text[:10_000]}
+    return {"annotations": [{"kind": "facets", "value": shown}, {"kind": "blocking", "value": blocking}]}

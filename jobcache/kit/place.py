@@ -219,7 +219,9 @@ def _read_within(country: str, parts: list[str], meanings: list[Meanings], hint:
         region_at = free[-1] if free else None
         if city_at is not None and region_at is not None:
             # The city lies elsewhere. Either this is a list of places, or a namesake too small to be known.
-            if region_at == city_at + 1 and (meanings[region_at].is_code or not meanings[region_at].cities):
+            if region_at == city_at + 1 and (
+                meanings[region_at].is_code or not meanings[region_at].is_large_city
+            ):
                 weight = 0
             else:
                 region_at = None

@@ -19,6 +19,7 @@ from jobcache.kit.vocabulary import phrases, plain_words
 __all__ = ["Salary", "currency_code", "is_plausible", "parse_salary", "salary_in_prose", "salary_period"]
 
 MAX_LABEL_LENGTH = 500
+MAX_TEXT_LENGTH = 60_000
 MAX_CURRENCY_MARKS = 100  # in one text; later ones are not looked at
 
 
@@ -36,6 +37,7 @@ _MULTIPLE = re.compile(
     r"(?<![^\W_])(?:[2-9]|\d\d|bi|semi|two|four|half)[ _-]?(?:day|week|month|year|annual)", re.I
 )
 _BOARDS_ESTIMATE = re.compile(r"\((?!employer)\w+ est(?:\.|imate)\)")
+_USUAL_MARKS = (*SIGNS, "EUR", "uro", "USD", "CHF", "GBP", "PLN", "zł", "Kč", " kr", "SEK", "INR", "LPA")
 _OPEN_END = re.compile(r"\+| ?(?:~|以上|이상|ขึ้นไป)| or more")  # "€74,000+", but also "€74,000+bonus"
 _NEXT_WORD = re.compile(r" ([A-Za-z]+)")
 _CLAUSE_END = re.compile(r"[+&|·(),;:\n]|\d| - ")
@@ -101,6 +103,20 @@ def salary_in_prose(passage: Passage, country: str | None) -> Found[Salary] | No
             start = ranges.pop()[0]
         ranges.append((start, end))
     return _best(passage, ranges, country, labelled=False)
+
+
+def salary_in_text(text: str, language: str | None = None, country: str | None = None) -> Salary | None:
+    """Like `salary_in_prose`, but quicker where nothing else is to be read from the text."""
+    places = [at for mark in _USUAL_MARKS if mark in text for at in (text.find(mark), text.rfind(mark))]
+    if not places:
+        return None
+    part = (
+        text[max(0, min(places) - 300) : max(places) + 200][:MAX_TEXT_LENGTH]
+        .replace("\\", "")
+        .replace("**", "")
+    )
+    found = salary_in_prose(Passage(part, language), country)
+    return found and found.value
 
 
 def _best(

@@ -1,6 +1,5 @@
 """Group anyone's table of ads, with no store."""
 
-import html
 import os
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
@@ -18,8 +17,8 @@ from jobcache.enrich.grouping.sketch import LINK_FIELDS, Sketch, sketch
 from jobcache.enrich.grouping.translations import translated_pairs
 from jobcache.kit.language import detect_language
 from jobcache.kit.place import country_code
-from jobcache.kit.text import html_to_text
 from jobcache.tabular.columns import AD_COLUMNS, Column
+from jobcache.tabular.frames import plain_text, with_columns
 from jobcache.tabular.tables import Table, read_file, read_table
 
 type Scored = tuple[float, int, int]
@@ -59,9 +58,7 @@ def group_ads(frame: Table, settings: Settings = None, *, day_first: bool | None
     ads = sketches(_with_languages(table) if scorer.settings.translations else table)
     translations = _translations(table, ads, scorer) if scorer.settings.translations else []
     role_ids = _role_ids(table, ads, roles(ads, scorer, scored_pairs(ads, scorer), translations))
-    if isinstance(frame, pl.DataFrame):
-        return frame.with_columns(role_id=pl.Series(role_ids, dtype=pl.String))
-    return frame.assign(role_id=role_ids)
+    return with_columns(frame, pl.DataFrame({"role_id": role_ids}, {"role_id": pl.String}))
 
 
 def sketches(table: pl.DataFrame) -> list[Sketch]:
@@ -88,16 +85,10 @@ def _ads(table: pl.DataFrame) -> Iterator[dict[str, Any]]:
     columns = table.select(column.name for column in COLUMNS).with_columns(pl.col("source").fill_null(site))
     for ad in columns.iter_rows(named=True):
         ad["country_code"] = countries.get(ad["country_code"])
-        ad["description"] = _plain(ad["description"] or "")
+        ad["description"] = plain_text(ad["description"] or "")
         for name in LINK_FIELDS:
             ad[name] = _url(ad[name])
         yield ad
-
-
-def _plain(description: str) -> str:
-    if "&lt;/" in description:  # as Greenhouse's API sends it
-        description = html.unescape(description)
-    return html_to_text(description) if "</" in description or "<br" in description else description
 
 
 def _url(text: str | None) -> str | None:

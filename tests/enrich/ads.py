@@ -35,7 +35,8 @@ class Fleet(World):
         self.tamper = {}
 
     def ask(self, link, version="1", **request):
-        return link.lease(LeaseRequest(versions=dict.fromkeys([*self.broker.specs, *self.offered], version)))
+        offered = {name: enricher.version for name, enricher in self.offered.items()}
+        return link.lease(LeaseRequest(versions=dict.fromkeys(self.broker.specs, version) | offered))
 
     def answers(self, link, lease, lie=None):
         if lease.adapter_id not in self.offered:

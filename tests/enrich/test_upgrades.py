@@ -10,17 +10,10 @@ from tests.enrich.ads import ad
 
 @pytest.fixture
 def upgrade(local, monkeypatch):
-    def ask(link, _version=None):
-        return link.lease(LeaseRequest(versions=dict.fromkeys(local.broker.specs, "1") | offered()))
-
-    def offered():
-        return {name: enricher.version for name, enricher in local.offered.items()}
-
     def upgrade(name):
-        monkeypatch.setitem(VERSIONS, name, "2")
-        monkeypatch.setattr(regrouping.HANDLERS[name], "version", "2")
+        monkeypatch.setitem(VERSIONS, name, "99")
+        monkeypatch.setattr(regrouping.HANDLERS[name], "version", "99")
 
-    monkeypatch.setattr(local, "ask", ask)
     local.publish(ad(), ad(), ad("other", title="Cook"))
     return upgrade
 
@@ -54,9 +47,10 @@ def test_costly_work_is_asked_for_under_new_keys(local, upgrade, name, settings)
 def test_a_fleet_keeps_the_work_for_devices_that_have_upgraded(local, upgrade):
     (device,) = local.enroll("laptop")
     local.ask(device)
+    before = VERSIONS["annotate"]
     upgrade("annotate")
     local.broker.maintain(if_due=True)
     assert local.waiting() == {"annotate": {"tasks": 3, "error": None}}
-    old = device.lease(LeaseRequest(versions={"annotate": "1"}))
+    old = device.lease(LeaseRequest(versions={"annotate": before}))
     assert not old.leases and "update jobcache" in old.notices[0]
-    assert device.lease(LeaseRequest(versions={"annotate": "2"})).leases
+    assert device.lease(LeaseRequest(versions={"annotate": "99"})).leases

@@ -28,7 +28,7 @@ from jobcache.broker.state.transaction import Transaction
 from jobcache.broker.voting import rollback
 from jobcache.contract import BadInput, Model
 from jobcache.contract.base import Line, Name, Url
-from jobcache.contract.enrichment import Grouping, PackName
+from jobcache.contract.enrichment import Grouping, OwnSkills, PackName
 from jobcache.store import tables
 from jobcache.store.enrichment import read_settings
 from jobcache.store.rows import by_key, read
@@ -150,6 +150,7 @@ class Enrich(Model):
 
     order: Literal["enrich"] = "enrich"
     grouping: Grouping | None = None
+    skills: OwnSkills | None = None
     pack: PackName | Literal["none"] | None = None
     extract: bool | None = None
 
@@ -161,6 +162,8 @@ class Enrich(Model):
         )
         after = read_settings(tx.db)
         effect = _changes(before.grouping, after.grouping) | _changes(before, after)
+        if before.skills != after.skills:
+            effect["your own skills"] = f"{len(before.skills)} → {len(after.skills)}"
         effect |= {f"{kind} tasks": left["tasks"] for kind, left in regrouping.waiting(tx).items()}
         return Outcome(effect=effect, action_id=action_id)
 
@@ -273,5 +276,5 @@ def _changes(before: Model, after: Model) -> dict[str, JsonValue]:
     return {
         name: f"{old} → {new}"
         for (name, old), (_, new) in zip(before, after, strict=True)
-        if old != new and name not in ("provenance", "tuned_on", "grouping")
+        if old != new and name not in ("provenance", "tuned_on", "grouping", "skills")
     }

@@ -41,7 +41,8 @@ def _settings(tx: Transaction) -> list[Record]:
         "broker": tx.settings.model_dump(mode="json"),
         "policy": tx.policy.model_dump(mode="json"),
         "grouping": enrichment.grouping.model_dump(mode="json"),
-        "enrich": enrichment.model_dump(mode="json", exclude={"grouping"}),
+        "enrich": enrichment.model_dump(mode="json", exclude={"grouping"})
+        | {"skills": len(enrichment.skills)},
     }
     return [
         {"of": part, "setting": name, "value": value}

@@ -33,7 +33,7 @@ HANDLERS: dict[str, TaskHandler] = {
 
 
 def configure(tx: Transaction, reason: str = "new settings", /, **changes: Any) -> str | None:
-    """Change `grouping`, `pack` or `extract`, and queue what that asks of the ads already stored.
+    """Change `grouping`, `skills`, `pack` or `extract`, and queue what that asks of the ads already stored.
 
     Returns the logged action's id, or None if nothing changed.
     """
@@ -56,7 +56,9 @@ def configure(tx: Transaction, reason: str = "new settings", /, **changes: Any) 
             _EMBEDDING.catch_up(tx, some)
         if settings.extract != before.extract:
             _EXTRACTING.refill(tx, some, wanted=settings.extract)
-        if settings.grouping.rules != before.grouping.rules:
+        if settings.skills != before.skills:
+            _annotate_again(tx, some)
+        elif settings.grouping.rules != before.grouping.rules:
             match_annotated(tx, keys_of(tx, some), changed=set(some))
     return action_id
 
@@ -78,9 +80,13 @@ def renew(tx: Transaction) -> None:
         if "extract" in newer:
             _EXTRACTING.catch_up(tx, some)
         if "annotate" in newer:  # each new annotation is matched again
-            queue_annotation(tx, {ad_id: ad.values for ad_id, ad in read_ads(tx.db, some).items()})
+            _annotate_again(tx, some)
         elif "match" in newer:
             match_annotated(tx, keys_of(tx, some), changed=set(some))
+
+
+def _annotate_again(tx: Transaction, ad_ids: Iterable[str]) -> None:
+    queue_annotation(tx, {ad_id: ad.values for ad_id, ad in read_ads(tx.db, ad_ids).items()})
 
 
 def waiting(tx: Transaction) -> dict[str, dict[str, Any]]:

@@ -10,7 +10,7 @@ from typing import Self
 from jobcache.contract.enrichment import Grouping
 from jobcache.enrich.grouping.places import Relation, relate
 from jobcache.enrich.grouping.signals import Signals, levels_differ, signals
-from jobcache.enrich.grouping.sketch import Sketch
+from jobcache.enrich.grouping.sketch import NO_LEVEL, Sketch
 
 # The labels were made from URLs and requisition ids, so the weight of sharing one is set, not fitted.
 SAME_REFERENCE = 6.0
@@ -61,9 +61,11 @@ class Scorer:
             return "other place"
         if a.requisition and b.requisition and a.requisition != b.requisition and a.source == b.source:
             return "other requisition"
-        if levels_differ(a, b):
-            return "other seniority"
         found = signals(a, b, place)
+        if levels_differ(a, b) and not (NO_LEVEL in a.levels + b.levels and _reference(a, b, found)):
+            return "other seniority"
+        if not (found.same_title or found.title_extends or a.language_differs(b)):
+            return "other title"
         # Boards reword a title, but an employer uses one text for several jobs and tells them apart by it.
         retitled = not (found.same_title and a.levels == b.levels) and not a.language_differs(b)
         if retitled and a.source == b.source and not _reference(a, b, found):

@@ -13,6 +13,10 @@ from jobcache.enrich.grouping.text import resemblance
 
 SUMMARY_LENGTH = 800  # letters; below this, a description is likely a board's summary of the ad
 MAX_DAYS, USUAL_DAYS = 180, 4  # between two ads; the second is assumed where a date is missing
+# Many unrelated employers begin with one of these.
+_KINDS_OF_BODY = frozenset(
+    {"department", "ministry", "university", "city", "county", "state", "national", "gemeente", "stadt"}
+)
 
 
 class Signals(NamedTuple):
@@ -21,13 +25,13 @@ class Signals(NamedTuple):
     same_employer: float
     same_title: float
     title_extends: float  # one title is the other with more words
-    level_added: float  # only one names a seniority or grade
+    title_specific: float  # the same title of several words, which two jobs seldom share
     place_vague: float
     place_unclear: float
     text_shared: float  # how much of the shorter text is in the longer
-    text_copied: float  # the same, counted from 80% up, where boilerplate rarely reaches
     rewritten_on_site: float  # boards reword ads, but two texts on one site are usually two jobs
-    text_incomparable: float  # one is absent, a summary, or in another language
+    text_incomparable: float  # one is absent or a summary
+    two_texts: float  # they can be compared, and share little more than boilerplate would
     days_apart: float
 
 
@@ -36,19 +40,19 @@ def signals(a: Sketch, b: Sketch, place: Relation) -> Signals:
     shorter = min(a.length, b.length)
     shared = text_shared(a, b)
     # With neither an employer nor a text to go by, a title alone must not join two ads.
-    incomparable = bool(a.employer and b.employer) and (shorter < SUMMARY_LENGTH or a.language_differs(b))
+    incomparable = bool(a.employer and b.employer) and shorter < SUMMARY_LENGTH
     days = min(abs(a.day - b.day), MAX_DAYS) if a.day and b.day else USUAL_DAYS
     return Signals(
         same_employer=_employers(a.employer, b.employer),
         same_title=same,
         title_extends=extends,
-        level_added=bool(a.levels) != bool(b.levels),
+        title_specific=same * min(len(a.title.split()) - 1, 3) / 3,
         place_vague=place is Relation.WITHIN,
         place_unclear=place is Relation.UNCLEAR,
         text_shared=shared,
-        text_copied=max(0.0, shared - 0.8) / 0.2,
         rewritten_on_site=(a.source == b.source and shorter > 0) * (1 - shared),
         text_incomparable=incomparable * (1 - shared),
+        two_texts=(not incomparable) * min(1.0, max(0.0, 0.8 - shared) / 0.3),
         days_apart=math.log1p(days) / math.log1p(MAX_DAYS),
     )
 
@@ -72,7 +76,7 @@ def _employers(first: str, second: str) -> float:
     a, b = first.split(), second.split()
     if "".join(a) == "".join(b) or set(a) <= set(b) or set(b) <= set(a):
         return 1.0
-    return 0.5 if a[0] == b[0] or fuzz.ratio(first, second) >= 90 else 0.0
+    return 0.5 if (a[0] == b[0] and a[0] not in _KINDS_OF_BODY) or fuzz.ratio(first, second) >= 90 else 0.0
 
 
 @lru_cache(maxsize=20_000)

@@ -16,6 +16,7 @@ from jobcache.enrich.grouping.text import BINS, fingerprint
 from jobcache.enrich.words import LEVELS, bare_title, words
 
 LINK_FIELDS = ("url", "resolved_url", "canonical_url")
+NO_LEVEL = ""  # among a title's levels, so that "Cook" and "Senior Cook" differ
 
 _NO_EMPLOYER = frozenset({"unknown", "confidential", "undisclosed", "anonymous", "n a", "nan", "none"})
 _NAME_FILLER = frozenset(
@@ -25,6 +26,10 @@ _TITLE_FILLER = frozenset({
     "a", "an", "and", "at", "de", "der", "en", "et", "for", "fur", "in", "of", "the", "und", "voor",
     "remote", "hybrid", "onsite", "fulltime", "vollzeit", "level",
 })  # fmt: skip
+_RANKS = {"associate": "associate", "assistant": "assistant", "asst": "assistant", "deputy": "deputy"}
+_OPTIONAL_LEVEL = re.compile(
+    r"\((?:senior|sr|junior|jr|lead)\.?\) ?\w", re.IGNORECASE
+)  # "(Senior) Consultant"
 _GRADES = {"i": "1", "ii": "2", "iii": "3", "iv": "4", "v": "5"}
 
 
@@ -64,9 +69,8 @@ class Sketch(msgspec.Struct, frozen=True, array_like=True, gc=False):
     @property
     def variant(self) -> int:
         """Equal among ads that are so alike that one can speak for the others."""
-        return key_of(
-            self.title, self.levels, [spot[:3] for spot in self.spots], self.source, self.requisition
-        )
+        places = [spot[:3] for spot in self.spots]
+        return key_of(self.employer, self.title, self.levels, places, self.source, self.requisition)
 
 
 def sketch(ad: Mapping[str, Any]) -> Sketch:
@@ -102,7 +106,7 @@ def blocking_keys(ad: Sketch) -> tuple[list[int], list[int]]:
     employer = ad.employer[:4].partition(" ")[0]
     title = sorted(ad.title.split())
     keys = [key_of(employer, title), key_of(employer, title, ad.town, 0), *ad.links]
-    loose = [key_of(employer, ad.title.split()[:2], ad.town)]
+    loose = [key_of(employer, ad.title.split()[:1], ad.town)]
     if ad.requisition:
         keys.append(key_of(employer, ad.requisition))
     if ad.day:
@@ -132,8 +136,15 @@ def _title(title: str, employer: str) -> tuple[tuple[str, ...], tuple[str, ...]]
     """A title's own words, and the seniorities and grades that it names."""
     kept, levels = [], set()
     for word in f" {' '.join(words(bare_title(title)))} ".replace(f" {employer} ", " ").split():
-        if level := LEVELS.get(word) or _GRADES.get(word) or (word in _GRADES.values() and word):
+        if (
+            level := LEVELS.get(word)
+            or _RANKS.get(word)
+            or _GRADES.get(word)
+            or (word in _GRADES.values() and word)
+        ):
             levels.add(level)
         elif word not in _TITLE_FILLER:
             kept.append(word)
+    if not levels or _OPTIONAL_LEVEL.search(title):
+        levels.add(NO_LEVEL)
     return tuple(dict.fromkeys(kept or words(title))), tuple(sorted(levels))

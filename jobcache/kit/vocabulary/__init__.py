@@ -28,6 +28,8 @@ _LOOKALIKES = dict(zip("‐‑‒–—―−〜’‘ʼ´`øłđıςйї", "---
 _UNSPACED = re.compile("[\u0e00-\u0e7f\u3040-\u9fff\uac00-\ud7af]")
 _ASCII_FOLDED = bytes(32 if chr(code).isspace() and code != 10 else code for code in range(256)).lower()
 _ASCII_LETTERS = bytes(code if chr(code).isalpha() else 32 for code in _ASCII_FOLDED)
+_TOKEN_SIGNS = b"0123456789+#"
+_ASCII_TOKENS = bytes(code if code in _TOKEN_SIGNS else _ASCII_LETTERS[code] for code in range(256))
 
 
 @cache
@@ -47,6 +49,13 @@ def _character_maps() -> tuple[NDArray[np.uint32], NDArray[np.uint32]]:
     return folded, letters
 
 
+@cache
+def _token_map() -> NDArray[np.uint32]:
+    tokens = _character_maps()[1].copy()
+    tokens[list(_TOKEN_SIGNS)] = list(_TOKEN_SIGNS)
+    return tokens
+
+
 def _translate(text: str, table: NDArray[np.uint32]) -> str:
     codes = np.frombuffer(text.encode("utf-32-le", "surrogatepass"), "<u4")
     return table.take(codes, mode="clip").tobytes().decode("utf-32-le")
@@ -64,6 +73,13 @@ def plain_words(text: str) -> str:
     if text.isascii():
         return text.encode().translate(_ASCII_LETTERS).decode()
     return _translate(text, _character_maps()[1])
+
+
+def plain_tokens(text: str) -> str:
+    """Like `plain_words`, but with digits, "+" and "#", for names such as "C++" and "ISO 9001"."""
+    if text.isascii():
+        return text.encode().translate(_ASCII_TOKENS).decode()
+    return _translate(text, _token_map())
 
 
 def whole_words(phrase: str) -> str:
@@ -126,13 +142,18 @@ class Phrases:
         return hits[-1] if hits and not words[hits[-1].end :].strip() else None
 
 
-def spellings(entry: str) -> list[str]:
-    """Expand "work(s|) from home, wfh" to three phrases."""
-    written = [
+def expand(entry: str) -> list[str]:
+    """The phrases that an entry in a word list stands for: "work(s|) from home, wfh" has three."""
+    return [
         " ".join("".join(choice).split())
         for pattern in entry.split(",")
         for choice in itertools.product(*(piece.split("|") for piece in re.split(r"[()]", pattern)))
     ]
+
+
+def spellings(entry: str) -> list[str]:
+    """An entry's phrases, as plain words."""
+    written = expand(entry)
     words = plain_words(" ".join(written))
     ends = itertools.accumulate(len(phrase) + 1 for phrase in written)
     plain = [words[end - len(phrase) - 1 : end].strip() for phrase, end in zip(written, ends, strict=True)]

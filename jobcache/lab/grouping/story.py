@@ -35,6 +35,7 @@ class GroupingParameters(ReportParameters):
 
 
 def study_of(given: GroupingParameters) -> Study:
+    """Read the ads and the labels that the parameters name."""
     if given.file and given.store:
         raise BadInput("Give `store` or `file`, not both.")
     if given.file:
@@ -51,6 +52,7 @@ def study_of(given: GroupingParameters) -> Study:
 
 
 def headline(study: Study) -> page.Block:
+    """How many roles the ads are, and how well the chosen threshold does."""
     ads, roles = study.table.height, len(set(study.roles))
     text = (
         f"{page.counted(ads, 'ad')} are {page.counted(roles, 'role')}, at a threshold of {study.threshold:g}."
@@ -62,7 +64,8 @@ def headline(study: Study) -> page.Block:
     details = [
         f"It has the best F1 among those with a precision of {study.min_precision:.0%}."
         if met
-        else f"No threshold reaches a precision of {study.min_precision:.0%}. This one comes near.",
+        else f"No threshold reaches a precision of {study.min_precision:.0%}. The best is "
+        f"{study.curve['precision'].max():.1%}, so check the false merges below, and their labels.",
         f"These figures are from the {len(study.labels):,} pairs that chose it. The true "
         f"precision may be as low as {study.least_precision(study.labels):.1%} (95% interval).",
     ]
@@ -80,6 +83,7 @@ def headline(study: Study) -> page.Block:
 
 
 def curve(study: Study) -> Figure:
+    """Precision and recall at each threshold or, without labels, the number of roles."""
     title = "Precision and recall" if study.labels else "Roles"
     chart, (axes,) = charts.figure(f"{title} against the threshold")
     for name in ("precision", "recall", "f1") if study.labels else ("roles",):
@@ -87,17 +91,24 @@ def curve(study: Study) -> Figure:
             study.curve["threshold"], study.curve[name], marker="o", markersize=4, label=name.capitalize()
         )
     axes.axvline(study.threshold, color=charts.GREY, linestyle="--", linewidth=1, label="Chosen")
-    axes.set_xlabel("Threshold")
+    axes.set_xscale("logit")
+    ticks = (0.001, 0.01, 0.1, 0.5, 0.9, 0.99, 0.999)
+    axes.set_xticks(ticks, [f"{tick:g}" for tick in ticks])
+    axes.minorticks_off()
+    axes.set_xlabel("Threshold, with both ends stretched")
     axes.legend(frameon=False, fontsize=9, loc="upper left", bbox_to_anchor=(1, 1))
     return chart
 
 
 def mistakes(study: Study, count: int = 8) -> page.Block:
+    """The pairs nearest to the threshold and, given labels, those that were grouped wrongly."""
+    closest = page.heading("The closest calls") + page.table(study.borderline(count))
     if not study.labels:
-        return page.heading("The closest calls") + page.table(study.borderline(count))
+        return closest
     merges, misses = (study.mistakes(study.labels, same=same) for same in (False, True))
     return (
-        page.heading(f"False merges: {merges.height:,}")
+        closest
+        + page.heading(f"False merges: {merges.height:,}")
         + page.table(merges, count)
         + page.heading(f"Misses: {misses.height:,}")
         + page.table(misses, count)
@@ -109,7 +120,7 @@ def why(study: Study, a: int | None = None, b: int | None = None) -> Figure | pa
     if a is None or b is None:
         if (nearest := study.borderline(1)).is_empty():
             return page.note("No two ads were alike enough to be scored.")
-        a, b = nearest.select("a", "b").row(0)
+        a, b = nearest.select("row_a", "row_b").row(0)
     parts = study.why(a, b)
     if not parts["log_odds"].is_finite().all():
         return page.paragraph(f"Rows {a} and {b} are kept apart by a rule: {parts['signal'][0]}.")
@@ -128,6 +139,7 @@ def why(study: Study, a: int | None = None, b: int | None = None) -> Figure | pa
 
 
 def comparison(study: Study, given: GroupingParameters) -> page.Block:
+    """Our figures beside those of the usual methods."""
     if not study.labels:
         return _NO_LABELS
     table = page.table(study.compare(study.labels, PACKS[given.embeddings] if given.embeddings else None))
@@ -136,6 +148,7 @@ def comparison(study: Study, given: GroupingParameters) -> page.Block:
 
 
 def save(study: Study, path: str) -> page.Block:
+    """Write the chosen settings, unless the file holds better-founded ones."""
     if not path:
         return page.note("No settings were written, as `settings_file` is empty.")
     file = Path(path).expanduser().resolve()

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 import polars as pl
-from scipy.special import betaincinv
+from scipy.special import betaincinv, logit
 
 from jobcache.contract import VERSION, ModelPack, json_hash
 from jobcache.contract.enrichment import Grouping
@@ -15,15 +15,18 @@ from jobcache.enrich.grouping.clusters import candidate_pairs
 from jobcache.enrich.grouping.model import Scorer
 from jobcache.enrich.grouping.sketch import Sketch
 from jobcache.lab.grouping import peers
-from jobcache.lab.grouping.labels import Figures, Flags, Labels
+from jobcache.lab.grouping.labels import KEY_COLUMNS, Figures, Flags, Labels
 from jobcache.tabular.grouping import Scored, roles, scored_pairs, sketches
 
-THRESHOLDS = (0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95)
+# Most scores lie close to 0 or 1, so the trade-off shows only far out at both ends.
+THRESHOLDS = (0.001, 0.01, 0.03, 0.1, 0.2, 0.3, 0.5, 0.7, 0.8, 0.9, 0.97, 0.99, 0.997, 0.999, 0.9999)
 _SHOWN = ("title", "organization", "location")
 
 
 @dataclass(frozen=True)
 class Study:
+    """One table of ads, grouped at every threshold."""
+
     table: pl.DataFrame  # as `read_table` gives it for `table.COLUMNS`
     labels: Labels | None = None
     start: Grouping = field(default_factory=Grouping)
@@ -76,6 +79,7 @@ class Study:
         return self._roles[self.threshold]
 
     def largest(self, count: int = 10) -> pl.DataFrame:
+        """The roles with the most ads, and how those ads spell their titles, employers and places."""
         groups = self.table.group_by(pl.Series("role", self.roles, pl.Int64), maintain_order=True)
         spellings = pl.col(_SHOWN).drop_nulls().unique(maintain_order=True).head(3)
         spelled = groups.agg(spellings.str.join(" | "), ads=pl.len())
@@ -85,7 +89,8 @@ class Study:
 
     def borderline(self, count: int = 10) -> pl.DataFrame:
         """The pairs that score nearest to the threshold: the ones most worth labelling."""
-        nearest = sorted(self._scored, key=lambda row: abs(row[0] - self.threshold))[:count]
+        scored = (row for row in self._scored if row[0])  # a score of 0 is a rule's doing
+        nearest = sorted(scored, key=lambda row: abs(logit(row[0]) - logit(self.threshold)))[:count]
         return self._side_by_side([(a, b) for _, a, b in nearest])
 
     def mistakes(self, labels: Labels, *, same: bool) -> pl.DataFrame:
@@ -139,16 +144,26 @@ class Study:
         scorers = (Scorer.of(self.start.model_copy(update={"threshold": each})) for each in thresholds)
         return {scorer.settings.threshold: roles(self.ads, scorer, self._scored) for scorer in scorers}
 
+    @cached_property
+    def _names(self) -> list[str]:
+        """Each ad's id or else its URL, as a file of labelled pairs names it."""
+        keys = (pl.col(name).cast(pl.String) for name in KEY_COLUMNS if name in self.table.columns)
+        return self.table.select(pl.coalesce(keys)).to_series().to_list()
+
     def _side_by_side(self, pairs: list[tuple[int, int]]) -> pl.DataFrame:
         scorer, shown = Scorer.of(self.start), self.table.select(_SHOWN)
+        names = self._names
         rows = [
             (
                 scorer.score(self.ads[a], self.ads[b]),
                 *(" · ".join(filter(None, shown.row(ad))) for ad in (a, b)),
+                names[a],
+                names[b],
                 a,
                 b,
             )
             for a, b in pairs
         ]
-        schema = {"score": pl.Float64, "first": pl.String, "second": pl.String, "a": pl.Int64, "b": pl.Int64}
+        texts = dict.fromkeys(("first", "second", "a", "b"), pl.String)
+        schema = {"score": pl.Float64, **texts, "row_a": pl.Int64, "row_b": pl.Int64}
         return pl.DataFrame(rows, schema, orient="row")

@@ -23,6 +23,18 @@ class AnnotationRow(Row):
     source: int
     variant: int  # equal among ads of a role that can speak for each other
     site: int  # an employer in a town
+    # The rest of `contract.enrichment.Facets`. They are null in a row from before they existed.
+    isco_code: str | None = None
+    occupation: str | None = None
+    isco_confidence: float | None = None
+    experience_years: float | None = None
+    education: str | None = None
+    salary_year_min: float | None = None
+    salary_year_max: float | None = None
+    salary_implausible: bool | None = None
+    region_code: str | None = None
+    region_codes: list[str] | None = None
+    places: list[str] | None = None
 
 
 class BlockRow(Row):

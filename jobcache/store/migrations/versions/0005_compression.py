@@ -9,8 +9,8 @@ from alembic import op
 
 from jobcache.store.tables.compression import compress
 
-revision = "0004"
-down_revision = "0003"
+revision = "0005"
+down_revision = "0004"
 
 _AT_ONCE = 500
 _PACK_BYTES = 128 * 1024

@@ -1,0 +1,128 @@
+"""One pass over an ad finds every skill, qualification and cue in `vocabulary.toml`, sentence by sentence."""
+
+import re
+import tomllib
+from bisect import bisect_right
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cache
+from importlib.resources import files
+from typing import Any, Literal, NamedTuple
+
+from ahocorasick_rs import AhoCorasick, Implementation
+
+from jobcache.kit.vocabulary import expand, plain_tokens, whole_words
+
+MAX_TEXT_LENGTH = 30_000  # characters of a description; the rest is not read
+
+type Kind = Literal["skills", "everyday", "cased", "cue", "education"]
+
+
+class Entry(NamedTuple):
+    """What a phrase in the vocabulary stands for."""
+
+    kind: Kind
+    name: str  # the skill, the kind of cue, or the level of education
+    isco: tuple[str, ...] = ()
+
+
+class Sentence:
+    """A sentence with its cues, and its other mentions as (start, end, entry)."""
+
+    __slots__ = ("cues", "end", "levels", "preferred_at", "skills", "start", "times")
+
+    def __init__(self, start: int, end: int) -> None:
+        self.start, self.end = start, end
+        self.preferred_at = -1  # where it first says "preferred" or the like
+        self.cues: set[str] = set()
+        self.skills: list[Mention] = []
+        self.levels: list[Mention] = []
+        self.times: list[Mention] = []
+
+
+type Mention = tuple[int, int, Entry]
+
+# A full stop after a short word may end an abbreviation: "e.g. Java", "min. 3 Jahre", "Ph.D. in".
+_FULL_STOP = re.compile(r"\.(?<=[\w)]{4}\.) ")
+
+
+@cache
+def shipped_lists() -> dict[str, Any]:
+    """The contents of `vocabulary.toml`."""
+    return tomllib.loads(files("jobcache.enrich").joinpath("vocabulary.toml").read_text(encoding="utf-8"))
+
+
+def _shipped_entries() -> Iterator[tuple[str, Entry]]:
+    lists = shipped_lists()
+    for field in lists["fields"].values():
+        for kind in ("skills", "everyday", "cased"):
+            for written in filter(None, field.get(kind, "").split(",")):
+                name, *others = written.strip().split("|")
+                entry = Entry(kind, name, tuple(field["isco"].split()))
+                yield name, entry
+                yield from (
+                    (other, entry._replace(kind="skills") if kind == "cased" else entry) for other in others
+                )
+    for name, entries in lists["cues"].items():
+        yield from ((phrase, Entry("cue", name)) for phrase in expand(entries))
+    for name, entries in lists["education"].items():
+        yield from ((phrase, Entry("education", name)) for phrase in expand(entries))
+
+
+class Vocabulary:
+    """The shipped lists and a user's own skills, compiled for searching."""
+
+    def __init__(self, own_skills: Mapping[str, Sequence[str]]) -> None:
+        own = [
+            # One or two letters are a word or an initial too often to count without their context.
+            (spelling, Entry("cased" if spelling == name and len(name) < 3 else "skills", name))
+            for name, others in own_skills.items()
+            for spelling in (name, *others)
+        ]
+        entries = {}
+        for phrase, entry in (*_shipped_entries(), *own):
+            tokens = plain_tokens(phrase).strip()
+            # "Mac OS X / iOS" leaves runs of spaces, and stands for the closer spelling too.
+            entries |= dict.fromkeys(map(whole_words, {tokens, " ".join(tokens.split())} - {""}), entry)
+        patterns = sorted(entries)
+        self._found_as = [(entries[p], int(p[0] == " ") - 1, -1 - int(p[-1] == " ")) for p in patterns]
+        # The faster automaton takes a table row for each letter of each phrase, which suits no huge list.
+        kind = Implementation.DFA if len(patterns) < 6_000 else Implementation.ContiguousNFA
+        self._automaton = AhoCorasick(patterns, store_patterns=False, implementation=kind)
+
+    def sentences(self, text: str) -> list[Sentence]:
+        """The sentences that mention anything. A phrase hides the shorter ones inside it."""
+        mentions: list[Mention] = []
+        found_as = self._found_as
+        for index, start, end in self._automaton.find_matches_as_indexes(f" {plain_tokens(text)} ", True):
+            entry, before, after = found_as[index]
+            start, end = start + before, end + after
+            if mentions and mentions[-1][0] <= start and end <= mentions[-1][1]:
+                continue
+            while mentions and start <= mentions[-1][0]:  # matches come in the order of their ends
+                mentions.pop()
+            mentions.append((start, end, entry))
+
+        found: list[Sentence] = []
+        stops = [0, *(stop.end() for stop in _FULL_STOP.finditer(text)), len(text) + 1]
+        sentence = Sentence(0, -1)
+        for mention in mentions:
+            start, _, (kind, name, _) = mention
+            if start >= sentence.end:
+                stop = bisect_right(stops, start)
+                left, right = stops[stop - 1], stops[stop]
+                line_end = text.find("\n", start, right)
+                sentence = Sentence(
+                    text.rfind("\n", left, start) + 1 or left, right if line_end < 0 else line_end
+                )
+                found.append(sentence)
+            if kind == "cue":
+                sentence.cues.add(name)
+                if name in ("years", "months"):
+                    sentence.times.append(mention)
+                elif name == "preferred" and sentence.preferred_at < 0:
+                    sentence.preferred_at = start
+            elif kind != "education":
+                sentence.skills.append(mention)
+            elif name != "none":
+                sentence.levels.append(mention)
+        return found

@@ -1,0 +1,83 @@
+"""Which of the vocabulary's words are meant as skills."""
+
+import re
+
+from jobcache.enrich.coding.mentions import Entry, Mention, Sentence
+
+LIST_GAP = 7  # characters between two skills of one list, as in "Python, and Go"
+
+_LEAD_IN = re.compile(r"(?:\b(?:in|with|using|of|as|like|mit|met|van|en|avec|con|de|com|z|med) |[(/:] ?)$")
+_JOB_WORD = re.compile(r"[ -](?:develop|engineer|programm|experience|skills|entwick|kenntnis|is an? )", re.I)
+# "R&D", "C-level", "Go-to-market", "Swift Parcels", "Spring 2027"
+_BEGINS_A_NAME = re.compile(r"[&'’]| & [A-Z]\b|-[a-zA-Z]| [A-Z][a-z]| 20\d\d|\.[A-Za-z]\b")
+_ENDS_A_NAME = re.compile(r"(?:[A-Z][a-z]+ |[&°'’]|\b[A-Z]\.|\d ?)$")  # "Series C", "20 °C"
+
+
+def skills_in(text: str, sentences: list[Sentence], employer: str = "") -> dict[Entry, str]:
+    """The skills that a text asks for, each with the ad's own words for it."""
+    found: dict[Entry, str] = {}
+    own_name = employer.casefold()
+    for sentence in sentences:
+        mentions, cues = sentence.skills, sentence.cues
+        is_asked = bool(sentence.levels) or "asks" in cues or "experience" in cues
+        if not mentions or ("notice" in cues and not is_asked):
+            continue
+        for index, (start, end, entry) in enumerate(mentions):
+            if entry in found:
+                continue
+            if entry.kind == "everyday":
+                if "notice" in cues or not (is_asked or _is_in_a_list(mentions, index)):
+                    continue
+            elif entry.kind == "cased" and not _is_meant(text, sentence, index, is_asked):
+                continue
+            if not (text[start:end].casefold() in own_name and _is_employer(text, start, end, own_name)):
+                found[entry] = text[start:end]
+    return found
+
+
+def _is_in_a_list(mentions: list[Mention], index: int) -> bool:
+    """Whether a run of skills, one after the other, holds this one and one that needs no context."""
+    for step in (-1, 1):
+        at = index
+        while 0 <= at + step < len(mentions) and abs(at - index) < 4:
+            left, right = sorted((at, at + step))
+            if mentions[right][0] - mentions[left][1] > LIST_GAP:
+                break
+            at += step
+            if mentions[at][2].kind == "skills":
+                return True
+    return False
+
+
+def _is_meant(text: str, sentence: Sentence, index: int, is_asked: bool) -> bool:
+    """Whether a word such as "Go", "Swift" or "CAD" is the skill, judging by its case and its neighbours."""
+    start, end, (_, name, _) = sentence.skills[index]
+    written, before = text[start:end], text[max(sentence.start, start - 12) : start]
+    if name.startswith("."):  # ".NET" is no word, but a site's address may end so
+        return before.endswith(".") and not before[-2:-1].isalnum()
+    if written != name:  # in another case only among tags, as in "python, react"
+        is_tag = (
+            len(name) > 2 and not re.search(r"\b(?:and|or|to) $", before) and not text.startswith(" to ", end)
+        )
+        return is_tag and _is_in_a_list(sentence.skills, index)
+    if _JOB_WORD.match(text, end):
+        return True
+    is_listed, is_acronym = _is_in_a_list(sentence.skills, index), len(name) > 2 and name.isupper()
+    if _BEGINS_A_NAME.match(text, end) and not (is_listed and text[end] == " "):
+        return is_acronym and is_asked
+    if is_listed:
+        return True
+    if is_acronym:  # beside an amount, "CAD" is a currency
+        return is_asked or not re.search(r"[$\d]", text[max(sentence.start, start - 25) : end + 8])
+    if len(name) < 3 and _ENDS_A_NAME.search(before):
+        return False
+    if not any(map(str.isalpha, before)):  # any word has a capital here, so it must stand alone
+        return len(name) > 1 and not any(map(str.isalpha, text[end : sentence.end][:20]))
+    has_company = any(other.kind == "skills" for _, _, other in sentence.skills[:20])
+    return is_asked or (len(name) > 1 and has_company) or (len(name) > 2 and bool(_LEAD_IN.search(before)))
+
+
+def _is_employer(text: str, start: int, end: int, name: str) -> bool:
+    """Whether a mention is the employer's name or part of it: "Snowflake", "Acme Welding"."""
+    around = text[max(0, start - len(name)) : end + len(name)].casefold()
+    return name.partition(" ")[0].rstrip(",") == text[start:end].casefold() or name in around

@@ -1,0 +1,84 @@
+"""What the classifier sees of a title: its words, pairs of them, and runs of letters inside them.
+
+Runs of letters carry compounds ("Intensivkrankenpfleger"), endings and words that languages share.
+"""
+
+import math
+import re
+import tomllib
+from functools import cache
+from importlib.resources import files
+from itertools import pairwise
+from zlib import crc32
+
+from jobcache.enrich.words import bare_title, words
+from jobcache.kit.vocabulary import expand
+
+BUCKETS = 1 << 26  # features are hashed, so the weights hold no label's text
+ASIDE_WEIGHT = 0.45  # of the team or field that follows the job: "Data Analyst, Payments"
+
+_PARTS = re.compile(r"[,|()\[\]:;]|\s[-–—/@]+|[-–—/]+\s")
+# Words that say nothing of the kind of work.
+_NOISE = frozenset(
+    words("""
+    senior sr snr junior jr medior mid level entry graduate intern internship trainee apprentice principal
+    student fresh i ii iii iv remote hybrid onsite freelance temporary permanent parttime fulltime urgent
+    urgently hiring wanted needed vacancy job jobs new werkstudent praktikant praktikum ausbildung azubi
+    vollzeit teilzeit stagiair stagiaire afstudeerstage alternance cdi cdd confirme the a an and or of for
+    to at with in cum und oder fur der die das im als et ou de des du en la le les d l y o e del el di per
+    da do van voor het och ds w""")
+)
+_SYNONYMS = {"analist": "analyst", "vp": "director", "svp": "director", "avp": "director", "mgr": "manager"}
+# These name a rank, and the field follows: "Director of Sales" and "Manager, Sales" are turned around.
+_RANKS = frozenset({"director", "manager", "supervisor", "specialist", "coordinator", "analyst", "associate"})
+_RANK_PREFIX = re.compile(
+    r"\b(?:(?:deputy|associate|assistant|regional|global) (?=director)|stage(?=:))", re.I
+)
+_HEAD_OF = re.compile(r"\b(?:head(?= of)|vice president)\b", re.IGNORECASE)
+
+
+def parts(title: str) -> list[list[str]]:
+    """The words of the job itself, and then those of each aside."""
+    plain = _HEAD_OF.sub("director", _RANK_PREFIX.sub("", bare_title(title).replace("'", " ")))
+    found = [
+        kept[:12]
+        for part in _PARTS.split(plain)[:6]
+        if (kept := [_SYNONYMS.get(w, w) for w in words(part) if w not in _NOISE and not w.isdigit()])
+    ]
+    if found and found[0][0] in _RANKS:
+        rank, *field = found.pop(0)
+        field = field or (found.pop(0) if found else [])
+        found.insert(0, [*field, rank] if _RANKS.isdisjoint(field) else [rank, *field])
+    return found
+
+
+def terms(title: list[list[str]]) -> dict[str, float]:
+    """Each part's words, its pairs of words, and its first and last word, with their weights."""
+    found: dict[str, float] = {}
+    for number, kept in enumerate(title):
+        for term in (*kept, *map(" ".join, pairwise(["^", *kept, "$"]))):
+            found.setdefault(term, ASIDE_WEIGHT if number else 1.0)
+    return found
+
+
+@cache
+def common_titles() -> list[tuple[str, str]]:
+    """Each title in `common_titles.toml`, with its code."""
+    lists = tomllib.loads(files(__package__).joinpath("common_titles.toml").read_text("utf-8")).values()
+    return [(title, code) for codes in lists for code, entry in codes.items() for title in expand(entry)]
+
+
+def features(term: str) -> tuple[list[int], list[float]]:
+    """The hashed features of one term, and their values."""
+    own = crc32(f"={term}".encode()) % BUCKETS
+    if " " in term:
+        return [own], [0.6]
+    padded = f"<{term[:40]}>"
+    runs = [padded[at : at + size] for size in (4, 5) for at in range(len(padded) - size + 1)]
+    hashed = [crc32(run.encode()) % BUCKETS for run in runs]
+    return [own, *hashed], [0.6, *(1 / math.sqrt(len(runs)) for _ in runs)]
+
+
+def length(found: dict[str, float]) -> float:
+    """What a title's values are divided by, so that long and short titles score alike."""
+    return math.sqrt(sum(weight * weight for term, weight in found.items() if " " not in term)) or 1.0
