@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from jobcache.query.export import Exported
     from jobcache.query.frames import When
     from jobcache.query.search import SearchIndex
+    from jobcache.query.search.saved import SavedSearches
     from jobcache.query.snapshot import Snapshots
 
 type Path = str | os.PathLike[str]
@@ -164,6 +165,13 @@ class Cache(SourceList):
     def recommend(self, ad_ids: Sequence[str], limit: int = 20, **filters: Any) -> pl.DataFrame:
         """Jobs for someone who liked these ads."""
         return self._index.recommend(ad_ids, limit, **filters)
+
+    @cached_property
+    def searches(self) -> SavedSearches:
+        """Saved searches: `save`, `remove`, `to_frame`, and their `new` roles and `alerts`."""
+        from jobcache.query.search.saved import SavedSearches
+
+        return SavedSearches(self._index, self._clock)
 
     @cached_property
     def admin(self) -> Operator:

@@ -32,8 +32,8 @@ class SearchIndex:
     """One store's search. Every answer is as new as the store was when the call began."""
 
     def __init__(self, snapshots: Snapshots) -> None:
-        self._snapshots, self._store = snapshots, snapshots.store
-        self._text = text.TextIndex(self._store)
+        self._snapshots, self.store = snapshots, snapshots.store
+        self._text = text.TextIndex(self.store)
         self._vectors: tuple[str, VectorIndex] | None = None
 
     def search(self, query: str, limit: int = 20, *, semantic: bool = True, **filters: Any) -> pl.DataFrame:
@@ -67,7 +67,7 @@ class SearchIndex:
         def find(ads: _Ads) -> pl.DataFrame:
             examples, vectors = ads.snapshot.look_up(liked), self._embeddings()
             ads.allowed = ads.allowed.filter(~pl.col("role_id").is_in(examples["role_id"].implode()))
-            query = text.like(ads.searcher(), with_texts(self._store, examples.tail(MAX_LIKED_ADS)))
+            query = text.like(ads.searcher(), with_texts(self.store, examples.tail(MAX_LIKED_ADS)))
             scored = ads.scored(query, _HITS_WITH_VECTORS if vectors else limit)
             if vectors and (centre := vectors.centre(liked)) is not None:
                 scored = _plus(scored, vectors.cosines(centre), ads.allowed, 0)
@@ -109,21 +109,21 @@ class SearchIndex:
 
     def _known(self, ad_ids: list[str]) -> list[str]:
         """Today's id of each of these ads."""
-        with self._store.read() as db:
+        with self.store.read() as db:
             found = read_ads(db, ad_ids)
             current = [ad_id if ad_id in found else current_id(db, ad_id) for ad_id in ad_ids]
             for ad_id in {*current} - found.keys():
                 if not read_ads(db, [ad_id]):
-                    raise BadInput(f"There is no ad {ad_id!r:.80} in {self._store.name}.")
+                    raise BadInput(f"There is no ad {ad_id!r:.80} in {self.store.name}.")
         return current
 
     def _embeddings(self) -> VectorIndex | None:
-        with self._store.read() as db:
+        with self.store.read() as db:
             if not read_settings(db).pack:
                 return None
             from jobcache.query.search.vectors import VectorIndex  # only now, as it loads numpy
 
-            version = self._store.version(db)
+            version = self.store.version(db)
             if not self._vectors or self._vectors[0] != version:
                 self._vectors = version, VectorIndex(db, self._vectors[1] if self._vectors else None)
         return self._vectors[1] if self._vectors[1].exists else None
