@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 
     from jobcache.api.collecting import Collected, Source
     from jobcache.api.explained import Explained
+    from jobcache.api.importing import Imported
     from jobcache.api.operator import Operator
     from jobcache.broker.core import Broker
     from jobcache.query.changes import Cursor
@@ -27,6 +28,7 @@ if TYPE_CHECKING:
     from jobcache.query.search import SearchIndex
     from jobcache.query.search.saved import SavedSearches
     from jobcache.query.snapshot import Snapshots
+    from jobcache.tabular.tables import Table
 
 type Path = str | os.PathLike[str]
 
@@ -80,6 +82,24 @@ class Cache(SourceList):
         if grouping is not None:
             self.broker.write(regrouping.configure, grouping=Grouping.load(grouping))
         return collect(self.broker, sources, transport, self._adapters, progress, tag=tag, whole=whole)
+
+    def import_ads(
+        self,
+        file_or_frame: Table,
+        seen_at: When | None = None,
+        *,
+        day_first: bool | None = None,
+        progress: bool | None = None,
+    ) -> Imported:
+        """Add a dump from JobSpy, ats-scrapers or `export`, or any table with a URL and a title.
+
+        The file's own dates are kept, and `seen_at` dates the rows that have none. A row with no date at
+        all counts as seen now, and leaves an ad that the store already has alone. `day_first` says how to
+        read 05/04/2025 if its column doesn't show it. Rows that can't be read are returned with reasons.
+        """
+        from jobcache.api.importing import import_ads
+
+        return import_ads(self.broker, file_or_frame, seen_at, day_first, progress)
 
     def enrich(self, *, progress: bool | None = None, **settings: Any) -> dict[str, Any]:
         """Change `grouping`, `pack` or `extract`, and do the work that follows. Returns what is left."""
@@ -220,6 +240,7 @@ class Cache(SourceList):
 _CALLS = (
     ("collect(urls)", "reads boards, feeds and pages now, with a summary for each"),
     ("sources()", "the sources that the store keeps, with their health; collect() reads them all"),
+    ("import_ads(file)", "adds a dump from JobSpy, ats-scrapers or any table"),
     ("ads(), roles()", "a polars frame with a row for each ad, or for each job"),
     ("sql(query)", "DuckDB on the tables ads, roles and changes"),
     ("changes(after), ads(as_of=)", "what changed since a cursor, and what the store showed on a date"),

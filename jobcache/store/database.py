@@ -4,7 +4,7 @@ import random
 import sqlite3
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import closing, contextmanager, suppress
 from datetime import UTC, datetime
 from functools import cache
@@ -39,7 +39,8 @@ class StoreUnavailable(JobcacheError):
 class Store:
     """The shared database: a SQLite file, PostgreSQL or CockroachDB."""
 
-    backdates = False  # set on an import's copy, so that the change log keeps the dates of its file
+    # On an import's copy of a store: for some ads, the earlier time from which a change counts in the log.
+    backdates: Mapping[str, float] = {}
 
     def __init__(self, target: Target, *, create: bool = True) -> None:
         self.url = url_of(target)
@@ -99,7 +100,7 @@ class Store:
                 with self._turn, self.engine.begin() as db:
                     meter_of(db).units = 0
                     self._take_turn(db)
-                    with journaled(db, backdated=self.backdates):
+                    with journaled(db, self.backdates):
                         result = change(db)
                     self._account(db, revises)
                 return result

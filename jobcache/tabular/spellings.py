@@ -66,11 +66,12 @@ _SPREADSHEET_DAY = re.compile(r"([3-6]\d{4})(?:[.,]\d+)?")
 def dates(values: Sequence[str], day_first: bool | None = None) -> list[date]:
     """Each value as a day. Without `day_first`, the values themselves must show which comes first."""
     if day_first is None:
-        day_first = _day_first(values)
+        day_first = is_day_first(values)
     return [_date(value, day_first) for value in values]
 
 
-def _day_first(values: Sequence[str]) -> bool:
+def is_day_first(values: Sequence[str]) -> bool:
+    """Whether these dates put the day before the month. Raises Unreadable if they leave it in doubt."""
     proofs: dict[bool, str] = {}
     doubtful = None
     for value in values:

@@ -40,7 +40,7 @@ RIGHT = (1, ["Cook"], "Baker")
 
 def in_a_process(site, setup):
     script = f"""
-        import jobcache, os, resource, signal
+        import jobcache, os, resource
         cache = jobcache.open({str(site.broker.store.path)!r})
         {setup}
         print(cache.sql("select count(*) from ads where title = 'Cook'").item(), cache.search("cook").height)
@@ -105,7 +105,7 @@ def test_a_store_put_back_from_a_backup_is_not_answered_from_its_lost_future(loc
 
 @pytest.mark.skipif(sys.platform == "win32", reason="it needs signals and limits")
 def test_a_full_disk_a_kill_and_two_processes_at_once(local, folder):
-    full = "cache.changes(); signal.signal(signal.SIGXFSZ, signal.SIG_IGN); resource.setrlimit(resource.RLIMIT_FSIZE, (300, 300))"
+    full = "resource.setrlimit(resource.RLIMIT_FSIZE, (300, 300))"
     assert in_a_process(local, full).stdout == "1 1\n"
     kill = "from jobcache.query.search import text; text.Document = lambda **_: os.kill(os.getpid(), 9)"
     assert in_a_process(local, kill).returncode == -9

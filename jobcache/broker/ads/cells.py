@@ -8,6 +8,7 @@ from jobcache.contract import FIELDS
 from jobcache.store.ads import Cells
 from jobcache.store.tables import VoteRow
 
+IMPORT = "import"  # stands for the adapter in an imported vote
 NO_AD = ("closed", "not_ad")  # these answers are their own digests
 _UNCOMPARED = frozenset(name for name, spec in FIELDS.items() if spec.compare == "never")
 
@@ -30,9 +31,10 @@ class Observed:
             return Observed(said, dict.fromkeys(named, giver))
         cells, given_by = Cells(dict(self.cells.values), dict(self.cells.blanks)), dict(self.given_by)
         if answer == "ad":
-            # What they gave before and now leave out was withdrawn. "unknown" erases nothing.
+            # What they gave before and now leave out was withdrawn, and so is what a dump gave.
+            # "unknown" erases nothing.
             left_out = given_by.keys() - named - set(claim.get("unknown", ()))
-            for name in [name for name in left_out if given_by[name] == giver]:
+            for name in [name for name in left_out if given_by[name] in (giver, f"{IMPORT} ")]:
                 cells.assign(name, Cells(blanks={name: "empty"}))
         for name in named:
             cells.assign(name, said)

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
-from jobcache.broker.ads.cells import Step, steps_of
+from jobcache.broker.ads.cells import IMPORT, Step, steps_of
 from jobcache.broker.state.queue import observe_task_id
 from jobcache.broker.state.repository import trust_of
 from jobcache.broker.state.transaction import Transaction
@@ -86,8 +86,11 @@ def _cell(name: str, ad: Ad, steps: list[Step]) -> Record:
         unvoted = dict.fromkeys(("since", "vote_id", "device_id", "adapter_id"))
         return cell | unvoted | {"reason": "filled in by its role or by enrichment", "evidence": []}
     vote = setter.vote
-    cited = vote.evidence["cited"].get(name, ())
-    evidence = [ref for ref in vote.evidence["observation"]["evidence_refs"] if ref["id"] in cited]
+    if vote.adapter_id == IMPORT:
+        evidence = [{"kind": IMPORT, "locator": vote.reason}]
+    else:
+        cited = vote.evidence["cited"].get(name, ())
+        evidence = [ref for ref in vote.evidence["observation"]["evidence_refs"] if ref["id"] in cited]
     voted = {key: getattr(vote, key) for key in ("vote_id", "device_id", "adapter_id", "reason")}
     return cell | {"since": vote.decided_at} | voted | {"evidence": evidence}
 

@@ -33,7 +33,7 @@ CHOSEN_VERSIONS = """
     )
     select
         key,
-        coalesce(logged_seq is null or imported_since > seen, false) as is_import,
+        coalesce(logged_seq is null or epoch_ms(imported_since) > epoch_ms(seen) + 1, false) as is_import,
         if(is_import, imported_seq, logged_seq) as seq,
         if(is_import, imported_since, logged_since) as since,
         if(is_import, imported_since, seen) as last_seen,

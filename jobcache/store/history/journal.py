@@ -2,7 +2,7 @@
 
 import time
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any
 
@@ -34,9 +34,9 @@ def journal_of(db: Connection) -> Journal:
 
 
 @contextmanager
-def journaled(db: Connection, *, backdated: bool = False) -> Iterator[None]:
-    """Log what is written within this block. A `backdated` change counts from its ad's last sighting."""
-    db.info[WATCHER] = Journal(db, backdated=backdated)
+def journaled(db: Connection, backdates: Mapping[str, float]) -> Iterator[None]:
+    """Log what is written within this block. An ad in `backdates` changes at the time given there."""
+    db.info[WATCHER] = Journal(db, backdates)
     try:
         yield
         if journal := db.info.get(WATCHER):
@@ -48,10 +48,10 @@ def journaled(db: Connection, *, backdated: bool = False) -> Iterator[None]:
 class Journal:
     """Keeps each part of an ad's state as it was before the transaction first touched it."""
 
-    def __init__(self, db: Connection, *, backdated: bool = False) -> None:
+    def __init__(self, db: Connection, backdates: Mapping[str, float]) -> None:
         self.now = time.time()  # a broker sets its own clock's time
         self._db = db
-        self._backdated = backdated
+        self._backdates = backdates
         self._witnessed: set[str] = set()
         self._imported: list[Entry] = []
         self._cells: dict[str, State | None] = {}
@@ -116,8 +116,7 @@ class Journal:
         """Append what the transaction has changed to the log."""
         seen: dict[Sighted, list[str]] = defaultdict(list)
         self._compare_sources(seen)
-        touched = [*(self._cells | self._annotations)]
-        asked = [*self._tasks, *(ad_id for ad_id in touched if self._backdated or ad_id in self._cells)]
+        asked = self._tasks | self._cells
         now = {row[0]: (row[1], row[2]) for row in rows_in(self._db, _TASKS_OF_ADS, ads.c.ad_id, asked)}
         undo: dict[str, State] = defaultdict(dict)
         self._compare_tasks(now, undo, seen)
@@ -130,7 +129,7 @@ class Journal:
         entries = []
         for ad_id in [*changes, *(ad_id for ad_id in undo if ad_id not in changes)]:
             last_seen = now[ad_id][0] if ad_id in now else None
-            at = last_seen if self._backdated and last_seen is not None else self.now
+            at = self._backdates.get(ad_id, self.now)
             is_new = ad_id in self._cells and self._cells[ad_id] is None
             entries.append(Entry(ad_id, at, None if is_new else undo[ad_id], changes.get(ad_id, [])))
             if is_new and last_seen is not None:
