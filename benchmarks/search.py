@@ -26,7 +26,6 @@ from jobcache.store.enrichment import write_settings
 from jobcache.store.rows import insert_new
 from jobcache.store.tables import AdWorkRow, CachedAnswerRow
 
-TARGET = "under 50"
 QUERIES = [
     "data engineer berlin", "python", "senior accountant london", "the team experience", "nurse",
     "you work with our customers and the team on a new product", "nowhere",
@@ -44,20 +43,20 @@ def add_vectors(store: Store, ad_ids: list[str]) -> None:
     store.write(lambda db: write_settings(db, EnrichmentSettings(pack="multilingual")))
 
 
-def show[T](name: str, call: Callable[[T], object], inputs: Iterable[T], target: str = TARGET) -> None:
+def show[T](name: str, call: Callable[[T], object], inputs: Iterable[T]) -> None:
     walls, cpus = [], []
     for each in inputs:
         wall, cpu = time.perf_counter(), time.process_time()
         call(each)
         walls.append(1000 * (time.perf_counter() - wall))
         cpus.append(1000 * (time.process_time() - cpu))
-    print(f"{name:36}{median(walls):9,.0f}{max(walls):9,.0f}{median(cpus):9,.0f}  {target}", flush=True)
+    print(f"{name:36}{median(walls):9,.0f}{max(walls):9,.0f}{median(cpus):9,.0f}", flush=True)
 
 
 def time_queries(cache: Cache, with_model: bool) -> None:
-    show("first search, which indexes", cache.search, ["data"], "")
+    show("first search, which indexes", cache.search, ["data"])
     cache.collect([Boards.url("new", 100)], Boards())
-    show("first search after 100 new ads", cache.search, ["data"], "")
+    show("first search after 100 new ads", cache.search, ["data"])
     ad_ids = cache.ads(["title"])["ad_id"]
     some = ad_ids.sample(10, seed=0).to_list()
     show("search", cache.search, QUERIES)
@@ -65,10 +64,10 @@ def time_queries(cache: Cache, with_model: bool) -> None:
     show("similar", cache.similar, some)
     show("recommend from ten ads", cache.recommend, [some] * 3)
     add_vectors(cache.store, ad_ids.to_list())
-    show("first query with vectors", cache.similar, some[:1], "")
+    show("first query with vectors", cache.similar, some[:1])
     show("similar, with vectors", cache.similar, some)
     if with_model:
-        show("first search, which loads the model", cache.search, ["data"], "")
+        show("first search, which loads the model", cache.search, ["data"])
         show("search, with vectors", cache.search, QUERIES)
 
 
@@ -79,6 +78,6 @@ if __name__ == "__main__":
     count = 2_000 if quick else 100_000
     with tempfile.TemporaryDirectory() as folder:
         build(Path(folder) / "jobs.db", count)
-        print(f"{f'{count:,} ads':36}   median    worst      CPU  target")
+        print(f"{f'{count:,} ads':36}   median    worst      CPU")
         with jobcache.open(Path(folder) / "jobs.db") as opened:
             time_queries(opened, with_model=not quick and bool(find_spec("sentence_transformers")))

@@ -66,7 +66,7 @@ def test_ats_scrapers_lines_keep_their_dates_and_bad_rows_are_returned(cache, tm
     lines = [json.dumps(good), "{cut off", *(json.dumps(good | change) for change in bad)]
     (tmp_path / "jobs.jsonl.gz").write_bytes(gzip.compress("\n".join(lines).encode()))
     imported = cache.import_ads(tmp_path / "jobs.jsonl.gz")
-    reasons = ("no JSON", "not a web address", "no title", "future", "same URL")
+    reasons = ("no JSON", "not a URL", "no title", "future", "same URL")
     assert imported.rejected["row"].to_list() == [2, 3, 4, 5, 6]
     assert all(words in reason for words, reason in zip(reasons, imported.rejected["reason"], strict=True))
     assert "posted_at was dropped: 'soon'" in imported.dropped["reason"].item()

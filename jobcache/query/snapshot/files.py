@@ -27,6 +27,7 @@ type Build = Callable[[], Iterator[pl.DataFrame]]
 # A release, a migration or a new column makes earlier files useless.
 FORMAT = sha256(f"{VERSION} {REVISIONS[-1]} {STATE_SCHEMA}")[:8]
 
+_SUFFIX = "snapshot"  # the files are Parquet, but a user's `**/*.parquet` must not find them
 _ROW_GROUP = 50_000
 _ABANDONED_SECONDS = 3_600  # until then, a file that doesn't fit may be another process's work in hand
 
@@ -75,7 +76,7 @@ class Files:
         start = base.end if base else None
         rows: Path | pl.DataFrame | None = None
         if self._folder:
-            names = (self._table, FORMAT, *(start or ("", "")), *end, "parquet")
+            names = (self._table, FORMAT, *(start or ("", "")), *end, _SUFFIX)
             path = self._folder / ".".join(map(str, names))
             with suppress(OSError, pl.exceptions.ComputeError):  # polars words a full disk as the second
                 with atomic_write(path, private=True) as file:
@@ -105,7 +106,7 @@ class Files:
         return False
 
     def _on_disk(self) -> Iterator[Part]:
-        for path in self._folder.glob(f"{self._table}.{FORMAT}.*.parquet") if self._folder else ():
+        for path in self._folder.glob(f"{self._table}.{FORMAT}.*.{_SUFFIX}") if self._folder else ():
             with suppress(ValueError):
                 _, _, first, first_token, last, last_token, _ = path.name.split(".")
                 start = Position(int(first), first_token) if first else None
