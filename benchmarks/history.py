@@ -59,8 +59,15 @@ def in_new_process(imports: str, call: str) -> Seconds:
 
 
 def show(name: str, seconds: Seconds, beside: Seconds | None = None) -> None:
-    ratios = [f"{ours / theirs:.1f}×" for ours, theirs in zip(seconds, beside, strict=True)] if beside else [""] * 4
-    print(f"{name:38}" + "".join(f"{1000 * s:9,.0f} {r:>6}" for s, r in zip(seconds, ratios, strict=True)), flush=True)
+    ratios = (
+        [f"{ours / theirs:.1f}×" for ours, theirs in zip(seconds, beside, strict=True)]
+        if beside
+        else [""] * 4
+    )
+    print(
+        f"{name:38}" + "".join(f"{1000 * s:9,.0f} {r:>6}" for s, r in zip(seconds, ratios, strict=True)),
+        flush=True,
+    )
 
 
 def add_history(path: Path, days: int) -> None:
@@ -134,7 +141,9 @@ def time_import(folder: Path, count: int) -> None:
 
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
     parser.add_argument("--ads", type=int, nargs="*", default=[50_000], help="sizes, in whole thousands")
     parser.add_argument("--days", type=int, default=365, help="of history")
     parser.add_argument("--import-ads", type=int, default=3_000, help="0 leaves the import out")

@@ -8,6 +8,7 @@ import polars as pl
 
 from jobcache.broker.ads.explain import Explanation
 from jobcache.common import blocks
+from jobcache.contract.base import printable
 from jobcache.store.rows import Record
 
 _TIMES = ("since", "at", "cast_at")
@@ -57,7 +58,7 @@ class Explained:
         )
 
     def __repr__(self) -> str:
-        return repr(self._block())
+        return printable(repr(self._block()))
 
     def _repr_html_(self) -> str:
         return self._block()._repr_html_()

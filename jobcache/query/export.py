@@ -22,6 +22,8 @@ from jobcache.store.history import log
 from jobcache.tabular.tables import FORMULA_START
 
 _BATCH_ROWS = 5_000
+# Ads that an earlier release stored may hold these, and they would steer a terminal that shows the file.
+_CONTROLS = r"\x1b\[[0-?]*[@-~]|[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f]"
 _ADDRESS = re.compile(r"(?i)(s3(?=:/)|[a-z][a-z0-9+.-]+(?=://)):/+([^/]*)/?(.*)")  # a Path drops one slash
 
 
@@ -118,7 +120,8 @@ def _uploaded(scheme: str, bucket: str, key: str) -> Iterator[BinaryIO]:
 def for_spreadsheets(frame: pl.DataFrame) -> pl.DataFrame:
     """Lists become text, and text that a spreadsheet would run as a formula gets an apostrophe first."""
     flat = frame.with_columns(pl.col(pl.List(pl.String)).list.join(", "))
-    return flat.with_columns(pl.col(pl.String).str.replace(f"^({FORMULA_START})", "'$1"))
+    plain = pl.col(pl.String).str.replace_all(_CONTROLS, "")
+    return flat.with_columns(plain.str.replace(f"^({FORMULA_START})", "'$1"))
 
 
 def _parquet(batches: Iterator[pl.DataFrame], file: BinaryIO) -> None:

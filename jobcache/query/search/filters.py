@@ -3,7 +3,7 @@
 import difflib
 import math
 from collections.abc import Iterable, Mapping
-from datetime import time
+from datetime import time, timedelta
 from typing import Any
 
 import polars as pl
@@ -52,7 +52,10 @@ def _test(name: str, wanted: Any) -> pl.Expr:
     if name == "posted_after":
         return pl.col("posted_at") >= parse_when(wanted, name, time.min).date()
     if name == "first_seen_after":  # of the role, so that a repost of an old job is not new
-        return pl.col("first_seen").min().over("role_id") > parse_when(wanted, name, time.min)
+        start = parse_when(wanted, name, time.min)
+        if start != parse_when(wanted, name, time.max):  # a date includes its midnight
+            start -= timedelta(microseconds=1)
+        return pl.col("first_seen").min().over("role_id") > start
     values = list(wanted) if isinstance(wanted, Iterable) and not isinstance(wanted, str) else [wanted]
     kind = _type_of(name)
     if kind.is_temporal():
