@@ -1,4 +1,4 @@
-"""First queries in a new process, the past, the feed and imports, each beside what it should be compared with.
+"""First queries in a new process, the past, the feed and imports, each beside its peer.
 
     python -m benchmarks.history [--ads 50000 1000000] [--days 365] [--import-ads 3000] [--quick]
 

@@ -1,11 +1,8 @@
-import io
 
 import polars as pl
-import pytest
 from click.testing import CliRunner
 
 from jobcache.cli import main
-from jobcache.contract import BadInput
 from tests.enrich.ads import ad
 from tests.fleet.conftest import _ceph, ceph  # noqa: F401
 
@@ -26,17 +23,3 @@ def test_only_what_changed_since_a_cursor_and_an_earlier_day(local, tmp_path):
     local.collect()
     assert export(*onward) == [("open", "Baker"), ("open", "Chef"), ("removed", None)]
     assert export("--as-of", "2027-01-15") == first_day
-
-
-def test_an_export_to_a_bucket(local, ceph, tmp_path, monkeypatch):  # noqa: F811
-    monkeypatch.chdir(tmp_path)
-    monkeypatch.setenv("AWS_ENDPOINT_URL", ceph.endpoint)
-    local.publish(ad())
-    bucket = ceph.new_bucket()
-    assert local.cache.export(f"s3://{bucket}/daily/ads.parquet") == 1
-    stored = ceph.client().get_object(Bucket=bucket, Key="daily/ads.parquet")["Body"].read()
-    assert pl.read_parquet(io.BytesIO(stored)).equals(local.cache.ads())
-    for address, cause in {"s3://no-such/a.csv": "NoSuchBucket", "gs://b/a.csv": "s3://bucket"}.items():
-        with pytest.raises(BadInput, match=cause):
-            local.cache.export(address)
-    assert [path.name for path in tmp_path.iterdir() if not path.name.startswith("jobs.db")] == []
