@@ -1,5 +1,8 @@
 """Cache: a store, its broker and a local device, wired together. The work itself is done elsewhere."""
 
+# With this, `inspect.signature` and Jupyter's help need none of the names that are imported only for mypy.
+from __future__ import annotations
+
 import os
 import time
 from collections.abc import Callable, Iterable, Sequence

@@ -2,11 +2,11 @@
 
 import os
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from copy import copy
 from dataclasses import dataclass
 from datetime import time
-from itertools import batched, zip_longest
+from itertools import batched, chain, zip_longest
 from pathlib import Path
 
 import polars as pl
@@ -15,14 +15,16 @@ from jobcache.api.collecting import work
 from jobcache.broker.ads.imports import Sighting, admit_sightings
 from jobcache.broker.core import Broker
 from jobcache.common import blocks
+from jobcache.common.cores import Cores
 from jobcache.contract import BadInput
 from jobcache.query.frames import When, parse_when
-from jobcache.tabular.dumped_ads import DATES, DumpedAd, day_orders, parse_rows
-from jobcache.tabular.dumps import DumpRow, read_dump
+from jobcache.tabular.dumped_ads import DATES, Chunk, DayOrders, DumpedAd, day_orders, parse_rows
+from jobcache.tabular.dumps import read_dump
 from jobcache.tabular.tables import Table
 
 BATCH_ROWS = 2_000
 
+_CHUNK_ROWS = 200
 _LEEWAY_SECONDS = 86_400  # a time in another zone, written without its offset, may seem to be in the future
 _PROBLEMS = {"row": pl.Int64, "url": pl.String, "reason": pl.String}
 
@@ -72,7 +74,7 @@ def import_ads(
     broker.store = copy(broker.store)
     broker.store.backdates = dates
     counts, rejected, dropped = Counter[str](), list[_Problem](), list[_Problem]()
-    for batch in _parsed(source, day_first):
+    for batch in batched(_parsed(source, day_first), BATCH_ROWS, strict=False):
         by_url: dict[str, list[DumpedAd]] = defaultdict(list)
         for ad in batch:
             if reason := _reason_to_reject(ad, by_url, now):
@@ -89,12 +91,17 @@ def import_ads(
     return Imported(counts["new"], counts["updated"], counts["older"], counts["known"], *frames)
 
 
-def _parsed(source: Table, day_first: bool | None) -> Iterator[list[DumpedAd]]:
-    orders = None if day_first is None else dict.fromkeys(DATES, day_first)
-    batches: Iterable[tuple[DumpRow, ...]] = batched(read_dump(source), BATCH_ROWS, strict=False)
-    for rows in batches:
-        orders = orders or day_orders(rows, lambda: read_dump(source))
-        yield parse_rows(rows, orders or {})
+def _parsed(source: Table, day_first: bool | None) -> Iterator[DumpedAd]:
+    """The dump's rows in order, parsed on every core."""
+
+    def chunks() -> Iterator[Chunk]:
+        orders: DayOrders = {} if day_first is None else dict.fromkeys(DATES, day_first)
+        for rows in batched(read_dump(source), _CHUNK_ROWS, strict=False):
+            orders = orders or day_orders(rows, lambda: read_dump(source))
+            yield Chunk(rows, orders)
+
+    with Cores() as cores:
+        yield from chain.from_iterable(cores.map(parse_rows, chunks()))
 
 
 def _reason_to_reject(ad: DumpedAd, by_url: dict[str, list[DumpedAd]], now: float) -> str | None:

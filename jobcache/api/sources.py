@@ -1,5 +1,8 @@
 """A store's list of sources, as the methods that `Cache` has for it."""
 
+# With this, `inspect.signature` and Jupyter's help need none of the names that are imported only for mypy.
+from __future__ import annotations
+
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 

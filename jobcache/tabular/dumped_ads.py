@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from datetime import UTC, date, datetime
 from decimal import Decimal
@@ -17,11 +17,20 @@ from jobcache.kit.dates import parse_date
 from jobcache.tabular import spellings
 from jobcache.tabular.dumps import TIMES, DumpRow
 
+type DayOrders = dict[str, bool | None]  # by column; None where its dates leave it in doubt
+
 DATES = (*TIMES, *(name for name, spec in FIELDS.items() if spec.type == "date"))
 
 _MARKUP = re.compile(r"(?i)(<|&lt;)(/(p|div|li|ul|h\d|b|strong|span)|br ?/?)(>|&gt;)")
 _YEAR_LAST = re.compile(r"\d\d?([-/. ]) ?\d\d?\1 ?\d\d")
 _EPOCH = re.compile(r"\d{9,13}(\.\d+)?")
+
+
+class Chunk(NamedTuple):
+    """Rows that one core parses together."""
+
+    rows: tuple[DumpRow, ...]
+    day_first: DayOrders
 
 
 class DumpedAd(NamedTuple):
@@ -37,29 +46,27 @@ class DumpedAd(NamedTuple):
     is_closed: bool = False
 
 
-def day_orders(
-    rows: Iterable[DumpRow], read_again: Callable[[], Iterable[DumpRow]]
-) -> dict[str, bool | None] | None:
+def day_orders(rows: Iterable[DumpRow], read_again: Callable[[], Iterable[DumpRow]]) -> DayOrders:
     """If these rows spell a date like 05/04/2025, whether the day comes first in each of their columns."""
     if not any(_year_last(row.cells.get(name)) for row in rows for name in DATES):
-        return None
+        return {}
     spelled: dict[str, set[str]] = {name: set() for name in DATES}
     for row in read_again():
         for name in DATES:
             spelled[name].update(_year_last(row.cells.get(name)))
-    orders: dict[str, bool | None] = dict.fromkeys(DATES)
+    orders: DayOrders = dict.fromkeys(DATES)
     for name, values in spelled.items():
         with suppress(spellings.Unreadable):
             orders[name] = spellings.is_day_first(sorted(values))
     return orders
 
 
-def parse_rows(rows: Iterable[DumpRow], day_first: Mapping[str, bool | None]) -> list[DumpedAd]:
+def parse_rows(chunk: Chunk) -> list[DumpedAd]:
     """Each row as an ad. A value that can't be read is left out and named, and so is a row with no ad."""
-    return [_parse(row, day_first) for row in rows]
+    return [_parse(row, chunk.day_first) for row in chunk.rows]
 
 
-def _parse(row: DumpRow, day_first: Mapping[str, bool | None]) -> DumpedAd:
+def _parse(row: DumpRow, day_first: DayOrders) -> DumpedAd:
     cells = {name: value for name, cell in row.cells.items() if (value := _plain(cell)) is not None}
 
     def refused(why: str, url: str | None = None) -> DumpedAd:

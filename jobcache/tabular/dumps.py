@@ -185,7 +185,7 @@ class _Layout:
 
     def row(self, number: int, given: Mapping[str, Any], *, from_csv: bool = False) -> DumpRow:
         cells = {name: given.get(heading) for name, heading in self.headings.items()}
-        if self._is_jobspy and from_csv and cells.get("description"):
+        if self._is_jobspy and from_csv and (text := cells.get("description")):
             # JobSpy's own examples save with an escape character, which doubles every backslash.
-            cells["description"] = cells["description"].replace("\\\\", "\\")
+            cells["description"] = text.replace("\\\\", "\\")
         return DumpRow(number, cells, None, self._is_jobspy)

@@ -128,7 +128,7 @@ def test_an_import_never_replaces_a_later_reading_and_a_reading_replaces_it(cach
 
 
 def test_the_order_of_day_and_month_is_never_guessed(cache, monkeypatch):
-    monkeypatch.setattr("jobcache.api.importing.BATCH_ROWS", 1)
+    monkeypatch.setattr("jobcache.api.importing._CHUNK_ROWS", 1)
     doubtful = {"scraped at": "05/04/2025"}
     assert "day or the month" in cache.import_ads(table(doubtful)).rejected["reason"].item()
     cache.import_ads(table(doubtful, {"url": f"{URL}2", "scraped at": "05/25/2025"}))

@@ -137,7 +137,7 @@ class _Ads:
         self.searcher: Callable[[], Searcher] = cache(lambda: index.searcher(snapshot.position))
         needed = {name for test in tests for name in test.meta.root_names()}
         self._all = snapshot.kept_columns(["key", "ad_id", "role_id", *needed])
-        self.allowed = self._all.lazy().filter(*tests or [True]).select("key", "ad_id", "role_id").collect()
+        self.allowed = self._all.lazy().filter(True, *tests).select("key", "ad_id", "role_id").collect()
 
     def newest(self, wanted: Wanted, query: str) -> pl.DataFrame:
         """For a query with nothing to look for. One of signs alone finds nothing."""

@@ -5,7 +5,7 @@ import time
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
@@ -116,7 +116,7 @@ class SavedSearches:
         With `mark=False` they never do.
         """
         found = [self._alert(row) for row in self._rows(names)]
-        yield [Alert(**vars(alert) | {"roles": with_texts(self._store, alert.roles)}) for alert in found]
+        yield [replace(alert, roles=with_texts(self._store, alert.roles)) for alert in found]
         if mark:
             self._store.write(partial(self._mark, found, reported=True), revises=False)
 

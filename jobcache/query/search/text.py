@@ -5,6 +5,7 @@ position together, and a kill can't leave one without the other.
 """
 
 import math
+import os
 import shutil
 import time
 from collections import Counter
@@ -35,6 +36,7 @@ _INDEXED = frozenset({"title", "description", "country_code", "annotation", *_AB
 _POSITION_KEY = -1
 _BATCH_ADS = 2_000
 _WRITER_BYTES = 128_000_000
+_THREADS = max(1, min(3, (os.process_cpu_count() or 1) - 1))  # one more prepares the texts
 _LOCK_SECONDS = 900  # another process may be indexing a million ads
 
 _builder = SchemaBuilder().add_integer_field("key", indexed=True, fast=True)
@@ -177,7 +179,7 @@ def _anywhere(phrase: Phrase) -> Query:
 
 
 def _opened(folder: Path | None) -> Index:
-    index = Index(_SCHEMA, folder and str(folder))
+    index = Index(_SCHEMA, str(folder) if folder else None)
     index.register_tokenizer("words", ANALYZER)
     index.config_reader("manual")
     return index
@@ -197,7 +199,7 @@ def _writer(index: Index) -> IndexWriter:
     deadline = time.monotonic() + _LOCK_SECONDS
     while True:
         try:
-            return index.writer(_WRITER_BYTES, 1)
+            return index.writer(_WRITER_BYTES, _THREADS)
         except ValueError as error:
             if "LockBusy" not in str(error) or time.monotonic() > deadline:
                 raise

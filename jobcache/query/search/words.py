@@ -19,6 +19,7 @@ ANALYZER = (
 )
 
 _UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]"
+_BEYOND_LATIN = r"[\p{L}\p{M}\p{N}--\x00-\u017f]"
 _QUOTES = str.maketrans(dict.fromkeys("“”„«»", '"'))
 _TERM = re.compile(r'(?P<minus>(?<!\S)[-−–])?(?:"(?P<phrase>[^"]*)"|(?P<word>[^\s"]+))')
 
@@ -56,7 +57,9 @@ def parse_query(query: str) -> Wanted:
 
 def prepared(texts: pl.Series) -> pl.Series:
     """Texts as `ANALYZER` needs them: with no accents, `c++` as letters, and Asian characters set apart."""
-    plain = texts.fill_null("").str.normalize("NFKD").str.replace_all(r"[\u0300-\u036f]", "")
+    plain = texts.fill_null("")
+    beyond = plain.str.contains(_BEYOND_LATIN).arg_true()  # normalizing is slow, and `ANALYZER` folds Latin
+    plain = plain.scatter(beyond, plain[beyond].str.normalize("NFKD").str.replace_all(r"[\u0300-\u036f]", ""))
     named = plain.str.replace_all(r"(?i)\b([cf])#", "${1}sharp ").str.replace_all(
         r"(?i)\bc\+\+", "cplusplus "
     )

@@ -38,7 +38,7 @@ class Snapshots:
         folder = cache_folder(store)
         self._today, self._past = Files(folder, "ads"), Files(folder, "history")
         self._lock = threading.RLock()
-        self._open: dict[bool, tuple[Hashable, Snapshot]] = {}  # today's, and the last one of the past
+        self._open: dict[bool, tuple[object, Snapshot]] = {}  # today's, and the last one of the past
 
     def ads(self, fields: Sequence[str] | None = None, as_of: When | None = None) -> pl.DataFrame:
         """A row for each ad, the newest first."""
@@ -112,7 +112,7 @@ class Snapshots:
         if moment:
             snapshot.go_back(db, moment, past)
         snapshot.make_views(db)
-        self._open[bool(moment)] = version, snapshot  # type: ignore[assignment]
+        self._open[bool(moment)] = version, snapshot
         if kept:
             kept[1].close()
         return snapshot
@@ -147,7 +147,7 @@ class Snapshot:
 
     def make_views(self, db: Connection) -> None:
         """Derive each ad's status."""
-        read_at = log.latest_reading(db, self._moment and _seconds(self._moment)) or 0
+        read_at = log.latest_reading(db, _seconds(self._moment) if self._moment else None) or 0
         self._set("stale_before", datetime.fromtimestamp(read_at, UTC) - timedelta(days=log.STALE_DAYS))
         self._engine.execute(f"set variable day = date '{self._day}'")
         self._view("states", views.THEN if self._moment else "from today")

@@ -152,7 +152,8 @@ def latest_reading(db: Connection, moment: float | None = None) -> float | None:
     query = select(sightings.c.until).where(sightings.c.is_reading).order_by(sightings.c.until.desc())
     if moment is not None:
         query = query.where(sightings.c.until <= moment)
-    return db.scalar(query.limit(1))
+    read_at: float | None = db.scalar(query.limit(1))
+    return read_at
 
 
 def texts_in_log(db: Connection, seq: int = 0) -> set[str]:

@@ -132,7 +132,7 @@ def _entries(cast: Sequence[Any]) -> Iterator[list[Any]]:
         at = max(at, vote.decided_at)
         edited = [name for name in {**shown, **after} if name != "raw" and shown.get(name) != after.get(name)]
         kind = "corrected" if (vote.reason or "").startswith("a replay") else "changed"
-        changes = [[kind, name, shown.get(name), after.get(name)] for name in edited]
+        changes: list[Any] = [[kind, name, shown.get(name), after.get(name)] for name in edited]
         if edited:
             after |= {"changed_at": at, "changed": edited}
         if is_gone != bool(shown.get("closed_at")):
