@@ -1,4 +1,3 @@
-
 import polars as pl
 from click.testing import CliRunner
 
