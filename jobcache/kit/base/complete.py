@@ -13,6 +13,7 @@ from jobcache.kit.text import html_to_text, sanitize_html
 
 
 def complete(ad: ParsedAd) -> None:
+    """Add to an ad what follows from the fields that its adapter found."""
     _describe(ad)
     _tell_language(ad)
     _resolve_place(ad)
@@ -25,7 +26,7 @@ def _describe(ad: ParsedAd) -> None:
     if markup := ad.get("description_html"):
         evidence, clean = ad.evidence("description_html"), sanitize_html(markup)
         ad.drop("description_html")
-        if text := ad.get("description") or html_to_text(clean):
+        if text := ad.get("description") or html_to_text(markup):  # it reuses the sanitized HTML
             ad.set("description_html", clean, evidence)
             ad.fill("description", text, evidence)
 

@@ -45,6 +45,8 @@ class Node:
 
     def __getitem__(self, keys: str) -> Node:
         """Follow keys and positions joined by dots. Of `a|b`, the first that holds something."""
+        if keys.isidentifier() and type(self.value) is dict:  # by far the commonest case
+            return Node(self.value.get(keys), f"{self.path}{'.' if self.path[0] == '$' else '/'}{keys}")
         if "|" in keys:
             choices = [self[choice] for choice in keys.split("|")]
             return next(filter(None, choices), choices[0])

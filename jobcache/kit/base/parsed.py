@@ -1,6 +1,7 @@
 """ParsedAd: what an adapter has read so far, each value with its evidence."""
 
 from datetime import datetime
+from functools import lru_cache
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from jobcache.contract import TaskError, TaskFailure, field_spec
@@ -114,19 +115,23 @@ class ParsedAd:
         fetched_at: datetime | None = None,
     ) -> None:
         """Like `fill`, from a source's own spelling. Given `fetched_at`, a date may be "3 days ago"."""
-        # Their tables are slow to load, and listing adapters needs none.
-        from jobcache.kit import dates, spellings
-
-        is_date = field_spec(name).type == "date"
+        spec = field_spec(name)
         if name in self.claims or _is_blank(value):
             return
         try:
-            self.set(name, spellings.read(name, value), evidence)
+            is_short = type(value) is str and len(value) < 80
+            normalized = (_read_short if is_short else _read)(name, value)
         except (ValueError, TypeError, OverflowError) as error:
-            if is_date and fetched_at and (day := dates.relative_date(str(value), fetched_at)):
+            from jobcache.kit.dates import relative_date
+
+            if spec.type == "date" and fetched_at and (day := relative_date(str(value), fetched_at)):
                 self.set(name, day, evidence, relative=True)
             else:
                 self.reject(name, str(error))
+            return
+        if normalized is not None:
+            own = [*normalized] if type(normalized) is list else normalized  # the cache keeps its list
+            self.claims[name] = Claim("value", own, _cite(evidence))
 
     def merge(self, other: ParsedAd) -> None:
         """Fill gaps from another reading of the ad. Two different statements of pay are never mixed."""
@@ -176,12 +181,21 @@ class ParsedAd:
         self.claims[name] = claim
 
 
+def _read(name: str, value: Any) -> Any:
+    from jobcache.kit import spellings  # its tables are slow to load, and listing adapters needs none
+
+    spelled = spellings.read(name, value)
+    return None if _is_blank(spelled) else field_spec(name).normalize(spelled)
+
+
+# A board's ads repeat their employer, places, terms and dates, so each spelling is read once.
+_read_short = lru_cache(maxsize=4096)(_read)
+
+
 def _is_blank(value: Any) -> bool:
-    return (
-        value is None
-        or (isinstance(value, str | list) and not value)
-        or (isinstance(value, str) and value.isspace())
-    )
+    if isinstance(value, str):
+        return not value or value.isspace()
+    return value is None or value == []
 
 
 def _cite(evidence: Evidence | Node | str | None) -> Evidence | None:
