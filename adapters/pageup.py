@@ -39,7 +39,11 @@ class PageUp(ListAdapter):
         if env.fetch(url).status == 202:
             raise TaskFailure("challenge", f"{host_of(url)} is turning us away for now.")
         page = fetch_document(env, url)
-        entries = [_with_summary(entry) for entry in self.entries_in(page, "#search-results-content")]
+        site = Node(page.meta.get("og:site_name"), 'meta[property="og:site_name"]')
+        entries = [
+            _with_summary(entry._replace(board=site))
+            for entry in self.entries_in(page, "#search-results-content")
+        ]
         return Page(entries, more=page.css_first("#search-results a.more-link[href]") is not None)
 
     def parse_entry(self, entry: Entry, at: Address) -> ParsedAd:
@@ -54,6 +58,7 @@ class PageUp(ListAdapter):
             posted_at=".open-date time @datetime",
             valid_through=".close-date time @datetime",
         )
+        ad.take(entry.board, organization="")
         for summary in entry.others:
             ad.take(summary, description="")
         return ad

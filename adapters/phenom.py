@@ -10,6 +10,7 @@ from jobcache.kit import (
     CitingEnv,
     Cursor,
     Entry,
+    Node,
     Page,
     ParsedAd,
     assigned,
@@ -69,6 +70,8 @@ class Phenom(BoardAdapter):
         )
         set_places(ad, job["location"], *(place["location"] or place for place in job["multi_location"]))
         ad.take(job, organization="structureData.hiringOrganization.name|companyName")
+        for found in page.job_postings[:1]:
+            ad.take(Node(found.data), organization="hiringOrganization.name")
         ad.read("organization", page.meta.get("og:site_name"), 'meta[property="og:site_name"]')
         return ad
 

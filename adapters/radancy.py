@@ -78,8 +78,12 @@ class Radancy(BoardAdapter):
         # The markup's employer may be a division. The page's title reads "Baker at Acme".
         if named := re.fullmatch(rf"{re.escape(ad.get('title') or '')} (?:at|bei|chez|bij) ([^|]+)", title):
             ad.set("organization", named[1], "title")
-        elif not any(
-            resembles(ad.get("organization") or "", part) for part in host_of(at.url).split(".")[-3:]
-        ):
+        elif not any(resembles(ad.get("organization") or "", name) for name in _names_in_host(at.url)):
             ad.drop("organization")
         return ad
+
+
+def _names_in_host(url: str) -> list[str]:
+    return [
+        part for part in host_of(url).split(".")[:-1] if part not in ("www", "jobs", "careers", "co", "com")
+    ]

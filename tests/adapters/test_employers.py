@@ -85,6 +85,7 @@ def test_a_team_a_shift_or_a_place_is_no_employer(titles):
             "Data Analyst | Berlin, Germany | Hybrid",
             {"organization": None, "title": "Data Analyst", "locality": "Berlin", "remote": "hybrid"},
         ),
+        ("Reading | Support Engineer | Remote", {"organization": "Reading", "locality": None}),
         ("We make tide gauges, and would love some help.", {"organization": None, "title": None}),
     ],
 )

@@ -24,6 +24,7 @@ _FORMS = {
     "dash before": (r"(?P<employer>.+?) [-–—|] (?P<title>.+)", False),
 }
 _ASIDE = re.compile(r"\s*[(\[][^()\[\]]*[)\]]")
+_NAME = re.compile(r"[A-Z][\w.&-]*(?: [A-Z][\w.&-]*){0,3}")
 _ROLES = re.compile(
     r"(?i)\b(?:roles?|positions?|openings?|engineering|swe|sre|devops|full.?stack|(?:back|front).?end)\b"
 )
@@ -71,8 +72,9 @@ def read_headline(ad: ParsedAd, parts: Sequence[Node]) -> None:
         bare = _ASIDE.sub("", part.text)
         is_role = names_occupation(word_key(bare)) or bool(_ROLES.search(bare))
         if position == 0 and (not is_role or has_legal_form(bare)) and not remote_mode(bare):
-            is_name = len(parts) > 1 or name_in(bare, "")
-            ad.fill("organization", bare if is_name and not names_place(bare) else None, part)
+            # Many firms share a name with a town, and a line without bars may be a sentence.
+            is_name = not ("," in bare and names_place(bare)) and (len(parts) > 1 or _NAME.fullmatch(bare))
+            ad.fill("organization", bare if is_name else None, part)
         elif is_role and len(bare) < 150:
             ad.fill("title", part.text, part)
         elif (pay := parse_salary(part.text)) and pay.currency:
