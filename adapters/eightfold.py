@@ -68,7 +68,10 @@ class Eightfold(BoardAdapter):
 
     def parse_ad(self, at: Address, env: CitingEnv) -> ParsedAd:
         if not (job := _detail(at, env)):
-            return self.parse_plain_page(at, env)
+            ad = self.parse_plain_page(at, env)
+            if re.fullmatch("[A-Z]{3}", ad.get("locality") or ""):
+                ad.unknown("locality", "The page gives a site's code in place of the town.")
+            return ad
         ad = ParsedAd()
         ad.take(
             job,

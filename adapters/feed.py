@@ -38,7 +38,7 @@ class Feed(ListAdapter):
     homepage = "https://www.rssboard.org/rss-specification"
     method = "feed"
     patterns = (r"https?://[^/]+/(?:[^?#]*[/.])?(?:rss|atom|feed)(?:\.xml)?(?:$|\?)",)
-    scope = (r"https?://",)
+    scope: tuple[str, ...] = (r"https?://",)
     generic = True
     any_host = True
     recent_only = True

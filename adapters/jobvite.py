@@ -33,11 +33,12 @@ class Jobvite(BoardAdapter):
     embed = (r"data-careersite=.([\w-]+)", "jobvite", r"https://jobs.jobvite.com/\1")
 
     def read_list(self, listing: Listing, at: Address, env: CitingEnv) -> None:
-        # Some templates need a script and show no links. The employer may have switched a feed on.
-        listing.read_first(env, partial(self.page, at), partial(self._feed, at), after=("bad_response",))
+        # Some templates have no search, and some need a script. The employer may have switched a feed on.
+        routes = partial(self.page, at), partial(self.page, at, path="jobs"), partial(self._feed, at)
+        listing.read_first(env, *routes, after=("not_found", "bad_response"))
 
-    def page(self, at: Address, env: CitingEnv, cursor: Cursor) -> Page:
-        page = fetch_document(env, f"{self.board_url(at)}/search?p={cursor.number - 1}")
+    def page(self, at: Address, env: CitingEnv, cursor: Cursor, path: str = "search?p={}") -> Page:
+        page = fetch_document(env, f"{self.board_url(at)}/{path.format(cursor.number - 1)}")
         if "invalid=1" in page.url:
             raise TaskFailure("not_found", f"Jobvite has no company {at.board}.")
         entries = self.entries_in(page)

@@ -2,7 +2,6 @@
 
 from functools import partial
 
-from jobcache.adapters.feed import Feed
 from jobcache.contract import TaskFailure
 from jobcache.kit import (
     Address,
@@ -18,6 +17,8 @@ from jobcache.kit import (
     json_of,
     rows_of,
 )
+
+from .feed import Feed
 
 API = "/wp-json/wp/v2"
 PER_PAGE = 100

@@ -75,7 +75,7 @@ class Recording:
 
         with self._lock:
             saved_body = Request(ANY_METHOD, request.url).key
-            alike = self._exchanges.get(request.key) or self._exchanges.get(saved_body, ())
+            alike = self._exchanges.get(request.key) or self._exchanges.get(saved_body, [])
             return max(alike, key=likeness, default=None)
 
     def forget(self, url: str) -> None:
@@ -206,6 +206,7 @@ class Recorder(Replay):
         )
 
     def close(self) -> None:
+        """Write the recording to its file."""
         self.recording.save()
 
 

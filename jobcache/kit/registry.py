@@ -37,6 +37,7 @@ def adapters() -> Mapping[str, Adapter]:
 
 
 def specs() -> list[AdapterSpec]:
+    """Every installed adapter as data, which is all that a broker is told."""
     return [adapter.spec for adapter in adapters().values()]
 
 

@@ -1,9 +1,11 @@
 """Selectors by label and XPath, and within a list's row."""
 
+import httpx
 import pytest
 
 from jobcache.contract import BadInput, TaskFailure
-from jobcache.kit import ParsedAd, assigned, links_in, rows_in
+from jobcache.device.env import open_env
+from jobcache.kit import Entry, ListAdapter, Page, ParsedAd, assigned, links_in, rows_in
 from jobcache.kit.html.document import Document
 
 LIST = Document(
@@ -69,6 +71,25 @@ def test_a_row_is_selected_in_alone():
     assert selected(second, title="//a", locality="label=Town") == {"title": "Baker", "locality": "Linz"}
     assert selected(LIST.css("tr")[1], title="a") == {"title": "Baker"}
     assert [first.link(), second.link()] == links_in(LIST, "table.jobs")
+
+
+@pytest.mark.parametrize("rows", [lambda page: page.css("tr"), lambda page: rows_in(page, ".jobs", "tr")])
+def test_a_list_in_html_can_carry_its_ads(rows):
+    class Acme(ListAdapter):
+        id, patterns, ad_key = "acme", (LIST.url,), r"/(\d+)"
+
+        def page(self, at, env, cursor):
+            return Page([Entry(f"{at.origin}/{n}", row) for n, row in enumerate(rows(LIST))])
+
+        def parse_entry(self, entry, at):
+            ad = ParsedAd()
+            ad.select(entry.node, title="a")
+            return ad
+
+    env = open_env(LIST.url, httpx.MockTransport(lambda request: httpx.Response(404)))
+    found = Acme().discover(LIST.url, env)
+    assert [Acme().observe(url, env).values["title"] for url in found.urls] == ["Cook", "Baker"]
+    assert len(set(found.fingerprints)) == 2
 
 
 def test_a_page_without_the_list_is_no_empty_list():

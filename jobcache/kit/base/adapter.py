@@ -71,6 +71,7 @@ class CitingEnv:
         return value
 
     def cite(self, *responses: Response) -> None:
+        """Count responses as evidence that were fetched earlier, such as the list's."""
         known = {(response.method, response.requested_url) for response in self.responses}
         self.responses += [new for new in responses if (new.method, new.requested_url) not in known]
 
@@ -106,6 +107,7 @@ class BaseAdapter:
 
     @cached_property
     def spec(self) -> AdapterSpec:
+        """The adapter as data, checked when it is first asked for."""
         if not hasattr(self, "id"):
             raise BadInput(f'{type(self).__name__} needs an id, such as `id = "acme"`.')
         members = {name: getattr(self, name) for name in AdapterSpec.model_fields}
@@ -118,6 +120,7 @@ class BaseAdapter:
         raise NotImplementedError(f"{type(self).__name__} needs a parse(self, url, env) method")
 
     def discover(self, source: str, env: Env) -> Discovery:
+        """An adapter without lists takes each source for one ad."""
         return Discovery(urls=[public_url(source)], complete=True)
 
     def observe(self, url: str, env: Env, options: ObservationOptions | None = None) -> Observation | None:

@@ -24,7 +24,7 @@ from jobcache.kit.base.fingerprints import fingerprint, shared_facts
 from jobcache.kit.base.listing import MAX_PAGES, Cursor, Entry, Listing, Page
 from jobcache.kit.base.nodes import Evidence, Node
 from jobcache.kit.base.parsed import ParsedAd
-from jobcache.kit.base.rows import row_around, rows_in
+from jobcache.kit.base.rows import Row, rows_around, rows_in
 
 if TYPE_CHECKING:
     from jobcache.kit.html.document import Document
@@ -43,10 +43,12 @@ class Address(NamedTuple):
 
     @property
     def board(self) -> str:
+        """The pattern's `board` group, or ''."""
         return self.parts.get("board", "")
 
     @property
     def query(self) -> list[tuple[str, str]]:
+        """The URL's parameters, in their order."""
         return parse_qsl(urlsplit(self.url).query)
 
 
@@ -119,13 +121,14 @@ class BoardAdapter(BaseAdapter):
 
     def entries_in(self, page: Document, container: str = "body") -> list[Entry]:
         """A page's links to ads, as `ad_key` tells them, each with the row around it."""
-        entries: dict[str, Entry] = {}
+        links: dict[str, tuple[str, Row]] = {}
         for link in rows_in(page, container, "a[href]"):
             whole = link.link().partition("#")[0]
             url = bare if self._ad_in(bare := whole.partition("?")[0]) else whole
-            if (ad := self._ad_in(url)) and ad not in entries:
-                entries[ad] = Entry(url, row_around(link))
-        return list(entries.values())
+            if ad := self._ad_in(url):
+                links.setdefault(ad, (url, link))
+        rows = rows_around([link for _, link in links.values()])
+        return [Entry(url, row) for (url, _), row in zip(links.values(), rows, strict=True)]
 
     def locate(self, url: str) -> Address | None:
         """What a URL says, or None if it can't be this adapter's."""
@@ -149,6 +152,7 @@ class BoardAdapter(BaseAdapter):
         return self._ad_in(normalized) or normalized
 
     def discover(self, source: str, env: Env) -> Discovery:
+        """List a board's ads with their fingerprints. Given one ad's URL, list that ad alone."""
         if not (at := self.locate(source)):
             raise TaskFailure("bad_url", f"{source} is not the address of a board on {self.spec.label}.")
         if at.ad:
@@ -177,6 +181,7 @@ class BoardAdapter(BaseAdapter):
         )
 
     def parse(self, url: str, env: CitingEnv) -> ParsedAd | None:
+        """Check that the URL is an ad's, and read it with `parse_ad`."""
         if not (at := self.locate(url)):
             return None
         if self.ad_key and not at.ad:
@@ -225,6 +230,7 @@ class ListAdapter(BoardAdapter):
         return self.from_list(at.url, at, env)
 
     def parse(self, url: str, env: CitingEnv) -> ParsedAd | None:
+        """Read an ad from the list of the source that is being read, or else with `parse_ad`."""
         normalized, board = normalize_url(url), self.locate(env.source) if env.source else None
         ours = self.spec.takes(normalized)
         # One of our ads may also be found through another's source, such as a sitemap.
@@ -281,6 +287,7 @@ class ListAndPageAdapter(ListAdapter):
         return self.from_list(at.url, at, env) if is_listed else self.parse_page(at.url, env)
 
     def from_list(self, url: str, at: Address, env: CitingEnv) -> ParsedAd:
+        """Read an ad's row, then its page. Without the page the ad is partial, and erases nothing."""
         ad = super().from_list(url, at, env)
         try:
             page = self.parse_page(url, env)
@@ -296,6 +303,7 @@ class ListAndPageAdapter(ListAdapter):
         return ad
 
     def absent(self, url: str, at: Address, listing: Listing, env: CitingEnv) -> ParsedAd:
+        """A whole list closes an ad that it lacks. Otherwise the ad's page decides."""
         if listing.note is None:
             return super().absent(url, at, listing, env)
         return fetch_page_instead(env, url, "The ad is not in the list.")

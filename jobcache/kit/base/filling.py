@@ -40,7 +40,7 @@ _TITLE_PARTS = re.compile(r"\s+[|·•–—-]\s+")
 def take_labelled(ad: ParsedAd, label: str, value: Node, fields: Iterable[str] = LABELS) -> None:
     """Fill the field that a label of the employer's own choosing stands for, if it is among `fields`."""
     known = _ANY_LABEL.fullmatch(label)
-    if known and (name := known.lastgroup) in fields and name and value.text:
+    if known and (name := known.lastgroup) and name in fields and value.text:
         ad.take(value, **{name: ""})
 
 

@@ -8,6 +8,7 @@ from jobcache.contract import BadInput, Response, TaskFailure, normalize_url, pu
 from jobcache.contract.dock import MAX_DISCOVERED, MAX_JOB_ID_LENGTH
 from jobcache.kit.base.adapter import CitingEnv
 from jobcache.kit.base.nodes import Node
+from jobcache.kit.base.rows import as_node
 
 MAX_PAGES = 2_000
 MAX_TTL_SECONDS = 86_400
@@ -121,6 +122,8 @@ class Listing:
         rows = 0
         for entry in entries:
             rows += 1
+            if not isinstance(entry.node, Node):
+                entry = entry._replace(node=as_node(entry.node))
             try:
                 url = public_url(entry.url)
                 key = self.key_of(url)

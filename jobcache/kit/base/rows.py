@@ -1,6 +1,8 @@
 """Lists in web pages: their rows, their links, and the data that their scripts are given."""
 
 import re
+from collections import Counter
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from jobcache.contract import BadInput, TaskFailure
@@ -20,14 +22,14 @@ class Row(Node):
 
     __slots__ = ("element", "page")
 
-    def __init__(self, element: LexborNode, page: Document, path: str) -> None:
+    def __init__(self, element: LexborNode, page: Document | None, path: str) -> None:
         super().__init__(" ".join(element.text(separator=" ").split()), path)
         self.element, self.page = element, page
 
     def link(self, selector: str = "a[href]") -> str:
         """The full address of the row's first such link, or ''."""
         hrefs = (node.attributes.get("href") for node in _css(self.element, selector))
-        return next((url for href in hrefs if href and (url := self.page.absolute(href))), "")
+        return next((url for href in hrefs if href and self.page and (url := self.page.absolute(href))), "")
 
 
 def rows_in(page: Document, container: str, row: str) -> list[Row]:
@@ -45,14 +47,30 @@ def links_in(page: Document, container: str, link: str = "a") -> list[str]:
     return list(dict.fromkeys(filter(None, (row.link(link) for row in rows_in(page, container, link)))))
 
 
-def row_around(link: Row) -> Row:
-    """The list item, table row or article that holds a link; else the link itself."""
-    node = link.element.parent
-    for _ in range(5):
-        if node and node.tag in ("li", "tr", "article"):
-            return Row(node, link.page, node.tag)
-        node = node and node.parent
-    return link
+def rows_around(links: Sequence[Row]) -> list[Row]:
+    """For each ad's link, the list item, table row or article that holds no other's; else the link itself."""
+    holders = [_holder(link.element) for link in links]
+    counts = Counter(holder.mem_id for holder in holders if holder)
+    return [
+        Row(holder, link.page, holder.tag or "") if holder and counts[holder.mem_id] == 1 else link
+        for link, holder in zip(links, holders, strict=True)
+    ]
+
+
+def _holder(link: LexborNode) -> LexborNode | None:
+    node = link.parent
+    while node and node.tag not in ("li", "tr", "article"):
+        node = node.parent
+    return node
+
+
+def as_node(row: object) -> Node:
+    """An entry's row, which an author may also have taken straight from `page.css`."""
+    from selectolax.lexbor import LexborNode
+
+    if isinstance(row, LexborNode):
+        return Row(row, None, row.tag or "")
+    raise BadInput(f"An Entry's row is a Node or a page's element, not {type(row).__name__}. Use Node(row).")
 
 
 def root_of(part: Document | Node | LexborNode) -> tuple[LexborNode | None, Document | None]:

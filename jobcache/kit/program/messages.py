@@ -11,6 +11,8 @@ PROTOCOL = 1
 
 
 class Fetch(Model):
+    """A request that the program asks the device to make."""
+
     url: str
     body: JsonValue = None  # JSON to POST
     headers: dict[str, str] | None = None
@@ -28,11 +30,15 @@ class Field(Model):
 
 
 class Failure(Model):
+    """Why the program has no answer, as a TaskFailure would say it."""
+
     code: Code
     message: str
 
 
 class Message(Model):
+    """One line from the program."""
+
     fetch: Fetch | None = None
     spec: dict[str, Any] | None = None
     discovery: Discovery | None = None

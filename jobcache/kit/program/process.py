@@ -19,6 +19,8 @@ _INHERITED = ("PATH", "SYSTEMROOT")  # and so no database address, token or prox
 
 
 class Process:
+    """A running program, with which lines are exchanged within limits of time and size."""
+
     def __init__(self, command: Sequence[str]) -> None:
         environment = {name: os.environ[name] for name in _INHERITED if name in os.environ}
         pipe = subprocess.PIPE
@@ -48,6 +50,7 @@ class Process:
         return self._child.poll() is None
 
     def exchange(self, line: bytes, seconds: float) -> bytes:
+        """Write one line, and wait for the program's next."""
         self._asked.put(line + b"\n")
         try:
             answer = self._answered.get(timeout=max(seconds, 0))

@@ -23,6 +23,8 @@ class Fill(NamedTuple):
 
 @dataclass(frozen=True, repr=False)
 class Comparison:
+    """How two versions of an adapter differ on its fixtures."""
+
     headline: str
     fill: dict[str, Fill]  # by field
     changes: dict[str, list[Change]]  # by fixture, where there are any

@@ -31,6 +31,7 @@ class OutOfBounds(Exception):
 
 @contextmanager
 def watching(acts: set[str], *, may_start_programs: bool) -> Iterator[None]:
+    """Stop each forbidden act within this block, and add it to `acts`."""
     _install()
     with _acts.set((acts, may_start_programs)):
         yield

@@ -14,6 +14,7 @@ from jobcache.contract.urls import split_secret
 from jobcache.contract.validation import first_problem
 from jobcache.kit.base.adapter import BaseAdapter
 from jobcache.kit.base.board import BoardAdapter
+from jobcache.kit.program import ProgramAdapter
 from jobcache.kit.testing import conduct
 from jobcache.kit.testing.elsewhere import Elsewhere
 from jobcache.kit.testing.fixtures import Fixture, changes
@@ -157,15 +158,11 @@ def fixtures(trial: Trial) -> Iterator[str]:
 def lists(trial: Trial) -> Iterator[str]:
     """If it reads lists, a fixture has one with ads, so that this code has run too."""
     adapter = trial.adapter
-    lists_ads = isinstance(adapter, BoardAdapter) or (
-        isinstance(adapter, BaseAdapter) and type(adapter).discover is not BaseAdapter.discover
-    )
-    sourced = [result for f, result in zip(trial.fixtures, trial.results, strict=True) if f.meta.source]
-    if (
-        lists_ads
-        and not adapter.spec.generic
-        and not any(result.get("discovered", {}).get("urls") for result in sourced)
-    ):
+    # A program must answer `discover` even if it reads only single ads.
+    if adapter.spec.generic or isinstance(adapter, ProgramAdapter) or not isinstance(adapter, BaseAdapter):
+        return
+    has_listed = any(result.get("discovered", {}).get("urls") for result in trial.results)
+    if type(adapter).discover is not BaseAdapter.discover and not has_listed:
         yield 'No fixture lists ads. Save one: save(adapter, "list", source=board, pages=1).'
 
 
@@ -269,6 +266,7 @@ class Conformance:
 
     @property
     def failed(self) -> list[str]:
+        """The names of the checks that found something."""
         return [name for name, problems in self.problems.items() if problems]
 
     def __bool__(self) -> bool:

@@ -81,6 +81,7 @@ class Fixture:
 
     @property
     def expected(self) -> Result:
+        """What expected.json holds now."""
         expected = self._read("expected.json")
         shaped = isinstance(expected, dict) and all(
             key == "outcome" or (key in ("discovered", "fields", "cells") and isinstance(value, dict))
@@ -93,6 +94,7 @@ class Fixture:
         return cast(Result, expected)
 
     def env(self) -> FixtureEnv:
+        """A new Env that answers from this fixture."""
         return FixtureEnv(self)
 
     def run(self, adapter: Adapter) -> Result:
@@ -107,6 +109,7 @@ class Fixture:
             del vars(self)["meta"]
 
     def write(self, name: str, document: object) -> None:
+        """Write one of the fixture's JSON files."""
         text = json.dumps(document, indent=2, ensure_ascii=False)
         (self.folder / name).write_text(text + "\n", "utf-8", newline="\n")
 

@@ -140,6 +140,7 @@ def _joined(headers: Iterable[_Header]) -> dict[str, str]:
 
 
 def write_har(path: Path, exchanges: Iterable[Exchange], synthetic: bool = False) -> None:
+    """Write exchanges as a HAR 1.2 file, whole or not at all."""
     log = {
         "version": "1.2",
         "creator": {"name": "jobcache", "version": VERSION},

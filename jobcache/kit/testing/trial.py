@@ -42,6 +42,7 @@ class Trial:
 
     @cached_property
     def seen(self) -> list[Seen]:
+        """Each fixture's ad, read once."""
         return [self.observe(fixture) for fixture in self.fixtures if fixture.meta.url]
 
     @property
@@ -54,6 +55,7 @@ class Trial:
         return [fixture for fixture in self.fixtures if fixture.expected.get("outcome") == "ad"]
 
     def result(self, fixture: Fixture) -> Result:
+        """One more run on a fixture. An exception becomes its outcome."""
         try:
             with self._watched(fixture.env()) as env:
                 return read(self.adapter, env, fixture.meta.url)
@@ -78,6 +80,7 @@ class Trial:
     def discover(
         self, fixture: Fixture, source: str, spoil: Callable[[Response], Response] | None = None
     ) -> Discovery | Exception:
+        """List a source from a fixture's responses, which `spoil` may alter first."""
         env = FixtureEnv(fixture, spoil)
         env.source = source
         try:

@@ -25,6 +25,8 @@ _EXAMPLE = {
 
 
 class WorkbenchParameters(Parameters):
+    """The notebook's first cell. Without a `url`, the invented site is used."""
+
     adapter: str = ""
     url: str = ""
     stale_url: str = ""
@@ -47,6 +49,7 @@ class WorkbenchParameters(Parameters):
         return self.recording == _EXAMPLE["recording"] and not self.adapter
 
     def workbench(self) -> Workbench:
+        """A Workbench on this recording and this folder of fixtures."""
         return Workbench(self.recording or None, live=self.live, fixtures=self.fixtures or _scratch())
 
 
