@@ -27,7 +27,8 @@ _SAMPLE = zstd.ZstdDict(
     b'"quote":""}],"errors":[]}}',
     is_raw=True,
 )
-_COMPRESSOR = zstd.ZstdCompressor(zstd_dict=_SAMPLE.as_digested_dict)  # it has a lock of its own
+# Threads may share it. With a digested sample and no level, its speed differs twentyfold from run to run.
+_COMPRESSOR = zstd.ZstdCompressor(level=3, zstd_dict=_SAMPLE)
 
 
 def compress(json: bytes) -> bytes:
