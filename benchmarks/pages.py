@@ -15,6 +15,7 @@ from typing import Any
 
 import extruct
 import trafilatura
+from selectolax.lexbor import LexborHTMLParser
 
 import jobcache
 from benchmarks.made_up_pages import made_up_page, saved_pages
@@ -44,6 +45,7 @@ def read_with_defaults(page: bytes) -> object:
 
 READERS: dict[str, Callable[[bytes], object]] = {
     "jobcache.scrape_url": lambda page: jobcache.scrape_url(URL, html=page),
+    "a bare parse with selectolax": LexborHTMLParser,
     "extruct with trafilatura": read_with_defaults,
     "the same, in fast mode on one parse": read_with_peers,
     "the same, trafilatura only without markup": lambda page: read_with_peers(page, always_both=False),
@@ -83,7 +85,7 @@ def main() -> None:
     loaded = [min(times[1:]) for times in zip(*passes, strict=True)]
     for name, first, best in zip(READERS, passes[0], loaded, strict=True):
         print(f"{name:<44}{first:>13.1f}{best:>8.1f}{best / loaded[0]:>8.1f}")
-    print(f"1/{loaded[1] / loaded[0]:.1f} of the peer's CPU (target: 1/5)")
+    print(f"{loaded[0] / loaded[1]:.1f} bare parses, and 1/{loaded[2] / loaded[0]:.1f} of the peer's CPU")
 
 
 if __name__ == "__main__":
