@@ -64,8 +64,7 @@ def table(frame: pl.DataFrame, limit: int = 20, empty: str = "None.", link: str 
     for row, url in zip(top.rows(), urls, strict=True):
         lines.append(" | ".join(map(shown, row)))
         cells = [escape(shown(value)) for value in row]
-        if url and url.startswith(("https://", "http://")):
-            cells[0] = f'<a href="{escape(url)}" rel="noreferrer nofollow">{cells[0]}</a>'
+        cells[0] = linked(row[0], url)
         body += f"<tr>{''.join(f'<td style="{s}">{c}</td>' for c, s in zip(cells, styles, strict=True))}</tr>"
     block = Block(
         '<div style="overflow-x:auto"><table style="border-collapse:collapse;width:100%;table-layout:auto;'
@@ -73,6 +72,13 @@ def table(frame: pl.DataFrame, limit: int = 20, empty: str = "None.", link: str 
         "\n".join(lines),
     )
     return block + note(f"And {frame.height - limit:,} more.") if frame.height > limit else block
+
+
+def linked(value: object, url: str | None) -> str:
+    """The HTML of a value, as a link if the URL is a web address."""
+    text = escape(shown(value))
+    is_web = url and url.startswith(("https://", "http://"))
+    return f'<a href="{escape(url or "")}" rel="noreferrer nofollow">{text}</a>' if is_web else text
 
 
 def shown(value: object) -> str:

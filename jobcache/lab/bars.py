@@ -10,6 +10,7 @@ _ROW = "display:flex;align-items:center;height:1.7em"
 _LABEL = (
     "width:40%;max-width:14em;padding-right:8px;overflow:hidden;text-overflow:ellipsis;white-space:nowrap"
 )
+_FIGURE = "text-align:right;white-space:nowrap"
 _FAINT = "59"  # the opacity that follows a colour
 
 
@@ -26,6 +27,7 @@ class Span(NamedTuple):
     low: float
     middle: float
     high: float
+    count: int
 
 
 def beside(*charts: Block | None) -> Block | None:
@@ -52,7 +54,7 @@ def columns(title: str, bars: Sequence[Bar], about: str = "", label_every: int =
         f'<div style="flex:1;min-width:0;text-align:center" title="{escape(bar.label)}">'
         f"<div>{escape(_text(bar)) if bar.value else ''}</div>"
         f'<div style="height:{7.5 * bar.value / full:.2f}em;margin:0 2px;border-radius:2px 2px 0 0;'
-        f'background:{bar.colour}{"" if bar.part else _FAINT}"></div>'
+        f'background:{bar.colour}{_FAINT if bar.part == 0 else ""}"></div>'
         f'<div style="display:flex;justify-content:center;height:1.6em;white-space:nowrap;{MUTED};'
         f'border-top:1px solid {GREY}">{"" if from_last % label_every else escape(bar.label)}</div></div>'
         for from_last, bar in reversed([*enumerate(reversed(bars))])
@@ -73,10 +75,12 @@ def spans(title: str, ranges: Sequence[Span], about: str = "") -> Block | None:
                 for width in (span.middle - span.low, span.high - span.middle)
             ),
             shown(span.middle),
+            f"of {span.count:,}",
         )
         for span in ranges
     )
-    return _figure(title, about, "".join(drawn), [(span.label, shown(span.middle)) for span in ranges])
+    lines = [(span.label, f"{shown(span.middle)} of {span.count:,}") for span in ranges]
+    return _figure(title, about, "".join(drawn), lines)
 
 
 def _boxes(bar: Bar, full: float) -> str:
@@ -87,12 +91,13 @@ def _boxes(bar: Bar, full: float) -> str:
     )
 
 
-def _row(label: str, marks: str, text: str) -> str:
+def _row(label: str, marks: str, text: str, aside: str = "") -> str:
     name = escape(shown(label))
+    last = aside and f'<div style="width:4em;{_FIGURE};{MUTED}">{escape(aside)}</div>'
     return (
         f'<div style="{_ROW}"><div style="{_LABEL}" title="{name}">{name}</div>'
         f'<div style="flex:1;display:flex;align-items:center;min-width:0">{marks}</div>'
-        f'<div style="width:4.6em;text-align:right;white-space:nowrap">{escape(text)}</div></div>'
+        f'<div style="width:4.6em;{_FIGURE}">{escape(text)}</div>{last}</div>'
     )
 
 

@@ -1,15 +1,20 @@
 """How the job market report looks: each function is one of its parts."""
 
 from collections.abc import Iterator
+from html import escape
 
 import polars as pl
+import pycountry
 
+from jobcache import sample
+from jobcache.common.blocks import linked
 from jobcache.lab import bars, page, sources
 from jobcache.lab.bars import Bar
-from jobcache.lab.market import MIN_PAY_SAMPLE, Market
+from jobcache.lab.market.report import MIN_SAMPLE, Market, spread
 
 _WEEKS = 12
-_PAY_CHARTS = 4
+_PAY_CHARTS = 2
+MAX_LISTED_JOBS = 20_000  # A page with this many is about 5 MB.
 _ARRANGEMENTS = {"remote": "Remote", "hybrid": "Hybrid", "onsite": "On site"}
 # Several fields change together, and a reader wants one word for them.
 _CHANGE_WORDS = {
@@ -23,15 +28,12 @@ _CHANGE_WORDS = {
 
 
 def headline(market: Market) -> page.Block:
-    given = market.parameters
-    scope = [
-        f"{name} “{value}”" for name in ("title", "employer", "country") if (value := getattr(given, name))
-    ]
+    """The verdict, any warning, and the main figures."""
+    scope = [f"{name} “{value}”" for name, value in market.parameters.filters.items()]
     about = [str(market.window), page.counted(market.sources.height, "source"), *scope]
-    block = page.note(" · ".join([*about, *([sources.SAMPLE_NOTICE] if market.is_sample else [])]))
-    frozen = (pl.col("state") == "paused") & (
-        pl.col("found") > 0
-    )  # its ads stay open, as nothing says otherwise
+    block = page.note(" · ".join([*about, *sources.sample_notices(market.sources)]))
+    # A paused source's ads stay open, as nothing says otherwise.
+    frozen = (pl.col("state") == "paused") & (pl.col("found") > 0)
     troubled = market.sources.filter(pl.col("state").is_in(sources.TROUBLED) | frozen)["url"].to_list()
     warnings = [_warning(troubled)] if troubled else []
     if market.ads.is_empty():
@@ -56,6 +58,9 @@ def _warning(troubled: list[str]) -> str:
 
 
 def _highlights(market: Market) -> Iterator[str]:
+    for change, count in market.trends.weeks.tail(1).drop_nulls("change").select("change", "sources").rows():
+        compared = f"at the {page.counted(count, 'source')} read in both weeks"
+        yield f"Open jobs changed by {_signed(change)} in the last week, {compared}."
     if market.employers.height > 1 and (most := market.employers.select(pl.max("new")).item()):
         first, *others = market.employers.filter(new=most)["name"]
         who = f"{first} and {page.counted(len(others), 'other')} each" if others else first
@@ -70,16 +75,17 @@ def _highlights(market: Market) -> Iterator[str]:
 
 
 def hiring(market: Market) -> page.Block | None:
-    kinds = market.count(_in_words(pl.col("role_family")))
+    """Charts of employers, occupations, posting dates and countries."""
     return bars.beside(
         _ranking(market, "Who is hiring", market.employers, "open jobs; the new ones are darker"),
-        _ranking(market, "Kinds of work", kinds),
+        _ranking(market, "Occupations", market.count("occupation")),
         _rhythm(market),
         _ranking(market, "Countries", market.countries),
     )
 
 
 def demand(market: Market) -> page.Block | None:
+    """Charts of towns, skills, remote work and seniority."""
     return bars.beside(
         _ranking(market, "Towns", market.towns),
         _ranking(market, "Skills asked for", market.count("skills")),
@@ -117,28 +123,99 @@ def _in_words(name: pl.Expr) -> pl.Expr:
     return name.str.replace_all("_", " ").str.to_titlecase().replace("It", "IT")
 
 
-def pay(market: Market) -> page.Block:
-    kinds = market.pay_by("role_family").with_columns(_in_words(pl.col("role_family")))
-    charts = []
-    for currency, period in market.pay.select("currency", "period").rows():
-        top = kinds.filter(currency=currency, period=period).head(market.parameters.top)
-        ranges = top.sort("median", descending=True, maintain_order=True).drop("currency", "period", "jobs")
-        if ranges.height > 1:
-            spans = [bars.Span(*row) for row in ranges.rows()]
-            charts.append(bars.spans(f"{currency} per {period}", spans, "the median, and the middle half"))
-    table = page.table(market.pay, empty="Too few jobs state their pay.") + page.note(
-        "Each job counts with the middle of its range. Currencies and periods are never mixed or converted, "
-        f"and a group of fewer than {MIN_PAY_SAMPLE} jobs is left out."
+def trends(market: Market) -> page.Block | None:
+    """Open, new and closed jobs by week, time on the market, and rising skills."""
+    if market.ads.is_empty():
+        return None
+    weeks = market.trends.weeks
+
+    def by_week(title: str, column: str, about: str) -> page.Block | None:
+        drawn = [Bar(f"{end.day} {end:%b}", count) for end, count in weeks.select("week", column).rows()]
+        return bars.columns(title, drawn[-_WEEKS:], about)
+
+    charts = bars.beside(
+        by_week("Open jobs", "level", "as if these sources had always been read"),
+        by_week("New jobs", "new", "by week"),
+        by_week("Closed jobs", "closed", "by week"),
+        _time_on_market(market),
+        _rising_skills(market),
     )
-    drawn = bars.beside(*charts[:_PAY_CHARTS])
-    return drawn + table if drawn else table
+    table = weeks.reverse().select(
+        pl.col("week").dt.date().alias("week_ending"),
+        pl.col("sources").alias("sources_compared"),
+        pl.col("open", "new", "closed"),
+        pl.col("change").map_elements(_signed, pl.String),
+    )
+    block = page.table(table, weeks.height, "Weekly trends begin once a source has been read for a week.")
+    if weeks.height:
+        block += page.note("Each week counts only the sources that were read both before it and in it.")
+    return charts + block if charts else block
+
+
+def _signed(share: float) -> str:
+    return f"{share:+.1%}"
+
+
+def _time_on_market(market: Market) -> page.Block | None:
+    ended = market.days_on_market
+    groups = pl.concat([ended.with_columns(occupation=pl.lit("All jobs")), ended])
+    about = "of jobs that closed; median and middle half"
+    return _spans(
+        "Days on the market", spread(groups, "days", "occupation").head(market.parameters.top), about
+    )
+
+
+def _rising_skills(market: Market) -> page.Block | None:
+    shares = [
+        Bar(skill, now, now - before, f"{100 * before:.0f}→{now:.0%}")
+        for skill, before, now, _ in market.trends.rising_skills.head(market.parameters.top).rows()
+    ]
+    return bars.rows("Rising skills", shares, "share of the older jobs, and of the new")
+
+
+def _spans(title: str, groups: pl.DataFrame, about: str) -> page.Block | None:
+    """Draw rows of a name, a count and three quartiles."""
+    drawn = [bars.Span(name, *map(round, quartiles), count) for name, count, *quartiles in groups.rows()]
+    return bars.spans(title, drawn, about)
+
+
+def pay(market: Market) -> page.Block:
+    """A year's pay by occupation and by region, and stated pay by currency and period."""
+    groups = {
+        "occupation": market.yearly_pay_by("occupation"),
+        "region": market.yearly_pay_by("region_code").with_columns(
+            pl.col("region_code").map_elements(_region_name, pl.String)
+        ),
+    }
+    charts = []
+    for currency in market.yearly_pay_by()["currency"].head(_PAY_CHARTS):
+        for name, found in groups.items():
+            top = found.filter(currency=currency).drop("currency").head(market.parameters.top)
+            ranked = top.sort("median", descending=True, maintain_order=True)
+            charts.append(_spans(f"{currency} a year, by {name}", ranked, "median and middle half"))
+    remarks = [f"Each job counts with the middle of its range, and a group needs {MIN_SAMPLE} jobs."]
+    if market.parameters.currency:
+        remarks.append("The charts convert at the European Central Bank's rate for the day of posting.")
+    left_out = {"implausible": market.implausible_pay, "in a currency with no rate": market.unconverted_pay}
+    remarks += [
+        f"{page.counted(n, 'job')} left out, as the pay is {why}." for why, n in left_out.items() if n
+    ]
+    table = page.table(market.pay, empty="Too few jobs state their pay.") + page.note(" ".join(remarks))
+    drawn = bars.beside(*charts)
+    return drawn + page.heading("As stated") + table if drawn else table
+
+
+def _region_name(code: str) -> str:
+    region = pycountry.subdivisions.get(code=code)
+    return f"{region.name.partition(' [')[0]}, {code[:2]}" if region else code
 
 
 def movements(market: Market) -> page.Block:
+    """The latest of the new, changed and closed jobs."""
     words = pl.element()
     for pattern, word in _CHANGE_WORDS.items():
         words = words.str.replace_all(pattern, word)
-    stated = pl.struct("^salary_.*$").map_elements(_pay_text, pl.String)
+    stated = _STATED_PAY
     now = pl.when(stated == "").then(pl.lit("pay withdrawn")).otherwise("pay, now " + stated)
     what = pl.col("changed").list.eval(words).list.unique(maintain_order=True).list.join("; ")
     block = (
@@ -150,9 +227,6 @@ def movements(market: Market) -> page.Block:
         block += page.note(
             f"Changes and closings are known from the first reading, on {since.day} {since:%B}."
         )
-    if market.new.height < market.parameters.top:  # a quiet week should still show some jobs
-        older = market.jobs.filter(~pl.col("is_new")).sort("began", "ad_id", descending=True, nulls_last=True)
-        block += _listing(market, "Still open", older, pay=stated)
     return block
 
 
@@ -163,7 +237,7 @@ def _listing(market: Market, title: str, jobs: pl.DataFrame, **last: pl.Expr) ->
         "title",
         employer="organization",
         place=pl.coalesce("locality", "location"),
-        url=pl.lit(None) if market.is_sample else "url",  # invented ads lead nowhere
+        url=_LINK,
         **last,
     )
     shown = f"{top.height} of " if jobs.height > top.height else ""
@@ -180,7 +254,43 @@ def _pay_text(job: dict[str, object]) -> str:
     return " ".join(str(part) for part in (bound, job["salary_currency"], amounts, period) if part)
 
 
+_STATED_PAY = pl.struct("salary_min", "salary_max", "salary_currency", "salary_period").map_elements(
+    _pay_text, pl.String
+)
+# An invented ad leads nowhere, so it has no link.
+_LINK = pl.when(~pl.col("board").str.strip_chars_end("/").is_in(sample.SOURCES).fill_null(False)).then("url")
+
+
+def all_jobs(market: Market) -> page.Block | None:
+    """Every open job with a link to its ad, folded under its employer."""
+    if market.jobs.is_empty():
+        return None
+    newest = market.jobs.sort("began", "ad_id", descending=True, nulls_last=True).head(MAX_LISTED_JOBS)
+    facts = pl.coalesce("locality", "location"), _STATED_PAY.replace("", None), pl.col("posted_at")
+    jobs = newest.select(
+        pl.col("organization").fill_null("No employer named"),
+        pl.col("title").fill_null("No title"),
+        url=_LINK,
+        facts=pl.concat_str(facts, separator=" · ", ignore_nulls=True),
+    ).sort(pl.col("organization").str.to_lowercase(), maintain_order=True)
+    folds = []
+    for (employer,), own in jobs.group_by("organization", maintain_order=True):
+        items = "".join(
+            f"<li>{linked(title, url)} <small>{escape(page.shown(facts))}</small></li>"
+            for _, title, url, facts in own.rows()
+        )
+        name = f"{escape(page.shown(employer))} ({own.height:,})"
+        folds.append(f"<details><summary>{name}</summary><ul>{items}</ul></details>")
+    block = page.Block("".join(folds), page.counted(jobs.height, "open job"))
+    if more := market.jobs.height - jobs.height:
+        block += page.note(
+            f"{more:,} older jobs don't fit on a page. Set a filter, or use `jobcache export`."
+        )
+    return block
+
+
 def coverage(market: Market) -> page.Block | None:
+    """The share of open ads that fill each field."""
     ranked = sorted(market.coverage.items(), key=lambda share: -share[1])
     shares = [Bar(name, share, text=page.percent(share)) for name, share in ranked]
     half = (len(shares) + 1) // 2
@@ -191,6 +301,7 @@ def coverage(market: Market) -> page.Block | None:
 
 
 def provenance(market: Market) -> page.Block:
+    """The sources' health, and how this report was made."""
     return (
         sources.health_table(market.sources, market.window.end)
         + page.note(

@@ -93,20 +93,20 @@ def test_a_missing_field_is_reported_until_it_is_filled_again(cache, tmp_path, o
         return [job("a", number, pay) for number in numbers]
 
     collect(days_ago(cache, 21), a=board(PAY, range(20)))
-    collect(days_ago(cache, 20), a=board(old_pay, range(20)) + board(None, range(100, 108)))
+    collect(days_ago(cache, 20), a=board(old_pay, range(20)) + board(None, range(100, 124)))
     noticed = report_on(cache, as_of=time.strftime("%F %T", time.gmtime(time.time() - 19.9 * DAY)))
     assert checks(noticed)["field_drift"] is True
     previous = saved(noticed, tmp_path)
 
-    for jobs in (board(old_pay, range(20)) + board(None, range(100, 108)), board(None, range(100, 108))):
+    for jobs in (board(old_pay, range(20)) + board(None, range(100, 124)), board(None, range(100, 124))):
         collect(cache, a=jobs)
         later = report_on(cache, previous=previous)
-        assert later.healthy
+        assert checks(later) == {"field_drift": False}
         assert "still does not fill salary_min" in view.headline(later).text
         assert "Resolved" not in view.changes(later).text
         previous = saved(later, tmp_path)
 
-    collect(cache, a=board(PAY, range(100, 108)))
+    collect(cache, a=board(PAY, range(100, 124)))
     assert "Resolved | jobs.lever.co/a still" in view.changes(report_on(cache, previous=previous)).text
 
 
@@ -116,12 +116,12 @@ def test_the_command_that_the_report_gives_drops_a_mistyped_source(cache, monkey
     collect(cache, a=[job("a", 1)])
     collected = CliRunner().invoke(main, ["collect", "https://jobs.lever.co/typo's"])
     (finding,) = report_on(cache).findings
-    assert "jobcache admin pause" in collected.output
+    assert "jobcache sources remove" in collected.output
     command = finding.command.removeprefix("jobcache ").replace("--preview", "--reason gone")
     assert CliRunner().invoke(main, shlex.split(command)).exit_code == 0
     report = report_on(cache)
     assert (report.verdict, report.sources["url"].to_list()) == ("Healthy: nothing to do.", [url("a")])
-    assert "admin resume" in CliRunner().invoke(main, ["collect", "https://jobs.lever.co/typo's"]).output
+    assert "paused" in CliRunner().invoke(main, ["collect", "https://jobs.lever.co/typo's"]).output
     as_shown = ["admin", "resume", "jobs.lever.co/typo's", "--reason", "it exists now"]
     assert CliRunner().invoke(main, as_shown).exit_code == 0
 
@@ -205,3 +205,9 @@ def test_previous_must_be_a_run_of_this_report(cache, tmp_path):
     (other := tmp_path / "other.json").write_text('{"verdict": "12 open jobs"}')
     with pytest.raises(BadInput, match="not from a finished run"):
         report_on(cache, previous=str(other))
+
+
+def test_a_board_that_is_collected_every_day_stays_healthy_though_its_ads_are_skipped(cache):
+    for day in 12, 6, 0:
+        collect(days_ago(cache, day), a=[job("a", number) for number in range(10)])
+    assert report_on(cache).verdict == "Healthy: nothing to do."

@@ -48,7 +48,10 @@ def _sources(health: Health) -> Iterator[Finding]:
         message, command = f"{short(url)} is {state}. {(problem or '').rstrip('.')}.", _collect(url)
         if state == "failing":
             message, command = f"{message} If it is mistyped or gone, pause it.", _preview("pause", url)
-        yield Finding("source", url, True, message, command)
+        if state == "fell":
+            yield Finding("mass_closing", url, True, f"{short(url)} fell suddenly. {problem}", command)
+        else:
+            yield Finding("source", url, True, message, command)
 
 
 def _falls(health: Health) -> Iterator[Finding]:
@@ -56,14 +59,11 @@ def _falls(health: Health) -> Iterator[Finding]:
     counts = health.sources.filter(pl.col("state") != "paused").join(
         health.ads.by_source, left_on="url", right_on="board", how="left", maintain_order="left"
     )
-    rows = counts.select("url", "complete", pl.col("found", "ads", "open", "closed").fill_null(0)).rows()
-    for url, complete, listed, ads, still_open, closed in rows:
+    rows = counts.select("url", pl.col("ads", "open", "closed").fill_null(0)).rows()
+    for url, ads, still_open, closed in rows:
         if closed >= MIN_COUNT and closed > still_open:
             message = f"{short(url)} closed {closed:,} ads, and has {still_open:,} left. It may have moved."
             yield Finding("mass_closing", url, not still_open, message, _collect(url))
-        elif complete and still_open >= MIN_COUNT and listed < still_open / 2:
-            message = f"{short(url)} now lists {listed:,} ads, down from {still_open:,}. It may have moved."
-            yield Finding("mass_closing", url, True, message, _collect(url))
         elif url in health.rolled_back and not ads:
             message = f"A rollback has left {short(url)} with no ads. Read it again, or undo the rollback."
             yield Finding("emptied", url, True, message, _collect(url))

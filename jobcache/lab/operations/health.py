@@ -60,7 +60,7 @@ class Health:
         with parameters.opened(fleet=True) as store, store.read() as db:
             window = parameters.window(timedelta(hours=parameters.hours))
             drift_window = Window(window.end - timedelta(days=parameters.drift_days), window.end)
-            rules = sources.rules_in(db)
+            rules = sources.rules_in(db, window.end.timestamp())
             found = sources.read_sources(db, window.end)
             previous = _summary_in(parameters.previous)
             if previous and datetime.fromisoformat(previous["as_of"]) >= window.end:

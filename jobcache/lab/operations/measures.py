@@ -89,6 +89,8 @@ def read_queue(db: Connection, now: datetime) -> pl.DataFrame:
     due = (
         select(tasks.c.lane_id, func.count().label("due"), func.min(tasks.c.due_at).label("oldest"))
         .where(tasks.c.due_at <= now.timestamp())
+        # An ad that its list has confirmed since it fell due is not waiting either.
+        .where(tasks.c.seen_at.is_(None) | (tasks.c.seen_at <= tasks.c.due_at))
         .group_by(tasks.c.lane_id)
     )
     waiting = frames.read_frame(db, due, ["oldest"]).join(frames.read_frame(db, lanes), "lane_id")

@@ -70,7 +70,7 @@ class Operations(Health):
             "healthy": self.healthy,
             "as_of": self.window.end,
             "since": self.window.start,
-            "sample": sources.any_sample(self.sources),
+            "sample": sources.all_sample(self.sources),
             "findings": [vars(finding) for finding in self.findings],
             "figures": self.figures,
             "drift": self.ads.drift.drop("recent").to_dicts(),

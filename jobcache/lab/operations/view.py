@@ -20,7 +20,6 @@ _STANDING_COLOURS = {"revoked": page.RED, "suspect": page.AMBER, "trusted": page
 
 
 def headline(report: Operations) -> page.Block:
-    sample = [sources.SAMPLE_NOTICE] if sources.any_sample(report.sources) else []
     lines: list[str | page.Block] = [
         page.advice(f"{'Act' if finding.urgent else 'Watch'}: {finding.message}", finding.command)
         for finding in report.findings[:MAX_FINDINGS]
@@ -40,7 +39,7 @@ def headline(report: Operations) -> page.Block:
         "Active devices": figures["active_devices"],
     }
     return (
-        page.note(" · ".join([str(report.window), *sample]))
+        page.note(" · ".join([str(report.window), *sources.sample_notices(report.sources)]))
         + page.verdict(report.verdict, level, lines)
         + page.tiles(tiles)
     )
