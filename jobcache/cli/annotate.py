@@ -1,6 +1,7 @@
 """`jobcache annotate`: find the occupations, skills and comparable pay in any table of ads."""
 
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -30,15 +31,9 @@ def _rates(_: click.Context, __: click.Parameter, given: tuple[str, ...]) -> dic
     callback=_rates,
     help="What one unit is worth in --currency.  [default: the European Central Bank's rates]",
 )
+@click.option("--pay-from-text", is_flag=True, help="Look for pay in descriptions too, as --currency does.")
 @click.option("--explain", is_flag=True, help="Add the words that each facet rests on.")
-def command(
-    file: Path,
-    output: Path | None,
-    skills: str | None,
-    currency: str | None,
-    rates: dict[str, float] | None,
-    explain: bool,
-) -> None:
+def command(file: Path, output: Path | None, **options: Any) -> None:
     """Add each ad's occupation, seniority, skills, requirements, yearly pay and regions to a table.
 
     FILE is CSV, Parquet or JSON Lines, such as a JobSpy export. It needs a title.
@@ -46,7 +41,7 @@ def command(
     from jobcache.query.export import write_table
     from jobcache.tabular.annotating import annotate_ads
 
-    ads = annotate_ads(file, skills=skills, currency=currency, rates=rates, explain=explain)
+    ads = annotate_ads(file, **options)
     target = output or file.with_name(f"{file.stem}-annotated.csv")
     write_table(iter([ads]), target)
     with_pay = ads.select("salary_year_min", "salary_year_max").max_horizontal().count()

@@ -3,6 +3,7 @@
 import html
 import re
 import unicodedata
+from functools import lru_cache
 
 from jobcache.contract.fields import MAX_LINE_LENGTH
 
@@ -33,6 +34,7 @@ _TITLE_NOISE = re.compile(
 )
 
 
+@lru_cache(maxsize=1_000)  # grouping and coding both ask
 def bare_title(title: str) -> str:
     """A title without its gender marks, workload and reference number.
 
@@ -48,4 +50,6 @@ def words(text: str) -> list[str]:
     >>> words("Développeur C++ &amp; C#")
     ['developpeur', 'c++', 'c#']
     """
+    if text.isascii() and "&" not in text:
+        return _WORD.findall(text.lower().replace("'", ""))
     return _WORD.findall(_ACCENTS.sub("", unicodedata.normalize("NFKD", html.unescape(text).casefold())))

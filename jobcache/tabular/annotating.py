@@ -15,7 +15,7 @@ from jobcache.enrich.coding import Coder, Evidence
 from jobcache.kit.place import country_code, parse_place
 from jobcache.kit.salary import currency_code, parse_salary, salary_in_text, salary_period
 from jobcache.kit.terms import workload
-from jobcache.tabular.columns import AD_COLUMNS, Column, name_key
+from jobcache.tabular.columns import AD_COLUMNS, Column, find_columns, name_key
 from jobcache.tabular.files import checked_path, split_rows, text_of
 from jobcache.tabular.frames import plain_text, with_columns
 from jobcache.tabular.pay import convert_pay
@@ -57,6 +57,10 @@ _SKILL_HEADINGS = ("skill", "skills", "name", "label", "preferredlabel", "term")
 _TYPES: dict[Any, Any] = {
     str | None: pl.String, float | None: pl.Float64, bool: pl.Boolean, list[str]: pl.List(pl.String),
 }  # fmt: skip
+_FACETS, _EVIDENCE = (
+    {field.name: _TYPES[field.type] for field in msgspec.structs.fields(shape)}
+    for shape in (Facets, Evidence)
+)
 
 
 def annotate_ads(
@@ -65,16 +69,18 @@ def annotate_ads(
     skills: Skills | None = None,
     currency: str | None = None,
     rates: Mapping[str, float] | None = None,
+    pay_from_text: bool = False,
     explain: bool = False,
 ) -> Any:
     """The same rows, with each ad's occupation, seniority, skills, requirements, yearly pay and regions.
 
     `frame` is a polars or pandas table, or a file. It needs a title, and is read for a description, an
-    employer, places and pay where it has them. Pay that it has no figures for is read from the text.
+    employer, places and pay where it has them.
 
     `skills` adds your own to the shipped ones: names, a mapping from names to other spellings, or a file
     with one skill and its spellings on each row. `currency` adds the yearly pay in that currency, by the
     European Central Bank's rates or by `rates`, which says what one unit of each currency is worth in it.
+    With `currency` or `pay_from_text`, an ad with no stated pay has its description searched for some.
     `explain` adds the ad's words that each facet rests on.
     """
     if rates is not None and currency is None:
@@ -82,45 +88,46 @@ def annotate_ads(
     coder = Coder.of(read_skills(skills) if skills is not None else None)
     if isinstance(frame, str | os.PathLike):
         frame = read_file(frame, COLUMNS)
-    table = read_table(frame, COLUMNS).select(column.name for column in COLUMNS)
+    headings = find_columns([*map(str, getattr(frame, "columns", ()))], COLUMNS)
+    present = [column for column in COLUMNS if column.required or column.name in headings]
+    table = read_table(frame, present)[[column.name for column in present]]
     facets, evidence, pay = [], [], []
-    for ad in _ads(table):
-        found, words = coder.facets(ad)
+    for ad in _ads(table, pay_from_text or currency is not None):
+        found, words = coder.facets(ad, explain)
         facets.append(found)
-        pay.append([ad[name] for name in _PAY])
-        if explain:
-            evidence.append(words)
-    added = _frame(Facets, facets)
-    if any(map(any, pay)) or currency or table.height == 0:
+        pay.append([*map(ad.get, _PAY)])
+        evidence.append(words)
+    added = _frame(_FACETS, facets)
+    if currency or pay_from_text or any(map(any, pay)):
         added = added.hstack(pl.DataFrame(pay, _PAY, orient="row"))
     if explain:
-        added = added.hstack(_frame(Evidence, evidence))
+        added = added.hstack(_frame(_EVIDENCE, evidence))
     annotated = with_columns(frame, added)
     return convert_pay(annotated, currency, rates) if currency else annotated
 
 
-def _frame(shape: type[msgspec.Struct], rows: list[Any]) -> pl.DataFrame:
+def _frame(schema: dict[str, Any], rows: list[Any]) -> pl.DataFrame:
     """Polars builds lists many times faster from JSON than from Python's."""
-    schema = {field.name: _TYPES[field.type] for field in msgspec.structs.fields(shape)}
     if not rows:
         return pl.DataFrame(schema=schema)
     return pl.read_ndjson(msgspec.json.Encoder().encode_lines(rows), schema=schema)
 
 
-def _ads(table: pl.DataFrame) -> Iterator[dict[str, Any]]:
+def _ads(table: pl.DataFrame, pay_from_text: bool) -> Iterator[dict[str, Any]]:
     """The rows, with their values as a store would hold them."""
     for ad in table.iter_rows(named=True):
-        ad["description"] = plain_text(ad["description"] or "")
-        ad["language"] = ad["language"] and ad["language"][:2].lower()
-        ad["country_code"] = country_code(ad["country_code"])
-        ad["workload"] = workload(ad["workload"])
-        country = ad["country_code"] or parse_place(ad["location"]).country_code
-        ad["salary_currency"] = currency_code(ad["salary_currency"], country)
-        ad["salary_period"] = salary_period(ad["salary_period"])
-        if not (ad["salary_min"] or ad["salary_max"]):
-            stated = parse_salary(ad["salary"], ad["language"], country)
-            if stated := stated or salary_in_text(ad["description"], ad["language"], country):
-                ad |= stated.fields()
+        text = ad["description"] = plain_text(ad.get("description") or "")
+        language = ad["language"] = (ad.get("language") or "")[:2].lower() or None
+        country = ad["country_code"] = country_code(ad.get("country_code"))
+        if pay_from_text or "salary" in ad or "salary_min" in ad or "salary_max" in ad:
+            country = country or parse_place(ad.get("location")).country_code
+            ad["workload"] = workload(ad.get("workload"))
+            ad["salary_currency"] = currency_code(ad.get("salary_currency"), country)
+            ad["salary_period"] = salary_period(ad.get("salary_period"))
+            if not (ad.get("salary_min") or ad.get("salary_max")):
+                stated = parse_salary(ad.get("salary"), language, country)
+                stated = stated or (salary_in_text(text, language, country) if pay_from_text else None)
+                ad |= stated.fields() if stated else {}
         yield ad
 
 

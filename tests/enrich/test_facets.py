@@ -180,7 +180,7 @@ def test_each_place_is_named_with_its_region():
 )
 def test_any_text_can_be_annotated(parts):
     text = "".join(parts)
-    found, words = Coder.of().facets({"title": text, "description": text, "location": text})
+    found, words = Coder.of().facets({"title": text, "description": text, "location": text}, True)
     assert len(found.skills) == len(words.skills_words)
 
 

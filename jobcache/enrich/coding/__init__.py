@@ -6,7 +6,6 @@ gives the occupation and the seniority. The description is searched once for eve
 matches mean: "five years" counts beside "experience", and "GDPR" does not count in a privacy notice.
 """
 
-from collections import Counter
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from typing import Any, Self
@@ -16,7 +15,7 @@ import msgspec
 from jobcache.common.pay import yearly
 from jobcache.contract.enrichment import MAX_PLACES, MAX_SKILLS, Facets
 from jobcache.enrich.coding.mentions import MAX_TEXT_LENGTH, Vocabulary
-from jobcache.enrich.coding.occupations import occupation, occupation_name
+from jobcache.enrich.coding.occupations import occupation, occupation_name, telling_words
 from jobcache.enrich.coding.requirements import education, experience
 from jobcache.enrich.coding.skills import skills_in
 from jobcache.enrich.coding.titles import role_family, seniority, stated_seniority
@@ -55,18 +54,19 @@ class Coder:
     def _compiled(cls, own_skills: tuple[tuple[str, tuple[str, ...]], ...]) -> Self:
         return cls(dict(own_skills))
 
-    def facets(self, ad: Ad) -> tuple[Facets, Evidence]:
-        """An ad's facets, and for each the words that it rests on. The ad is its values by field name."""
+    def facets(self, ad: Ad, explain: bool = False) -> tuple[Facets, Evidence | None]:
+        """An ad's facets, and with `explain` the words that they rest on. The ad is its fields' values."""
         title = " ".join((ad.get("title") or "")[:MAX_TITLE_LENGTH].split())
         # Many boards hand out Markdown as their plain text: "**3\+ years**".
         body = (ad.get("description") or "")[:MAX_TEXT_LENGTH].replace("\\", "").replace("**", "")
         text = f"{title}\n{body}"
         sentences = self._vocabulary.sentences(text)
         skills = skills_in(text, sentences, ad.get("organization") or "")
-        fields = Counter(skill.isco for skill in skills if skill.isco)
-        total = fields.total() + 2  # a skill or two say little
-        shares = {isco: count / total for isco, count in fields.most_common(3)}
-        code, confidence, job_words = occupation(title, shares) or (None, None, None)
+        fields = [skill.isco for skill in skills if skill.isco]
+        shares = {
+            isco: fields.count(isco) / (len(fields) + 2) for isco in sorted({*fields})
+        }  # a few say little
+        code, confidence = occupation(title, shares) or (None, None)
         written = {skill.name: words for skill, words in skills.items()}
         names = sorted(written)[:MAX_SKILLS]
         level, level_words = seniority(title) or stated_seniority(ad.get("level") or "") or (None, None)
@@ -84,6 +84,9 @@ class Coder:
             **_pay(ad),
             **_places(ad.get("location"), ad.get("locality"), ad.get("region"), ad.get("country_code")),
         )
+        if not explain:
+            return facets, None
+        job_words = code and telling_words(title, code)
         skills_words = [written[name] for name in names]
         return facets, Evidence(job_words, level_words, skills_words, years_words, school_words)
 

@@ -8,7 +8,8 @@ from functools import cache
 from importlib.resources import files
 from typing import Any, Literal, NamedTuple
 
-from ahocorasick_rs import AhoCorasick, Implementation
+import msgspec
+from ahocorasick_rs import AhoCorasick
 
 from jobcache.kit.vocabulary import expand, plain_tokens, whole_words
 
@@ -25,21 +26,18 @@ class Entry(NamedTuple):
     isco: tuple[str, ...] = ()
 
 
-class Sentence:
-    """A sentence with its cues, and its other mentions as (start, end, entry)."""
+class Sentence(msgspec.Struct, gc=False):
+    """A range of the text, and what it mentions."""
 
-    __slots__ = ("cues", "end", "levels", "preferred_at", "skills", "start", "times")
-
-    def __init__(self, start: int, end: int) -> None:
-        self.start, self.end = start, end
-        self.preferred_at = -1  # where it first says "preferred" or the like
-        self.cues: set[str] = set()
-        self.skills: list[Mention] = []
-        self.levels: list[Mention] = []
-        self.times: list[Mention] = []
+    start: int
+    end: int
+    cues: dict[str, int] = {}  # where each kind of cue first stands
+    skills: list[Mention] = []
+    levels: tuple[Mention, ...] = ()  # of education
+    times: tuple[Mention, ...] = ()  # words for years and months
 
 
-type Mention = tuple[int, int, Entry]
+type Mention = tuple[int, int, Entry]  # with its start and end
 
 # A full stop after a short word may end an abbreviation: "e.g. Java", "min. 3 Jahre", "Ph.D. in".
 _FULL_STOP = re.compile(r"\.(?<=[\w)]{4}\.) ")
@@ -85,44 +83,41 @@ class Vocabulary:
             entries |= dict.fromkeys(map(whole_words, {tokens, " ".join(tokens.split())} - {""}), entry)
         patterns = sorted(entries)
         self._found_as = [(entries[p], int(p[0] == " ") - 1, -1 - int(p[-1] == " ")) for p in patterns]
-        # The faster automaton takes a table row for each letter of each phrase, which suits no huge list.
-        kind = Implementation.DFA if len(patterns) < 6_000 else Implementation.ContiguousNFA
-        self._automaton = AhoCorasick(patterns, store_patterns=False, implementation=kind)
+        self._automaton = AhoCorasick(patterns, store_patterns=False)
 
     def sentences(self, text: str) -> list[Sentence]:
         """The sentences that mention anything. A phrase hides the shorter ones inside it."""
         mentions: list[Mention] = []
-        found_as = self._found_as
+        found_as, last_start, last_end = self._found_as, -1, -1
         for index, start, end in self._automaton.find_matches_as_indexes(f" {plain_tokens(text)} ", True):
             entry, before, after = found_as[index]
             start, end = start + before, end + after
-            if mentions and mentions[-1][0] <= start and end <= mentions[-1][1]:
-                continue
-            while mentions and start <= mentions[-1][0]:  # matches come in the order of their ends
-                mentions.pop()
+            if start < last_end:  # matches come in the order of their ends
+                if last_start <= start and end <= last_end:
+                    continue
+                while mentions and start <= mentions[-1][0]:
+                    mentions.pop()
             mentions.append((start, end, entry))
+            last_start, last_end = start, end
 
         found: list[Sentence] = []
         stops = [0, *(stop.end() for stop in _FULL_STOP.finditer(text)), len(text) + 1]
-        sentence = Sentence(0, -1)
+        sentence, right = Sentence(0, 0), 0
         for mention in mentions:
             start, _, (kind, name, _) = mention
-            if start >= sentence.end:
+            if start >= right:
                 stop = bisect_right(stops, start)
                 left, right = stops[stop - 1], stops[stop]
-                line_end = text.find("\n", start, right)
-                sentence = Sentence(
-                    text.rfind("\n", left, start) + 1 or left, right if line_end < 0 else line_end
-                )
+                if (line_end := text.find("\n", start, right)) >= 0:
+                    right = line_end
+                sentence = Sentence(text.rfind("\n", left, start) + 1 or left, right)
                 found.append(sentence)
             if kind == "cue":
-                sentence.cues.add(name)
+                sentence.cues.setdefault(name, start)
                 if name in ("years", "months"):
-                    sentence.times.append(mention)
-                elif name == "preferred" and sentence.preferred_at < 0:
-                    sentence.preferred_at = start
+                    sentence.times += (mention,)
             elif kind != "education":
                 sentence.skills.append(mention)
             elif name != "none":
-                sentence.levels.append(mention)
+                sentence.levels += (mention,)
         return found

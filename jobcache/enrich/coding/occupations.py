@@ -7,16 +7,17 @@ which. Where a title leaves the field open, as "Consultant" does, the ad's skill
 
 import math
 import tomllib
+from bisect import bisect_left
 from collections.abc import Mapping
 from functools import cache, lru_cache
 from importlib.resources import files
 from itertools import chain
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from jobcache.enrich.coding.title_features import common_titles, features, length, parts, terms
+from jobcache.enrich.coding.title_features import BUCKETS, common_titles, features, length, parts, terms
 
 WEIGHT_STEP = 0.03  # what one unit of a stored weight is worth
 FIELD_BONUS = 0.3  # for the groups of a field, when all of an ad's skills belong to it
@@ -29,23 +30,54 @@ type Scores = NDArray[np.floating]
 
 
 class Occupation(NamedTuple):
-    """A code, how likely it is to be right, and the title's words that count most for it."""
+    """An ISCO-08 code, and how likely it is to be right."""
 
     code: str
     confidence: float
-    words: str
 
 
 class _Model:
-    def __init__(self, stored: Mapping[str, NDArray[np.generic]]) -> None:
+    """The fitted weights: for each hashed feature, the few groups that it speaks for or against."""
+
+    def __init__(self, stored: Mapping[str, NDArray[Any]]) -> None:
         self.codes: list[str] = stored["codes"].tolist()
-        place = {code: index for index, code in enumerate(self.codes)}
-        self.common = {tuple(chain(*parts(title))): place[code] for title, code in common_titles()}
-        counts = np.bincount(list(self.common.values()), minlength=len(self.codes))
-        self.biases = stored["biases"] + COMMON_GROUP_BONUS * np.log1p(counts)
-        self.features = np.cumsum(stored["feature_steps"], dtype=np.int64)
-        self.starts = np.concatenate([[0], np.cumsum(stored["counts"], dtype=np.int64)])
+        self.place = {code: index for index, code in enumerate(self.codes)}
+        self.common = {tuple(chain(*parts(title))): self.place[code] for title, code in common_titles()}
+        titles = np.bincount(list(self.common.values()), minlength=len(self.codes))
+        self.biases: Scores = stored["biases"] + COMMON_GROUP_BONUS * np.log1p(titles)
+        # A last feature that no hash equals gives every search something to land on.
+        self.features = np.concatenate([np.cumsum(stored["feature_steps"], dtype=np.int64), [BUCKETS]])
+        self.counts = np.concatenate([stored["counts"].astype(np.int64), [0]])
+        self.ends = np.cumsum(self.counts)
         self.classes, self.weights = stored["classes"], stored["weights"]
+
+    def scores(self, found: Mapping[str, float]) -> Scores:
+        """What these terms, with their weights, add to each group's score."""
+        total = np.zeros(len(self.codes), np.float32)
+        for term, weight in found.items():
+            if (own := _term_scores(term)) is not None:
+                total += own if weight == 1 else own * weight
+        return total
+
+
+@lru_cache(maxsize=10_000)  # 17 MB when it is full
+def _term_scores(term: str) -> Scores | None:
+    model, (hashes, values) = _model(), features(term)
+    if len(hashes) == 1:  # a pair of words. Most are new, and this is several times as fast.
+        row = bisect_left(model.features.data, hashes[0])
+        if model.features.item(row) != hashes[0]:
+            return None
+        own = slice(model.ends[row] - model.counts[row], model.ends[row])
+        scores = np.zeros(len(model.codes), np.float32)
+        scores[model.classes[own]] = model.weights[own] * (values[0] * WEIGHT_STEP)
+        return scores
+    wanted = np.array(hashes)
+    rows = model.features.searchsorted(wanted)
+    counts = model.counts[rows] * (model.features[rows] == wanted)
+    ends = counts.cumsum()
+    at = np.arange(ends[-1]) + (model.ends[rows] - ends).repeat(counts)
+    weights = np.array(values).repeat(counts) * model.weights[at]
+    return (np.bincount(model.classes[at], weights, len(model.codes)) * WEIGHT_STEP).astype(np.float32)
 
 
 @cache
@@ -54,42 +86,24 @@ def _model() -> _Model:
         return _Model(np.load(file))
 
 
-@lru_cache(maxsize=10_000)
-def _term_scores(term: str) -> Scores:
-    """What one term adds to each group's score."""
-    model = _model()
-    hashed, values = features(term)
-    rows = model.features.searchsorted(hashed).clip(max=len(model.features) - 1)
-    starts = model.starts[rows]
-    counts = (model.starts[rows + 1] - starts) * (model.features[rows] == hashed)
-    at = np.arange(counts.sum()) + (starts - counts.cumsum() + counts).repeat(counts)
-    weights = model.weights[at] * np.repeat(values, counts)
-    return (np.bincount(model.classes[at], weights, len(model.codes)) * WEIGHT_STEP).astype(np.float32)
-
-
-@lru_cache(maxsize=5_000)
-def _title_scores(title: str) -> tuple[Scores, dict[str, float]]:
+@lru_cache(maxsize=2_000)
+def _title_scores(title: str) -> Scores | None:
     model, split = _model(), parts(title)
     if not (found := terms(split)):
-        return model.biases, found
-    weights = np.array(list(found.values())) / length(found)
-    scores = model.biases + weights @ np.array(list(map(_term_scores, found)))
+        return None
+    scores = model.biases + model.scores(found) / length(found)
     job = tuple(split[0])
-    runs = (
-        job[at : at + size]
-        for size in range(min(len(job), 4), 0, -1)
-        for at in range(len(job) - size, -1, -1)
-    )
+    sizes = range(min(len(job), 4), 0, -1)
+    runs = (job[at : at + size] for size in sizes for at in range(len(job) - size, -1, -1))
     if run := next(filter(model.common.__contains__, runs), None):
-        scores[model.common[run]] += (
-            WHOLE_TITLE_BONUS if split == [[*run]] else COMMON_TITLE_BONUS[min(len(run), 3)]
-        )
-    return scores, found
+        bonus = WHOLE_TITLE_BONUS if split == [[*run]] else COMMON_TITLE_BONUS[min(len(run), 3)]
+        scores[model.common[run]] += bonus
+    return scores
 
 
 @cache
 def _in_field(prefixes: tuple[str, ...]) -> Scores:
-    return np.array([code.startswith(prefixes) for code in _model().codes], np.float32)
+    return np.array([code.startswith(prefixes) for code in _model().codes], np.float64)
 
 
 def occupation(title: str, fields: Mapping[tuple[str, ...], float] | None = None) -> Occupation | None:
@@ -97,22 +111,30 @@ def occupation(title: str, fields: Mapping[tuple[str, ...], float] | None = None
 
     `fields` gives the share of the ad's skills that point to the groups under some prefixes of codes.
     """
-    scores, found = _title_scores(title)
-    if not found:
+    if (own := _title_scores(title)) is None:
         return None
-    own = scores
+    model, scores = _model(), own.copy()
     for prefixes, share in (fields or {}).items():
-        scores = scores + FIELD_BONUS * share * _in_field(prefixes)
+        scores += FIELD_BONUS * share * _in_field(prefixes)
     best = int(scores.argmax())
-    lead = float(scores[best] - np.partition(scores, -2)[-2])
-    if own[best] - _model().biases[best] < MIN_EVIDENCE or _model().codes[best] == "none":
+    if own[best] - model.biases[best] < MIN_EVIDENCE or model.codes[best] == "none":
         return None
+    top, scores[best] = scores.item(best), -math.inf
+    lead = top - scores.item(scores.argmax())
     # A logistic curve, fitted to labels that were left out and then lowered, as real titles are harder.
-    confidence = 1 / (1 + math.exp(1.2 - 0.6 * min(float(own[best]), 1.5) - 2.4 * min(lead, 1)))
-    shares = {term: weight * _term_scores(term)[best] for term, weight in found.items() if " " not in term}
+    confidence = 1 / (1 + math.exp(1.2 - 0.6 * min(own.item(best), 1.5) - 2.4 * min(lead, 1)))
+    return Occupation(model.codes[best], round(confidence, 2))
+
+
+def telling_words(title: str, code: str) -> str:
+    """The words of a title that count most for a group."""
+    model, shares = _model(), {}
+    found = terms(parts(title))
+    for word in (term for term in found if " " not in term):
+        with_it = {term: weight for term, weight in found.items() if word in term.split()}
+        shares[word] = model.scores(with_it)[model.place[code]]
     most = max(shares.values())
-    telling = " ".join(term for term, share in shares.items() if share >= most / 4 or share == most)
-    return Occupation(_model().codes[best], round(confidence, 2), telling)
+    return " ".join(word for word, share in shares.items() if share >= most / 3 or share == most)
 
 
 @cache

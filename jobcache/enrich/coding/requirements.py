@@ -75,10 +75,7 @@ def education(text: str, sentences: list[Sentence], language: str | None = None)
             elif not 0 <= last_end >= start - 25:  # in "Master's degree in law", it adds nothing
                 named.setdefault("bachelor", text[start:end])
             last_end = end
-        # In "MSc required, PhD preferred" and "Degree in law, preferably tax", the first level is required.
-        if named and not (
-            0 <= sentence.preferred_at < sentence.levels[0][0] or _is_a_wish(text, sentence, named)
-        ):
+        if named and not _is_a_wish(sentence, named):
             required.append(named)
     if not required:
         return None
@@ -88,6 +85,7 @@ def education(text: str, sentences: list[Sentence], language: str | None = None)
     return level, named[level]
 
 
-def _is_a_wish(text: str, sentence: Sentence, named: dict[str, str]) -> bool:
-    """Whether a sentence ends by calling its only level preferred: "An MBA is a plus"."""
-    return len(named) == 1 and sentence.preferred_at >= max(0, min(sentence.end, len(text)) - 16)
+def _is_a_wish(sentence: Sentence, named: dict[str, str]) -> bool:
+    """True of "Preferably a PhD" and "An MBA is a plus", but not of "Degree in law, preferably tax law"."""
+    at = sentence.cues.get("preferred")
+    return at is not None and (at < sentence.levels[0][0] or (len(named) == 1 and at >= sentence.end - 17))

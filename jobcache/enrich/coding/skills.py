@@ -8,6 +8,7 @@ LIST_GAP = 7  # characters between two skills of one list, as in "Python, and Go
 
 _LEAD_IN = re.compile(r"(?:\b(?:in|with|using|of|as|like|mit|met|van|en|avec|con|de|com|z|med) |[(/:] ?)$")
 _JOB_WORD = re.compile(r"[ -](?:develop|engineer|programm|experience|skills|entwick|kenntnis|is an? )", re.I)
+_TEAM = re.compile(r" (?:team|department|group|company|engineer|developer|designer|professional)s?\b", re.I)
 # "R&D", "C-level", "Go-to-market", "Swift Parcels", "Spring 2027"
 _BEGINS_A_NAME = re.compile(r"[&'’]| & [A-Z]\b|-[a-zA-Z]| [A-Z][a-z]| 20\d\d|\.[A-Za-z]\b")
 _ENDS_A_NAME = re.compile(r"(?:[A-Z][a-z]+ |[&°'’]|\b[A-Z]\.|\d ?)$")  # "Series C", "20 °C"
@@ -30,8 +31,13 @@ def skills_in(text: str, sentences: list[Sentence], employer: str = "") -> dict[
                     continue
             elif entry.kind == "cased" and not _is_meant(text, sentence, index, is_asked):
                 continue
-            if not (text[start:end].casefold() in own_name and _is_employer(text, start, end, own_name)):
-                found[entry] = text[start:end]
+            written = text[start:end]
+            # A field of work, unlike a tool, also describes employers and their teams.
+            is_field = entry.kind == "everyday" or entry.name.partition(" ")[2].islower()
+            if is_field and (_TEAM.match(text, end) or ("about" in cues and not is_asked)):
+                continue
+            if not (written.casefold() in own_name and _is_employer(text, start, end, own_name)):
+                found[entry] = written
     return found
 
 

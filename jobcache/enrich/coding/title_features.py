@@ -76,7 +76,7 @@ def features(term: str) -> tuple[list[int], list[float]]:
     padded = f"<{term[:40]}>"
     runs = [padded[at : at + size] for size in (4, 5) for at in range(len(padded) - size + 1)]
     hashed = [crc32(run.encode()) % BUCKETS for run in runs]
-    return [own, *hashed], [0.6, *(1 / math.sqrt(len(runs)) for _ in runs)]
+    return [own, *hashed], [0.6, *[1 / math.sqrt(len(runs) or 1)] * len(runs)]
 
 
 def length(found: dict[str, float]) -> float:

@@ -13,6 +13,7 @@ BINS = 256
 RUN = 16
 
 _NOT_LETTERS = bytes(code for code in range(128) if not chr(code).isalnum())
+_LOWER = bytes(range(256)).lower()  # only A to Z, as `str.lower` takes a third of the time for the rest
 _SYMBOLS = re.compile(rb"\xe2..", re.DOTALL)  # in UTF-8: curly quotes, dashes, bullets and arrows
 _FIRST, _SECOND = np.uint64(0x9E3779B97F4A7C15), np.uint64(0xC2B2AE3D27D4EB4F)
 _EDGES = np.arange(BINS, dtype=np.uint32) << 24
@@ -21,7 +22,7 @@ _NUMBERS = np.arange(BINS, dtype=np.uint32)
 
 def fingerprint(text: str) -> tuple[bytes, int]:
     """The text's bins, where 0 is an empty one, and its number of distinct runs."""
-    letters = text.lower().encode(errors="ignore").translate(None, _NOT_LETTERS)
+    letters = text.encode(errors="ignore").translate(_LOWER, _NOT_LETTERS)
     letters = _SYMBOLS.sub(b"", letters).replace(b"\xc2\xa0", b"")
     if not letters:
         return b"", 0
