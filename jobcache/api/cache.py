@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from jobcache.api.explained import Explained
     from jobcache.api.importing import Imported
     from jobcache.api.operator import Operator
+    from jobcache.api.rereading import Reread
     from jobcache.broker.core import Broker
     from jobcache.query.changes import Cursor
     from jobcache.query.export import Exported
@@ -71,6 +72,7 @@ class Cache(SourceList):
         *,
         tag: str | None = None,
         whole: bool = False,
+        keep_responses: bool | None = None,
         grouping: Grouping | Path | None = None,
         progress: bool | None = None,
     ) -> Collected:
@@ -78,12 +80,15 @@ class Cache(SourceList):
 
         The store keeps its sources. With none named it reads them all, or those with a `tag`; named ones are
         given the `tag`. An ad whose list entry is unchanged is not read again, unless `whole` says so.
+        `keep_responses` saves raw responses for `reread`, and the store remembers that choice.
         """
-        from jobcache.api.collecting import collect
+        from jobcache.api.collecting import collect, set_keeping
         from jobcache.broker.enrichment import regrouping
 
         if grouping is not None:
             self.broker.write(regrouping.configure, grouping=Grouping.load(grouping))
+        if keep_responses is not None:
+            set_keeping(self.broker, keep_responses)
         return collect(self.broker, sources, transport, self._adapters, progress, tag=tag, whole=whole)
 
     def import_ads(
@@ -202,6 +207,15 @@ class Cache(SourceList):
         from jobcache.api.operator import Operator
 
         return Operator(self.broker)
+
+    def reread(self, adapter: str | None = None, *, apply: bool = False) -> Reread:
+        """Read ads again from the responses that `collect(keep_responses=True)` kept. Nothing is fetched.
+
+        Name the adapter that was fixed, or none for all. It shows what would change, unless told to `apply`.
+        """
+        from jobcache.api.rereading import reread
+
+        return reread(self.broker, self._adapters, adapter, apply=apply)
 
     def backup(self, path: Path, *, overwrite: bool = False) -> None:
         """Copy the store into one SQLite file, while others go on using it."""

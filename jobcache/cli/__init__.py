@@ -11,8 +11,7 @@ import click
 
 COMMANDS = (
     "demo", "collect", "sources", "scrape", "export", "backup", "group", "simulate", "report", "serve",
-    "admin", "device", "workspace", "mcp", "desktop",
-    "changes", "search", "alerts", "import",
+    "admin", "device", "workspace", "mcp", "desktop", "changes", "search", "alerts", "import", "reread",
 )  # fmt: skip
 
 store_option = click.option(

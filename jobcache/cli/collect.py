@@ -22,6 +22,11 @@ _EXISTING = click.Path(exists=True, dir_okay=False, path_type=Path)
 @click.option("--tag", help="Read the store's sources that have this tag. With SOURCES, give them the tag.")
 @click.option("--whole", is_flag=True, help="Read every ad in full, even if its list says it is unchanged.")
 @click.option(
+    "--keep-responses/--no-keep-responses",
+    default=None,
+    help="Save raw responses for `jobcache reread`. The store remembers this.",
+)
+@click.option(
     "--grouping", type=_EXISTING, help="Settings from the ad_grouping notebook. The store keeps them."
 )
 @click.option(
@@ -36,6 +41,7 @@ def command(
     store: str,
     tag: str | None,
     whole: bool,
+    keep_responses: bool | None,
     grouping: Path | None,
     record: Path | None,
     replay: Path | None,
@@ -54,7 +60,9 @@ def command(
         raise click.UsageError("The sources are blank. Give a URL, or a file of them.")
     transport = _recording(record, replay)
     with transport or nullcontext(), jobcache.open(store, create=bool(urls)) as cache:
-        collected = cache.collect(urls or None, transport, tag=tag, whole=whole, grouping=grouping)
+        collected = cache.collect(
+            urls or None, transport, tag=tag, whole=whole, keep_responses=keep_responses, grouping=grouping
+        )
     click.echo(
         "\n".join(json.dumps(vars(result)) for result in collected) if as_json else collected.as_text()
     )

@@ -4,6 +4,7 @@ import pytest
 from sqlalchemy import event
 
 from jobcache.broker import Selection
+from jobcache.broker.admin.undo import undo
 from jobcache.broker.enrichment import regrouping
 from jobcache.broker.voting import rollback
 from jobcache.contract import Annotation, BadInput
@@ -171,3 +172,16 @@ def test_many_copies_cost_bounded_work_and_a_fixed_number_of_statements(local):
     assert sorted(map(len, local.roles())) == [20, 80]
     tasks = [task for lease in local.leases if lease.adapter_id == "match" for task in lease.tasks]
     assert max(len(task.input["others"]) for task in tasks) <= MAX_CANDIDATES + 2 * MAX_SPEAKERS
+
+
+@pytest.mark.parametrize("undone", [True, False])
+def test_the_operators_roles_outlast_a_rollback(fleet, undone):
+    fleet.publish(ad(), ad(), ad("other", title="Night Nurse"), ad("third", title="Welder"))
+    fleet.operate(regrouping.split, fleet.row(1)["ad_id"], "two openings")
+    fleet.operate(regrouping.move, fleet.row(3)["ad_id"], fleet.row(2)["role_id"], "one opening")
+    assert fleet.roles() == [[0], [1], [2, 3]]
+    done = fleet.write(rollback.roll_back, Selection(adapter="board"), "it misread pay")
+    if undone:
+        fleet.write(undo, done.action_id, "it did not")
+    fleet.collect()
+    assert fleet.roles() == [[0], [1], [2, 3]]

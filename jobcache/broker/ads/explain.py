@@ -9,9 +9,10 @@ from jobcache.broker.state.repository import trust_of
 from jobcache.broker.state.transaction import Transaction
 from jobcache.broker.voting.counting import votes_of
 from jobcache.contract import FIELDS, BadInput, ids
-from jobcache.store.ads import LONG_FIELDS, Ad, current_id, current_tasks, read_ads, read_texts
+from jobcache.store.ads import LONG_FIELDS, Ad, current_id, current_tasks, read_ads
 from jobcache.store.rows import Record, by_key
 from jobcache.store.tables import Failure, TaskRow, tasks
+from jobcache.store.texts import read_texts
 
 _VOTE_COLUMNS = (
     "vote_id", "device_id", "cohort", "adapter_id", "adapter_version", "cast_at", "answer", "digest", "state",

@@ -99,7 +99,7 @@ class Listing:
         db, own = self.tx.db, select(tasks.c.task_id).where(self.in_own_lanes)
         listed = own.where(tasks.c.listed)
         if some_were_skipped:
-            listed = listed.where(func.coalesce(tasks.c.seen_at, 0) != self.tx.now)
+            listed = listed.where(func.coalesce(tasks.c.seen_at, 0.0) != self.tx.now)
         unlisted = own.outerjoin(ads, ads.c.ad_id == tasks.c.ad_id).where(~tasks.c.listed)
         rows = [*read(db, listed), *read(db, unlisted.where(ads.c.closed_at.is_(None)))]
         return by_key(db, tasks, (row.task_id for row in rows))

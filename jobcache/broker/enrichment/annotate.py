@@ -70,6 +70,7 @@ class Blocking(Struct):
 
 
 class AnnotateHandler(EnrichmentHandler):
+    is_recomputable = True
     task_class = "annotate"
     version = VERSIONS["annotate"]
 

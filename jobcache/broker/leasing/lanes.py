@@ -116,12 +116,14 @@ class Leasing:
 
     def _due(self, candidates: Query) -> Iterator[LaneRow]:
         now = self.tx.now
-        not_passed = or_(func.coalesce(lanes.c.passed_until, 0) <= now, ~names(lanes.c.passed_by, self.name))
+        not_passed = or_(
+            func.coalesce(lanes.c.passed_until, 0.0) <= now, ~names(lanes.c.passed_by, self.name)
+        )
         query = candidates.where(lanes.c.due_at <= now, not_passed)
         if self.tx.budgets:
-            query = query.where(func.coalesce(hosts.c.paused_until, 0) <= now)
+            query = query.where(func.coalesce(hosts.c.paused_until, 0.0) <= now)
         if not self.tx.run:  # a run's device keeps to the rate itself, and the fleet yields to it
-            query = query.where(func.coalesce(hosts.c.spent_until, 0) <= now + pacing.BURST_SECONDS)
+            query = query.where(func.coalesce(hosts.c.spent_until, 0.0) <= now + pacing.BURST_SECONDS)
         tried: set[str] = set()
         while True:
             size = _FIRST_PAGE + 8 * len(tried)

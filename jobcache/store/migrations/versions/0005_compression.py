@@ -40,8 +40,6 @@ def upgrade() -> None:
         if_not_exists=True,
         sqlite_with_rowid=False,
     )
-    if op.get_context().as_sql:
-        return
     db = op.get_bind()
     if sa.inspect(db).has_table("texts"):
         _pack_texts(db, packs, places)
