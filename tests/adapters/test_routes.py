@@ -150,3 +150,20 @@ def test_a_429_pauses_a_whole_workday_cluster():
     with pytest.raises(TaskFailure, match="asked us to wait"):
         pace.wait_turn("b.wd1.myworkdayjobs.com", 0, terms)
     pace.wait_turn("b.wd10.myworkdayjobs.com", 0, terms)
+
+
+@pytest.mark.parametrize(
+    "path", ["/search-jobs", "/us/en/search-results", "/postings/search", "/cw/en/listing"]
+)
+def test_an_ordinary_site_with_a_familys_path_is_read_as_a_page(path, tmp_path):
+    ads = [f"/jobs/cook-{number}" for number in range(100, 104)]
+    pages = dict.fromkeys(ads, AD_PAGE) | {path: "".join(f'<li><a href="{ad}">Cook</a></li>' for ad in ads)}
+    with jobcache.open(tmp_path / "jobs.db") as cache:
+        cache.collect([SITE + path], transport=serving(lambda request: pages.get(request.url.path)))
+        assert cache.ads()["source"].to_list() == ["acme.example"] * 4
+
+
+@pytest.mark.parametrize("path", ["/jobs/1234/night-baker/job", "/apply/aB3dE5fG7h/Night-Baker"])
+def test_a_sitemap_keeps_ads_whose_address_has_a_word_like_job_or_apply(path):
+    pages = sitemap("urlset", path, "/jobs/1234/night-baker/apply", "/apply/confirm", "/apply/how-it-works")
+    assert listed(f"{SITE}/sitemap.xml", lambda request: pages).urls == [SITE + path]
