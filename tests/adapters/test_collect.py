@@ -75,3 +75,21 @@ def test_a_lists_own_address_on_an_employers_domain_is_read_as_a_list(collect, p
     urls = collect(SITE + path, {SITE + path: body})
     assert urls
     assert all(url in body and url != SITE + path for url in urls)
+
+
+def test_what_a_source_states_outright_reaches_the_frames(tmp_path):
+    job = {
+        "text": "Cook",
+        "hostedUrl": "https://jobs.lever.co/acme/1",
+        "applyUrl": "https://jobs.lever.co/acme/1/apply",
+        "categories": {
+            "team": "Galley",
+            "level": "Senior",
+            "allLocations": ["Graz, Austria", "Linz, Austria"],
+        },
+    }
+    with jobcache.open(tmp_path / "jobs.db") as cache:
+        cache.collect(["https://jobs.lever.co/acme"], transport=serving(lambda request: [job]))
+        ad = cache.ads().row(0, named=True)
+    assert (ad["department"], ad["level"], ad["apply_url"]) == ("Galley", "Senior", job["applyUrl"])
+    assert (ad["seniority"], [place.split(",")[0] for place in ad["places"]]) == ("senior", ["Graz", "Linz"])

@@ -27,6 +27,9 @@ from jobcache.kit.testing.misses import miss
 
 type Result = dict[str, Any]  # in the form of `expected.json`
 
+# Naming these keeps saved fixtures valid when a Discovery gains a member.
+_EXPECTED_OF_A_LIST = {"urls", "complete", "delegate", "ttl_seconds"}
+
 
 class Recorded(Model):
     """One request of a fixture, and its answer."""
@@ -131,9 +134,7 @@ def read(adapter: Adapter, env: Env, url: str | None) -> Result:
     try:
         if env.source:
             discovery = adapter.discover(env.source, env)
-            result["discovered"] = discovery.model_dump(
-                exclude_none=True, exclude={"note", "fingerprints", "job_ids"}
-            )
+            result["discovered"] = discovery.model_dump(exclude_none=True, include=_EXPECTED_OF_A_LIST)
         if url:
             result |= _summary(adapter.observe(url, env))
     except TaskFailure as failure:
