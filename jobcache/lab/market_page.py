@@ -79,7 +79,7 @@ def hiring(market: Market) -> page.Block | None:
     return bars.beside(
         _ranking(market, "Who is hiring", market.employers, "open jobs; the new ones are darker"),
         _ranking(market, "Occupations", market.count("occupation")),
-        _rhythm(market),
+        None if market.trends.weeks.height else _rhythm(market),
         _ranking(market, "Countries", market.countries),
     )
 
@@ -100,6 +100,7 @@ def _ranking(market: Market, title: str, counts: pl.DataFrame, about: str = "") 
 
 
 def _rhythm(market: Market) -> page.Block | None:
+    """The ads' own dates, which are all that a store too young for trends knows of the past."""
     weeks = [
         Bar(f"{end.day} {end:%b}", count, count * (end > market.window.start))
         for end, count in market.weeks(_WEEKS).items()
@@ -129,14 +130,15 @@ def trends(market: Market) -> page.Block | None:
         return None
     weeks = market.trends.weeks
 
-    def by_week(title: str, column: str, about: str) -> page.Block | None:
-        drawn = [Bar(f"{end.day} {end:%b}", count) for end, count in weeks.select("week", column).rows()]
-        return bars.columns(title, drawn[-_WEEKS:], about)
+    def by_week(title: str, column: str) -> page.Block | None:
+        counts = weeks.select("week", (pl.col(column) * pl.col("scale")).round().cast(pl.Int64))
+        drawn = [Bar(f"{end.day} {end:%b}", count) for end, count in counts.rows()]
+        return bars.columns(title, drawn[-_WEEKS:], "by week, scaled to the latest sources")
 
     charts = bars.beside(
-        by_week("Open jobs", "level", "as if these sources had always been read"),
-        by_week("New jobs", "new", "by week"),
-        by_week("Closed jobs", "closed", "by week"),
+        by_week("Open jobs", "open"),
+        by_week("New jobs", "new"),
+        by_week("Closed jobs", "closed"),
         _time_on_market(market),
         _rising_skills(market),
     )
@@ -148,7 +150,10 @@ def trends(market: Market) -> page.Block | None:
     )
     block = page.table(table, weeks.height, "Weekly trends begin once a source has been read for a week.")
     if weeks.height:
-        block += page.note("Each week counts only the sources that were read both before it and in it.")
+        block += page.note(
+            "Each week counts only the sources that were read both before it and in it. The charts scale "
+            "earlier weeks up or down, as if the latest week's sources had always been read."
+        )
     return charts + block if charts else block
 
 
@@ -159,7 +164,7 @@ def _signed(share: float) -> str:
 def _time_on_market(market: Market) -> page.Block | None:
     ended = market.days_on_market
     groups = pl.concat([ended.with_columns(occupation=pl.lit("All jobs")), ended])
-    about = "of jobs that closed; median and middle half"
+    about = "of closed jobs"
     return _spans(
         "Days on the market", spread(groups, "days", "occupation").head(market.parameters.top), about
     )

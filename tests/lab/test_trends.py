@@ -31,10 +31,10 @@ def test_adding_or_dropping_a_source_is_no_boom_and_no_bust(cache):
     collect(weeks_ago(cache, 2), a=board("a", range(4)), c=board("c", range(200, 206)))
     collect(weeks_ago(cache, 1), a=board("a", range(1, 6)), b=board("b", range(100, 145)))
     collect(weeks_ago(cache, 0), a=board("a", range(1, 6)), b=board("b", range(100, 145)))
-    assert weeks_of(cache, "sources", "open", "new", "closed", "change", "level") == [
-        (2, 10, 0, 0, 0, 40),
-        (1, 5, 2, 1, 0.25, 50),
-        (2, 50, 0, 0, 0, 50),
+    assert weeks_of(cache, "sources", "open", "new", "closed", "change", "scale") == [
+        (2, 10, 0, 0, 0, 4),
+        (1, 5, 2, 1, 0.25, 10),
+        (2, 50, 0, 0, 0, 1),
     ]
     assert (
         "changed by +0.0% in the last week, at the 2 sources" in market_page.headline(market_of(cache)).text

@@ -44,8 +44,8 @@ class Trends:
     def weeks(self) -> pl.DataFrame:
         """Each week's end, with its open, new and closed jobs at the sources that were read throughout.
 
-        `change` is the growth in open jobs over that week. `level` chains those changes back from the last
-        week's open jobs, so that it shows the market as if today's sources had always been read.
+        `change` is the growth in open jobs over that week. A week's counts times its `scale` show the market
+        as if the last week's sources had always been read: it chains the changes back from that week.
         """
         rows = []
         for back in reversed(range(self.week_count)):
@@ -57,9 +57,9 @@ class Trends:
         before = pl.col("open") - pl.col("new") + pl.col("closed")
         growth = pl.when(before > 0).then(pl.col("open") / before)
         later_growth = growth.fill_null(1).shift(-1, fill_value=1).cum_prod(reverse=True)
-        level = (pl.last("open") / later_growth).fill_nan(None).fill_null(pl.col("open")).round()
+        scale = pl.last("open") / later_growth / pl.col("open")
         return pl.DataFrame(rows, _WEEK_SCHEMA, orient="row").with_columns(
-            change=growth - 1, level=level.cast(pl.Int64)
+            change=growth - 1, scale=pl.when(scale.is_finite() & (scale > 0)).then(scale).otherwise(1)
         )
 
     @cached_property
