@@ -8,7 +8,6 @@ from jobcache.common.pay import Rates
 from jobcache.contract import BadInput
 from jobcache.lab.reports.runs import FILTERS
 from jobcache.lab.window import ReportParameters
-from jobcache.query.frames import STATUSES
 from jobcache.query.snapshot import Snapshots
 
 
@@ -83,7 +82,7 @@ class MarketParameters(ReportParameters):
         from jobcache.query.search import SearchIndex
         from jobcache.query.search.saved import SavedSearches
 
-        return SavedSearches(SearchIndex(snapshots)).matches(self.search, status=list(STATUSES))["ad_id"]
+        return SavedSearches(SearchIndex(snapshots)).matches(self.search, status=None)["ad_id"]
 
 
 def _has_words(field: str, words: str) -> list[pl.Expr]:

@@ -150,6 +150,7 @@ def read_devices(db: Connection, policy: trust.Policy, now: datetime) -> pl.Data
     voted = set(db.scalars(select(devices.c.device_id).where(devices.c.revoked_at.is_not(None), _HAS_VOTES)))
     for row in db.execute(select(devices).where(devices.c.added_at <= now.timestamp())):
         device = msgspec.convert(row.standing, trust.Device)
+        device.revoked = device.revoked and (row.revoked_at or 0) <= now.timestamp()
         rows.append(
             (
                 row.device_id,
