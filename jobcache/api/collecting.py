@@ -21,6 +21,7 @@ from jobcache.broker.ads.results import tasks_left
 from jobcache.broker.ads.sources import kept_sources
 from jobcache.broker.core import Broker, LocalClient
 from jobcache.broker.enrichment import regrouping
+from jobcache.common.cores import Cores
 from jobcache.contract import Adapter, BadInput, DiscoveryResult, Lease, Receipt, Submission, normalize_url
 from jobcache.contract.display import html_table
 from jobcache.contract.urls import safe_to_show, split_secret
@@ -197,7 +198,7 @@ def work(
     progress: bool | None,
 ) -> list[str]:
     """Run the local device until it is idle. Returns what the broker had to say."""
-    folder = link.broker.response_folder
+    folder, cores = link.broker.response_folder, Cores()
     device = Device(
         link,
         transport,
@@ -205,8 +206,9 @@ def work(
         concurrency=HOSTS_AT_ONCE,
         evidence=FolderEvidence(folder) if folder else None,
         longest_pause=MAX_RETRY_AFTER_SECONDS,
+        cores=cores,
     )
-    with _progress_bar(progress, link, device) as report:
+    with cores, _progress_bar(progress, link, device) as report:
         device.run(until_idle=True, progress=report)
     return list(device.notices)
 

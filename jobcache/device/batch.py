@@ -3,9 +3,13 @@
 import logging
 import threading
 import time
+from collections import deque
 from collections.abc import Callable
+from concurrent.futures import Future
+from itertools import batched
 from typing import TYPE_CHECKING
 
+from jobcache.common.cores import Cores
 from jobcache.contract import (
     AdapterSpec,
     DiscoveryResult,
@@ -29,6 +33,8 @@ logger = logging.getLogger(__name__)
 type Rest = Callable[[threading.Event], None]  # waits while the device is over its share of the CPU
 
 _SUBMIT_SHARE, _SUBMIT_SECONDS = 0.2, 15.0  # what is kept back of a lease, to submit in
+CHUNK = 50  # tasks that go to another core together
+_WITHOUT_A_MODEL = ("annotate", "match")  # the other enrichers are too large to load on each core
 
 
 class Batch:
@@ -46,12 +52,15 @@ class Batch:
         self.context = FetchContext(terms, lease.accept_language, secret)
         self.crash: Exception | None = None  # what ended the work, if no task's answer could say so
         self.finished = False
+        self.cores: Cores | None = None  # to share its computing with
         self._answers: list[Observation | DiscoveryResult] = []
+        self._computing: deque[Future[list[Observation]]] = deque()
 
     def start(self, when_finished: Callable[[], None]) -> None:
         def work() -> None:
             try:
                 self._work()
+                self._gather(wait=True)
             except Exception as error:
                 self.crash = error
             finally:
@@ -83,31 +92,60 @@ class Batch:
     def _work(self) -> None:
         raise NotImplementedError
 
+    def _gather(self, wait: bool = False) -> None:
+        """Take the answers that other cores have computed."""
+        while self._computing and (wait or self._computing[0].done()):
+            self._answers += self._computing.popleft().result()
+
 
 class EnrichBatch(Batch):
+    """A lease of one enricher's tasks."""
+
     def __init__(self, lease: Lease, options: ObservationOptions, enricher: Enricher, rest: Rest) -> None:
         super().__init__(lease, options)
         self._enricher, self._rest = enricher, rest
 
     def _work(self) -> None:
-        """A few tasks at a time, sized to take about a second, so that a pause or the deadline is met."""
+        if self.cores and self.lease.adapter_id in _WITHOUT_A_MODEL:
+            self._work_on(self.cores)
+            return
+        # A few tasks at a time, sized to take about a second, so that a pause or the deadline is met.
         tasks, size = self.lease.tasks, 8
         while tasks and not self.cancelled.is_set():
             started = time.monotonic()
-            self._answers += self._run(tasks[:size])
+            self._answers += _enrich(self._enricher, _with(self.lease, tasks[:size]), self.options)
             tasks = tasks[size:]
             size = size * 2 if time.monotonic() - started < 1 else max(size // 2, 1)
             self._rest(self.cancelled)
 
-    def _run(self, tasks: list[Task]) -> list[Observation]:
-        """A task that makes the enricher crash is answered with the error, and spares the others."""
-        try:
-            return self._enricher.run(self.lease.model_copy(update={"tasks": tasks}), self.options)
-        except Exception as error:
-            if half := len(tasks) // 2:
-                return self._run(tasks[:half]) + self._run(tasks[half:])
-            logger.debug("%s failed on %s", self.lease.adapter_id, tasks[0].url, exc_info=True)
-            message = f"It failed on {tasks[0].url} with {type(error).__name__}: {error}"
-            spec = AdapterSpec.model_construct(id=self.lease.adapter_id, version=self.lease.adapter_version)
-            options = self.options.model_copy(update={"task_id": tasks[0].task_id})
-            return [envelope.failed(spec, tasks[0].url, TaskFailure("adapter_error", message), (), options)]
+    def _work_on(self, cores: Cores) -> None:
+        for tasks in batched(self.lease.tasks, 2 * CHUNK, strict=False):
+            if self.cancelled.is_set():
+                return
+            self._computing.append(
+                cores.submit(_enrich, self._enricher, _with(self.lease, [*tasks]), self.options)
+            )
+            self._gather()
+
+
+def _with(lease: Lease, tasks: list[Task]) -> Lease:
+    return lease.model_copy(update={"tasks": tasks})
+
+
+def _enrich(enricher: Enricher, lease: Lease, options: ObservationOptions) -> list[Observation]:
+    """A task that makes the enricher crash is answered with the error, and spares the others."""
+    try:
+        return enricher.run(lease, options)
+    except Exception as error:
+        if half := len(lease.tasks) // 2:
+            halves = lease.tasks[:half], lease.tasks[half:]
+            return [answer for tasks in halves for answer in _enrich(enricher, _with(lease, tasks), options)]
+        (task,) = lease.tasks
+        logger.debug("%s failed on %s", lease.adapter_id, task.url, exc_info=True)
+        failure = TaskFailure(
+            "adapter_error", f"It failed on {task.url} with {type(error).__name__}: {error}"
+        )
+        spec = AdapterSpec.model_construct(id=lease.adapter_id, version=lease.adapter_version)
+        return [
+            envelope.failed(spec, task.url, failure, (), options.model_copy(update={"task_id": task.task_id}))
+        ]

@@ -17,6 +17,7 @@ from typing import TYPE_CHECKING, Protocol
 
 import httpx
 
+from jobcache.common.cores import Cores
 from jobcache.contract import (
     Adapter,
     BrokerLink,
@@ -87,12 +88,13 @@ class Device:
         controls: LocalControls | None = None,
         evidence: EvidenceStore | None = None,
         longest_pause: float = 0.0,
+        cores: Cores | None = None,
     ) -> None:
         self._link, self._transport, self._controls, self._evidence = link, transport, controls, evidence
         self._adapters = {**registry.adapters(), **{adapter.spec.id: adapter for adapter in adapters}}
         self._task_classes = tuple(task_classes)
         self._concurrency, self._max_tasks = concurrency, max_tasks
-        self._longest_pause = longest_pause
+        self._longest_pause, self._cores = longest_pause, cores
         self._put_off_until = 0.0  # when the last task that a host made us put off may be done
         self._session_id = secrets.token_hex(8)
         self._running: list[Batch] = []
@@ -215,7 +217,7 @@ class Device:
             batch = ReadBatch(lease, options, adapter, readings.of(lease), rest, self._evidence)
         else:
             batch = EnrichBatch(lease, options, self._enrichers[lease.adapter_id], rest)
-        batch.context.terms.patience = self._longest_pause
+        batch.context.terms.patience, batch.cores = self._longest_pause, self._cores
         if controls:
             batch.context.permit, batch.context.spend = controls.permit, controls.spend
         return batch

@@ -16,13 +16,15 @@ from jobcache.contract import (
     TaskFailure,
 )
 from jobcache.contract.evidence import Replay
-from jobcache.device.batch import Batch, Rest
+from jobcache.device.batch import CHUNK, Batch, Rest
 from jobcache.device.evidence import EvidenceStore, as_one
 from jobcache.device.net.pace import DEFAULT_PAUSE, MAX_WAIT
 from jobcache.device.readings import Reading
 from jobcache.device.saved import Exchange, SavedEnv
 from jobcache.device.scrape import as_failure
 from jobcache.kit.base import envelope
+from jobcache.kit.base.adapter import BaseAdapter
+from jobcache.kit.base.envelope import Draft
 
 logger = logging.getLogger(__name__)
 
@@ -50,6 +52,7 @@ class ReadBatch(Batch):
         self._adapter, self._env, self._rest, self._evidence = adapter, reading.env, rest, evidence
         self._responses_before = reading.env.answered
         self._replays: dict[tuple[str, ...], SavedEnv] = {}
+        self._drafts: list[Draft] = []
 
     def close(self) -> Submission:
         fruitless = not self._answers and self._env.answered == self._responses_before
@@ -64,35 +67,47 @@ class ReadBatch(Batch):
         with self.reading.lock:
             self._env.begin(self.context)
             self._env.keeps_evidence = self.lease.keep_evidence
-            host_failures = text_bytes = 0
-            for task in self.lease.tasks:
-                answer = self._answer(task)
-                if self.cancelled.is_set():
-                    return
-                error = _error_of(answer)
-                host_failures = (
-                    host_failures + _HOST_FAILURES[error.code]
-                    if error and error.code in _HOST_FAILURES
-                    else 0
-                )
-                if error and host_failures >= MAX_HOST_FAILURES and error.retry_after_seconds is None:
-                    error = error.model_copy(update={"retry_after_seconds": DEFAULT_PAUSE})
-                    answer = self._failed(task, error)
-                self._note(answer, error)
-                text_bytes += _text_bytes(answer)
-                if (error and _stops_batch(error)) or text_bytes > MAX_TEXT_BYTES:
-                    return
-                self._rest(self.cancelled)
+            self._read()
+            self._finish_drafts()
 
-    def _note(self, answer: Answer, error: TaskError | None) -> None:
-        self._answers.append(answer)
+    def _read(self) -> None:
+        host_failures = text_bytes = 0
+        for task in self.lease.tasks:
+            answer = self._answer(task)
+            if self.cancelled.is_set():
+                return
+            error = _error_of(answer)
+            weight = _HOST_FAILURES.get(error.code, 0) if error else 0
+            host_failures = host_failures + weight if weight else 0
+            if error and host_failures >= MAX_HOST_FAILURES and error.retry_after_seconds is None:
+                error = error.model_copy(update={"retry_after_seconds": DEFAULT_PAUSE})
+                answer = self._failed(task, error)
+            text_bytes += _text_bytes(answer)
+            self._note(answer, error)
+            if (error and _stops_batch(error)) or text_bytes > MAX_TEXT_BYTES:
+                return
+            self._rest(self.cancelled)
+
+    def _note(self, answer: Answer | Draft, error: TaskError | None) -> None:
+        if not isinstance(answer, Draft):
+            self._answers.append(answer)
+        else:
+            self._drafts.append(answer)
+            if len(self._drafts) == CHUNK:
+                self._finish_drafts()
         if isinstance(answer, DiscoveryResult):
             if answer.discovery and not answer.discovery.delegate:
                 self.reading.unread = len(answer.discovery.urls)
         elif self.reading.unread and not (error and error.retryable):
             self.reading.unread -= 1
 
-    def _answer(self, task: Task) -> Answer:
+    def _finish_drafts(self) -> None:
+        drafts, self._drafts = self._drafts, []
+        if drafts and self.cores:
+            self._computing.append(self.cores.submit(_finished, drafts))
+            self._gather()
+
+    def _answer(self, task: Task) -> Answer | Draft:
         try:
             if self.lease.task_class == "discover":
                 return DiscoveryResult(
@@ -104,11 +119,22 @@ class ReadBatch(Batch):
                 )
             if task.validators and self._env.unchanged(task.validators):
                 return envelope.unchanged(self._adapter.spec, task.url, options=self._options_for(task))
-            return self._with_evidence(self._observe(task, self._env))
+            return self._draft(task) or self._with_evidence(self._observe(task, self._env))
         except Exception as error:
             if not isinstance(error, TaskFailure):
                 logger.debug("%s failed on %s", self.lease.adapter_id, task.url, exc_info=True)
             return self._failed(task, as_failure(error).error)
+
+    def _draft(self, task: Task) -> Draft | Observation | None:
+        """Where a list carries its ads, their cost is computing, and most of that can be shared out."""
+        adapter = self._adapter
+        if not (self.cores and adapter.spec.list_carries_ads) or (
+            self._evidence and self.lease.keep_evidence
+        ):
+            return None
+        if not isinstance(adapter, BaseAdapter) or type(adapter).observe is not BaseAdapter.observe:
+            return None
+        return adapter.draft(task.url, self._env, self._options_for(task))
 
     def _observe(self, task: Task, env: Env) -> Observation:
         options = self._options_for(task)
@@ -163,6 +189,17 @@ class ReadBatch(Batch):
         return self.options.model_copy(update={"task_id": task.task_id})
 
 
+def _finished(drafts: list[Draft]) -> list[Observation]:
+    observations = []
+    for draft in drafts:
+        try:
+            observations.append(envelope.finish(draft))
+        except Exception as error:
+            options = ObservationOptions.model_validate(draft.members, extra="ignore")
+            observations.append(envelope.failed(draft.spec, draft.url, as_failure(error), options=options))
+    return observations
+
+
 def _stops_batch(error: TaskError) -> bool:
     """Tasks that are left unanswered come back at once. So each that is declined for long must say so."""
     if error.code == "declined":
@@ -170,13 +207,17 @@ def _stops_batch(error: TaskError) -> bool:
     return error.retry_after_seconds is not None
 
 
-def _error_of(answer: Answer) -> TaskError | None:
+def _error_of(answer: Answer | Draft) -> TaskError | None:
+    if isinstance(answer, Draft):
+        return None
     if isinstance(answer, DiscoveryResult):
         return answer.error
     return answer.errors[-1] if answer.status == "failed" else None
 
 
-def _text_bytes(answer: Answer) -> int:
+def _text_bytes(answer: Answer | Draft) -> int:
+    if isinstance(answer, Draft):
+        return len(answer.ad.get("description_html") or answer.ad.get("description") or "")
     if isinstance(answer, DiscoveryResult):
         return sum(map(len, answer.discovery.urls)) if answer.discovery else 0
     field = answer.fields.get("description_html") or answer.fields.get("description")

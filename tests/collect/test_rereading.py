@@ -1,9 +1,15 @@
 """Reading again what was read before: an ad whose list entry is unchanged costs no request."""
 
 import json
+import pickle
+import time
 
+import polars as pl
 import pytest
 
+import jobcache
+from jobcache import sample
+from jobcache.common import cores
 from jobcache.device.loop import Device
 from jobcache.kit import registry
 
@@ -95,3 +101,27 @@ def test_a_board_s_unchanged_ads_are_parsed_again_only_by_a_newer_adapter(
     monkeypatch.setitem(vars(adapter), "spec", newer)
     cache.broker.specs["greenhouse"] = newer
     assert (collect(board).unchanged, len(parsed)) == (5, 5 + 1 + 5)
+
+
+def test_two_cores_store_the_same_ads_and_roles_as_one(tmp_path, monkeypatch):
+    def collected(count):
+        monkeypatch.setenv("JOBCACHE_CORES", str(count))
+        with jobcache.open(tmp_path / f"{count}.db") as cache:
+            cache.collect(sample.SOURCES[:4], sample.transport(1))
+            return cache.ads().drop(pl.selectors.datetime(), "days_open").sort("ad_id")
+
+    def always_helped(self, function, *arguments):
+        """Wait for the helper, so that the test doesn't depend on how soon it starts."""
+        with self._lock:
+            self._helpers = self._helpers or [cores._Helper(pickle.dumps((int, ())))]
+        while not self._helpers[0].has_room:
+            time.sleep(0.01)
+        return submit(self, function, *arguments)
+
+    alone, submit = collected(1), cores.Cores.submit
+    monkeypatch.setattr(cores.Cores, "submit", always_helped)
+    monkeypatch.setattr(cores, "_settle", None)  # nothing may fall back on this process
+    monkeypatch.setattr(cores, "_BACKLOG", 1_000)
+    helped = collected(2)
+    assert alone.height > 50
+    assert [name for name in alone.columns if not alone[name].equals(helped[name])] == []
