@@ -15,6 +15,7 @@ from jobcache.kit import (
     fetch_page,
     name_from_url,
 )
+from jobcache.kit.base.rows import says_empty
 
 
 class JazzHR(ListAndPageAdapter):
@@ -33,7 +34,9 @@ class JazzHR(ListAndPageAdapter):
         entries = [
             entry._replace(url=entry.url.replace("http:", "https:")) for entry in self.entries_in(page)
         ]
-        if not (entries or page.css_first(".jobs-list, .list-group, #jobs_table")):
+        if not (
+            entries or page.css_first(".jobs-list, .list-group, #jobs_table") or says_empty(page, "resumator")
+        ):
             raise TaskFailure("bad_response", f"{page.url} has no list of ads.")
         return Page(entries)
 

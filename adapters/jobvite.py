@@ -18,6 +18,7 @@ from jobcache.kit import (
     fetch_page,
     name_from_url,
 )
+from jobcache.kit.base.rows import says_empty
 
 COMPANY_ID = re.compile(r"companyEId\W{2,9}(\w+)")
 
@@ -42,8 +43,7 @@ class Jobvite(BoardAdapter):
         if "invalid=1" in page.url:
             raise TaskFailure("not_found", f"Jobvite has no company {at.board}.")
         entries = self.entries_in(page)
-        is_empty = "jv-" in page.html and re.search(r"(?i)no (results|open (jobs|positions))", page.text)
-        if not (entries or is_empty or page.css_first(".jv-job-list")):
+        if not (entries or page.css_first(".jv-job-list") or says_empty(page, "jv-")):
             raise TaskFailure("bad_response", f"{page.url} shows no list of ads without a script.")
         return Page(entries, more=any(re.search(rf"[?&]p={cursor.number}\b", link) for link in page.links))
 

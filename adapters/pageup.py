@@ -16,6 +16,7 @@ from jobcache.kit import (
     fetch_page,
     select_labelled,
 )
+from jobcache.kit.base.rows import says_empty
 
 SITE = r"/(?:cw|caw)/[a-z]{2}(?:-[a-z]{2})?"
 PER_PAGE = 500
@@ -39,6 +40,8 @@ class PageUp(ListAdapter):
         if env.fetch(url).status == 202:
             raise TaskFailure("challenge", f"{host_of(url)} is turning us away for now.")
         page = fetch_document(env, url)
+        if not page.css_first("a.job-link") and says_empty(page, "pageup"):
+            return Page([])
         site = Node(page.meta.get("og:site_name"), 'meta[property="og:site_name"]')
         entries = [
             _with_summary(entry._replace(board=site))

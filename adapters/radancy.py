@@ -57,11 +57,11 @@ class Radancy(BoardAdapter):
         entries = [
             Entry(r["loc"].text, r["lastmod"]) for r in records if re.search(self.ad_key, r["loc"].text)
         ]
-        if not entries:
-            raise TaskFailure("not_found", f"{at.origin}/sitemap.xml lists no ads.")
         total = None
         with suppress(TaskFailure):
             total = TOTAL.search(fetch_document(env, self.board_url(at)).html)
+        if not (entries or (total and total[1] == "0")):
+            raise TaskFailure("not_found", f"{at.origin}/sitemap.xml lists no ads.")
         return Page(entries, int(total[1]) if total else 0)
 
     def page(self, at: Address, env: CitingEnv, cursor: Cursor) -> Page:

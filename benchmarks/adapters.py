@@ -86,16 +86,14 @@ def record_and_load(count: int) -> tuple[float, float, float]:
 
 def main() -> None:
     scale = 1 if "--quick" in sys.argv else 10
-    print(f"{'source':<12}{'ads':>9}{'list ms/ad':>12}{'observe ms/ad':>15}{'requests':>10}{'target':>9}")
+    print(f"{'source':<12}{'ads':>9}{'list ms/ad':>12}{'observe ms/ad':>15}{'requests':>10}")
     for name, source, make, count in (
         ("greenhouse", "https://job-boards.greenhouse.io/acme", greenhouse, 200 * scale),
         ("xmljobs", XML, xml, 200 * scale),
         ("xmljobs", XML, xml, 2_000 * scale),
     ):
         listing, observing, requests = measure(source, serving(make(count)))
-        print(
-            f"{name:<12}{count:>9,}{listing:>12.3f}{observing:>15.3f}{requests:>10}{f'<= {count // 10:,}':>9}"
-        )
+        print(f"{name:<12}{count:>9,}{listing:>12.3f}{observing:>15.3f}{requests:>10}")
     for count in (200 * scale, 2_000 * scale):
         size, recording, loading = record_and_load(count)
         print(

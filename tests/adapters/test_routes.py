@@ -167,3 +167,23 @@ def test_an_ordinary_site_with_a_familys_path_is_read_as_a_page(path, tmp_path):
 def test_a_sitemap_keeps_ads_whose_address_has_a_word_like_job_or_apply(path):
     pages = sitemap("urlset", path, "/jobs/1234/night-baker/apply", "/apply/confirm", "/apply/how-it-works")
     assert listed(f"{SITE}/sitemap.xml", lambda request: pages).urls == [SITE + path]
+
+
+@pytest.mark.parametrize(
+    ("board", "mark"),
+    [
+        ("https://acme.applytojob.com/", '<div id="resumator-wrapper">'),
+        ("https://jobs.jobvite.com/acme", '<div class="jv-page">'),
+        ("https://careers.pageuppeople.com/7/cw/en/listing/", "<p>Powered by PageUp</p>"),
+        (f"{SITE}/search-jobs", '<section data-total-job-results="0">'),
+    ],
+)
+def test_a_board_that_says_it_has_no_ads_is_an_empty_list(board, mark):
+    found = listed(board, lambda request: f"{mark}<p>There are no open positions just now.</p>")
+    assert (found.urls, found.complete) == ([], True)
+
+
+def test_recruitees_feed_is_known_on_an_employers_host():
+    feed = (ROOT / "tests/fixtures/recruitee/feed/response-2.xml").read_text("utf-8")
+    transport = serving(lambda request: feed if request.url.path.endswith(".xml") else 401)
+    assert len(jobcache.discover(f"{SITE}/api/feeds/offers.xml", transport=transport)) == 1

@@ -13,6 +13,8 @@ if TYPE_CHECKING:
 
     from jobcache.kit.html.document import Document
 
+_NO_ADS = re.compile(r"(?i)\bno (?:open |current )?(?:jobs|openings|opportunities|positions|results)\b")
+
 
 class Row(Node):
     """One ad's part of a page's list, for `Entry(row.link(), row)` and `ad.select(row, …)`.
@@ -45,6 +47,11 @@ def rows_in(page: Document, container: str, row: str) -> list[Row]:
 def links_in(page: Document, container: str, link: str = "a") -> list[str]:
     """The addresses in a page's list of ads. It fails without the container, as on a challenge page."""
     return list(dict.fromkeys(filter(None, (row.link(link) for row in rows_in(page, container, link)))))
+
+
+def says_empty(page: Document, mark: str) -> bool:
+    """Whether a page says in English that it has no ads. `mark` is a text of the family's own markup."""
+    return mark in page.html.lower() and _NO_ADS.search(page.text) is not None
 
 
 def rows_around(links: Sequence[Row]) -> list[Row]:

@@ -61,6 +61,8 @@ def _reader_of(head: str) -> str | None:
         return "teamtailor"
     if root and root[2] == "rss" and "<g:employer>" in head:
         return "successfactors"
+    if root and root[2] == "offers" and "<careers_url>" in head:
+        return "recruitee"
     return _READER_OF_ROOT.get(root[2]) if root else None
 
 
