@@ -1,10 +1,11 @@
-"""A workspace with 2,000 tracked jobs on 100,000 shared ads, through each of its surfaces.
+"""A workspace with 2,000 tracked jobs on 10,000 shared ads, through each of its surfaces.
 
     python -m benchmarks.workspace [--quick] [--jobs 20000]
 
 Each ad has 5 KB of text. Lists are timed right after an edit, so that no cached answer serves them.
 The server is `jobcache workspace serve`, in a process of its own, and its times are round trips on
 loopback. Every edit is on the disk before it is acknowledged or passed on.
+The page runs in Chromium, if that is installed: see `benchmarks.workspace_page`.
 """
 
 import argparse
@@ -29,11 +30,10 @@ from websockets.sync.client import ClientConnection, connect
 
 import jobcache
 from benchmarks.stores import build
+from benchmarks.workspace_page import page_timings
 from jobcache.store.tables import ads
 from jobcache.workspace import Workspace
 from jobcache.workspace.storage.links import split_address
-
-TARGET = "under 100"
 
 fresh_number = itertools.count().__next__
 
@@ -43,9 +43,8 @@ def show(
     call: Callable[[], object],
     repeats: int = 1,
     before: Callable[[], object] = object,
-    target: str = "",
-) -> float:
-    """Print a line of figures, and return the median in ms."""
+) -> None:
+    """Print a line of figures."""
     walls, cpus = [], []
     for _ in range(repeats):
         before()
@@ -54,8 +53,7 @@ def show(
         walls.append(time.perf_counter() - wall)
         cpus.append(time.process_time() - cpu)
     figures = (statistics.median(walls), max(walls), statistics.mean(cpus))
-    print(f"{name:44}" + "".join(f"{1000 * seconds:11.2f}" for seconds in figures), f"  {target}", flush=True)
-    return 1000 * figures[0]
+    print(f"{name:44}" + "".join(f"{1000 * seconds:11.2f}" for seconds in figures), flush=True)
 
 
 def in_python(
@@ -81,16 +79,16 @@ def in_python(
         with reopen() as opened:
             opened.jobs()
 
-    show("workspace.jobs()", workspace.jobs, 20, edit, TARGET)
+    show("workspace.jobs()", workspace.jobs, 20, edit)
     show("open the file, and jobs()", open_and_list, 3)
-    early = show("an edit, of the first 1,000", edit, 1000)
+    show("an edit, of the first 1,000", edit, 1000)
     file = workspace.document.file
     file.run("pragma synchronous = off")  # these are not timed, and need not wait for the disk
     for _ in range(edits - 1000):
         edit()
     file.run("pragma synchronous = full")
-    show(f"an edit, after {edits:,}", edit, 1000, target=f"still about {early:.2f}")
-    show("workspace.jobs() after them", workspace.jobs, 20, edit, TARGET)
+    show(f"an edit, after {edits:,}", edit, 1000)
+    show("workspace.jobs() after them", workspace.jobs, 20, edit)
     show("open the file, and jobs(), after them", open_and_list, 3)
     show("search, first (reads and indexes the store)", lambda: workspace.search("data engineer"))
     show("search", lambda: workspace.search(random.choice(["nurse", "engineer berlin", "support"])), 10)
@@ -120,7 +118,7 @@ def on_the_server(link: str, job: str) -> None:
             f"jobs/{job}", json={"custom_columns": {"Ping": number or fresh_number()}}
         ).raise_for_status()
 
-    show("REST: list the jobs", lambda: api.get("jobs").raise_for_status(), 20, edit, TARGET)
+    show("REST: list the jobs", lambda: api.get("jobs").raise_for_status(), 20, edit)
     show("REST: an edit", edit, 50)
     with yjs_client(url, key) as (sender, outgoing), yjs_client(url, key) as (receiver, incoming):
         sender.observe(lambda event: outgoing.send(create_update_message(event.update)))
@@ -135,20 +133,11 @@ def on_the_server(link: str, job: str) -> None:
             "a Yjs edit reaches a second client",
             lambda: relay(lambda n: sent.update({"Ping": n})),
             100,
-            target=TARGET,
         )
-        show("a REST edit reaches a Yjs client", lambda: relay(edit), 50, target=TARGET)
-    with connect(
-        f"{url.replace('http', 'ws')}changes", subprotocols=["jobcache", key], max_size=None, proxy=None
-    ) as page:
-
-        def reach_the_page() -> None:
-            edit(number := fresh_number())
-            while f'"Ping":{number}'.encode() not in page.recv():
-                pass
-
-        show("a REST edit reaches a page's socket", reach_the_page, 50, target=TARGET)
+        show("a REST edit reaches a Yjs client", lambda: relay(edit), 50)
     asyncio.run(through_mcp(link, job))
+    for name, times in page_timings(link, job):
+        print(f"{name:44}{statistics.median(times):11.2f}{max(times):11.2f}", flush=True)
 
 
 async def through_mcp(link: str, job: str) -> None:
@@ -171,11 +160,11 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--quick", action="store_true")
     parser.add_argument("--jobs", type=int, default=2000)
-    parser.add_argument("--ads", type=int, default=100_000)
-    parser.add_argument("--edits", type=int, default=50_000)
+    parser.add_argument("--ads", type=int, default=10_000)
+    parser.add_argument("--edits", type=int, default=10_000)
     given = parser.parse_args()
     jobs, count, edits = (200, 1000, 1000) if given.quick else (given.jobs, given.ads, given.edits)
-    print(f"{f'{jobs:,} jobs, {count:,} ads; in ms':44}{'median':>11}{'slowest':>11}{'own CPU':>11}   target")
+    print(f"{f'{jobs:,} jobs, {count:,} ads; in ms':44}{'median':>11}{'slowest':>11}{'own CPU':>11}")
     with tempfile.TemporaryDirectory() as folder:
         build(store := Path(folder, "jobs.db"), count)
         with (

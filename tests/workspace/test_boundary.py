@@ -79,7 +79,7 @@ def use_everything(served, web, folder):
     listing = f"url,notes,{MARKER}\n{web.chef},{MARKER},{MARKER}\nhttps://diary.example/{MARKER},,\n"
     served.call("POST", "imports", content=listing).raise_for_status()
     new = workspace.add(
-        f"{web.publish(NEW, 'Gardener')}?utm_campaign={MARKER}&email={MARKER}@home.example#{MARKER}"
+        f"{web.publish(NEW, 'Gardener')}?utm_id={MARKER}&who={MARKER}&email={MARKER}@home.example#{MARKER}"
     )
     web.redirects[counter := f"https://mail.example/click/{MARKER}"] = web.publish(f"{NEW}9", "Florist")
     jobs = [workspace.add(web.data), new, workspace.add(counter)]
@@ -100,6 +100,8 @@ def use_everything(served, web, folder):
     assert served.call("POST", "radar/search", json={"text": "nurse"}).json()
     assert served.call("GET", "radar/recommendations").json()
     served.call("GET", "hints").raise_for_status()
+    workspace.searches.save(MARKER)
+    workspace.add(title=MARKER)
     served.call("POST", "forks").raise_for_status()
     workspace.candidate.export(consent=workspace.candidate.preview())
 

@@ -4,23 +4,28 @@ import os
 import shutil
 import subprocess
 import sys
-import sysconfig
 import time
 import zipfile
+from contextlib import ExitStack, closing
 from importlib.util import find_spec
+from pathlib import Path
 
 import httpx
 import pytest
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 
+from jobcache.api.gateways import LocalGateway
 from jobcache.broker.state import devices
-from jobcache.contract import BadInput, sha256
+from jobcache.common.client import BrokerClient
+from jobcache.contract import BadInput, Refused, sha256
 from jobcache.contract.enrollment import public_key_of, sign
+from jobcache.contract.leases import LeaseRequest, Submission
 from jobcache.device.enrolled.home import DeviceHome
+from jobcache.device.enrolled.link import HttpLink
+from jobcache.workspace import Workspace
 from jobcache.workspace.desktop import bootstrap, bundle
 from jobcache.workspace.desktop.app import Desktop
 from jobcache.workspace.desktop.window import panel_app
-from jobcache.workspace.server import sockets
 from jobcache.workspace.web import serving
 from tests.support import missing
 from tests.workspace.world import eventually
@@ -79,10 +84,12 @@ def start(*arguments):
 """
 
 
-def test_the_launcher_installs_this_servers_wheel_and_opens_the_workspace(served, download, tmp_path):
+@pytest.fixture
+def launch(download, tmp_path):
+    """Unzip a download, and give a function that runs a launcher of it on a PATH of `tmp_path / "tools"`."""
     if os.name == "nt":
-        pytest.skip("this runs the shell launcher")
-    shutil.unpack_archive(download(), folder := tmp_path / "My Downloads")
+        pytest.skip("this runs the shell launchers")
+    shutil.unpack_archive(download(), tmp_path / "My Downloads")
     (tools := tmp_path / "tools").mkdir()
     (tools / "webview.py").write_text(NO_WINDOW, encoding="utf-8")
     (tools / "python3.15").symlink_to(sys.executable)
@@ -91,16 +98,44 @@ def test_the_launcher_installs_this_servers_wheel_and_opens_the_workspace(served
     pip = {f"PIP_{name}": "1" for name in ("NO_DEPS", "NO_INDEX", "IGNORE_INSTALLED", "QUIET")}
     environment = pip | {
         "PATH": str(tools),
-        "PYTHONPATH": os.pathsep.join([str(tools), sysconfig.get_path("purelib")]),
+        "PYTHONPATH": os.pathsep.join([str(tools), str(Path(httpx.__file__).parents[1])]),
         "JOBCACHE_DESKTOP_HOME": str(tmp_path / "home"),
     }
-    launcher = ["/bin/sh", folder / "jobcache-desktop" / "Open on Linux.sh"]
-    run = subprocess.run(launcher, env=environment, capture_output=True, text=True, timeout=600)
+
+    def launch(name="Open on Linux.sh"):
+        command = ["/bin/sh", tmp_path / "My Downloads" / "jobcache-desktop" / name]
+        return subprocess.run(command, env=environment, capture_output=True, text=True, timeout=600)
+
+    return launch
+
+
+def test_the_launcher_installs_this_servers_wheel_once_and_opens_the_workspace(served, launch, tmp_path):
+    run = launch()
     assert run.returncode == 0, run.stderr
     installed, page, repacked = json.loads(run.stdout.splitlines()[-1])
-    assert installed.startswith(str(folder)) and "window.js" in page
+    assert installed.startswith(str(tmp_path / "My Downloads")) and "window.js" in page
     assert sorted(repacked) == sorted(zipfile.ZipFile(io.BytesIO(bundle.own_wheel())).namelist())
+    assert {f"jobcache/workspace/page/vendor/{name}" for name in ("libraries.js", "LICENSES.txt")} < {
+        *repacked
+    }
+    again = launch("Open on macOS.command")
+    assert again.returncode == 0 and "Installing" in run.stdout and "Installing" not in again.stdout
     assert states(served) == ["active"]
+
+
+def test_the_launcher_names_a_damaged_download_or_a_missing_python(served, launch, tmp_path):
+    with next(tmp_path.glob("My Downloads/*/*.whl")).open("ab") as wheel:
+        wheel.write(b"!")
+    assert "damaged" in (run := launch()).stderr and run.returncode == 1
+    (tmp_path / "tools" / "python3.15").unlink()
+    assert "Install Python" in (run := launch()).stderr and run.returncode == 1
+    assert states(served) == ["invited"]
+
+
+def test_the_launcher_lets_uv_find_a_python(launch, tmp_path):
+    (uv := tmp_path / "tools" / "uv").write_text('#!/bin/sh\n[ -f launch.py ] && echo "$@"', encoding="utf-8")
+    uv.chmod(0o755)
+    assert launch().stdout.strip() == "run --no-project --python >=3.14 launch.py"
 
 
 def test_a_first_launch_enrolls_and_a_later_one_goes_straight_there(served, download, desktop, tmp_path):
@@ -167,6 +202,34 @@ def test_revoking_cuts_off_both_the_link_and_the_device(served, download, deskto
     eventually(lambda: "revoked" in (desktop.device.status().reason or ""))
 
 
+def test_a_revoked_devices_leases_go_to_another_device_at_once(served, download, web, tmp_path, monkeypatch):
+    monkeypatch.setattr(LocalGateway, "settle", lambda _: False)  # As in a fleet, the devices do the work.
+
+    def enrolled(name):
+        manifest = bootstrap.read(download(f"{name}.zip")).manifest.device
+        identity = DeviceHome(tmp_path / name).enroll(manifest)
+        client = stack.enter_context(closing(BrokerClient(identity.broker_url, identity.credential.secret)))
+        return HttpLink(client, identity.credential.id, tmp_path / name)
+
+    def leased_urls(link):
+        offer = link.lease(LeaseRequest(versions=versions, allowed_task_classes=("observe",)))
+        held.extend(offer.leases)
+        return [task.url for lease in offer.leases for task in lease.tasks]
+
+    # Nothing is fetched: these links take leases, and no device works on them.
+    url, held = web.publish("https://other.example/jobs/9", "Gardener"), []
+    observation = served.workspace.gateway.scrape(url)
+    versions = {observation.adapter_id: observation.adapter_version}
+    served.workspace.gateway.shared.ensure(observation)
+    with ExitStack() as stack:
+        first, second = enrolled("first"), enrolled("second")
+        assert (leased_urls(first), leased_urls(second)) == ([url], [])
+        assert served.call("DELETE", f"devices/{first.device_id}").status_code == 204
+        assert eventually(lambda: leased_urls(second)) == [url]
+        with pytest.raises(Refused, match="revoked"):
+            first.submit(Submission(lease_id=held[0].lease_id, observations=[observation]))
+
+
 def test_a_second_workspace_is_offered_and_inherits_the_local_controls(served, download, desktop):
     desktop.bind(download())
     desktop.bind(download("fork.zip", served.call("POST", "forks").json()["key"]))
@@ -206,18 +269,18 @@ main(sys.argv[1:])
 
 
 def test_the_command_opens_a_real_window_and_closing_it_stops_all_work(
-    served, download, tmp_path, monkeypatch
+    served, job, download, tmp_path, monkeypatch
 ):
     if not (shutil.which("xvfb-run") and find_spec("webview") and find_spec("gi")):
         missing("the window needs Xvfb and the desktop extra")
     pages = []
-    greet = sockets.PageDialect.greet
-    monkeypatch.setattr(sockets.PageDialect, "greet", lambda self: pages.append(self) or greet(self))
+    hints = Workspace.hints  # The page asks for these once it has drawn its board.
+    monkeypatch.setattr(Workspace, "hints", lambda self: pages.append(self) or hints(self))
     command = ["xvfb-run", "-a", "timeout", "300", sys.executable, "-c", IN_A_WINDOW, "desktop", download()]
     environment = os.environ | {"JOBCACHE_DESKTOP_HOME": str(tmp_path / "home")}
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=environment) as app:
         assert "Pause" in json.loads(app.stdout.readline())
-        eventually(lambda: pages)  # the workspace's page, in the window, has connected with the app's link
+        eventually(lambda: pages)
         assert states(served) == ["active"]
         (home,) = (DeviceHome(path.parent) for path in (tmp_path / "home").glob("*/identity.json"))
         eventually(lambda: home.status().state != "stopped")
