@@ -21,8 +21,8 @@ RECORD = """(notes) => {
   const now = () => performance.timeOrigin + performance.now();
   Object.assign(window, { pressed: [], arrived: [] });
   addEventListener("keydown", () => pressed.push(now()), true);
-  const changes = { subtree: true, childList: true, characterData: true };
-  new MutationObserver(() => arrived.push(now())).observe(notes, changes);
+  const note = () => (arrived[notes.textContent.split("~").length - 2] ??= now());
+  new MutationObserver(note).observe(notes, { subtree: true, childList: true, characterData: true });
 }"""
 
 
@@ -60,7 +60,7 @@ def _keystrokes(typist: Page, reader: Page, link: str) -> list[float]:
         page.evaluate("navigator.serviceWorker.ready.then(() => {})")
     typist.locator(NOTES).click()
     for count in range(1, KEYSTROKES + 1):
-        typist.keyboard.press("x")
+        typist.keyboard.press("~")
         typist.wait_for_timeout(100)
         reader.wait_for_function("(count) => arrived.length >= count", arg=count)
     return [

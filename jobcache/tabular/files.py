@@ -22,6 +22,8 @@ TYPED_FORMATS = (".parquet", ".json", ".jsonl", ".ndjson")
 
 
 class Header(NamedTuple):
+    """Where a table begins, and how its cells are separated."""
+
     separator: str
     rows_above: int
     headings: list[str]
@@ -80,6 +82,7 @@ def best_sheet(sheets: dict[str, str], columns: Sequence[Column]) -> str:
 
 
 def split_rows(text: str, separator: str, *, strict: bool = False) -> Iterator[list[str]]:
+    """The rows of delimited text. With `strict`, a misplaced quote raises csv.Error."""
     csv.field_size_limit(max(csv.field_size_limit(), MAX_CELL_LENGTH))
     lines = (line[0] for line in re.finditer(r".*\n|.+", text))
     return csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)

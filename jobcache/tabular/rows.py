@@ -20,6 +20,8 @@ _REST_OF_LINK = re.compile(r"[\w.~-]*(\.html?\b|[?&][\w-]+=)\S*")
 
 @dataclass(frozen=True)
 class Rows:
+    """A sheet's cells, as text."""
+
     headings: list[str]  # Empty if the sheet has no header.
     cells: dict[int, list[str]]  # By the row's number in the sheet, without the blank rows.
     separator: str = ","

@@ -209,6 +209,7 @@ class Workspace:
         return language
 
     def settings(self) -> Settings:
+        """The name, the notes and the other settings. `configure` changes them."""
         with self.document.reading():
             held = plain(self.document.maps["settings"]) | plain(self.document.maps["layout"])
             return salvaged(Settings, held | {"notes": str(self.document.notes)}) or Settings()

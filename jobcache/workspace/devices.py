@@ -16,6 +16,8 @@ BROKER_PATH = "/broker"  # where a workspace server on a local store serves that
 
 @dataclass(frozen=True)
 class Device:
+    """One desktop app of the workspace."""
+
     handle: str
     name: str | None  # None until its download is opened
     state: str  # invited, active, revoked or expired; unknown while the shared side is down
@@ -23,11 +25,14 @@ class Device:
 
 
 class Devices:
+    """Inviting, listing and revoking a workspace's desktop apps."""
+
     def __init__(self, document: Document, links: Links, outbox: Outbox, gateway: Gateway) -> None:
         self._document, self._file = document, document.file
         self._links, self._outbox, self._gateway = links, outbox, gateway
 
     def list(self) -> list[Device]:
+        """Each app, with what the broker knows of it."""
         held = self._held()
         devices = {handle: Device(handle, device["name"], "unknown") for handle, device in held.items()}
         try:
@@ -38,6 +43,7 @@ class Devices:
         return [*devices.values()]
 
     def invite(self, server_url: str) -> Invitation:
+        """Ask the broker for a one-time invitation, and note the app that it is for."""
         require_tls(server_url)
         for device in self.list():
             if device.state == "expired" and device.name is None:
@@ -76,6 +82,7 @@ class Devices:
             self._outbox.put("revoke", handle)
 
     def revoke_all(self, *, but: str | None = None) -> None:
+        """Revoke every app, except the one with the handle `but`."""
         with self._document.editing():
             for handle in self._held().keys() - {but}:
                 self.revoke(handle)

@@ -19,16 +19,21 @@ MAX_SKILL_WORDS = 4  # anything longer is prose, which might name someone
 
 @dataclass(frozen=True)
 class CandidateState:
+    """What could be shared, and what has been."""
+
     preview: CandidateProfile  # what consent would send now
     exported: CandidateProfile | None  # what was consented to; later edits don't follow it
     waiting: bool  # the shared side has yet to hear of the last consent or withdrawal
 
 
 class CandidateExporter:
+    """Shares a profile of skills, languages and countries, with the user's consent."""
+
     def __init__(self, document: Document, tracker: Tracker, outbox: Outbox) -> None:
         self._document, self._file, self._tracker, self._outbox = document, document.file, tracker, outbox
 
     def preview(self) -> CandidateProfile:
+        """The profile that consent would send now."""
         spoken = languages(self._document, "cv")
         lists = [
             entry.text or entry.title
@@ -56,6 +61,7 @@ class CandidateExporter:
             self._queue(export.handle if export else secrets.token_hex(16), consent)
 
     def withdraw(self) -> None:
+        """Have the next sync delete the shared profile."""
         with self._document.editing():
             if export := self._export():
                 self._queue(export.handle, None)

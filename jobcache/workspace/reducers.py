@@ -31,6 +31,7 @@ _INTERVIEWED = {"interview", "offer"}
 
 
 def employer_replies(facts: list[Fact], min_cohort: int) -> Iterator[EmployerReplies]:
+    """For each employer, the shares of applicants that got a reply and an interview."""
     applied = [fact for fact in facts if fact.reached & _APPLIED and fact.ad.get("organization")]
     names = {ids.org_key(name): name for name in sorted({fact.ad["organization"] for fact in applied})}
     for key, cohort in _cohorts(applied, lambda ad: ids.org_key(ad["organization"]), min_cohort):
@@ -43,6 +44,7 @@ def employer_replies(facts: list[Fact], min_cohort: int) -> Iterator[EmployerRep
 
 
 def demand(facts: list[Fact], min_cohort: int) -> Iterator[Demand]:
+    """For each country and kind of remote work, how many track such jobs, and the share that applied."""
     placed = [fact for fact in facts if fact.ad.get("country_code")]
     cohorts = _cohorts(placed, lambda ad: (ad["country_code"], ad.get("remote")), min_cohort)
     for (country, remote), cohort in cohorts:

@@ -24,6 +24,7 @@ from jobcache.workspace.storage.links import ReadOnly, WrongLink
 
 MAX_MESSAGE_BYTES = 8 * 2**20
 PAGE = Path(__file__).with_name("page")
+VERSIONED = "page-"  # This starts the name of a folder whose files never change.
 
 # The text editor adds a style sheet of its own, for which each response has a nonce.
 _POLICY = "default-src 'none'; script-src 'self'; style-src 'self' 'nonce-{nonce}'; img-src 'self'; "
@@ -67,12 +68,14 @@ class _Guard:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         async def send_guarded(message: Message) -> None:
             if message["type"] == "http.response.start":
+                lasts = message["status"] == 200 and f"/{VERSIONED}" in scope["path"]
+                caching = "max-age=31536000, immutable" if lasts else "no-cache"
                 MutableHeaders(scope=message).update(
                     {
                         "content-security-policy": self._policy.format(nonce=nonce),
                         "referrer-policy": "no-referrer",
                         "x-content-type-options": "nosniff",
-                        "cache-control": "no-store" if private else "no-cache",
+                        "cache-control": "no-store" if private else caching,
                     }
                 )
             await send(message)

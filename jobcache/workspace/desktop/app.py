@@ -36,6 +36,8 @@ class LocalDevice(Protocol):
 
 
 class Binding(BaseModel):
+    """One workspace that this app may open."""
+
     signed: SignedBootstrap
     key: str  # of this app's own link
 
@@ -45,6 +47,8 @@ class Binding(BaseModel):
 
 
 class Bindings(BaseModel):
+    """The app's own settings file."""
+
     format: Literal[1] = 1
     workspaces: dict[str, Binding] = {}
     current: str = ""
@@ -82,6 +86,7 @@ class Desktop:
         self._make_current(workspace_id)
 
     def start(self) -> None:
+        """Set the current workspace's device to work, enrolling it first if need be."""
         if not self.bindings.current:
             raise BadInput(
                 "No workspace is set up here. Choose 'Download desktop app' in one, and open that file."
@@ -102,6 +107,7 @@ class Desktop:
             self.device.stop()
 
     def switch(self, workspace_id: str) -> None:
+        """Show another workspace, and let its device take over."""
         if workspace_id not in self.bindings.workspaces:
             raise NotFound("This app is not bound to that workspace.")
         with self._lock:
@@ -114,6 +120,7 @@ class Desktop:
         self._save()
 
     def server_answers(self) -> bool:
+        """Whether the current workspace's server is up."""
         try:
             return _request("GET", self._manifest.workspace_url).is_success
         except httpx.HTTPError:

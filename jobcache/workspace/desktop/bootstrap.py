@@ -23,6 +23,8 @@ MAX_BYTES = 65_536
 
 
 class Bootstrap(Model):
+    """What a download tells the app about its workspace and its device."""
+
     format: Literal[1] = 1
     workspace_id: Name
     workspace_name: Label
@@ -34,11 +36,14 @@ class Bootstrap(Model):
 
 
 class SignedBootstrap(Model):
+    """A Bootstrap, signed with the workspace's own key."""
+
     manifest: Bootstrap
     public_key: Base64
     signature: Base64
 
     def verified(self, public_key: str | None = None) -> Bootstrap:
+        """The manifest, if it bears the signature of this key, or else of the one that it names."""
         try:
             verify(self.manifest, public_key or self.public_key, self.signature)
         except Refused as refusal:
@@ -47,11 +52,14 @@ class SignedBootstrap(Model):
 
 
 class BindRequest(Input):
+    """An app's request to spend its manifest on a link."""
+
     signed: SignedBootstrap
     name: Label  # of the computer; it stays in the workspace
 
 
 def issue(workspace: Workspace, server_url: str, wheel_sha256: str) -> SignedBootstrap:
+    """Invite a device, and sign the manifest for its download."""
     invitation, key = workspace.devices.invite(server_url), _signing_key(workspace)
     manifest = Bootstrap(
         workspace_id=workspace.id,

@@ -29,6 +29,7 @@ _PACKAGES = {
 
 
 def desktop_zip(workspace: Workspace, server_url: str) -> bytes:
+    """A new download, which works once."""
     signed = bootstrap.issue(workspace, server_url, sha256(own_wheel()))
     shell = (_LAUNCHERS / "open.sh").read_text(encoding="utf-8").encode()
     batch = (_LAUNCHERS / "open.bat").read_text(encoding="utf-8").replace("\n", "\r\n").encode()

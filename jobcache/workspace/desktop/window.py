@@ -17,6 +17,8 @@ from jobcache.workspace.web import new_app, serving
 
 
 def panel_app(desktop: Desktop, secret: str) -> FastAPI:
+    """The app behind the window's controls. It answers only callers that know the secret."""
+
     def authorize(authorization: Annotated[str, Header()] = "") -> None:
         if not secrets.compare_digest(authorization.encode(), f"Bearer {secret}".encode()):
             raise WrongLink

@@ -32,6 +32,7 @@ _JOB = {
 
 
 def jobs_frame(rows: Rows) -> pl.DataFrame:
+    """A row for each job, with a column for each field and each custom column."""
     columns = {column.name: column for column in _columns(rows, _JOB)}
     for name in dict.fromkeys(name for row in rows for name in row["custom_columns"]):
         values = [row["custom_columns"].get(name) for row in rows]
@@ -42,6 +43,7 @@ def jobs_frame(rows: Rows) -> pl.DataFrame:
 
 
 def ads_frame(rows: Rows) -> pl.DataFrame:
+    """A row for each found ad, with the `job_id` under which it is tracked."""
     return pl.DataFrame(list(_columns(rows, {**_AD, "job_id": pl.String})))
 
 

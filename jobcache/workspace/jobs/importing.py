@@ -34,6 +34,7 @@ class Imported:
 
 
 def check_size(count: int) -> None:
+    """Refuse a list that is too long to import at once."""
     if count > MAX_IMPORT:
         raise BadInput(f"Up to {MAX_IMPORT:,} jobs can be imported at once, and this list has {count:,}.")
 

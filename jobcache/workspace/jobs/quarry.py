@@ -17,11 +17,15 @@ Title = Annotated[str, StringConstraints(strip_whitespace=True, max_length=200)]
 
 
 class Place(Input):
+    """Which quarry is meant."""
+
     kind: Kind
     language: Annotated[str, BeforeValidator(FIELDS["language"].normalize)]
 
 
 class EntryChanges(Input):
+    """Values of an entry to change. Only the given keys are."""
+
     section: Label = Field(default="Experience", description="Such as Experience, Skills or Opening.")
     title: Title = ""
     text: Prose | Revision = ""
@@ -30,16 +34,21 @@ class EntryChanges(Input):
 
 
 class Entry(EntryChanges):
+    """One thing that a CV or letter might say."""
+
     entry_id: str
     text: str = ""
 
 
 class Quarry:
+    """The master CV or letter in one language."""
+
     def __init__(self, document: Document, kind: str, language: str) -> None:
         place = checked(Place, {"kind": kind, "language": language})
         self._document, self._root, self.language = document, f"{place.kind}_profile", place.language
 
     def entries(self) -> list[Entry]:
+        """Every entry, in order."""
         with self._document.reading():
             tree = plain(plain(self._document.maps[self._root].get(self.language)).get("tree"))
         entries = (salvaged(Entry, plain(values) | {"entry_id": key}) for key, values in tree.items())
@@ -52,6 +61,7 @@ class Quarry:
         raise NotFound(f"This quarry has no entry {entry_id[:40]!r}.")
 
     def add(self, section: str, title: str = "", text: str = "", *, pinned: bool = False) -> str:
+        """Put an entry at the end, and return its id."""
         entry_id = f"entry_{secrets.token_hex(6)}"
         with self._document.editing():
             if len(entries := self.entries()) >= MAX_ENTRIES:
@@ -62,6 +72,7 @@ class Quarry:
         return entry_id
 
     def set(self, entry_id: str, /, **values: Any) -> None:
+        """Change an entry's `section`, `title`, `text`, `pinned` or `position`."""
         with self._document.editing():
             self.entry(entry_id)
             self._write(entry_id, values)

@@ -26,10 +26,12 @@ class Radar:
         self._tracker, self._gateway = tracker, gateway
 
     def search(self, text: str, **options: Any) -> list[Row]:
+        """Open ads that match the words. The options are fields of `Query`."""
         query = checked(Query, {"text": text.strip(), **options})
         return self._shown(self._gateway.shared.search(query))
 
     def similar(self, job_id: str, **options: Any) -> list[Row]:
+        """Open ads that resemble a tracked job."""
         return self._like([self._tracker.row(job_id)], options)
 
     def recommend(self, **options: Any) -> list[Row]:
@@ -41,6 +43,7 @@ class Radar:
         return [ad for ad in found if not ad["job_id"]][:limit]
 
     def hints(self) -> list[Hint]:
+        """Each group of tracked ads that share a role."""
         roles = self._by_role([row for row in self._tracker.rows() if row["status"] != "archived"])
         return [
             Hint([row["job_id"] for row in rows], rows[0]["title"], rows[0]["organization"])

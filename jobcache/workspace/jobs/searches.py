@@ -33,6 +33,7 @@ class SavedSearches:
         self._document, self._radar = document, radar
 
     def all(self) -> dict[str, SavedSearch]:
+        """Each saved search, by its id."""
         with self._document.reading():
             held = plain(self._document.maps["searches"])
         return {key: search for key, values in held.items() if (search := salvaged(SavedSearch, values))}
@@ -53,6 +54,7 @@ class SavedSearches:
         return self._radar.search(**query, limit=MAX_HITS)
 
     def mark_seen(self, search_id: str) -> None:
+        """Count only the roles that appear from now on as new."""
         with self._document.editing():
             self._write(search_id, self._get(search_id).model_copy(update={"seen_until": datetime.now(UTC)}))
 

@@ -121,6 +121,7 @@ class Tracker:
             self.projections.put(key, Projection("pending", self.projections[key].values))
 
     def restore(self, job_id: str) -> None:
+        """Take a job off the list of removed ones."""
         with self._document.editing():
             if not self.find(job_id):
                 raise NotFound(f"This workspace has no job {job_id[:40]!r}.")

@@ -1,4 +1,4 @@
-// Lets the page load while its server is down. The server is always asked first, so an upgrade shows at once.
+// Lets the page load while its server is down.
 // data/offline.js fills the cache, with the page's own files only.
 
 addEventListener("install", () => skipWaiting());
@@ -6,7 +6,9 @@ addEventListener("activate", (event) => event.waitUntil(clients.claim()));
 
 addEventListener("fetch", (event) => {
   const path = event.request.url.split("#")[0].slice(registration.scope.length);
-  if (path === "" || path.startsWith("page/")) event.respondWith(freshOrKept(event.request));
+  if (path === "") event.respondWith(freshOrKept(event.request));
+  // The folder's name holds a hash of its files, so a kept one is never out of date.
+  if (path.startsWith("page-")) event.respondWith(caches.match(event.request).then((kept) => kept ?? fetch(event.request)));
 });
 
 async function freshOrKept(request) {

@@ -35,6 +35,7 @@ Limit = Annotated[int, Field(ge=1, le=200)]
 
 
 def mcp_server(url: str, key: str, transport: httpx.AsyncBaseTransport | None = None) -> MCPServer[Any]:
+    """An MCP server whose tools call the workspace server at this URL."""
     server: MCPServer[Any] = MCPServer(
         "jobcache", instructions=INSTRUCTIONS, version=VERSION, log_level="WARNING"
     )

@@ -1,14 +1,17 @@
 """The workspace server: REST, the websockets and the page."""
 
+import hashlib
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
+from pathlib import Path
 
 from fastapi import FastAPI, Request
 from fastapi.responses import FileResponse, HTMLResponse
+from fastapi.staticfiles import StaticFiles
 
 from jobcache.workspace.registry import WorkspaceRegistry
 from jobcache.workspace.server import rest_jobs, rest_sharing, sockets
-from jobcache.workspace.web import PAGE, new_app
+from jobcache.workspace.web import PAGE, VERSIONED, new_app
 
 
 def create_app(registry: WorkspaceRegistry, public_url: str | None = None) -> FastAPI:
@@ -25,9 +28,12 @@ def create_app(registry: WorkspaceRegistry, public_url: str | None = None) -> Fa
     for module in (rest_jobs, rest_sharing, sockets):
         app.include_router(module.router)
 
+    folder = _page_folder()
+    html = (PAGE / "index.html").read_text(encoding="utf-8").replace('"page/', f'"{folder}/')
+    app.mount(f"/{folder}", StaticFiles(directory=PAGE))
+
     @app.get("/", include_in_schema=False)
     def page(request: Request) -> HTMLResponse:
-        html = (PAGE / "index.html").read_text(encoding="utf-8")
         return HTMLResponse(html.replace("{nonce}", request.scope["nonce"]))
 
     @app.get("/service-worker.js", include_in_schema=False)
@@ -35,3 +41,9 @@ def create_app(registry: WorkspaceRegistry, public_url: str | None = None) -> Fa
         return FileResponse(PAGE / "service-worker.js")
 
     return app
+
+
+def _page_folder() -> str:
+    """A name for the page's files that changes when they do, so that browsers may keep them for good."""
+    files = sorted(path for path in PAGE.rglob("*") if path.is_file())
+    return VERSIONED + hashlib.sha256(b"".join(map(Path.read_bytes, files))).hexdigest()[:12]

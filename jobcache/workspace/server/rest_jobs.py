@@ -98,6 +98,7 @@ def import_list(
 
 @router.get("/jobs/{job_id}", response_model=Job)
 def get_job(workspace: Readable, job_id: str) -> Response:
+    """One job in full."""
     return _json(workspace.job(job_id))
 
 
@@ -122,6 +123,7 @@ def tailor(workspace: Editable, job_id: str, options: TailorOptions) -> Tailorin
 
 @router.get("/jobs/{job_id}/similar", response_model=list[Found])
 def similar(workspace: Readable, job_id: str, limit: Limit = 10) -> Response:
+    """Open ads that resemble a tracked job."""
     return _json(workspace.radar.similar(job_id, limit=limit))
 
 
@@ -133,6 +135,7 @@ def search(workspace: Readable, search: Search) -> Response:
 
 @router.get("/radar/recommendations", response_model=list[Found])
 def recommend(workspace: Readable, limit: Limit = 20) -> Response:
+    """Untracked ads that resemble the best-liked jobs."""
     return _json(workspace.radar.recommend(limit=limit))
 
 
@@ -144,6 +147,7 @@ def hints(workspace: Readable) -> list[Hint]:
 
 @router.get("/quarries/{kind}/{language}")
 def list_entries(workspace: Readable, kind: Kind, language: str) -> list[Entry]:
+    """The entries of the master CV or letter in one language."""
     return workspace.quarry(kind, language).entries()
 
 
@@ -155,6 +159,7 @@ def add_entry(workspace: Editable, kind: Kind, language: str, entry: NewEntry) -
 
 @router.patch("/quarries/{kind}/{language}/{entry_id}")
 def set_entry(workspace: Editable, kind: Kind, language: str, entry_id: str, changes: EntryChanges) -> Entry:
+    """Change only the given keys of an entry."""
     quarry = workspace.quarry(kind, language)
     quarry.set(entry_id, **changes.model_dump(exclude_unset=True))
     return quarry.entry(entry_id)

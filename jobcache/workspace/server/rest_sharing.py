@@ -20,6 +20,8 @@ router = APIRouter(prefix="/api", tags=["workspace"])
 
 
 class Overview(Settings):
+    """The settings, and the workspace's state as the caller sees it."""
+
     id: str
     access: Access
     languages: list[str]  # of the quarries
@@ -33,6 +35,8 @@ class Consent(CandidateProfile, defer_build=False):  # FastAPI warns about a bod
 
 @dataclass(frozen=True)
 class Link:
+    """A link to open, and its key alone, for REST and Yjs."""
+
     url: str
     key: str
 
@@ -43,6 +47,7 @@ class Link:
 
 @router.get("/workspace")
 def get_workspace(caller: Caller) -> Overview:
+    """The settings, and what your link allows."""
     workspace = caller.workspace
     return Overview(
         **dict(workspace.settings()),
@@ -56,6 +61,7 @@ def get_workspace(caller: Caller) -> Overview:
 
 @router.patch("/workspace")
 def configure(workspace: Editable, caller: Caller, settings: SettingsChanges) -> Overview:
+    """Change only the given settings."""
     workspace.configure(**settings.model_dump(exclude_unset=True))
     return get_workspace(caller)
 
@@ -68,6 +74,7 @@ def sync(workspace: Editable) -> SyncResult:
 
 @router.get("/links")
 def get_links(workspace: Editable, server: ServerUrl) -> dict[Access, Link]:
+    """The edit link and the read-only link."""
     return {
         "edit": Link.to(server, workspace.links["edit"]),
         "read": Link.to(server, workspace.links["read"]),
@@ -109,6 +116,7 @@ def download_copy(workspace: Readable) -> Response:
 
 @router.get("/candidate")
 def get_candidate(workspace: Editable) -> CandidateState:
+    """The profile that could be shared, and the one that has been."""
     return workspace.candidate.state()
 
 
@@ -121,16 +129,19 @@ def export_candidate(workspace: Editable, consent: Consent) -> CandidateState:
 
 @router.delete("/candidate", status_code=204)
 def withdraw_candidate(workspace: Editable) -> None:
+    """Have the shared profile deleted."""
     workspace.candidate.withdraw()
 
 
 @router.get("/devices")
 def list_devices(workspace: Editable) -> list[Device]:
+    """The workspace's desktop apps."""
     return workspace.devices.list()
 
 
 @router.delete("/devices/{handle}", status_code=204)
 def revoke_device(workspace: Editable, handle: str) -> None:
+    """End a desktop app's link and its leases."""
     workspace.devices.revoke(handle)
 
 

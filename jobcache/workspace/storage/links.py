@@ -14,11 +14,15 @@ type Access = Literal["edit", "read"]
 
 
 class WrongLink(JobcacheError):
+    """The key opens no workspace here."""
+
     def __init__(self) -> None:
         super().__init__("This link is wrong, or was replaced. Ask someone in the workspace for the new one.")
 
 
 class ReadOnly(JobcacheError):
+    """The key is right, but may change nothing."""
+
     def __init__(self) -> None:
         super().__init__("This is a read-only link. Ask for the edit link, or download a copy.")
 
@@ -33,12 +37,14 @@ class Links:
         return str(self._keys()[name])
 
     def holder(self, key: str) -> str:
+        """The name under which this key was issued. Raises WrongLink if it is not current."""
         for name, held in self._keys().items():
             if secrets.compare_digest(held.encode(), key.encode(errors="replace")):
                 return name
         raise WrongLink
 
     def access(self, key: str) -> Access:
+        """What this key allows."""
         return "read" if self.holder(key) == "read" else "edit"
 
     def issue(self, name: str) -> str:
@@ -50,6 +56,7 @@ class Links:
         return key
 
     def withdraw(self, name: str) -> None:
+        """End the key under this name."""
         with self._document.editing() as change:
             self._file.put("links", {held: key for held, key in self._keys().items() if held != name})
             change.beyond_jobs = True
@@ -59,6 +66,7 @@ class Links:
 
 
 def address(server: str, key: str) -> str:
+    """The link that opens a workspace in a browser."""
     return f"{server.rstrip('/')}/#{key}"
 
 

@@ -14,6 +14,8 @@ LONGEST_WAIT = 6 * 3600
 
 
 class Command(NamedTuple):
+    """One thing to do on the shared side. Its id is its kind and its subject."""
+
     id: str
     kind: Kind
     input: Any
@@ -22,10 +24,13 @@ class Command(NamedTuple):
 
     @property
     def subject(self) -> str:
+        """The URL or handle that it is about."""
         return self.id.partition(" ")[2]
 
 
 class Outbox:
+    """The commands that have yet to succeed."""
+
     def __init__(self, file: WorkspaceFile) -> None:
         self._file = file
 
@@ -46,6 +51,7 @@ class Outbox:
         self._file.run("delete from outbox where id = ?", f"{kind} {subject}")
 
     def waiting(self, *kinds: Kind, due_by: float = float("inf")) -> list[Command]:
+        """The commands of these kinds that are due by this time, oldest first."""
         rows = self._file.run(
             """select id, kind, input, input_hash, attempts from outbox
             where due <= ? and kind in (select value from json_each(?)) order by rowid""",
@@ -54,6 +60,7 @@ class Outbox:
         return [Command(id, kind, json.loads(text), *rest) for id, kind, text, *rest in rows]
 
     def holds(self, command: Command) -> bool:
+        """Whether a command is still queued, and was not cancelled meanwhile."""
         return bool(self._file.run("select 1 from outbox where id = ?", command.id))
 
     def any_due(self) -> bool:
@@ -64,6 +71,7 @@ class Outbox:
         self._file.run("delete from outbox where id = ? and input_hash = ?", command.id, command.input_hash)
 
     def postpone(self, command: Command, error: str) -> None:
+        """Try a command again later. The wait doubles with each attempt."""
         due = time.time() + min(FIRST_WAIT * 2 ** min(command.attempts, 20), LONGEST_WAIT)
         self._file.run(
             "update outbox set attempts = attempts + 1, due = ?, error = ? where id = ? and input_hash = ?",

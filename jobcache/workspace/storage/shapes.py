@@ -54,6 +54,7 @@ def put(parent: Map[Any], key: str, value: Any) -> None:
 
 
 def put_text(parent: Map[Any], key: str, value: str | Revision) -> None:
+    """Write a Text under a key, making it if need be."""
     if not isinstance(held := parent.get(key), Text):
         parent[key] = held = Text(held if isinstance(held, str) else "")
     rewrite(held, value)

@@ -7,6 +7,7 @@ const parts = () => location.hash.slice(1).split("/");
 export const [key] = parts();
 export const [workspaceId] = key.split(".");
 export const server = new URL("../../", import.meta.url);
+export const pageFolder = new URL("../", import.meta.url);
 export const link = (...place) => `#${[key, ...place.map(encodeURIComponent)].join("/")}`;
 
 function place() {

@@ -2,7 +2,7 @@
 // A browser may refuse any of these, as in a private window. The page then works for as long as it is open.
 
 import { IndexeddbPersistence, signal } from "../vendor/libraries.js";
-import { key, server, workspaceId } from "./address.js";
+import { key, pageFolder, server, workspaceId } from "./address.js";
 import { doc } from "./document.js";
 
 /** A small value from localStorage. */
@@ -57,11 +57,14 @@ export async function forgetLink({ keepDocument }) {
 export async function keepPageFiles() {
   if (!navigator.serviceWorker) return; // Browsers offer none over plain HTTP, except on localhost.
   const loaded = performance.getEntriesByType("resource").map(({ name }) => name);
-  const files = new Set([server.href, ...loaded.filter((url) => url.startsWith(`${server}page/`))]);
+  const files = new Set(loaded.filter((url) => url.startsWith(pageFolder)));
   const address = new URL("service-worker.js", server).href;
   const policy = globalThis.trustedTypes?.createPolicy("service-worker", { createScriptURL: () => address });
   try {
-    await (await caches.open("page")).addAll([...files]);
+    const cache = await caches.open("page");
+    const kept = new Set((await cache.keys()).map(({ url }) => url));
+    await cache.addAll([server.href, ...files.difference(kept)]);
+    for (const url of kept) if (url !== server.href && !url.startsWith(pageFolder)) await cache.delete(url);
     await navigator.serviceWorker.register(policy?.createScriptURL(address) ?? address);
   } catch {
     // The browser refuses, or the server has gone. The files from an earlier visit stay.

@@ -1,6 +1,6 @@
 // The workspace's name, which opens a list of the workspaces that this browser has been in.
 
-import { key } from "../data/address.js";
+import { key, pageFolder } from "../data/address.js";
 import { isSaved } from "../data/connection.js";
 import { settings } from "../data/document.js";
 import { forgetLink, knownLinks } from "../data/offline.js";
@@ -24,7 +24,7 @@ export function Switcher() {
   }
   return html`
     <button class="quiet brand" popovertarget="workspaces" title="Your workspaces">
-      <img src="page/icon.svg" alt="" /><span class="clipped">${settings.value.name}</span><${Icon} name="open" />
+      <img src="${pageFolder}icon.svg" alt="" /><span class="clipped">${settings.value.name}</span><${Icon} name="open" />
     </button>
     <div id="workspaces" class="card" popover="auto">
       <p class="muted">Workspaces in this browser</p>
