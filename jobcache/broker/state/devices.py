@@ -7,11 +7,12 @@ from sqlalchemy import select
 
 from jobcache import trust
 from jobcache.broker.state.actions import checked, log_action
+from jobcache.broker.state.queue import release
 from jobcache.broker.state.repository import TrustRepository, shipped_version
 from jobcache.broker.state.transaction import Transaction
 from jobcache.contract import BadInput, Refused
 from jobcache.store.rows import Record, by_key, insert_new, read, records, row_of
-from jobcache.store.tables import DeviceRow, devices, families, score_events
+from jobcache.store.tables import DeviceRow, devices, families, leases, score_events
 
 type Kind = Literal["device", "local", "gateway"]
 
@@ -79,6 +80,9 @@ def set_revoked(tx: Transaction, device_id: str, because: str | None, reason: st
     before, row.revoked_why, row.standing.revoked = row.revoked_why, because, because is not None
     row.revoked_at = (row.revoked_at or tx.now) if because else None
     repository.save()
+    if because:  # Its answers would be refused, so others may take its tasks at once.
+        held = select(leases.c.lease_id).where(leases.c.open_in > "", leases.c.device_id == device_id)
+        release(tx, [lease.lease_id for lease in read(tx.db, held)])
     return log_action(tx, "revoke" if because else "reinstate", reason, subject=device_id, before=before)
 
 
