@@ -6,9 +6,10 @@ import io
 import os
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import lru_cache
-from itertools import count, islice
+from itertools import count
 from pathlib import Path
 from typing import Any, NamedTuple, Self, TextIO
 
@@ -134,8 +135,10 @@ def _of_delimited(file: TextIO, label: str) -> Iterator[DumpRow]:
     file.seek(0)
     headings = distinct_headings(header.headings)
     layout = _Layout(headings).checked(label)
-    rows = csv.reader(file, delimiter=header.separator, skipinitialspace=True)
-    next(islice(rows, header.rows_above, None))
+    rows = csv.reader(file, delimiter=header.separator, skipinitialspace=True, strict=True)
+    for _ in range(header.rows_above + 1):
+        with suppress(csv.Error):  # a title may hold any quotes
+            next(rows)
     for number in count(header.rows_above + 2):
         first_line = rows.line_num + 1
         try:

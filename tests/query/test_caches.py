@@ -112,3 +112,12 @@ def test_a_full_disk_a_kill_and_two_processes_at_once(local, folder):
     with ThreadPoolExecutor() as pool:
         assert [done.stdout for done in pool.map(in_a_process, [local] * 2, ["pass"] * 2)] == ["1 1\n"] * 2
     assert answers(local.cache, local) == RIGHT
+
+
+def test_a_users_own_tables_take_the_place_of_none_of_ours(local, folder):
+    for as_of in None, local.then:
+        for name in "states", "today", "base", "versions":
+            local.cache.sql(f"create temp table {name} as select 1", as_of=as_of)
+        assert local.cache.sql("select sum(ads) from roles", as_of=as_of).item() == 46
+    named = local.cache.sql("select table_name from information_schema.columns")["table_name"]
+    assert {"ads", "roles", "changes"} <= {*named}

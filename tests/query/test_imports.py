@@ -151,3 +151,12 @@ def test_the_command_reads_a_sheet_as_people_save_it(tmp_path):
     assert "Row 6: it has no URL" in done.stderr and "Row 7: it has 4 cells" in done.stderr
     with jobcache.open(tmp_path / "jobs.db") as cache:
         assert cache.ads()["salary_min"].item() == 52_000
+
+
+def test_a_stray_quote_is_named_and_a_rolled_back_import_can_be_done_again(cache, tmp_path):
+    file = tmp_path / "jobs.csv"
+    file.write_text(f'url,title\n{URL},Cook\n{URL}2,"Baker\n{URL}3,"Clerk"\n{URL}4,Driver\n')
+    assert "lines 3 to 4" in cache.import_ads(file, "2025-04-05").rejected["reason"].item()
+    cache.admin.roll_back("the wrong file", since="2025-04-05", until="2025-04-05")
+    assert cache.ads().is_empty()
+    assert cache.import_ads(file, "2025-04-05").new == cache.ads().height == 2

@@ -113,11 +113,12 @@ def _vote(task: TaskRow, sighting: Sighting, values: dict[str, Any]) -> VoteRow:
 
 
 def _outcome(task: TaskRow, sighting: Sighting, vote: VoteRow, earlier: list[VoteRow], at: float) -> str:
-    if any(other.vote_id == vote.vote_id for other in earlier):
+    standing = {other.vote_id for other in earlier if not other.left_out_by}
+    if vote.vote_id in standing:
         return "known"
     lead = at - (task.seen_at or 0)
     if not task.ad_id:  # unless a later reading found no ad there, or found that it has moved
-        return "new" if lead > 0 and not sighting.closed else "known"
+        return "new" if (lead > 0 or not standing) and not sighting.closed else "known"
     if sighting.closed and task.value != "closed" and (sighting.dated or task.lane_id == _LANE.lane_id):
         return "updated" if lead > -_SAME_TIME else "older"
     if not sighting.dated or abs(lead) <= _SAME_TIME:

@@ -26,6 +26,7 @@ from jobcache.store import Store
 from jobcache.store.history import log
 from jobcache.store.history.log import Position
 from jobcache.store.history.states import all_ad_ids, read_states
+from jobcache.store.migrations import REVISIONS
 
 FORMAT = 1  # raise it when the schema or the words change
 WEIGHTS = {"title": 4.0, "about": 2.0, "description": 1.0}
@@ -51,7 +52,7 @@ class TextIndex:
 
     def __init__(self, store: Store) -> None:
         self._store = store
-        self._folder = cache_folder(store) / f"search.{FORMAT}"
+        self._folder = cache_folder(store) / f"search.{FORMAT}.{REVISIONS[-1]}"
         self._in_memory: Index | None = None
         self._latest: tuple[Position, Searcher] | None = None
 
@@ -71,6 +72,8 @@ class TextIndex:
             try:
                 self._folder.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
                 self._folder.mkdir(exist_ok=True)
+                for outdated in {*self._folder.parent.glob("search.*")} - {self._folder}:
+                    shutil.rmtree(outdated, ignore_errors=True)
                 return self._caught_up(_opened(self._folder), needed)
             except OSError, ValueError:  # tantivy raises the second for every failure
                 self.discard()

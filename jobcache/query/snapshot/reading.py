@@ -27,7 +27,12 @@ from jobcache.store.history.states import read_states
 
 _TRIES = 4
 _READ_ERRORS = (duckdb.Error, OSError, pl.exceptions.PolarsError, pl.exceptions.PanicException)
-_MISTAKES = (duckdb.ParserException, duckdb.BinderException, duckdb.CatalogException)
+_MISTAKES = (
+    duckdb.ParserException,
+    duckdb.BinderException,
+    duckdb.CatalogException,
+    duckdb.ConversionException,
+)
 
 
 class Snapshots:
@@ -128,11 +133,11 @@ class Snapshot:
         self._moment: datetime | None = None
         self._kept: dict[Hashable, Any] = {}
         self._engine = duckdb.connect(config={"autoinstall_known_extensions": False})
-        self._engine.execute("create schema internal; use internal; set search_path = 'internal,main'")
+        self._engine.execute("create schema internal")
         self._attach("base", today[0])
         if today[1:]:
             self._attach("addition", today[1])
-        self._view("today", views.TODAY if today[1:] else "from base")
+        self._view("today", views.TODAY if today[1:] else "from internal.base")
 
     def go_back(self, db: Connection, moment: datetime, past: list[Part]) -> None:
         """Choose the state that each ad had at this moment."""
@@ -140,18 +145,20 @@ class Snapshot:
         self._set("moment", moment)
         for number, part in enumerate(past):
             self._attach(f"past_{number}", part)
-        self._view("versions", " union all ".join(f"from past_{number}" for number in range(len(past))))
+        self._view(
+            "versions", " union all ".join(f"from internal.past_{number}" for number in range(len(past)))
+        )
         earlier = frames.frame_of_sightings(log.last_seen_at(db, _seconds(moment))).drop("ad_id")
-        self._register("earlier_sightings", earlier)
-        self._engine.execute(f"create table chosen as {views.CHOSEN_VERSIONS}")
+        self._register("earlier_sightings", earlier.schema, lambda: earlier)
+        self._engine.execute(f"create table internal.chosen as {views.CHOSEN_VERSIONS}")
 
     def make_views(self, db: Connection) -> None:
         """Derive each ad's status."""
         read_at = log.latest_reading(db, _seconds(self._moment) if self._moment else None) or 0
         self._set("stale_before", datetime.fromtimestamp(read_at, UTC) - timedelta(days=log.STALE_DAYS))
-        self._engine.execute(f"set variable day = date '{self._day}'")
-        self._view("states", views.THEN if self._moment else "from today")
-        self._view("keyed_ads", views.WITH_STATUS.format(states="states"))
+        self._engine.execute(f"create macro internal.day() as date '{self._day}'")
+        self._view("states", views.THEN if self._moment else "from internal.today")
+        self._view("keyed_ads", views.WITH_STATUS.format(states="internal.states"))
 
     def _once[T](self, key: Hashable, build: Callable[[], T]) -> T:
         """Something that follows from this snapshot, built at the first call with this key."""
@@ -162,7 +169,7 @@ class Snapshot:
 
     def columns(self, names: Sequence[str]) -> pl.DataFrame:
         """Some columns of every ad, in no order. Long fields hold text ids."""
-        return self._frame(f"select {_listed(names)} from keyed_ads")
+        return self._frame(f"select {_listed(names)} from internal.keyed_ads")
 
     def kept_columns(self, names: Sequence[str]) -> pl.DataFrame:
         """`columns`, kept in memory for the next call."""
@@ -177,7 +184,7 @@ class Snapshot:
 
     def batches(self, names: Sequence[str], rows: int = frames.BATCH_ROWS) -> Iterator[pl.DataFrame]:
         """`columns` in bounded memory, as at least one frame."""
-        query = f"select {_listed(names)} from keyed_ads"
+        query = f"select {_listed(names)} from internal.keyed_ads"
         empty, reader = self._frame(f"{query} limit 0"), self._engine.sql(query).to_arrow_reader(rows)
         parts = (_in_utc(pl.DataFrame(batch)) for batch in reader)
         return chain([next(parts, empty)], parts)
@@ -186,8 +193,8 @@ class Snapshot:
         """Some ads as they are now, in the order given, with text ids. The store finds them quickest."""
         with self.store.read() as db:
             states = frames.frame_of_states(read_states(db, ad_ids).items())
-        self._register("looked_up", states)
-        with_status = views.WITH_STATUS.format(states="looked_up")
+        self._engine.register("jobcache_looked_up", _Stream(states.schema, lambda: states))
+        with_status = views.WITH_STATUS.format(states="jobcache_looked_up")
         return self._frame(f"select {_listed(frames.columns_for(None))} from ({with_status})")
 
     def ads(self, names: Sequence[str]) -> pl.DataFrame:
@@ -217,9 +224,9 @@ class Snapshot:
         self._engine.create_function(
             "text_of", text_of, ["VARCHAR"], "VARCHAR", type="arrow", null_handling="special"
         )  # type: ignore[call-overload]
-        self._engine.register("keyed_changes", _Stream(changes.no_changes().schema, cache(self._changes)))
+        self._register("keyed_changes", changes.no_changes().schema, cache(self._changes))
         for name, query in ("ads", views.ADS), ("roles", views.ROLES), ("changes", views.CHANGES):
-            self._view(f"main.{name}", query)
+            self._engine.execute(f"create view {name} as {query}")
 
     def _changes(self) -> pl.DataFrame:
         with self.store.read() as db:
@@ -230,19 +237,20 @@ class Snapshot:
         return _in_utc(pl.DataFrame(self._engine.sql(query)))
 
     def _attach(self, name: str, part: Part) -> None:
-        if isinstance(part.rows, Path):
-            self._view(name, f"from read_parquet({_literal(part.rows)}, hive_partitioning = false)")
+        if isinstance(rows := part.rows, Path):
+            self._view(name, f"from read_parquet({_literal(rows)}, hive_partitioning = false)")
         else:
-            self._register(name, part.rows)
+            self._register(name, rows.schema, lambda: rows)
 
-    def _register(self, name: str, frame: pl.DataFrame) -> None:
-        self._engine.register(name, _Stream(frame.schema, lambda: frame))
+    def _register(self, name: str, schema: pl.Schema, frame: Callable[[], pl.DataFrame]) -> None:
+        self._engine.register(f"jobcache_{name}", _Stream(schema, frame))
+        self._view(name, f"from jobcache_{name}")
 
     def _view(self, name: str, query: str) -> None:
-        self._engine.execute(f"create view {name} as {query}")
+        self._engine.execute(f"create view internal.{name} as {query}")
 
     def _set(self, name: str, moment: datetime) -> None:
-        self._engine.execute(f"set variable {name} = timestamptz '{moment.isoformat()}'")
+        self._engine.execute(f"create macro internal.{name}() as timestamptz '{moment.isoformat()}'")
 
 
 class _Stream:

@@ -1,15 +1,16 @@
 """The SQL that turns stored states into the tables that users see.
 
-`states` has a row for each ad at the snapshot's time. The variables `day` and `stale_before` belong to that
-time too, and `moment` is the time itself if it lies in the past.
+`states` has a row for each ad at the snapshot's time. The macros `day` and `stale_before` belong to that
+time too, and `moment` is the time itself if it lies in the past. All are named with their schema, so that no
+table of a user's can take their place.
 """
 
 from jobcache.query.frames import ANNOTATED, ROLE_FIELDS, columns_for
 from jobcache.store.ads import LONG_FIELDS
 
 TODAY = """
-    from addition where role_id is not null
-    union all from base anti join addition using (key)
+    from internal.addition where role_id is not null
+    union all from internal.base anti join internal.addition using (key)
 """
 
 # The last state in the log's order stands, unless an imported one is later than the ad's last sighting.
@@ -23,13 +24,13 @@ CHOSEN_VERSIONS = """
             arg_max(seq, since) filter (is_import) as imported_seq,
             max(since) filter (is_import) as imported_since,
             min(since) filter (is_import) as first_imported
-        from versions where since <= getvariable('moment') group by key
+        from internal.versions where since <= internal.moment() group by key
     ), sighted as (
         select latest.*, coalesce(
             earlier.last_seen,
-            if(today.key is null, logged_since, least(today.last_seen, getvariable('moment')))
+            if(today.key is null, logged_since, least(today.last_seen, internal.moment()))
         ) as seen
-        from latest left join earlier_sightings earlier using (key) left join today on today.key = latest.key
+        from latest left join internal.earlier_sightings earlier using (key) left join internal.today on today.key = latest.key
     )
     select
         key,
@@ -45,7 +46,7 @@ THEN = """
     select versions.* exclude (since, seq, is_import)
         replace (least(first_seen, first_imported) as first_seen),
         chosen.last_seen
-    from versions join chosen using (key, seq, since, is_import)
+    from internal.versions join internal.chosen using (key, seq, since, is_import)
     where role_id is not null
 """
 
@@ -54,8 +55,8 @@ WITH_STATUS = """
     select *,
         case
             when closed_at is not null then 'closed'
-            when valid_through < getvariable('day') then 'expired'
-            when last_seen < getvariable('stale_before') then 'stale'
+            when valid_through < internal.day() then 'expired'
+            when last_seen < internal.stale_before() then 'stale'
             else 'open'
         end as status,
         least(first_seen, make_timestamptz(epoch_us(posted_at))) as opened,
@@ -84,18 +85,18 @@ ROLES = f"""
         list(url order by {_NEWEST}) as urls,
         {", ".join(f'arg_min("{name}", {_NEWEST}) as "{name}"' for name in ANNOTATED)},
         {", ".join(f'first(if(role is null, "{name}", role."{name}")) as "{name}"' for name in ROLE_FIELDS)}
-    from keyed_ads left join (
+    from internal.keyed_ads left join (
         select role_id, greatest(
             epoch_us(min(closed_at)) - 86400000000,
             (epoch_us(min(closed_at)) + epoch_us(arg_min(first_seen, closed_at))) // 2
         ) as reposted_after
-        from states where closed_at is not null group by role_id
+        from internal.states where closed_at is not null group by role_id
     ) using (role_id)
     group by role_id
 """
 
 # Descriptions are most of a store, so DuckDB asks for them only when a query reaches them.
-ADS = "select {} from keyed_ads".format(
+ADS = "select {} from internal.keyed_ads".format(
     ", ".join(
         f"text_of({name}) as {name}" if name in LONG_FIELDS else f'"{name}"' for name in columns_for(None)
     )
@@ -106,5 +107,5 @@ CHANGES = f"""
         if(field in {LONG_FIELDS}, text_of(before), before) as before,
         if(field in {LONG_FIELDS}, text_of(after), after) as after
     )
-    from keyed_changes
+    from internal.keyed_changes
 """
