@@ -20,11 +20,12 @@ from jobcache.broker.state.repository import trust_of
 from jobcache.broker.state.transaction import Transaction
 from jobcache.broker.voting.counting import votes_of
 from jobcache.contract import sha256
-from jobcache.store.ads import LONG_FIELDS, text_id
+from jobcache.store.ads import LONG_FIELDS
 from jobcache.store.history.journal import journal_of
 from jobcache.store.history.states import read_states
 from jobcache.store.rows import by_key, insert_new, put
-from jobcache.store.tables import TaskRow, TextRow, VoteRow, ads, lanes, tasks, texts, votes
+from jobcache.store.tables import TaskRow, VoteRow, ads, lanes, tasks, votes
+from jobcache.store.texts import text_id, write_texts
 
 _SAME_TIME = 0.001  # seconds; a file holds times less precisely than the store
 # No device is offered this lane, and no source owns it. A source that lists its URLs takes them over.
@@ -79,7 +80,7 @@ def admit_sightings(tx: Transaction, sightings: list[Sighting], dates: dict[str,
             read.append(task)
             if _admit(task, sighting, vote, earlier, tx.now):
                 changed.append((task, vote))
-    insert_new(tx.db, texts, [TextRow(*text) for text in bodies.items()])
+    write_texts(tx.db, bodies)
     put(tx.db, votes, cast)
     write_ads(tx, [(task, steps_of([*history[task.task_id], vote])) for task, vote in changed])
     put(tx.db, tasks, read)
