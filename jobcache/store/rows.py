@@ -82,7 +82,7 @@ def update_in(db: Connection, where: Any, keys: Iterable[Any], **values: Any) ->
     """Give the same values to each row in which a column holds one of these keys."""
     for some in _parts(keys):
         if journal := db.info.get(WATCHER):
-            journal.before_change(where, some, values.keys())
+            journal.before_change(where, some, values)
         changed = db.execute(
             where.table.update().where(_among(db.dialect.name, where)).values(**values), {"keys": some}
         )

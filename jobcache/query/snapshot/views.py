@@ -30,7 +30,9 @@ CHOSEN_VERSIONS = """
             earlier.last_seen,
             if(today.key is null, logged_since, least(today.last_seen, internal.moment()))
         ) as seen
-        from latest left join internal.earlier_sightings earlier using (key) left join internal.today on today.key = latest.key
+        from latest
+        left join internal.earlier_sightings earlier using (key)
+        left join internal.today on today.key = latest.key
     )
     select
         key,

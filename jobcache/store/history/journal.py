@@ -2,7 +2,7 @@
 
 import time
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any
 
@@ -18,10 +18,12 @@ from jobcache.store.tables import ad_aliases, ads, annotations, orgs, roles, sou
 _COMPARED = [name for name, spec in FIELDS.items() if spec.compare != "never"]
 _ADDRESSES = ("url", "resolved_url", "canonical_url")  # a move changes these as a matter of course
 
-_TASK = (ads.c.ad_id, tasks.c.seen_at, tasks.c.source_id)
-_TASKS_OF_ADS = select(*_TASK).join_from(ads, tasks, tasks.c.task_id == ads.c.task_id)
-_ADS_OF_TASKS = select(*_TASK).join_from(
-    tasks, ads, (ads.c.ad_id == tasks.c.ad_id) & (ads.c.task_id == tasks.c.task_id)
+_TASKS_OF_ADS = select(ads.c.ad_id, tasks.c.seen_at, tasks.c.source_id).join_from(
+    ads, tasks, tasks.c.task_id == ads.c.task_id
+)
+_ADS_OF_TASKS = select(tasks.c.ad_id, tasks.c.seen_at, tasks.c.source_id).where(
+    tasks.c.ad_id.is_not(None),
+    tasks.c.source_id.is_not(None),  # an enrichment's task names an ad too, but has no source
 )
 _SOURCES = select(sources.c.source_id, sources.c.url, sources.c.read_at)
 _SUCCESSORS = select(ad_aliases.c.alias, tasks.c.ad_id).join(tasks, tasks.c.task_id == ad_aliases.c.task_id)
@@ -57,6 +59,7 @@ class Journal:
         self._cells: dict[str, State | None] = {}
         self._annotations: dict[str, State | None] = {}
         self._tasks: dict[str, tuple[float | None, str | None]] = {}  # last seen, and source
+        self._tasks_now: dict[str, tuple[float | None, str | None]] = {}  # the same, where it is known
         self._sources: dict[str, tuple[str | None, float | None]] = {}  # URL, and last read
 
     def witness(self, ad_ids: Iterable[str]) -> None:
@@ -74,7 +77,7 @@ class Journal:
         elif table is annotations:
             self._note_annotations([row.ad_id for row in rows])
         elif table is tasks and replace:
-            observing = [row.task_id for row in rows if row.ad_id and row.input is None]
+            observing = [row.task_id for row in rows if row.ad_id and row.source_id]
             self._note_tasks(rows_in(self._db, _ADS_OF_TASKS, tasks.c.task_id, observing))
         elif table is sources:
             self._note_sources([row.source_id for row in rows])
@@ -83,8 +86,8 @@ class Journal:
         elif table is orgs and replace:
             self.before_change(orgs.c.org_id, [row.org_id for row in rows], None)
 
-    def before_change(self, where: Column[Any], keys: list[Any], columns: Collection[str] | None) -> None:
-        """The rows with these keys will get new values in some columns, or with None be deleted."""
+    def before_change(self, where: Column[Any], keys: list[Any], values: Mapping[str, Any] | None) -> None:
+        """The rows with these keys will get these values, or with None be deleted."""
         table = where.table
 
         def chosen(column: Column[Any]) -> list[Any]:
@@ -103,9 +106,11 @@ class Journal:
             self._note_tasks(rows_in(self._db, _TASKS_OF_ADS, ads.c.ad_id, ad_ids))
         elif table is annotations:
             self._note_annotations(chosen(annotations.c.ad_id))
-        elif table is tasks and (columns is None or {"seen_at", "source_id"} & {*columns}):
-            self._note_tasks(rows_in(self._db, _ADS_OF_TASKS, where, keys))
-        elif table is sources and (columns is None or {"url", "read_at"} & {*columns}):
+        elif table is tasks and (values is None or {"seen_at", "source_id"} & {*values}):
+            self._note_tasks(rows := rows_in(self._db, _ADS_OF_TASKS, where, keys))
+            if values and "source_id" not in values:  # most of a daily run, so it is spared a second read
+                self._tasks_now |= {ad_id: (values["seen_at"], source_id) for ad_id, _, source_id in rows}
+        elif table is sources and (values is None or {"url", "read_at"} & {*values}):
             self._note_sources(chosen(sources.c.source_id))
         elif table is roles:
             self._note_cells(ads_with(ads.c.role_id, chosen(roles.c.role_id)))
@@ -116,8 +121,9 @@ class Journal:
         """Append what the transaction has changed to the log."""
         seen: dict[Sighted, list[str]] = defaultdict(list)
         self._compare_sources(seen)
-        asked = self._tasks | self._cells
+        asked = (self._tasks.keys() | self._cells.keys()) - self._tasks_now.keys()
         now = {row[0]: (row[1], row[2]) for row in rows_in(self._db, _TASKS_OF_ADS, ads.c.ad_id, asked)}
+        now |= self._tasks_now
         undo: dict[str, State] = defaultdict(dict)
         self._compare_tasks(now, undo, seen)
         annotated = read_annotations(self._db, (ad_id for ad_id, was in self._annotations.items() if was))
@@ -150,6 +156,7 @@ class Journal:
     def _note_tasks(self, rows: Iterable[Sequence[Any]]) -> None:
         for ad_id, seen_at, source_id in rows:
             self._tasks.setdefault(ad_id, (seen_at, source_id))
+            self._tasks_now.pop(ad_id, None)
 
     def _note_sources(self, source_ids: list[str]) -> None:
         self._sources |= self._read_sources(key for key in source_ids if key not in self._sources)
@@ -179,14 +186,17 @@ class Journal:
         if self._tasks:
             boards |= {key: url for key, (url, _) in self._read_sources(named).items()}
         former_boards = boards | {key: url for key, (url, _) in self._sources.items()}
-        for ad_id, (was_seen_at, former_source) in self._tasks.items():
-            seen_at, source_id = now.get(ad_id, (None, None))
+        groups = defaultdict(list)  # a reading's ads nearly all go from the same time to the same time
+        for ad_id, before in self._tasks.items():
+            groups[before, now.get(ad_id, (None, None))].append(ad_id)
+        for ((was_seen_at, former_source), (seen_at, source_id)), ad_ids in groups.items():
             if former_boards[former_source] != boards[source_id]:
-                undo[ad_id]["board"] = former_boards[former_source]
+                for ad_id in ad_ids:
+                    undo[ad_id]["board"] = former_boards[former_source]
             if seen_at != was_seen_at:
                 until = self.now if seen_at is None else seen_at
                 since = until if was_seen_at is None else was_seen_at
-                seen[Sighted(since, until, seen_at is not None)].append(ad_id)
+                seen[Sighted(since, until, seen_at is not None)] += ad_ids
 
     def _compare_cells(self, undo: dict[str, State]) -> dict[str, list[Change]]:
         """Add to `undo` what changed in ads and roles, and return the feed's lines for each ad."""
