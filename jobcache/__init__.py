@@ -8,6 +8,7 @@ if TYPE_CHECKING:
     from jobcache.api.cache import Cache, open
     from jobcache.api.workspaces import open_workspace
     from jobcache.contract import JobcacheError, Observation, normalize_url
+    from jobcache.device.finding import find_boards
     from jobcache.device.scrape import discover, scrape_url
     from jobcache.lab.simulator import simulate
     from jobcache.lab.workbench import Workbench
@@ -21,6 +22,7 @@ _HOMES = {
     "Workbench": "lab.workbench",
     "annotate_ads": "tabular.annotating",
     "discover": "device.scrape",
+    "find_boards": "device.finding",
     "group_ads": "tabular.grouping",
     "normalize_url": "contract",
     "open": "api.cache",
@@ -36,6 +38,7 @@ __all__ = [
     "Workbench",
     "annotate_ads",
     "discover",
+    "find_boards",
     "group_ads",
     "normalize_url",
     "open",

@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     from jobcache.api.operator import Operator
     from jobcache.api.rereading import Reread
     from jobcache.broker.core import Broker
+    from jobcache.kit.careers.employer import Employer
     from jobcache.query.changes import Cursor
     from jobcache.query.export import Exported
     from jobcache.query.frames import When
@@ -67,29 +68,39 @@ class Cache(SourceList):
 
     def collect(
         self,
-        sources: Source | Iterable[Source] | None = None,
+        sources: Source | Iterable[Source | Employer] | None = None,
         transport: httpx.BaseTransport | None = None,
         *,
         tag: str | None = None,
         whole: bool = False,
         keep_responses: bool | None = None,
+        browser: bool = False,
         grouping: Grouping | Path | None = None,
         progress: bool | None = None,
     ) -> Collected:
-        """Read these sources now: URLs, or files of them. One that fails doesn't stop the others.
+        """Read these sources now: URLs, employers' names or domains, or files of them. One may fail alone.
 
         The store keeps its sources. With none named it reads them all, or those with a `tag`; named ones are
         given the `tag`. An ad whose list entry is unchanged is not read again, unless `whole` says so.
-        `keep_responses` saves raw responses for `reread`, and the store remembers that choice.
+        `keep_responses` saves raw responses for `reread`, and the store remembers that choice. `browser`
+        runs the scripts of pages that show nothing without them.
         """
         from jobcache.api.collecting import collect, set_keeping
+        from jobcache.api.employers import EmployerSearch, named_in
         from jobcache.broker.enrichment import regrouping
+        from jobcache.device.scrape import rendering
 
         if grouping is not None:
             self.broker.write(regrouping.configure, grouping=Grouping.load(grouping))
         if keep_responses is not None:
             set_keeping(self.broker, keep_responses)
-        return collect(self.broker, sources, transport, self._adapters, progress, tag=tag, whole=whole)
+        adapters = [*rendering(browser), *self._adapters]
+
+        def read(urls: list[str] | None) -> Collected:
+            return collect(self.broker, urls, transport, adapters, progress, tag=tag, whole=whole)
+
+        search = EmployerSearch(self.broker, read, transport, browser, progress)
+        return search.collect(None if sources is None else named_in(sources))
 
     def import_ads(
         self,

@@ -170,7 +170,7 @@ def urls_of(sources: Source | Iterable[Source]) -> list[str]:
     for source in cast(Iterable[object], sources) if several else [sources]:
         if not isinstance(source, str | os.PathLike):
             raise BadInput(f"A source is a URL or a file of them, not a {type(source).__name__}.")
-        if isinstance(source, os.PathLike) or _names_a_file(source):
+        if isinstance(source, os.PathLike) or names_a_file(source):
             from jobcache.tabular.tables import read_urls  # only now, as it loads polars
 
             urls += read_urls(source)
@@ -179,7 +179,8 @@ def urls_of(sources: Source | Iterable[Source]) -> list[str]:
     return [f"https://{url}" if BARE_ADDRESS.match(url) else url for url in urls]
 
 
-def _names_a_file(text: str) -> bool:
+def names_a_file(text: str) -> bool:
+    """Whether a text that was given as a source means a file of them."""
     return "://" not in text and bool(_LIST_FILE.search(text) or Path(text).is_file())
 
 
@@ -220,22 +221,25 @@ class _Bar(tqdm):  # type: ignore[misc]
     _lock = threading.RLock()
 
 
-@contextmanager
-def _progress_bar(wanted: bool | None, link: LocalClient, device: Device) -> Iterator[Progress]:
+def progress_bar(wanted: bool | None, description: str, unit: str, total: int = 0) -> tqdm:
     """By default it appears in a terminal or a notebook, once the work proves to be long."""
     in_notebook = "ipykernel" in sys.modules
     if wanted is None:
         wanted = in_notebook or (sys.stderr is not None and sys.stderr.isatty())
-    bar = _Bar(
-        desc="Collecting",
-        unit=" tasks",
-        total=0,
+    return _Bar(
+        desc=description,
+        unit=unit,
+        total=total,
         delay=_PROGRESS_DELAY_SECONDS,
         leave=False,
         file=sys.stdout if in_notebook else None,  # Jupyter would leave a red band where stderr was
         disable=not wanted,
     )
 
+
+@contextmanager
+def _progress_bar(wanted: bool | None, link: LocalClient, device: Device) -> Iterator[Progress]:
+    bar = progress_bar(wanted, "Collecting", " tasks")
     listed: set[str] = set()
     done, counted_at = 0, 0.0
 
@@ -254,7 +258,7 @@ def _progress_bar(wanted: bool | None, link: LocalClient, device: Device) -> Ite
         bar.total = max(bar.total, done + device.unsubmitted)
         bar.update(done + device.unsubmitted - bar.n)
 
-    if wanted:
+    if not bar.disable:
         device.on_tick = tick
     with bar:
         yield report

@@ -4,6 +4,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from datetime import UTC, datetime
 from typing import TYPE_CHECKING
 
 # Each method loads the broker only when it is called, as reading ads needs none of it.
@@ -45,6 +46,19 @@ class SourceList:
         moments = (pl.col(*times.values()) * 1e6).cast(pl.Int64).cast(pl.Datetime("us", "UTC"))
         frame = pl.DataFrame(rows, schema, orient="row").with_columns(moments)  # type: ignore[arg-type]
         return frame.rename({"listed_at": "last_read"})
+
+    def employers(self) -> pl.DataFrame:
+        """The employers that were named to `collect`, the sources found for each, and why those or none."""
+        import polars as pl
+
+        from jobcache.broker.ads.employers import known_employers
+
+        schema = {"name": pl.String, "domain": pl.String, "sources": pl.List(pl.String), "why": pl.String}
+        rows = [
+            (row.name, row.domain, row.sources, row.why, datetime.fromtimestamp(row.looked_at, UTC))
+            for row in self.broker.read(known_employers)
+        ]
+        return pl.DataFrame(rows, pl.Schema(schema | {"looked_at": pl.Datetime("us", "UTC")}), orient="row")
 
     def add_sources(self, sources: Sources, tags: Tags = ()) -> int:
         """Keep these sources for the next `collect()`, without reading them. Returns how many are new."""

@@ -26,6 +26,7 @@ _EXISTING = click.Path(exists=True, dir_okay=False, path_type=Path)
     default=None,
     help="Save raw responses for `jobcache reread`. The store remembers this.",
 )
+@click.option("--browser", is_flag=True, help="Run the scripts of pages that show nothing without them.")
 @click.option(
     "--grouping", type=_EXISTING, help="Settings from the ad_grouping notebook. The store keeps them."
 )
@@ -42,6 +43,7 @@ def command(
     tag: str | None,
     whole: bool,
     keep_responses: bool | None,
+    browser: bool,
     grouping: Path | None,
     record: Path | None,
     replay: Path | None,
@@ -49,19 +51,27 @@ def command(
 ) -> None:
     """Read job boards, feeds, sitemaps or pages into the store.
 
-    Each of SOURCES is a URL, or a file of them. The store keeps them, and without SOURCES all that it keeps
-    are read. If one fails, the others are stored and the exit status is 1.
+    Each of SOURCES is a URL, an employer's name or domain, or a file of them. The store keeps them, and
+    without SOURCES all that it keeps are read.
+
+    If one fails, the others are stored and the exit status is 1.
     """
     import jobcache
-    from jobcache.api.collecting import urls_of
+    from jobcache.api.employers import named_in
 
-    urls = urls_of(sources)  # first, so that a mistyped file name creates no store
+    urls = named_in(sources)  # first, so that a mistyped file name creates no store
     if sources and not urls:
         raise click.UsageError("The sources are blank. Give a URL, or a file of them.")
     transport = _recording(record, replay)
     with transport or nullcontext(), jobcache.open(store, create=bool(urls)) as cache:
         collected = cache.collect(
-            urls or None, transport, tag=tag, whole=whole, keep_responses=keep_responses, grouping=grouping
+            urls or None,
+            transport,
+            tag=tag,
+            whole=whole,
+            keep_responses=keep_responses,
+            browser=browser,
+            grouping=grouping,
         )
     click.echo(
         "\n".join(json.dumps(vars(result)) for result in collected) if as_json else collected.as_text()
@@ -81,7 +91,7 @@ def _advice(failed: list[SourceResult]) -> str:
     for result in failed:
         if result.error_code == "switched_off":
             return "`jobcache admin switches` lists the pauses, and `jobcache admin resume` ends one."
-        if result.error_code not in ("bad_url", "waiting") and not result.found:
+        if result.adapter_id and result.error_code != "waiting" and not result.found:
             return f"The store keeps {result.url}, and reports it as failing.\n{how_to_drop(result.url)}"
     return ""
 

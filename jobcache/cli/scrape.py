@@ -20,7 +20,10 @@ import click
 )
 @click.option("--json", "as_json", is_flag=True, help="Print the whole Observation as JSON.")
 @click.option("--discover", "as_source", is_flag=True, help="Treat URL as a source, and list its ads' URLs.")
-def command(url: str, html: Path | None, replay: Path | None, as_json: bool, as_source: bool) -> None:
+@click.option("--browser", is_flag=True, help="Run the scripts of a page that shows nothing without them.")
+def command(
+    url: str, html: Path | None, replay: Path | None, as_json: bool, as_source: bool, browser: bool
+) -> None:
     """Read one ad and print its fields. Exits with 1 if URL gives no open ad."""
     from jobcache.contract import FIELDS
     from jobcache.device.scrape import discover, scrape_url
@@ -35,9 +38,9 @@ def command(url: str, html: Path | None, replay: Path | None, as_json: bool, as_
     if as_source:
         if html or as_json:
             raise click.UsageError("--discover takes neither --html nor --json.")
-        click.echo("".join(f"{found}\n" for found in discover(url, transport)), nl=False)
+        click.echo("".join(f"{found}\n" for found in discover(url, transport, browser=browser)), nl=False)
         return
-    scrape = scrape_url(url, html=html.read_bytes() if html else None, transport=transport)
+    scrape = scrape_url(url, html=html.read_bytes() if html else None, transport=transport, browser=browser)
     if scrape.observation is None:
         raise click.ClickException(_printable(scrape.summary))
     if as_json:

@@ -91,12 +91,13 @@ def proof_of(employer: Employer, owner: Owner) -> str | None:
         if not (site in squeezed(owner.website) or squeezed(owner.website) in site):
             return None  # a namesake
     wanted = name_key(employer.name)
+    names_domain = employer.domain and any(_domain(employer.domain).search(text) for text in owner.texts)
     for stated in owner.names:
         keys = {name_key(part) for part in (stated, *SEPARATOR.split(stated))} - {""}
         # "Acme" alone is not "Acme Robotics", but it is if its domain is acmerobotics.com.
         if wanted in keys or site in keys or employer.name.casefold() == stated.casefold():
-            return f"it calls itself “{stated}”"
-    if employer.domain and any(_domain(employer.domain).search(text) for text in owner.texts):
+            return f"it calls itself “{stated}”" + (f" and names {employer.domain}" if names_domain else "")
+    if names_domain:
         return f"its ads name {employer.domain}"
     if not owner.names and owner.texts and all(_speaks_of(employer.name, text) for text in owner.texts):
         return f"its ads speak of {employer.name}"

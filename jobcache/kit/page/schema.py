@@ -151,7 +151,8 @@ def _read_places(job: _Value, ad: _CitingAd) -> None:
     if len({country_code(place) for place in written} - {None}) > 1:  # countries to choose from
         ad.unknown("country_code", "The ad names several countries.")
     allowed = job["applicantLocationRequirements"]
-    if len(allowed.all) == 1 and not ad.get("location"):
+    is_country = allowed["@type"].text not in ("State", "City")  # Georgia is a state too
+    if len(allowed.all) == 1 and is_country and not ad.get("location"):
         ad.cite("country_code", country_code(allowed.text), allowed)
 
 

@@ -13,7 +13,8 @@ import unicodedata
 from collections.abc import Iterable, Mapping
 from functools import cache, cached_property, lru_cache
 from importlib.resources import files
-from typing import NamedTuple
+from importlib.resources.abc import Traversable
+from typing import Any, NamedTuple
 
 import numpy as np
 from ahocorasick_rs import AhoCorasick, Implementation
@@ -164,8 +165,8 @@ def spellings(entry: str) -> list[str]:
 class _Language(dict[str, dict[str, list[str]]]):
     """One language's tables, each expanded when it is first needed."""
 
-    def __init__(self, source: str) -> None:
-        self.written = tomllib.loads(source)
+    def __init__(self, written: dict[str, dict[str, str]]) -> None:
+        self.written = written
 
     def __missing__(self, table: str) -> dict[str, list[str]]:
         self[table] = {key: spellings(entry) for key, entry in self.written.get(table, {}).items()}
@@ -175,8 +176,13 @@ class _Language(dict[str, dict[str, list[str]]]):
 @cache
 def vocabularies() -> dict[str, Tables]:
     """Each language's tables, by its code."""
-    paths = sorted((path for path in files(__name__).iterdir() if path.name.endswith(".toml")), key=str)
-    return {path.name.removesuffix(".toml"): _Language(path.read_text("utf-8")) for path in paths}
+    return {code: _Language(written) for code, written in word_files(files(__name__)).items()}
+
+
+def word_files(folder: Traversable) -> dict[str, dict[str, Any]]:
+    """Each TOML file of word lists in a folder, by its name."""
+    paths = sorted((path for path in folder.iterdir() if path.name.endswith(".toml")), key=str)
+    return {path.name.removesuffix(".toml"): tomllib.loads(path.read_text("utf-8")) for path in paths}
 
 
 @lru_cache(maxsize=2_000)

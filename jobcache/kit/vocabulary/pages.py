@@ -4,12 +4,11 @@ All languages are looked up together, as a site's template is often in another l
 """
 
 import re
-import tomllib
 from collections import defaultdict
 from functools import cache, lru_cache
 from importlib.resources import files
 
-from jobcache.kit.vocabulary import Phrases, phrases, plain_words
+from jobcache.kit.vocabulary import Phrases, phrases, plain_words, word_files
 
 ENDING = 6  # a shorter word would end other words by chance
 
@@ -125,7 +124,7 @@ def _by_first_word(name: str) -> dict[str, tuple[str, ...]]:
 @cache
 def _lists() -> dict[str, list[str]]:
     lists: dict[str, list[str]] = defaultdict(list)
-    for table in sorted((files("jobcache.kit") / "page" / "words").iterdir(), key=lambda table: table.name):
-        for name, written in tomllib.loads(table.read_text(encoding="utf-8")).items():
+    for table in word_files(files("jobcache.kit") / "page" / "words").values():
+        for name, written in table.items():
             lists[name] += filter(None, map(word_key, written.split(",")))
     return dict(lists)

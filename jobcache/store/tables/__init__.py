@@ -19,6 +19,7 @@ from jobcache.store.tables.control import (
     switches,
     usage,
 )
+from jobcache.store.tables.employers import EmployerRow, employers
 from jobcache.store.tables.enrichment import (
     AdWorkRow,
     AnnotationRow,
@@ -101,6 +102,7 @@ __all__ = [
     "CohortRow",
     "CredentialRow",
     "DeviceRow",
+    "EmployerRow",
     "Failure",
     "FamilyRow",
     "HostRow",
@@ -139,6 +141,7 @@ __all__ = [
     "cohorts",
     "credentials",
     "devices",
+    "employers",
     "families",
     "hosts",
     "invitations",

@@ -1,0 +1,15 @@
+"""The employers that were named to `collect`, and what was found for each."""
+
+from jobcache.store.tables.base import Row, table
+
+
+class EmployerRow(Row):
+    employer_id: str
+    name: str
+    domain: str
+    sources: list[str]  # their URLs; empty if none was found
+    why: str  # how they were found, or why there are none
+    looked_at: float
+
+
+employers = table("employers", EmployerRow)
