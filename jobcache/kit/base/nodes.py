@@ -109,7 +109,7 @@ class PackedNode(Node):
         self._packed, self.path = zstd.compress(msgspec.msgpack.encode(value), 1), path
 
     @property
-    def value(self) -> Any:  # type: ignore[override]
+    def value(self) -> Any:
         return _unpacked(self._packed)
 
 
