@@ -350,6 +350,16 @@ def _(bench: Bench) -> Steps:
     yield Step(f"a CSV of {GROUPED_ADS:,} ads", bench.command("group", _table_of_ads(bench)))
 
 
+@use("annotate", "Python", needs_store=False)
+def _(bench: Bench) -> Steps:
+    yield Step(f"a CSV of {GROUPED_ADS:,} ads", partial(jobcache.annotate_ads, _table_of_ads(bench)))
+
+
+@use("annotate", "CLI", needs_store=False)
+def _(bench: Bench) -> Steps:
+    yield Step(f"a CSV of {GROUPED_ADS:,} ads", bench.command("annotate", _table_of_ads(bench)))
+
+
 @use("simulate", "Python", needs_store=False)
 def _(bench: Bench) -> Steps:
     yield Step("the mixed fleet", jobcache.simulate)

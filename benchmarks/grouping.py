@@ -51,7 +51,6 @@ def accuracy(folder: Path, splits: int) -> None:
     for name, scores in lexical_scores(table, ads, labels).items():
         joined[name] = [held_out(scores, labels.same, fold) for fold in folds]
     print(f"{len(labels):,} pairs, five folds by employer, mean of {splits} splits")
-    print("Target: F1 0.92 at precision 0.97")
     print(f"{'':28}precision  recall     F1  (lowest, highest)")
     for name, results in joined.items():
         figures = np.array([Figures.of(labels.same, result) for result in results])
@@ -79,12 +78,11 @@ def speed(ads: pl.DataFrame) -> None:
         seconds[name] = time.process_time() - start
     ours, theirs = seconds.values()
     print(f"\n{ads.height:,} ads: jobcache {ours:.2f} s, datasketch {theirs:.2f} s")
-    print(f"{theirs / ours:.1f} times its speed. Target: 2")
+    print(f"{theirs / ours:.1f} times its speed.")
 
 
 def growth(cases: list[tuple[int, int]]) -> None:
-    print("\nTarget: 100,000 ads in under 2 GB, at the same time for each ad")
-    print("     ads  employers  seconds  ms an ad  peak GB    roles   true")
+    print("\n     ads  employers  seconds  ms an ad  peak GB    roles   true")
     for count, employers in cases:
         with tempfile.TemporaryDirectory() as folder:
             file = str(Path(folder) / "ads.parquet")
@@ -108,7 +106,6 @@ def in_a_store(count: int) -> None:
         Device(world.broker.start_run([]), task_classes=("annotate", "match")).run(until_idle=True)
         each = 1000 * (time.process_time() - start) / count
         print(f"\n{count:,} ads in a store: {each:.2f} ms an ad, {world.count('roles'):,} roles")
-        print("Target: a part of the 2 ms an ad that all of `collect` may take")
 
 
 if __name__ == "__main__":

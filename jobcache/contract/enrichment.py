@@ -49,7 +49,7 @@ type OwnSkills = Annotated[
 ]
 
 
-class Facets(msgspec.Struct, gc=False):
+class Facets(msgspec.Struct, gc=False, omit_defaults=True):
     """What annotating finds in an ad. Each is a column of a store's ads, and of `annotate_ads`."""
 
     isco_code: str | None = None  # the ISCO-08 unit group

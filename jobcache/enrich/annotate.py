@@ -31,5 +31,5 @@ def annotate(coder: Coder, ad: Mapping[str, Any]) -> dict[str, Any]:
         "site": drawn.site,
         "sketch": drawn.packed(),
     }
-    shown = msgspec.structs.asdict(facets) | {"search_text": search_text[:10_000]}
+    shown = msgspec.to_builtins(facets) | {"search_text": search_text[:10_000]}
     return {"annotations": [{"kind": "facets", "value": shown}, {"kind": "blocking", "value": blocking}]}

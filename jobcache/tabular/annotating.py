@@ -97,7 +97,7 @@ def annotate_ads(
         facets.append(found)
         pay.append([*map(ad.get, _PAY)])
         evidence.append(words)
-    added = _frame(_FACETS, facets)
+    added = _frame(_FACETS, [*map(msgspec.structs.asdict, facets)])
     if currency or pay_from_text or any(map(any, pay)):
         added = added.hstack(pl.DataFrame(pay, _PAY, orient="row"))
     if explain:

@@ -100,6 +100,7 @@ def test_a_source_s_level_counts_where_the_title_has_none():
         ("Swift Couriers raised a Series C for R&D in Spring 2026.", ""),
         ("We process your personal data under the GDPR.", ""),
         ("We offer free first aid courses.", ""),
+        ("A valid Class C driver's license and a security clearance.", "Driving licence"),
         ("See example.net for more.", ""),
     ],
 )

@@ -2,7 +2,6 @@
 
 import re
 import tomllib
-from bisect import bisect_right
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cache
 from importlib.resources import files
@@ -101,16 +100,17 @@ class Vocabulary:
             last_start, last_end = start, end
 
         found: list[Sentence] = []
-        stops = [0, *(stop.end() for stop in _FULL_STOP.finditer(text)), len(text) + 1]
         sentence, right = Sentence(0, 0), 0
         for mention in mentions:
             start, _, (kind, name, _) = mention
             if start >= right:
-                stop = bisect_right(stops, start)
-                left, right = stops[stop - 1], stops[stop]
-                if (line_end := text.find("\n", start, right)) >= 0:
-                    right = line_end
-                sentence = Sentence(text.rfind("\n", left, start) + 1 or left, right)
+                left = text.rfind("\n", 0, start) + 1
+                left = text.rfind(". ", left, start) + 1 or left
+                if (right := text.find("\n", start)) < 0:
+                    right = len(text)
+                if stop := _FULL_STOP.search(text, start, right):
+                    right = stop.end()
+                sentence = Sentence(left, right)
                 found.append(sentence)
             if kind == "cue":
                 sentence.cues.setdefault(name, start)

@@ -63,7 +63,10 @@ def _is_meant(text: str, sentence: Sentence, index: int, is_asked: bool) -> bool
         return before.endswith(".") and not before[-2:-1].isalnum()
     if written != name:  # in another case only among tags, as in "python, react"
         is_tag = (
-            len(name) > 2 and not re.search(r"\b(?:and|or|to) $", before) and not text.startswith(" to ", end)
+            len(name) > 2
+            and not name.isupper()
+            and not re.search(r"\b(?:and|or|to) $", before)
+            and not text.startswith(" to ", end)
         )
         return is_tag and _is_in_a_list(sentence.skills, index)
     if _JOB_WORD.match(text, end):
