@@ -121,12 +121,19 @@ class Cache(SourceList):
         return import_ads(self.broker, file_or_frame, seen_at, day_first, progress)
 
     def enrich(self, *, progress: bool | None = None, **settings: Any) -> dict[str, Any]:
-        """Change `grouping`, `pack` or `extract`, and do the work that follows. Returns what is left."""
+        """Change `grouping`, `skills`, `pack` or `extract`, and do the work that follows.
+
+        `skills` are your own, in any form that `annotate_ads` takes. Returns the work that is left.
+        """
         from jobcache.api.collecting import work
         from jobcache.broker.enrichment import regrouping
 
         if "grouping" in settings:
             settings["grouping"] = Grouping.load(settings["grouping"])
+        if "skills" in settings:
+            from jobcache.tabular.annotating import read_skills
+
+            settings["skills"] = read_skills(settings["skills"] or {})
         self.broker.write(regrouping.configure, **settings)
         work(self.broker.start_run([]), None, self._adapters, progress)
         return self.broker.read(regrouping.waiting)

@@ -10,8 +10,9 @@ from typing import Any
 import click
 
 COMMANDS = (
-    "demo", "collect", "sources", "scrape", "export", "backup", "group", "simulate", "report", "serve",
-    "admin", "device", "workspace", "mcp", "desktop", "changes", "search", "alerts", "import", "reread",
+    "demo", "collect", "sources", "scrape", "export", "backup", "annotate", "group", "simulate", "report",
+    "serve", "admin", "device", "workspace", "mcp", "desktop", "changes", "search", "alerts", "import",
+    "reread",
 )  # fmt: skip
 
 store_option = click.option(

@@ -1,4 +1,10 @@
-"""What devices compute from an ad's text: annotations, match scores, embeddings and extracted fields."""
+"""What devices compute from an ad's text: annotations, match scores, embeddings and extracted fields.
+
+An enricher never fetches and never reads the store. Its task carries all of its input, so two honest devices
+give the same answer, and the broker can count their answers as votes. That is why scores are rounded, and
+why an enricher's version must be raised whenever its answers change. `coding` finds an ad's facets, and
+`grouping` finds the ads that are one role. `tabular` runs both on a user's table, with no broker.
+"""
 
 from importlib.util import find_spec
 

@@ -12,6 +12,7 @@ from jobcache.enrich.grouping.sketch import blocking_keys, key_of, sketch
 
 
 def prepare(settings: Mapping[str, Any]) -> Answer:
+    """The function that answers a lease's tasks, with the skills that the lease names."""
     return partial(annotate, Coder.of(settings.get("skills")))
 
 

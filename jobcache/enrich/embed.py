@@ -9,6 +9,7 @@ from jobcache.enrich.enricher import Answer
 
 
 def prepare(settings: Mapping[str, Any]) -> Answer:
+    """The function that answers a lease's tasks, with the pack that the lease names."""
     pack = ModelPack.model_validate(settings["pack"])
     encoder = load(pack)
 

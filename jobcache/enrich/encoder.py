@@ -24,6 +24,8 @@ def chosen_chunks(description: str) -> list[tuple[int, int]]:
 
 
 class Encoder:
+    """A pack's sentence-transformers model, loaded."""
+
     def __init__(self, pack: ModelPack) -> None:
         try:
             from sentence_transformers import SentenceTransformer  # it takes ten seconds

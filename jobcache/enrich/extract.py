@@ -29,6 +29,8 @@ type Values = dict[str, Any]
 
 
 class Question(NamedTuple):
+    """What the model is asked, and how its answer is read."""
+
     text: str
     read: Callable[[str, str, Ad], Values]  # from a quote and its sentence
 
@@ -67,10 +69,12 @@ QUESTIONS = {
 
 
 def prepare(settings: Mapping[str, Any], model: LanguageModel) -> Answer:
+    """The function that answers a lease's tasks with this model."""
     return partial(extract, model)
 
 
 def extract(model: LanguageModel, ad: Ad) -> dict[str, Any]:
+    """The cells that the model finds among those that the ad leaves unknown, with their evidence."""
     body = Passage(ad["description"][:MAX_PROMPT_LENGTH], ad.get("language"))
     fields: Values = {}
     evidence = []

@@ -12,6 +12,7 @@ from jobcache.enrich.grouping.translations import closest_translation, unpack_ve
 
 
 def prepare(settings: Mapping[str, Any]) -> Answer:
+    """The function that answers a lease's tasks, under the lease's grouping settings."""
     return partial(match, Scorer.of(Grouping.model_validate(settings["grouping"])))
 
 

@@ -234,8 +234,10 @@ def _read_within(country: str, parts: list[str], meanings: list[Meanings], hint:
         alone = (1 if meanings[region_at].is_code else 1.5) if country == "US" else 0.9
         score += alone if country_at is None and not weight else 1
     if region_at is not None and any(
-        at != region_at and inside[0].is_land and inside[0] in regions[region_at]
+        at != region_at and one.code == other.code
         for at, inside in regions.items()
+        for one in inside
+        for other in regions[region_at]
     ):
         score += 0.5  # a county and its state
     if city_at is not None and weight:

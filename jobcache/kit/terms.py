@@ -178,6 +178,7 @@ def _share_of_week(passage: Passage, hit: Hit, start: int, end: int) -> float | 
 
 
 def remote_in_title(title: Passage) -> Found[str] | None:
+    """A mode that stands apart in a title, unlike the "Remote" of "Remote Sensing Analyst"."""
     for hit in title.mentions("remote"):
         ends_title = not title.words[hit.end :].strip()
         opens_title = hit.meaning == "remote" and not title.words[: hit.start].strip()
@@ -237,6 +238,7 @@ def workload(label: object, language: str | None = None) -> str | None:
 
 
 def workload_in_title(title: Passage) -> Found[str] | None:
+    """A share ("80-100%") or a number of hours in a title."""
     for share in _SHARE.finditer(title.folded):
         about_other = title.find_between(
             "remote+remote_prose+pay", max(0, share.start() - 8), share.end() + 14
@@ -249,6 +251,7 @@ def workload_in_title(title: Passage) -> Found[str] | None:
 
 
 def workload_in_prose(body: Passage) -> Found[str] | None:
+    """The first weekly hours that are the job's own."""
     return _hours(body, body.mentions("words.weekly_hours"), least=2)
 
 

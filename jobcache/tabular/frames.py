@@ -1,6 +1,7 @@
 """What `group_ads` and `annotate_ads` share: taking a user's rows in, and handing them back."""
 
 import html
+import unicodedata
 from typing import Any
 
 import polars as pl
@@ -13,7 +14,7 @@ def plain_text(description: str) -> str:
     if "&" in description and "&lt;/" in description:  # as Greenhouse's API sends it
         description = html.unescape(description)
     is_markup = "<" in description and ("</" in description or "<br" in description)
-    return html_to_text(description) if is_markup else description
+    return unicodedata.normalize("NFC", html_to_text(description) if is_markup else description)
 
 
 def with_columns(frame: Any, added: pl.DataFrame) -> Any:

@@ -62,10 +62,12 @@ def group_ads(frame: Table, settings: Settings = None, *, day_first: bool | None
 
 
 def sketches(table: pl.DataFrame) -> list[Sketch]:
+    """A sketch of each row of a table that `read_table` gave for `COLUMNS`."""
     return [sketch(ad) for ad in _ads(table)]
 
 
 def scored_pairs(ads: Sequence[Sketch], scorer: Scorer) -> Iterator[Scored]:
+    """Each pair worth scoring, as its score and its two positions."""
     return ((scorer.score(ads[a], ads[b]), a, b) for a, b in candidate_pairs(ads))
 
 

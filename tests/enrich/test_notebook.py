@@ -45,6 +45,20 @@ def test_the_sample_gives_settings_that_collect_loads(tmp_path):
     assert (stored.threshold, stored.tuned_on["synthetic"]) == (run.summary["threshold"], True)
 
 
+def test_the_sample_shows_a_trade_off_and_names_the_closest_calls():
+    study = story.study_of(story.GroupingParameters.checked(DEFAULTS))
+    lowest, highest = study.curve.row(0, named=True), study.curve.row(-1, named=True)
+    assert lowest["precision"] < 0.9 < highest["precision"]
+    assert lowest["recall"] > 0.7 > highest["recall"]
+    assert study.borderline(1)["a"][0] in story.mistakes(study).text
+
+
+def test_a_precision_out_of_reach_is_said_to_be_so(files, tmp_path):
+    (tmp_path / "pairs.csv").write_text("a,b,same\nAsh0,Ash1,yes\nElm0,Elm1,no\n", encoding="utf-8")
+    text = story.headline(story.study_of(story.GroupingParameters.checked(DEFAULTS | files))).text
+    assert "No threshold reaches a precision of 97%. The best is 50.0%" in text
+
+
 def test_a_users_labels_are_compared_with_a_real_model(tmp_path, files, models):
     run = run_notebook("ad_grouping", tmp_path, embeddings="multilingual", **files)
     assert (run.summary["roles"], run.summary["f1"], run.summary["synthetic"]) == (6, 1, False)

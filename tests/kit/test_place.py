@@ -65,6 +65,8 @@ from jobcache.kit.prose import read_prose
         ("Yolo County, CA", None, "CA", "US"),
         ("Nederland", None, None, "NL"),
         ("Cambridge", "Cambridge", None, None),
+        ("Kent, England", None, "England", "GB"),
+        ("Fulton County, Georgia", None, "Georgia", "US"),
         ("Lodi, CA", "Lodi", "CA", "US"),
         ("Verona, VA", "Verona", "VA", "US"),
         ("Cagliari, CA", "Cagliari", "CA", "IT"),
@@ -146,6 +148,7 @@ def test_a_town_in_a_sentence_keeps_its_whole_name():
     ("text", "codes"),
     [
         ("Nürnberg", ["DE-BY"]),
+        ("Nu\u0308rnberg", ["DE-BY"]),
         ("Bavaria, Germany", ["DE-BY"]),
         ("Bergamo (BG)", ["IT-25"]),
         ("Lyon; Kraków; Göteborg", ["FR-ARA", "PL-12", "SE-O"]),

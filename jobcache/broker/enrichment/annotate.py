@@ -61,6 +61,8 @@ class CheckedFacets(Facets):
 
 
 class Blocking(Struct):
+    """The part of an annotation that matching needs. `AnnotationRow` explains its members."""
+
     blocks: Annotated[list[_Key], Meta(max_length=20)]
     loose_blocks: Annotated[list[_Key], Meta(max_length=20)]
     source: _Key
@@ -70,6 +72,8 @@ class Blocking(Struct):
 
 
 class AnnotateHandler(EnrichmentHandler):
+    """Queues an ad when a field in `INPUTS` changes, saves its facets, and has it matched."""
+
     is_recomputable = True
     task_class = "annotate"
     version = VERSIONS["annotate"]

@@ -57,6 +57,7 @@ def leave_blocks(tx: Transaction, ad_ids: Iterable[str]) -> None:
 
 
 def keys_of(tx: Transaction, ad_ids: Iterable[str]) -> list[Keyed]:
+    """The stored blocking keys of these ads."""
     return [BlockingKeys(*row) for row in rows_in(tx.db, _KEYS, annotations.c.ad_id, ad_ids)]
 
 

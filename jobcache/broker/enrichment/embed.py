@@ -21,6 +21,8 @@ SAME_VECTOR = 0.9999  # the cosine of two honest answers; other threads or batch
 
 
 class EmbedHandler(CachedHandler):
+    """Has each distinct text embedded with the store's pack."""
+
     kind = "embed"
     task_class = "embed"
     version = VERSIONS["embed"]

@@ -26,6 +26,8 @@ _INPUTS = ("description", "organization", "language", "region", "country_code")
 
 
 class ExtractHandler(CachedHandler):
+    """Asks language models for the fields that an ad lacks, and fills its cells with their answers."""
+
     kind = "extract"
     task_class = "annotate"
     version = VERSIONS["extract"]

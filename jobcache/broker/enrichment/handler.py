@@ -14,6 +14,8 @@ from jobcache.store.texts import read_texts
 
 
 class EnrichmentHandler(TaskHandler):
+    """Checks that an answer is about its task's input, before a subclass reads it."""
+
     def claim(self, tx: Transaction, lane: LaneRow, task: TaskRow, answer: Observation) -> Claim | TaskError:
         if failure := failure_of(answer):
             return failure
@@ -27,6 +29,7 @@ class EnrichmentHandler(TaskHandler):
 
 
 def annotation[Shape](answer: Observation, kind: str, shape: type[Shape]) -> Shape:
+    """An answer's annotation of this kind, checked against a type. A missing or malformed one is refused."""
     value = next((each.value for each in answer.annotations or () if each.kind == kind), None)
     try:
         return msgspec.convert(value, shape)
@@ -46,6 +49,7 @@ def ad_of(task: TaskRow | DueTask) -> str:
 
 
 def task_with(task: DueTask, given: Any) -> Task:
+    """A task as a lease carries it, with this input."""
     # The input is the broker's own, and checking it as JSON would cost as much as working on it.
     return Task.model_construct(task_id=task.task_id, url=task.url, ad_id=task.ad_id, input=given)
 

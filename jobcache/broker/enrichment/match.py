@@ -28,6 +28,8 @@ from jobcache.store.tables import TaskRow, ads, annotations
 
 
 class Verdict(msgspec.Struct):
+    """A device's answer: which candidates are the ad's role, and which can't be."""
+
     same: dict[str, int]  # with each one's score
     apart: list[str]
     apart_from_mates: list[str]
@@ -35,6 +37,8 @@ class Verdict(msgspec.Struct):
 
 
 class MatchHandler(EnrichmentHandler):
+    """Hands an ad's candidates to devices, and joins or splits roles by their verdicts."""
+
     task_class = "match"
     version = VERSIONS["match"]
 

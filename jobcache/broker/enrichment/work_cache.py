@@ -17,6 +17,8 @@ from jobcache.store.tables import AdWorkRow, CachedAnswerRow, TaskRow, ad_work, 
 
 
 class CachedHandler(EnrichmentHandler):
+    """A handler whose answers are shared by all ads with the same input."""
+
     kind: str
 
     def ads_changed(self, tx: Transaction, changes: list[AdChange]) -> None:

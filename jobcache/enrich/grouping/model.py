@@ -21,6 +21,8 @@ APART_SHARE = 0.7
 
 @dataclass(frozen=True)
 class Weights:
+    """The logistic model's start, and what each signal adds to the log-odds."""
+
     bias: float
     signals: Signals
 
@@ -33,6 +35,8 @@ class Weights:
 
 @dataclass(frozen=True)
 class Scorer:
+    """Scores pairs of ads, under some settings."""
+
     settings: Grouping
     weights: Weights
 

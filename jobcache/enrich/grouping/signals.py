@@ -36,6 +36,7 @@ class Signals(NamedTuple):
 
 
 def signals(a: Sketch, b: Sketch, place: Relation) -> Signals:
+    """What two ads have in common, given how their places relate."""
     same, extends = _titles(a.title, b.title, f"{a.town} {b.town}")
     shorter = min(a.length, b.length)
     shared = text_shared(a, b)
@@ -64,6 +65,7 @@ def levels_differ(a: Sketch, b: Sketch) -> bool:
 
 
 def text_shared(a: Sketch, b: Sketch) -> float:
+    """An estimate of how much of the shorter description is in the longer, from 0 to 1."""
     if not (index := resemblance(a.text, b.text)):
         return 0.0
     return min(1.0, index / (1 + index) * (a.length + b.length) / max(1, min(a.length, b.length)))

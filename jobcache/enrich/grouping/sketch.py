@@ -34,6 +34,8 @@ _GRADES = {"i": "1", "ii": "2", "iii": "3", "iv": "4", "v": "5"}
 
 
 class Sketch(msgspec.Struct, frozen=True, array_like=True, gc=False):
+    """What grouping knows of one ad."""
+
     employer: str  # blank where the ad doesn't say
     title: str  # its words, less seniority, the ad's own place and employer, and noise such as "m/f/d"
     levels: tuple[str, ...]

@@ -18,10 +18,12 @@ MAX_DAYS_APART = 30
 
 
 def unpack_vector(text: str) -> Vector:
+    """A stored vector, from the base64 that a task carries it in."""
     return np.frombuffer(b64decode(text), VECTOR_FORMAT).astype(np.float32)
 
 
 def may_be_translation(scorer: Scorer, a: Sketch, b: Sketch) -> bool:
+    """Whether two ads are close enough, in all but their words, to be one ad in two languages."""
     return bool(
         a.language_differs(b)
         and a.employer and a.site == b.site

@@ -11,6 +11,7 @@
 
 import gzip
 import re
+import unicodedata
 from dataclasses import dataclass
 from functools import cache, lru_cache
 from importlib.resources import files
@@ -72,6 +73,7 @@ class Meanings:
 
 def key_of(name: str) -> str:
     """The spelling under which a name is filed."""
+    name = unicodedata.normalize("NFC", name)  # macOS may write "ü" as two characters
     words = re.findall(r"[^\W_]+", fold(name).replace("ß", "ss").replace(".", " ").replace("'", ""))
     if all(len(word) == 1 for word in words):  # "U.S.A."
         return "".join(words)

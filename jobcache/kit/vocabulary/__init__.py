@@ -92,6 +92,8 @@ def whole_words(phrase: str) -> str:
 
 
 class Hit(NamedTuple):
+    """A phrase's range in a text, and the key that it is listed under."""
+
     start: int
     end: int
     meaning: str

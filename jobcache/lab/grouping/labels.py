@@ -28,6 +28,8 @@ PAIR_COLUMNS = [
 
 
 class Figures(NamedTuple):
+    """How well the joined pairs agree with the true ones."""
+
     precision: float
     recall: float
     f1: float

@@ -16,6 +16,8 @@ type Scores = NDArray[np.float64]
 
 
 def lexical_scores(table: pl.DataFrame, ads: list[Sketch], labels: Labels) -> dict[str, Scores]:
+    """Each labelled pair's score by each of the usual methods that need no model."""
+
     def equal(name: str) -> Flags:
         plain = table[name].fill_null("").str.to_lowercase().str.replace_all(r"\W", "").to_numpy()
         return np.asarray(plain[labels.a] == plain[labels.b])

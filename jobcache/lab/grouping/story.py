@@ -1,30 +1,30 @@
 """The ad_grouping notebook: its parameters, and a Study told in words, tables and charts."""
 
 import os
-from itertools import combinations
 from pathlib import Path
 from typing import Any, Literal
 
-import polars as pl
 from matplotlib.figure import Figure
 from pydantic import Field
 from scipy.special import logit
 
-from jobcache import sample
 from jobcache.contract import BadInput
 from jobcache.contract.enrichment import PACKS, Grouping, PackName
 from jobcache.lab import charts, page
 from jobcache.lab.grouping.labels import Labels
+from jobcache.lab.grouping.practice import with_hard_cases
 from jobcache.lab.grouping.study import Study
 from jobcache.lab.window import ReportParameters
 from jobcache.query.snapshot import Snapshots
 from jobcache.tabular.grouping import COLUMNS
-from jobcache.tabular.tables import read_table
+from jobcache.tabular.tables import Table, read_table
 
 _NO_LABELS = page.note("This needs labelled pairs: see the parameter `pairs`.")
 
 
 class GroupingParameters(ReportParameters):
+    """The notebook's parameters, which its first code cell explains."""
+
     file: str
     pairs: str
     across_places: bool
@@ -45,7 +45,9 @@ def study_of(given: GroupingParameters) -> Study:
             ads = Snapshots(store).ads([column.name for column in COLUMNS])
             table = read_table(ads.sort("ad_id"), COLUMNS)
     synthetic = not (given.file or given.store or os.environ.get("JOBCACHE_STORE"))
-    pairs = given.pairs or (_sample_pairs(table) if synthetic else None)
+    pairs: Table | None = given.pairs or None
+    if synthetic and not given.pairs:
+        table, pairs = with_hard_cases(table, given.seed)
     labels = None if pairs is None else Labels.read(pairs, table)
     start = Grouping(across_places=given.across_places)
     return Study(table, labels, start, given.min_precision, given.seed, synthetic)
@@ -65,12 +67,14 @@ def headline(study: Study) -> page.Block:
         f"It has the best F1 among those with a precision of {study.min_precision:.0%}."
         if met
         else f"No threshold reaches a precision of {study.min_precision:.0%}. The best is "
-        f"{study.curve['precision'].max():.1%}, so check the false merges below, and their labels.",
+        f"{study.joining['precision'].max():.1%}, so check the false merges below, and their labels.",
         f"These figures are from the {len(study.labels):,} pairs that chose it. The true "
         f"precision may be as low as {study.least_precision(study.labels):.1%} (95% interval).",
     ]
     if study.synthetic:
-        details.append("The ads are the invented sample, so tune on your own before you rely on this.")
+        details.append(
+            "The ads are invented, with hard cases added. Tune on your own before you rely on this."
+        )
     figures = {
         "Precision": chosen["precision"],
         "Recall": chosen["recall"],
@@ -162,6 +166,7 @@ def save(study: Study, path: str) -> page.Block:
 
 
 def summary(study: Study) -> page.Summary:
+    """The figures that a scheduled run saves."""
     return page.summary({"ads": study.table.height, **_chosen(study), "synthetic": study.synthetic})
 
 
@@ -174,13 +179,3 @@ def _worth(settings: Grouping) -> int:
 
 def _chosen(study: Study) -> dict[str, Any]:
     return study.curve.filter(threshold=study.threshold).row(0, named=True)
-
-
-def _sample_pairs(table: pl.DataFrame) -> pl.DataFrame:
-    """Every two ads of one employer, which share its boilerplate, and every two with one title."""
-    job = sample.truth()
-    groups = (
-        urls for name in ("organization", "title") for _, urls in table.group_by(name).agg("url").rows()
-    )
-    pairs = sorted({pair for urls in groups for pair in combinations(sorted(urls), 2)})
-    return pl.DataFrame([(a, b, job[a] == job[b]) for a, b in pairs], ["a", "b", "same"], orient="row")

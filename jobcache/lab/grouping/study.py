@@ -50,6 +50,12 @@ class Study:
         return pl.DataFrame(rows)
 
     @cached_property
+    def joining(self) -> pl.DataFrame:
+        """The curve less the thresholds that join no true pair, whose precision says nothing."""
+        joining = self.curve.filter(pl.col("recall") > 0)
+        return joining if joining.height else self.curve
+
+    @cached_property
     def threshold(self) -> float:
         """The best F1 at the precision asked for, or else near the best. A tie keeps the usual one."""
         if not self.labels:
@@ -58,7 +64,7 @@ class Study:
         enough = pl.when(best >= self.min_precision).then(self.min_precision).otherwise(best - 0.01)
         capped = pl.col("precision").clip(upper_bound=enough)
         change = (pl.col("threshold") - self.start.threshold).abs()
-        return float(self.curve.sort(-capped, -pl.col("f1"), change)["threshold"][0])
+        return float(self.joining.sort(-capped, -pl.col("f1"), change)["threshold"][0])
 
     @cached_property
     def settings(self) -> Grouping:
