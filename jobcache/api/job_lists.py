@@ -172,7 +172,7 @@ class _Sheet:
                     self.problems.append(
                         f"Row {number}, {heading}: {cell[:60]!r} {why} It is kept in {typed!r}."
                     )
-                if name == "url" and name in job and " " in cell:
+                if name == "url" and name in job and not job[name].endswith(cell):
                     kept[f"{heading} (as typed)"] = cell
         return [_finished(job, kept)]
 
@@ -244,6 +244,7 @@ def _finished(job: dict[str, Any], kept: dict[str, str]) -> dict[str, Any]:
 def _links_in(cell: str) -> list[str]:
     links = []
     for address in spellings.addresses_in(cell):
+        address = re.split(r";(?![\w-]+=)", address)[0]  # What follows is a cell, unless it is a parameter.
         with suppress(BadInput):
             normalize_url(link := address if "//" in address else f"https://{address}")
             links.append(link)

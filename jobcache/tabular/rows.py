@@ -47,13 +47,14 @@ def read_rows(text: str, columns: Sequence[Column]) -> Rows:
 
 
 def _separator(text: str) -> str:
-    """The one that most often sets a link apart from other cells."""
+    """The one that most often sets a link apart from other cells, and then leaves the least on the links."""
 
-    def links_set_apart(separator: str) -> int:
-        rows = first_rows(text, separator)
-        return sum(len(row) > 1 and any(ADDRESS.fullmatch(cell.strip()) for cell in row) for row in rows)
+    def rank(separator: str) -> tuple[int, int]:
+        rows = [row for row in first_rows(text, separator) if len(row) > 1]
+        links = [cell for row in rows for cell in row if ADDRESS.fullmatch(cell.strip())]
+        return len(links), -sum(map(len, links)) if links else text.count(separator)
 
-    return max(sorted(SEPARATORS, key=lambda separator: -text.count(separator)), key=links_set_apart)
+    return max(SEPARATORS, key=rank)
 
 
 def _header_number(cells: dict[int, list[str]], columns: Sequence[Column]) -> int | None:

@@ -74,6 +74,12 @@ def test_private_cells_never_join_a_link(bring, header, name):
     ]
 
 
+@pytest.mark.parametrize("lines", [[f"{A};4,5"], [f"{A}\tlow, I think"], ["Link,Notes", f"{A};lowballed"]])
+def test_no_other_separator_joins_a_cell_to_a_link(bring, lines):
+    (job,), _ = bring(*lines)
+    assert job["url"] == A and job["custom_columns"]
+
+
 def test_a_link_with_commas_stays_whole(bring):
     link = "https://board.example/listing/baker-JV_KO0,5_KE6,10.htm?jl=7"
     assert [job["url"] for job in bring(link, A, name="list.txt")[0]] == [link, A]

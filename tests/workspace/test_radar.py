@@ -27,3 +27,16 @@ def test_two_ads_of_one_role_give_a_hint_and_stay_apart(workspace, job, web):
     assert [workspace.job(each)["status"] for each in (job, twin)] == ["saved", "applied"]
     workspace.set(job, status="archived")
     assert workspace.hints() == []
+
+
+def test_a_saved_search_gives_the_roles_that_are_new_until_they_are_seen(workspace, web, cache):
+    search = workspace.searches.save("engineer", country_code="DE")
+    assert workspace.new_roles(search).is_empty()
+    repost = web.publish("https://board.example/acme/1", "Data Engineer")
+    cache.collect([repost, web.publish("https://bolt.example/1", "Rail Engineer")], transport=web.transport)
+    assert [workspace.new_roles(search)["title"].to_list() for _ in range(2)] == [["Rail Engineer"]] * 2
+    workspace.searches.mark_seen(search)
+    assert workspace.new_roles(search).is_empty()
+    workspace.searches.remove(search)
+    with pytest.raises(BadInput, match="no saved search"):
+        workspace.new_roles(search)

@@ -6,8 +6,13 @@ import pytest
 import jobcache
 from jobcache.api.gateways import LocalGateway
 from jobcache.store import Store, StoreUnavailable
+from jobcache.workspace.storage.projections import Projection
 
 NEW = "https://other.example/jobs/9"
+
+
+def stored(cache):
+    return b"".join(path.read_bytes() for path in cache.store.path.parent.glob("jobs.db*") if path.is_file())
 
 
 @pytest.fixture
@@ -38,7 +43,7 @@ def test_a_new_ad_reaches_the_shared_store_through_the_vouched_device(workspace,
     workspace.sync()
     assert (workspace.job(job)["title"], workspace.job(job)["ad_origin"]) == ("Gardener", "shared")
     assert NEW in cache.ads()["url"]
-    assert b"home.example" not in b"".join(p.read_bytes() for p in cache.store.path.parent.glob("jobs.db*"))
+    assert b"home.example" not in stored(cache)
 
 
 def test_of_an_alerts_click_counter_only_its_target_goes_up(workspace, web, cache):
@@ -49,16 +54,12 @@ def test_of_an_alerts_click_counter_only_its_target_goes_up(workspace, web, cach
         jobs.append(workspace.add(counter))
         workspace.sync()
     assert [workspace.job(job)["ad_origin"] for job in jobs] == ["shared", "shared"]
-    assert b"reader-42" not in b"".join(p.read_bytes() for p in cache.store.path.parent.glob("jobs.db*"))
+    assert b"reader-42" not in stored(cache)
 
     web.statuses[NEW] = 410
     cache.broker.clock = lambda: time.time() + 3 * 86_400
     workspace.sync()
     assert workspace.jobs()["ad_status"].to_list() == ["closed", "closed"]
-
-
-def stored(cache):
-    return b"".join(path.read_bytes() for path in cache.store.path.parent.glob("jobs.db*") if path.is_file())
 
 
 def test_parameters_that_the_ad_does_not_need_stay_private(workspace, web, cache):
@@ -85,6 +86,29 @@ def test_a_failed_reading_proves_no_parameter_to_be_needed(workspace, web, cache
     del web.statuses[web.publish(NEW, "Gardener")]
     workspace.sync()
     assert workspace.job(job)["ad_origin"] == "shared" and b"mara-quill" not in stored(cache)
+
+
+def test_an_ad_that_format_1_queued_is_read_again_before_it_is_shared(workspace, web, cache):
+    job = workspace.add(url := web.publish(NEW, "Gardener") + "?who=mara-quill")
+    observation = workspace.gateway.scrape(url)
+    with workspace.document.editing():
+        workspace.tracker.project({url: Projection("scraped", observation.values)})
+        workspace.outbox.cancel("track", url)
+        workspace.outbox.put("ensure", url, observation.model_dump(mode="json", exclude_none=True))
+        workspace.document.file.run("pragma user_version = 1")
+    with jobcache.open_workspace(workspace.path, cache, transport=web.transport) as upgraded:
+        assert upgraded.sync().waiting == 0
+        assert upgraded.job(job)["ad_origin"] == "shared" and b"mara-quill" not in stored(cache)
+
+
+def test_an_ad_that_retention_deleted_is_withdrawn(workspace, job, web, cache):
+    web.statuses[web.data] = 410
+    cache.collect([web.data], transport=web.transport)
+    cache.admin.configure("Keep less", closed_ad_days=30)
+    cache.broker.clock = lambda: time.time() + 3000 * 86_400
+    cache.broker.maintain()
+    workspace.sync()
+    assert (workspace.job(job)["ad_status"], workspace.job(job)["title"]) == ("withdrawn", "Data Engineer")
 
 
 def test_an_ad_that_was_rolled_back_is_withdrawn_until_that_is_undone(workspace, job, cache):

@@ -171,10 +171,10 @@ def resolve(
 
 
 def _ad_status(projection: Projection, valid_through: str | None, today: str) -> str | None:
-    if projection.closed:
-        return "closed"
     if projection.origin == "withdrawn":
         return "withdrawn"
+    if projection.closed:
+        return "closed"
     if valid_through and valid_through[:10] < today:
         return "expired"
     return "open" if projection.values else None

@@ -50,8 +50,8 @@ class SavedSearches:
     def new_roles(self, search_id: str) -> list[Row]:
         """An ad for each matching role that has appeared since `mark_seen`. This marks nothing."""
         search = self._get(search_id)
-        query = search.model_dump(exclude={"seen_until"}) | {"first_seen_after": search.seen_until}
-        return self._radar.search(**query, limit=MAX_HITS)
+        query = search.model_dump(exclude={"seen_until"})
+        return self._radar.search(**query, first_seen_after=search.seen_until, limit=MAX_HITS)
 
     def mark_seen(self, search_id: str) -> None:
         """Count only the roles that appear from now on as new."""

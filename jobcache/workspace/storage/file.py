@@ -29,6 +29,11 @@ _TABLES = (
         id text primary key, kind text not null, input text not null, input_hash text not null,
         attempts integer not null default 0, due real not null default 0, error text)""",
 )
+# Format 2 only adds keys to the document. But an ad that format 1 queued for sharing may have personal
+# parameters in its link, so that link is read again.
+_FROM_FORMAT_1 = """update or replace outbox
+    set id = 'track' || substr(id, length(kind) + 1), kind = 'track', input = 'null', attempts = 1
+    where kind = 'ensure'"""
 
 
 class WorkspaceFile:
@@ -64,8 +69,8 @@ class WorkspaceFile:
                     f"{self.path} is another kind of database. A workspace needs a file of its own."
                 )
             self._check_format()
-            # Format 2 only adds keys to the document, so an older file needs nothing but the number.
             if self.run("pragma user_version") != [(FORMAT,)]:
+                self.run(_FROM_FORMAT_1)
                 self.run(f"pragma user_version = {FORMAT}")
         self.run("pragma journal_mode = wal")
         self.run("pragma synchronous = full")  # an acknowledged edit outlives a power cut

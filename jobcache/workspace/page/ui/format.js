@@ -44,8 +44,8 @@ export function payOf(job) {
 
 /** Why the ad can no longer be answered, if so. */
 export function endOf(job) {
-  if (job.closed) return "closed";
   if (job.origin === "withdrawn") return "withdrawn";
+  if (job.closed) return "closed";
   return job.valid_through && daysUntil(job.valid_through) < 0 ? "expired" : null;
 }
 
