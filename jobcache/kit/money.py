@@ -32,12 +32,13 @@ _SIGNS = {
 }  # fmt: skip
 _PESOS = {"MX": "MXN", "AR": "ARS", "CL": "CLP", "CO": "COP", "UY": "UYU", "DO": "DOP"}
 _DOLLARS = {"CA": "CAD", "AU": "AUD", "NZ": "NZD", "SG": "SGD", "HK": "HKD", "TW": "TWD"}
+LOCAL = "local"  # the mark of an amount that names no currency, but is counted as only its region does
 # Signs and words that several currencies share: the currency by country, and under "" the one elsewhere.
 _SHARED = {
     "$": {**_DOLLARS, **_PESOS, "": "USD"},
     "¥": {"CN": "CNY", "JP": "JPY"},
     "元": {"CN": "CNY", "TW": "TWD", "HK": "HKD"},
-    "万": {"CN": "CNY", "JP": "JPY", "TW": "TWD", "KR": "KRW"},  # a figure in ten thousands, with no currency
+    LOCAL: {"CN": "CNY", "JP": "JPY", "TW": "TWD", "KR": "KRW", "IN": "INR", "ID": "IDR", "VN": "VND"},
     "kr": {"SE": "SEK", "NO": "NOK", "DK": "DKK", "IS": "ISK"},
     "peso": {**_PESOS, "PH": "PHP"},
     "franc": {"": "CHF"},
@@ -45,6 +46,7 @@ _SHARED = {
 }
 _HOME_COUNTRY = {
     "sv": "SE", "no": "NO", "nb": "NO", "da": "DK", "is": "IS", "ja": "JP", "zh": "CN", "ko": "KR",
+    "id": "ID", "vi": "VN",
 }  # fmt: skip
 _ALSO_WORDS = {"TRY", "PHP", "PEN", "MAD", "GEL", "COP", "RUB", "SAR", "RON", "CAD"}  # money only in capitals
 _SCALES = {"thousand": 1e3, "lakh": 1e5, "million": 1e6, "crore": 1e7, "billion": 1e9}
@@ -54,6 +56,7 @@ _COUNTERS = {"千": 1e3, "천": 1e3, "万": 1e4, "萬": 1e4, "만": 1e4, "億": 
 _COUNTED = re.compile(f"([千천]?)([{''.join(_COUNTERS)}])(?: ?(?=[0-9,]+[千천万萬만원円元]))?")
 
 SIGNS = "$€£¥₹₴₽₩₪₺₱₦฿₫円元원"
+REGIONAL_SCALE = re.compile(r"[千万萬만]|(?<![a-z])(?:juta|jt|trieu|lakh|lac|crore|lpa)")
 SIGN = re.compile(f"[{SIGNS}]|บาท")
 _NUMBER = re.compile(
     r"""(?<![0-9])
@@ -114,7 +117,9 @@ def resolve_currency(marks: list[str], country: str | None, language: str | None
 
 
 def _mark(folded: str, written: str) -> str | None:
-    if folded in _SHARED:
+    if written == "đ":
+        return "VND"
+    if folded in _SHARED and folded != LOCAL:
         return folded
     code = folded.upper()
     if code in UNITS_PER_DOLLAR:

@@ -4,6 +4,8 @@ import re
 from dataclasses import dataclass, replace
 
 from jobcache.kit.money import (
+    LOCAL,
+    REGIONAL_SCALE,
     SIGN,
     SIGNS,
     UNITS_PER_DOLLAR,
@@ -39,6 +41,7 @@ _MULTIPLE = re.compile(
 _BOARDS_ESTIMATE = re.compile(r"\((?!employer)\w+ est(?:\.|imate)\)")
 _USUAL_MARKS = (*SIGNS, "EUR", "uro", "USD", "CHF", "GBP", "PLN", "zł", "Kč", " kr", "SEK", "INR", "LPA")
 _OPEN_END = re.compile(r"\+| ?(?:~|以上|이상|ขึ้นไป)| or more")  # "€74,000+", but also "€74,000+bonus"
+_LAST_STOP = re.compile(r".* [a-z]{2,3}\. (?=[A-Z][a-z]+ [a-z])")
 _NEXT_WORD = re.compile(r" ([A-Za-z]+)")
 _CLAUSE_END = re.compile(r"[+&|·(),;:\n]|\d| - ")
 
@@ -91,7 +94,7 @@ def parse_salary(text: object, language: str | None = None, country: str | None 
 def salary_in_prose(passage: Passage, country: str | None) -> Found[Salary] | None:
     """The amount that is most clearly this job's pay; of several equally clear, the first."""
     marks = [word.start for word in passage.mentions("currency+currency_code")]
-    for sign in SIGNS:  # one search for each is many times faster than a pattern for all
+    for sign in f"{SIGNS}万萬":  # one search for each is many times faster than a pattern for all
         if sign in passage.folded:
             marks += [match.start() for match in re.finditer(re.escape(sign), passage.folded)]
     ranges: list[tuple[int, int]] = []
@@ -125,7 +128,12 @@ def _best(
     best, best_score = None, 0
     for start, end in ranges:
         for low, high in pairs(passage, amounts(passage, start, end)):
-            if not (labelled or low.marks or high.marks):
+            if not (
+                labelled
+                or low.marks
+                or high.marks
+                or REGIONAL_SCALE.search(passage.folded, low.start, high.end)
+            ):
                 continue
             found = _read(passage, low, high, country)
             if not (found and is_plausible(found.value)):
@@ -156,8 +164,8 @@ def _read(passage: Passage, low: Amount, high: Amount, country: str | None) -> F
         marks += [
             code for code in named if code in UNITS_PER_DOLLAR and (not marks or code.endswith(("D", "XN")))
         ]
-    if not marks and re.search("[千万萬만]", passage.text[start:end]):
-        marks = ["万"]
+    if not marks and REGIONAL_SCALE.search(passage.folded, start, end):
+        marks = [LOCAL]
     currency = resolve_currency(marks, country, passage.language)
     salary = Salary("", round(minimum, 2), round(maximum, 2), currency, period)
     if period is None:
@@ -232,6 +240,8 @@ def _called(passage: Passage, found: Found[Salary]) -> str | None:
     ):
         return "other"
     cues = passage.find_between("pay", left, start)
+    if stop := _LAST_STOP.match(passage.text, left, start):  # "…good pay. Our clients save $900"
+        cues = [cue for cue in cues if left + cue.start >= stop.end()]
     is_added = cues and cues[-1].meaning == "plus" and not passage.words[left + cues[-1].end : start].strip()
     asides = [range(*aside.span()) for aside in ASIDE.finditer(passage.folded[left:start])]
     before = [

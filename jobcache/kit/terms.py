@@ -129,7 +129,12 @@ def _mode(passage: Passage, hit: Hit) -> str | None:
         is_plain = not passage.find_between("words.fully", max(0, hit.start - 15), hit.end)
         return "onsite" if hit.meaning in ("remote", "home") and is_plain else None
     start, end = passage.sentence(hit.start, hit.end, 45)
-    if hit.meaning in ("remote", "home") and passage.find_between("words.season", start, end):
+    names_the_job = passage.find_between("words.job", hit.start, hit.end + 13)  # "a fully remote role"
+    if (
+        hit.meaning in ("remote", "home")
+        and not names_the_job
+        and passage.find_between("words.season", start, end)
+    ):
         return None
     if passage.find_between("words.yearly_perk", start, end) or _is_for_a_while(passage, start, end):
         return None

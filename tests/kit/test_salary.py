@@ -148,6 +148,8 @@ def test_periods(label, period):
     [
         "Good pay, and responsibility for a $3,000,000 P&L.",
         "Salary: competitive, and you will look after our $250,000 machines",
+        "We offer good pay. Our members have won $70,000 on average.",
+        "Compensation is fair and you will handle cases of up to $250,000.",
         "You will run a €40,000 - €50,000 annual programme.",
     ],
 )

@@ -151,6 +151,8 @@ def test_a_value_may_need_its_label(line, mode):
         ("Fully Remote Bookkeeper", "", "remote"),
         ("Cook", "Each July the whole team is fully remote.", None),
         ("Cook", "You can work fully remote for two weeks.", None),
+        ("Cook", "Perks: one month fully remote per year", None),
+        ("Cook", "This is a fully remote role with occasional travel.", "remote"),
         ("Cook", "We offer 30 days of fully remote work.", None),
         ("Cook", "This role is fully remote and pays $90,000 per year.", "remote"),
         ("Cook", "We meet in the Leeds office on Tuesdays and Thursdays.", "hybrid"),
@@ -166,6 +168,7 @@ def test_a_perk_does_not_make_a_job_remote(title, body, mode):
     [
         ("ja", "雇用形態：正社員（試用期間あり）", ["full_time"]),
         ("ja", "雇用形態：パートナー企業との協業", None),
+        ("ja", "【雇用形態】契約社員", ["temporary"]),
         ("zh", "工作性质：兼职", ["part_time"]),
         ("ko", "고용형태: 계약직", ["temporary"]),
     ],

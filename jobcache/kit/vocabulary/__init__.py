@@ -24,7 +24,7 @@ MAX_HITS = 500  # of one table in one text; later ones are not looked at
 
 type Tables = dict[str, dict[str, list[str]]]
 
-_LOOKALIKES = dict(zip("‐‑‒–—―−〜’‘ʼ´`øłđıςйї", "-------~'''''oldiσйї", strict=True))
+_LOOKALIKES = dict(zip("】‐‑‒–—―−〜’‘ʼ´`øłđıςйї", ":-------~'''''oldiσйї", strict=True))
 # Thai, Japanese and Chinese set no spaces, and Korean joins its particles to the word.
 _UNSPACED = re.compile("[\u0e00-\u0e7f\u3040-\u9fff\uac00-\ud7af]")
 _ASCII_FOLDED = bytes(32 if chr(code).isspace() and code != 10 else code for code in range(256)).lower()
