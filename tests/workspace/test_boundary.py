@@ -28,7 +28,7 @@ from jobcache.workspace.reducers import reduce
 from jobcache.workspace.storage.shapes import JOB_TEXTS
 from jobcache.workspace.web import serving
 from tests.fleet.ceph import Ceph, use_test_keys
-from tests.workspace.world import Served, eventually
+from tests.workspace.world import Served, eventually, stored
 
 MARKER = "zqprivatezq"
 NEW = "https://other.example/jobs/9"
@@ -150,7 +150,7 @@ def test_no_marker_and_no_workspace_id_crosses_the_boundary(
 
     places = {
         "wire": b"".join(wire),
-        "store": b"".join(path.read_bytes() for path in tmp_path.glob("jobs.db*")),
+        "store": stored(cache),
         "bucket": bucket,
         "logs": (caplog.text + "".join(capfd.readouterr())).encode(),
         "reports": b"".join(path.read_bytes() for path in (tmp_path / "reports").rglob("*.*")),

@@ -7,12 +7,9 @@ import jobcache
 from jobcache.api.gateways import LocalGateway
 from jobcache.store import Store, StoreUnavailable
 from jobcache.workspace.storage.projections import Projection
+from tests.workspace.world import stored
 
 NEW = "https://other.example/jobs/9"
-
-
-def stored(cache):
-    return b"".join(path.read_bytes() for path in cache.store.path.parent.glob("jobs.db*") if path.is_file())
 
 
 @pytest.fixture

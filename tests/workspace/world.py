@@ -93,3 +93,9 @@ def everything_in(workspace):
     """All that a link could change, for comparing before and after."""
     with workspace.document.reading():
         return workspace.document.doc.get_update(), workspace.document.file.run("select * from private")
+
+
+def stored(cache):
+    """Every byte of the shared store, and of the snapshot and index beside it."""
+    paths = (each for path in cache.store.path.parent.glob("jobs.db*") for each in (path, *path.rglob("*")))
+    return b"".join(path.read_bytes() for path in paths if path.is_file())
