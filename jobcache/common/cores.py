@@ -26,7 +26,7 @@ from jobcache.contract import BadInput
 CORES = "JOBCACHE_CORES"
 MAX_CORES = 8  # by default; each helper takes a few hundred MB, and the caller can't feed more
 START_AFTER_SECONDS = 1.0  # of work that no helper had room for
-_BACKLOG = 4  # calls that wait for one helper, so that it never idles while the caller is busy
+_BACKLOG = 10  # calls that wait for one helper, so that it never idles while the caller is busy
 
 
 def usable_cores() -> int:
@@ -47,6 +47,11 @@ class Cores:
         self._unhelped_seconds = 0.0
         self._lock = threading.Lock()
 
+    @property
+    def is_helped(self) -> bool:
+        """Whether the work has proved long enough to start a helper."""
+        return bool(self._helpers)
+
     def submit[T](self, function: Callable[..., T], *arguments: Any) -> Future[T]:
         """Have a helper make this call, or else make it now."""
         future: Future[T] = Future()
@@ -64,7 +69,7 @@ class Cores:
         waiting: deque[Future[T]] = deque()
         for item in items:
             waiting.append(self.submit(function, item))
-            while waiting and (waiting[0].done() or len(waiting) > 4 * _BACKLOG * (self._most_helpers + 1)):
+            while waiting and (waiting[0].done() or len(waiting) > 2 * _BACKLOG * (self._most_helpers + 1)):
                 yield waiting.popleft().result()
         while waiting:
             yield waiting.popleft().result()

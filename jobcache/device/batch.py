@@ -75,6 +75,13 @@ class Batch:
         return len(self._answers)
 
     @property
+    def may_be_followed(self) -> bool:
+        """Whether the next lease may start before this one is submitted, as it made no request."""
+        if not (self.finished and self.cores and self.cores.is_helped and not self.context.requests):
+            return False
+        return len(self._answers) == len(self.lease.tasks) > CHUNK
+
+    @property
     def due(self) -> bool:
         return self.finished or time.monotonic() >= self.deadline or time.time() >= self._wall_deadline
 

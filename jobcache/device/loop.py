@@ -137,16 +137,15 @@ class Device:
             self._wake.clear()
             held = self._controls is not None and self._controls.holds([b.lease for b in self._running])
             if due := [batch for batch in self._running if held or batch.due]:
+                if not held and any(batch.may_be_followed for batch in due):
+                    self._start(self._ask(), readings)  # so that other cores work while the broker writes
                 self._submit(due, progress)
                 _report_crashes(due, fatal=patience is not None)
                 ask_at = 0.0
             if held and patience is not None:
                 return
             if not held and time.monotonic() >= ask_at and (offer := self._ask()):
-                batches = [self._batch(lease, readings) for lease in offer.leases]
-                self._running += batches
-                for batch in batches:
-                    batch.start(self._wake.set)
+                self._start(offer, readings)
                 wait = math.inf if offer.retry_after_seconds is None else offer.retry_after_seconds
                 put_off = self._put_off_until - time.monotonic()
                 if patience is not None and not self._running and wait > max(put_off, 0) + patience:
@@ -159,6 +158,12 @@ class Device:
             until_ask = ask_at - time.monotonic()
             self._wake.wait(until_ask if 0 < until_ask < _TICK else _TICK)
 
+    def _start(self, offer: Offer | None, readings: Readings) -> None:
+        batches = [self._batch(lease, readings) for lease in offer.leases] if offer else []
+        self._running += batches
+        for batch in batches:
+            batch.start(self._wake.set)
+
     def _ask(self) -> Offer | None:
         """Ask for as many leases as there is room for, if there is any."""
         request: LeaseRequest | None = self._request
@@ -167,7 +172,7 @@ class Device:
         if request is None or request.max_concurrency <= len(self._running):
             return None
         room = request.max_concurrency - len(self._running)
-        busy = tuple({batch.lease.host for batch in self._running if batch.lease.host})
+        busy = tuple({b.lease.host for b in self._running if b.lease.host and not b.may_be_followed})
         offer = self._link.lease(request.model_copy(update={"max_concurrency": room, "busy_hosts": busy}))
         for notice in offer.notices:
             if notice not in self.notices:
