@@ -109,6 +109,7 @@ class Collected(Sequence[SourceResult]):
 
 
 def how_to_drop(url: str) -> str:
+    """The advice for a source that keeps failing."""
     command = f"jobcache sources remove {shlex.quote(url)}"
     return f"If it is mistyped or gone for good, drop it with `{command}`."
 
@@ -127,6 +128,7 @@ def collect(
     tag: str | None = None,
     whole: bool = False,
 ) -> Collected:
+    """The work of `Cache.collect`, which describes its arguments."""
     urls = _kept_urls(broker, tag) if sources is None else urls_of(sources)
     refused: dict[tuple[str, str], SourceResult] = {}
     named: dict[tuple[str, str], str] = {}  # by normalized URL, so that two spellings are read once

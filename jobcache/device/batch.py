@@ -152,7 +152,9 @@ def _enrich(enricher: Enricher, lease: Lease, options: ObservationOptions) -> li
         failure = TaskFailure(
             "adapter_error", f"It failed on {task.url} with {type(error).__name__}: {error}"
         )
-        spec = AdapterSpec.model_construct(id=lease.adapter_id, version=lease.adapter_version)
+        spec = AdapterSpec(
+            id=lease.adapter_id, version=lease.adapter_version, label="", homepage="", method="api"
+        )
         return [
             envelope.failed(spec, task.url, failure, (), options.model_copy(update={"task_id": task.task_id}))
         ]

@@ -14,6 +14,7 @@ from jobcache.contract import Response, TaskFailure, Validators
 from jobcache.contract.evidence import MAX_EVIDENCE_BYTES
 from jobcache.device.net.fetch import USER_AGENT, FetchContext, Fetcher
 from jobcache.device.net.network import NetworkTransport
+from jobcache.device.net.proxies import settings
 from jobcache.device.net.secrets import Secret
 from jobcache.device.saved import Exchange
 
@@ -185,10 +186,10 @@ def open_env(
 ) -> ReadingEnv:
     """An Env with no lease behind it, on the network unless a transport replaces that."""
     context = FetchContext(secret=Secret(source, secret) if source and secret else None)
-    return ReadingEnv(_network() if transport is None else Fetcher(transport), source, context)
+    return ReadingEnv(_network(settings()) if transport is None else Fetcher(transport), source, context)
 
 
 @cache
-def _network() -> Fetcher:
+def _network(proxy_settings: Hashable) -> Fetcher:
     """Shared, so that a loop over a site's ads reads its robots.txt once and keeps its connection."""
     return Fetcher(NetworkTransport())

@@ -38,6 +38,8 @@ _HOST_FAILURES = {"challenge": 1, "forbidden": 1, "network": 1, "server_error": 
 
 
 class ReadBatch(Batch):
+    """A lease of discover or observe tasks. It stops early if its host throttles it or keeps failing."""
+
     def __init__(
         self,
         lease: Lease,

@@ -14,6 +14,8 @@ IDLE_SECONDS = 300.0
 
 @dataclass
 class Reading:
+    """What the leases of one reading share."""
+
     env: ReadingEnv
     lock: threading.Lock = field(default_factory=threading.Lock)  # its leases take turns
     uploaded: dict[str, ObjectRef | None] = field(default_factory=dict)  # by the hash of each response
@@ -22,6 +24,8 @@ class Reading:
 
 
 class Readings:
+    """A device's readings, by their id and source."""
+
     def __init__(self, fetcher: Fetcher) -> None:
         self._fetcher = fetcher
         self._held: dict[tuple[str, str | None], Reading] = {}

@@ -45,6 +45,8 @@ class Attempt:
 
 @dataclass(frozen=True, repr=False)
 class Scrape:
+    """What one URL turned out to be, and what each adapter made of it."""
+
     url: str
     outcome: Outcome
     observation: Observation | None  # the ad, if there is one

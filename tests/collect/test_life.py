@@ -69,6 +69,27 @@ def test_an_ad_that_redirects_to_the_same_job_moves(cache, sites, collect, new, 
     assert shown(cache, "url", "status") == [(new, "closed")]
 
 
+@pytest.mark.parametrize("old_page", ["stays", "is gone"])
+@pytest.mark.parametrize(
+    ("old", "new", "title", "moves"),
+    [
+        ("jobs/5150-baker", "jobs/5150-head-baker", "Head baker", True),
+        ("jobs/night-baker", "careers/night-baker", "Baker", True),
+        ("jobs/5150-baker", "jobs/6001-baker", "Baker", False),
+        ("jobs/night-baker", "jobs/night-cook", "Cook", False),
+    ],
+)
+def test_a_new_slug_with_no_redirect_is_a_move_but_a_repost_is_not(
+    cache, sites, collect, old, new, title, moves, old_page
+):
+    collect(sites.sitemap(MAP, [sites.page(f"{SITE}/{old}")]))
+    if old_page == "is gone":
+        del sites.answers[f"{SITE}/{old}"]
+    assert collect(sites.sitemap(MAP, [sites.page(f"{SITE}/{new}", title=title)])).new == (not moves)
+    collect(MAP)
+    assert cache.ads().height == 2 - moves
+
+
 def test_an_ad_that_moves_back_is_open_once(cache, sites, collect):
     collect(sites.sitemap(MAP, [sites.page(AD)]))
     first = shown(cache, "ad_id", "first_seen", "status")

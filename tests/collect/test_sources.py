@@ -1,14 +1,20 @@
 """The store's list of sources, and their secrets."""
 
 import json
+import shutil
+import sqlite3
+from contextlib import closing
 
 import httpx
 import pytest
 from click.testing import CliRunner
 
+import jobcache
+from jobcache.broker.state.devices import add_device
 from jobcache.cli import main
 from jobcache.contract import BadInput, LeaseRequest
 from jobcache.enrich import Enricher
+from tests.released.contents import FOLDER
 
 FEED = "https://jobs.example.com/jobs.xml"
 
@@ -94,9 +100,24 @@ def test_two_keys_are_two_sources_and_a_new_key_replaces_one_that_stopped_workin
     assert cache.sources()["health"].to_list() == ["ok", "ok"]
 
 
-def test_only_a_vouched_device_is_leased_a_source_with_a_secret(cache):
-    from jobcache.broker.state.devices import add_device
+def test_a_released_store_s_key_leaves_its_url_and_still_works(tmp_path, sites):
+    store = shutil.copy(FOLDER / "0.1.0/jobs.db", tmp_path)
+    with closing(sqlite3.connect(store)) as db, db:
+        url = f"{FEED}?key=s3cret"
+        db.execute(
+            "insert into sources (source_id, url, reads, adapter_id, added_at, error_message)"
+            " values ('src_old', ?1, ?1, 'xmljobs', 1, ?1 || ' timed out')",
+            [url],
+        )
+    keyed_feed(sites, s3cret="north")
+    with jobcache.open(store) as cache:
+        before = cache.admin.sources()
+        assert "s3cret" not in str(before.rows())
+        assert [cache.collect(named, sites.transport)[0].found for named in (url, FEED)] == [1, 1]
+        assert cache.sources().height == before.height
 
+
+def test_only_a_vouched_device_is_leased_a_source_with_a_secret(cache):
     cache.add_sources(f"{FEED}?key=s3cret")
     request = LeaseRequest(versions={spec.id: spec.version for spec in cache.broker.specs.values()})
     cache.broker.write(add_device, "stranger")

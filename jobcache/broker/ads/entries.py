@@ -56,6 +56,7 @@ def read_entries(tx: Transaction, body: Record) -> dict[str, str]:
 
 
 def entry_of(stored: str) -> Entry:
+    """Read one of the values that `read_entries` gives."""
     return Entry(*stored.split("\t"))
 
 

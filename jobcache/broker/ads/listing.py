@@ -35,6 +35,8 @@ class Fit(IntEnum):
 
 
 class Listing:
+    """Applies one list of one source to the tasks. It writes no cell: it only decides what is read next."""
+
     def __init__(self, tx: Transaction, source: SourceRow, spec: AdapterSpec) -> None:
         self.tx, self.source, self.spec = tx, source, spec
         self.specific = [each for each in tx.specs.values() if not each.generic]
@@ -86,7 +88,7 @@ class Listing:
 
     def _skip(self, entries: dict[str, str], seen_by: str) -> dict[str, str]:
         """Count the ads whose fingerprints stand as seen. Returns their tasks' ids, by URL."""
-        tx, skipped = self.tx, {}
+        tx, skipped = self.tx, dict[str, str]()
         for lane in self.lanes.values():
             if lane.reads == self.source.reads:
                 skipped |= unchanged_tasks(tx, lane, entries, self.spec.list_carries_ads)

@@ -5,15 +5,20 @@ until the new URL has an admitted ad. That ad then supersedes it (see `rungs`), 
 """
 
 import re
+from collections import defaultdict
 from collections.abc import Mapping
 from typing import Any
+
+from sqlalchemy import or_, select
 
 from jobcache.broker.ads.cells import Step
 from jobcache.broker.state.queue import host_for, new_lane, new_task, observe_task_id, wake, wake_lanes_of
 from jobcache.broker.state.transaction import Transaction
 from jobcache.contract import host_of, ids, spec_for
-from jobcache.store.rows import by_key, delete_in, put
-from jobcache.store.tables import MoveRow, TaskRow, lanes, moves, tasks
+from jobcache.store.ads import read_ads
+from jobcache.store.rows import by_key, delete_in, insert_new, put, read
+from jobcache.store.tables import MoveRow, TaskRow, ads, lanes, moves, tasks
+from jobcache.trust.policy import HOUR
 
 type Values = Mapping[str, Any]
 type History = tuple[TaskRow, list[Step]]
@@ -49,18 +54,18 @@ def is_another_job(new: Values, old: Values) -> bool:
     def differs(name: str) -> bool:
         return name in new and name in old and not same(name)
 
-    if same("source_id") and (same("title") or same("description")):
-        return False
-    if old_ids and (old_ids <= new_ids or (new_ids and new_ids <= old_ids)):
-        return False
+    shares_an_id = same("source_id") or (old_ids and new_ids and (old_ids <= new_ids or new_ids <= old_ids))
+    if shares_an_id:
+        return not (same("title") or same("description"))
     if differs("locality") or (differs("source_id") and not same("description")):
         return True
     return not (same("title") or (same("description") and not (new_ids and old_ids)))
 
 
 def ids_in(url: str) -> set[str]:
-    """The parts of a URL that look like a job's id: they hold a digit, and are no year."""
-    return set(_ID_IN_URL.findall(url.lower().split("/", 3)[-1] if url.count("/") > 2 else ""))
+    """The parts near a URL's end that look like a job's id: they hold a digit, and are no year."""
+    path, _, query = url.lower().partition("?")
+    return set(_ID_IN_URL.findall(" ".join([*path.split("/")[3:][-2:], query])))
 
 
 def follow_redirects(tx: Transaction, histories: list[History], batch: dict[str, TaskRow]) -> None:
@@ -92,6 +97,53 @@ def follow_redirects(tx: Transaction, histories: list[History], batch: dict[str,
     put(tx.db, moves, [move for move in moved if move.task_id not in back])
     put(tx.db, tasks, {task.task_id: task for task in unread}.values())
     wake_lanes_of(tx, unread)
+
+
+def find_predecessors(tx: Transaction, histories: list[History]) -> None:
+    """Note the moves that no redirect and no job id in the list shows, as when a slug or a folder changes.
+
+    A new ad succeeds one that its source has just dropped, if the two are plainly the same job.
+    """
+    arrivals = [
+        (task, steps[-1].state.cells.values)
+        for task, steps in histories
+        if task.listed and not (task.ad_id or task.job_id) and steps and not steps[-1].state.gone
+    ]
+    if not arrivals:
+        return
+    own_lanes = select(lanes.c.lane_id).where(lanes.c.source_id.in_({task.source_id for task, _ in arrivals}))
+    just_dropped = (
+        select(ads.c.ad_id)
+        .join(tasks, tasks.c.ad_id == ads.c.ad_id)
+        .where(tasks.c.lane_id.in_(own_lanes), ~tasks.c.listed)
+        .where(or_(ads.c.closed_at.is_(None), ads.c.closed_at > tx.now - HOUR))
+    )
+    alike: dict[Any, dict[str, Values]] = defaultdict(dict)  # by title, and by the id of the text
+    for ad in read_ads(tx.db, (row.ad_id for row in read(tx.db, just_dropped))).values():
+        for name in ("title", "description"):
+            alike[ad.values.get(name)][ad.row.task_id] = ad.values
+    alike.pop(None, None)
+    found = {}
+    for task, values in arrivals:
+        candidates = alike.get(values.get("title"), {}) | alike.get(values.get("description"), {})
+        same = [task_id for task_id, old in candidates.items() if _is_plainly_the_same(values, old)]
+        if len(same) == 1:
+            found[same[0]] = MoveRow(same[0], task.task_id)
+    insert_new(tx.db, moves, found.values())
+
+
+def _is_plainly_the_same(new: Values, old: Values) -> bool:
+    """The two ads have one title or one text. Another id makes the new one a repost, which is a new ad."""
+    if new.get("locality") != old.get("locality"):
+        return False
+    new_ids, old_ids = ids_in(new["url"]), ids_in(old["url"])
+    if new_ids and old_ids:
+        return new_ids <= old_ids or old_ids <= new_ids
+    if new.get("source_id") != old.get("source_id"):
+        return False
+    return all(new.get(name) == old.get(name) for name in ("title", "description")) or (
+        new.get("source_id") not in (None, new.get("organization"))
+    )
 
 
 def _task_for(tx: Transaction, old: TaskRow, url: str) -> TaskRow:

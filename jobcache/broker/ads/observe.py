@@ -10,7 +10,7 @@ from jobcache.broker.ads.cells import NO_AD, state_of, steps_of
 from jobcache.broker.ads.discover import ask_for_lists
 from jobcache.broker.ads.entries import next_whole_reading
 from jobcache.broker.ads.listing import LARGE_LIST
-from jobcache.broker.ads.moves import follow_redirects, is_another_job
+from jobcache.broker.ads.moves import find_predecessors, follow_redirects, is_another_job
 from jobcache.broker.ads.rungs import write_ads
 from jobcache.broker.leasing.readings import READING_SECONDS
 from jobcache.broker.state.handler import Admitted, Claim, DueTask, TaskHandler, digest_of, winners
@@ -98,6 +98,7 @@ class ObserveHandler(TaskHandler):
             _schedule(tx, each.task, each.read_as)
         batch = {each.task.task_id: each.task for each in admitted}
         follow_redirects(tx, histories, batch)
+        find_predecessors(tx, histories)
         write_ads(tx, histories, batch=batch)
 
     def restore(

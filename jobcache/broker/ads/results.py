@@ -88,6 +88,7 @@ def _result(
         note=source.note if listed else None,
         error_code=code,
         error=message,
+        paused=False,
         **counts,
     )
 

@@ -25,6 +25,7 @@ _TAG = re.compile(r"[^\x00-\x1f\x7f-\x9f,]{1,60}")
 
 
 def source_id(url: str) -> str:
+    """The id of the source at a URL, whatever secret the URL holds."""
     return ids.make_id("src_", normalize_url(split_secret(url)[0]))
 
 
@@ -82,6 +83,7 @@ def _address_for(url: str, secret: str, known: dict[str, SourceRow], named: list
 
 
 def tag_sources(tx: Transaction, urls: Iterable[str], add: Collection[str], remove: Collection[str]) -> None:
+    """Give these sources the tags in `add`, and take away those in `remove`."""
     rows = {source.source_id: source for source in (find_source(tx, url) for url in urls)}
     for source in rows.values():
         source.tags = sorted({*(source.tags or ()), *_checked(add)} - _checked(remove)) or None

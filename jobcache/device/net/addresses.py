@@ -25,6 +25,7 @@ def is_private_name(host: str) -> bool:
 
 
 def resolve(host: str) -> list[Address]:
+    """Every address that a name has, by the system's resolver."""
     try:
         found = socket.getaddrinfo(host, None, type=socket.SOCK_STREAM)
     except OSError, UnicodeError:
@@ -33,6 +34,7 @@ def resolve(host: str) -> list[Address]:
 
 
 def own_addresses() -> list[Address]:
+    """The addresses of this machine's network interfaces."""
     return [
         ip_address(entry.address.partition("%")[0])
         for entries in psutil.net_if_addrs().values()

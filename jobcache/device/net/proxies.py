@@ -31,6 +31,13 @@ def proxies() -> dict[str, httpcore.Proxy]:
     return found
 
 
+def settings() -> tuple[tuple[str, str], ...]:
+    """The variables that a transport is built from. A notebook may set them after its first request."""
+    return tuple(
+        item for item in os.environ.items() if item[0] in _AUTHORITIES or item[0].lower().endswith("_proxy")
+    )
+
+
 def goes_direct(url: httpx.URL) -> bool:
     """Whether NO_PROXY exempts this address."""
     return bool(proxy_bypass(url.netloc.decode()))

@@ -15,6 +15,8 @@ _AGENT = re.compile(r"\s*user-agent\s*:\s*([a-z_-]+)", re.IGNORECASE)
 
 
 class Robots:
+    """The rules of the origins that were asked lately. Threads may share one."""
+
     def __init__(self) -> None:
         self._lock = threading.Lock()
         self._known: dict[str, tuple[float, Protego]] = {}
