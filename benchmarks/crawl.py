@@ -4,6 +4,7 @@
 
 Each crawler runs in a process of its own, and follows the same sitemap of a server in a third. Its CPU is
 counted from the first request to the last commit in SQLite, and then again with start-up and imports.
+A first page or two, which load the word lists, count as start-up. jobcache also annotates and groups the ads.
 """
 
 import argparse
@@ -55,12 +56,13 @@ def serve(pages: list[bytes]) -> ThreadingHTTPServer:
 
 
 def with_jobcache(sitemap: str, store: Path) -> Crawl:
-    os.environ["JOBCACHE_ALLOW_LOCAL"] = "127.0.0.1"
+    os.environ |= {"JOBCACHE_ALLOW_LOCAL": "127.0.0.1", "JOBCACHE_CORES": "1"}  # one process, as for Scrapy
     import jobcache
 
     with jobcache.open(store) as cache:
         cache.admin.configure(host_rates={"127.0.0.1": 1e9})  # no waits, as for Scrapy
-        jobcache.scrape_url(sitemap, html=made_up_page(1))
+        with jobcache.open(store.with_name("first.db")) as first:
+            first.collect([sitemap.replace("sitemap.xml", f"jobs/{number}") for number in (0, 1)])
         start = time.process_time()
         cache.collect([sitemap], progress=False)
         end = time.process_time()
