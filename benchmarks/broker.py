@@ -41,8 +41,8 @@ class Cost:
         return result
 
 
-def show(name, figure, target=""):
-    print(f"{name:64}{figure:>10}   {target}", flush=True)
+def show(name, figure):
+    print(f"{name:64}{figure:>10}", flush=True)
 
 
 def page(number):
@@ -101,15 +101,15 @@ def new_and_unchanged(path, ads, vouched, digits=1):
 
 def throughput(folder, ads):
     new, again = new_and_unchanged(folder / "vouched.db", ads, vouched=True)
-    show("new ads per CPU-second, from a vouched device", f"{ads / new.seconds:,.0f}", "2,000 or more")
+    show("new ads per CPU-second, from a vouched device", f"{ads / new.seconds:,.0f}")
     show("  request units for each", f"{new.units / ads:.1f}")
-    show("an unchanged refresh, as a share of a new ad's CPU", f"{again.seconds / new.seconds:.2f}", "0.33")
-    show("  request units for each, with URLs of 31 characters", f"{again.units / ads:.2f}", "4")
+    show("an unchanged refresh, as a share of a new ad's CPU", f"{again.seconds / new.seconds:.2f}")
+    show("  request units for each, with URLs of 31 characters", f"{again.units / ads:.2f}")
     _, again = new_and_unchanged(folder / "long.db", ads // 4, vouched=True, digits=43)
-    show("  the same, with URLs of 70 characters", f"{again.units / again.unchanged:.2f}", "4")
+    show("  the same, with URLs of 70 characters", f"{again.units / again.unchanged:.2f}")
     new, _ = new_and_unchanged(folder / "strangers.db", ads // 2, vouched=False)
     show("new ads per CPU-second, from three strangers", f"{ads // 2 / new.seconds:,.0f}")
-    show("  Observations per CPU-second", f"{new.observations / new.seconds:,.0f}", "2,000 or more")
+    show("  Observations per CPU-second", f"{new.observations / new.seconds:,.0f}")
 
 
 def crowded_broker(path, tasks, fleet):
@@ -142,7 +142,7 @@ def long_queue(folder, tasks, fleet):
             broker.submit(device, Submission(lease_id=lease.lease_id))
     small, large = (statistics.median(each) * 1000 for each in times.values())
     show("a lease with 1,000 tasks and 10 devices, ms", f"{small:.1f}")
-    show(f"  with {tasks:,} and {fleet:,}, as a multiple of that", f"{large / small:.2f}", "2 or less")
+    show(f"  with {tasks:,} and {fleet:,}, as a multiple of that", f"{large / small:.2f}")
 
 
 def many_sources(folder, counts):
@@ -176,7 +176,6 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--quick", action="store_true")
     quick = parser.parse_args().quick
-    show("", "measured", "target")
     with tempfile.TemporaryDirectory() as scratch:
         throughput(Path(scratch), 2_000 if quick else 10_000)
         long_queue(Path(scratch), *((20_000, 200) if quick else (1_000_000, 10_000)))

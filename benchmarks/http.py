@@ -4,27 +4,33 @@ All three use the same server, with fsync on, run as one process, and have their
 Each peer gets the best of several settings for its concurrency. Our time is that of every lease and
 submit of four devices, as they wait for them: making the Observations is a device's work, and is left
 out. CPU time is PostgreSQL's, with that of the broker or of the peer's process.
+
+A new ad is checked, voted on, stored, logged and queued for annotating. An unchanged ad is one entry of a
+list of 1,000 whose fingerprints are as before: it is checked, and marked and logged as seen.
 """
 
 import argparse
 import os
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager, suppress
 from itertools import count
 from typing import Any
 
 import psutil
+from sqlalchemy import func, select
 
 from benchmarks.queues import run_pgqueuer, run_procrastinate
 from jobcache.broker import Broker
 from jobcache.broker.admin.service import LocalAdmin
 from jobcache.common.client import BrokerClient
-from jobcache.contract import Discovery, DiscoveryResult, Lease, LeaseRequest, Offer, Submission
+from jobcache.contract import Discovery, DiscoveryResult, Lease, LeaseRequest, Offer, Submission, sha256
 from jobcache.contract.enrollment import Credential
+from jobcache.device.enrolled.limits import Limits
 from jobcache.kit import registry
 from jobcache.store import Store
+from jobcache.store.tables import tasks
 from tests.broker.world import observation
 from tests.fleet.serving import is_healthy, jobcache, until
 from tests.postgres import Postgres
@@ -34,7 +40,6 @@ BOARD = "https://jobs.lever.co/acme"  # only a name: nothing is fetched
 ADS_PER_BOARD = 1000
 DEVICES = 4
 CLASSES = ("discover", "observe")
-TARGET = 5
 
 type Device = tuple[str, BrokerClient]
 type Rates = tuple[float, float]  # a second, and a CPU-second
@@ -55,7 +60,8 @@ def answers(lease: Lease, device_id: str) -> Submission:
     if lease.task_class == "discover":
         (task,) = lease.tasks
         urls = [f"{task.url}/{n:08x}-0000-4000-8000-000000000000" for n in range(ADS_PER_BOARD)]
-        found = DiscoveryResult(task_id=task.task_id, discovery=Discovery(urls=urls, complete=True))
+        listed = Discovery(urls=urls, fingerprints=[sha256(url)[:16] for url in urls], complete=True)
+        found = DiscoveryResult(task_id=task.task_id, discovery=listed)
         return Submission(lease_id=lease.lease_id, discoveries=[found])
     envelope = {"lease_id": lease.lease_id, "device_id": device_id}
     envelope |= {"adapter_id": lease.adapter_id, "adapter_version": lease.adapter_version}
@@ -148,52 +154,74 @@ def enrolled(admin: LocalAdmin, url: str, vouched: bool) -> Device:
     return credential.id, BrokerClient(url, credential.secret, timeout=600)
 
 
-def jobcache_rates(server: Postgres, ads: int, batch: int, vouched: bool = True, brokers: int = 1) -> Rates:
-    """Of Observations. Devices that are not vouched check one another, so each ad takes several."""
+def jobcache_rates(
+    server: Postgres, ads: int, batch: int | None = None, vouched: bool = True, brokers: int = 1
+) -> Generator[Rates]:
+    """Of Observations, and then of unchanged ads. Strangers check one another, so each ad takes several."""
     database = server.new_database()
     with Store(database) as store, ExitStack() as stack:
         urls, processes = zip(*(stack.enter_context(serving(database)) for _ in range(brokers)), strict=True)
         admin = LocalAdmin(Broker(store, registry.specs()))
-        rates = {"api.lever.co": 1e9}
-        admin.order("a benchmark", order="configure", settings={"host_rates": rates})
-        admin.add(f"{BOARD}{n}" for n in range(ads // ADS_PER_BOARD))
+        admin.order("a benchmark", order="configure", settings={"host_rates": {"api.lever.co": 1e9}})
+        boards = [f"{BOARD}{n}" for n in range(ads // ADS_PER_BOARD)]
         devices = [enrolled(admin, urls[number % brokers], vouched) for number in range(DEVICES)]
-        request = LeaseRequest(versions={spec.id: spec.version for spec in registry.specs()}, max_tasks=batch)
+        versions = {spec.id: spec.version for spec in registry.specs()}
+        request = LeaseRequest(versions=versions, max_tasks=batch or Limits().batch)
         discover, observe = (request.model_copy(update={"allowed_task_classes": (name,)}) for name in CLASSES)
+
+        def timed(request: LeaseRequest) -> tuple[int, float, float]:
+            cpu_before = cpu_seconds(*processes, postmaster(server))
+            return *work(devices, request), cpu_seconds(*processes, postmaster(server)) - cpu_before
+
+        admin.add(boards)
         work([enrolled(admin, urls[0], True)], discover)
-        cpu_before = cpu_seconds(*processes, postmaster(server))
-        accepted, seconds = work(devices, observe)
-        cpu = cpu_seconds(*processes, postmaster(server)) - cpu_before
+        accepted, seconds, cpu = timed(observe)
         assert accepted >= ads
-        return accepted / seconds, accepted / cpu
+        yield accepted / seconds, accepted / cpu
+
+        began = time.time()
+        admin.add(boards)
+        _, seconds, cpu = timed(discover)
+        with store.read() as db:
+            seen = db.scalar(select(func.count(tasks.c.ad_id)).where(tasks.c.seen_at > began))
+        assert seen >= 0.99 * ads  # the others are due for their whole reading of the week
+        yield seen / seconds, seen / cpu
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--quick", action="store_true")
-    quick = parser.parse_args().quick
+    parser.add_argument("--all", action="store_true", help="also small leases, strangers and two brokers")
+    options = parser.parse_args()
+    ads = 4000 if options.quick else 16_000
     with Postgres(durable=True) as server:
 
         def best(run: Callable[..., None], jobs: int, *settings: int) -> Rates:
             walls, cpus = zip(*(peer_rates(run, server, jobs, setting) for setting in settings), strict=True)
             return max(walls), max(cpus)
 
-        def show(name: str, rates: Rates) -> None:
+        def show(name: str, rates: Rates, peer: Rates) -> None:
             wall, cpu = rates
             print(f"{name:36}{wall:9,.0f}{wall / peer[0]:7.1f}{cpu:14,.0f}{cpu / peer[1]:7.1f}", flush=True)
 
         if psutil.cpu_percent(1) > 25:
             print("This machine is busy. That slows Procrastinate most, so the ratios will flatter us.")
-        print(f"The target is a ratio of {TARGET}, for one broker and leases of 500.")
         print(f"{'':36}{'a second':>9}{'ratio':>7}{'a CPU-second':>14}{'ratio':>7}")
-        peer = best(run_procrastinate, 1000, 8) if quick else best(run_procrastinate, 2000, 1, 8, 32)
-        show("Procrastinate, empty jobs", peer)
-        show("PgQueuer, empty jobs", best(run_pgqueuer, 4000 if quick else 20_000, 100, 500))
-        show("jobcache, leases of 500", jobcache_rates(server, 4000 if quick else 16_000, 500))
-        if not quick:
-            show("jobcache, leases of 50", jobcache_rates(server, 4000, 50))
-            show("jobcache, leases of 500, strangers", jobcache_rates(server, 4000, 500, vouched=False))
-            show("jobcache, leases of 500, two brokers", jobcache_rates(server, 16_000, 500, brokers=2))
+        slow = best(run_procrastinate, 1000, 8) if options.quick else best(run_procrastinate, 2000, 1, 8, 32)
+        quick = best(run_pgqueuer, ads, 100, 500)
+        new, unchanged = jobcache_rates(server, ads)
+        show("PgQueuer, empty jobs", quick, quick)
+        show("  unchanged ads", unchanged, quick)
+        show("Procrastinate, empty jobs", slow, slow)
+        show("  new ads, default settings", new, slow)
+        others: dict[str, dict[str, Any]] = {
+            "leases of 50": {"ads": 4000, "batch": 50},
+            "from strangers": {"ads": 4000, "vouched": False},
+            "two brokers": {"ads": ads, "brokers": 2},
+        }
+        for name, how in others.items() if options.all else ():
+            with closing(jobcache_rates(server, **how)) as rates:
+                show(f"  new ads, {name}", next(rates), slow)
 
 
 if __name__ == "__main__":

@@ -11,7 +11,7 @@ from sqlalchemy import Connection, Text, delete, exists, func, select, tuple_, t
 
 from jobcache.broker.ads.cells import state_of, steps_of
 from jobcache.broker.ads.rungs import write_ads
-from jobcache.broker.state.handler import winners
+from jobcache.broker.state.handler import handlers_of, winners
 from jobcache.broker.state.queue import keyed_task_id
 from jobcache.broker.state.transaction import Transaction
 from jobcache.broker.voting.counting import votes_of
@@ -160,7 +160,7 @@ def _unwanted(cutoff: float) -> Query:
 def _forget_work(tx: Transaction, keys: Keys, cutoff: float) -> int:
     still = [row.work_key for row in rows_in(tx.db, _unwanted(cutoff), work_cache.c.work_key, keys)]
     # A key is queued only once, so its task must go too.
-    _drop_tasks(tx, [keyed_task_id(kind, key) for kind in tx.handlers for key in still])
+    _drop_tasks(tx, [keyed_task_id(kind, key) for kind in handlers_of(tx) for key in still])
     delete_in(tx.db, work_cache.c.work_key, still)
     return len(still)
 

@@ -7,7 +7,7 @@ import msgspec
 from sqlalchemy import select
 
 from jobcache.broker.ads.cells import Step
-from jobcache.broker.state.handler import AdChange
+from jobcache.broker.state.handler import AdChange, handlers_of
 from jobcache.broker.state.transaction import Transaction
 from jobcache.contract import FIELDS, ids
 from jobcache.store.ads import Ad, Cells, place, read_ads, role_cells
@@ -217,7 +217,7 @@ class _Writer:
         for table, rows in self.replaced.items():
             put(db, table, rows)
         if self.changes:
-            for handler in self.tx.handlers.values():
+            for handler in handlers_of(self.tx).values():
                 handler.ads_changed(self.tx, self.changes)
         insert_new(db, pins, [PinRow(ad_id) for ad_id, was in self.returned.items() if was.pinned_to])
         delete_in(db, removed_ads.c.task_id, (was.task_id for was in self.returned.values()))

@@ -5,7 +5,7 @@ from sqlalchemy import select
 from jobcache.broker.leasing import readings, validators
 from jobcache.broker.leasing.selection import TaskSelector
 from jobcache.broker.state import pacing
-from jobcache.broker.state.handler import DueTask
+from jobcache.broker.state.handler import DueTask, handlers_of
 from jobcache.broker.state.queue import next_due, reschedule
 from jobcache.broker.state.transaction import Transaction, random_id
 from jobcache.contract import Lease, Task
@@ -47,7 +47,7 @@ def _open_leases(tx: Transaction, lane: LaneRow) -> list[LeaseRow]:
 
 
 def _brief(tx: Transaction, lane: LaneRow, chosen: list[DueTask]) -> list[Task]:
-    briefed = tx.handlers[lane.kind].brief(tx, chosen)
+    briefed = handlers_of(tx)[lane.kind].brief(tx, chosen)
     needless = {task.task_id for task in chosen} - {task.task_id for task in briefed}
     update_in(tx.db, tasks.c.task_id, needless, due_at=None, voters=None)
     return briefed
@@ -56,7 +56,7 @@ def _brief(tx: Transaction, lane: LaneRow, chosen: list[DueTask]) -> list[Task]:
 def _grant(
     selector: TaskSelector, chosen: list[DueTask], briefed: list[Task], canaries: list[DueTask]
 ) -> Lease:
-    tx, lane, handler = selector.tx, selector.lane, selector.tx.handlers[selector.lane.kind]
+    tx, lane, handler = selector.tx, selector.lane, handlers_of(selector.tx)[selector.lane.kind]
     continued = readings.continued(selector, chosen)
     earliest = min(task.due_at or tx.now for task in chosen)
     if selector.source and not continued and (lane.due_at or 0) < earliest:

@@ -8,6 +8,7 @@ from jobcache import trust
 from jobcache.broker.leasing.batches import lease_from
 from jobcache.broker.leasing.selection import TaskSelector, wanted_by_run
 from jobcache.broker.state import pacing
+from jobcache.broker.state.handler import handlers_of
 from jobcache.broker.state.queue import names
 from jobcache.broker.state.repository import TrustRepository, shipped_version
 from jobcache.broker.state.transaction import Run, Transaction
@@ -138,7 +139,7 @@ class Leasing:
     def _suits(self, lane: LaneRow) -> bool:
         tx, request = self.tx, self.request
         version = request.versions[lane.adapter_id]
-        if lane.kind not in tx.handlers or pacing.switched_off(tx, lane, version):
+        if lane.kind not in handlers_of(tx) or pacing.switched_off(tx, lane, version):
             return False
         if lane.host and not request.permits(lane.host):
             return False

@@ -1,8 +1,9 @@
 """What differs between kinds of task. Leasing, voting, trust and rollback are the same for all of them."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, cast
 
 from msgspec import Struct
 
@@ -149,6 +150,11 @@ class TaskHandler(ABC):
         """Queue the work that new or changed cells call for."""
 
 
+def handlers_of(tx: Transaction) -> Mapping[str, TaskHandler]:
+    """The broker's handlers, by the kind of lane that each serves."""
+    return cast("Mapping[str, TaskHandler]", tx.handlers)
+
+
 def failure_of(observation: Observation) -> TaskError | None:
     """The error that ended a failed Observation."""
     return observation.errors[-1] if observation.status == "failed" else None
@@ -164,10 +170,10 @@ def winners(votes: list[VoteRow]) -> list[VoteRow]:
         if vote.round is not None:
             rounds.setdefault(vote.round, []).append(vote)
     standing = []
-    for _, cast in sorted(rounds.items()):
-        counted = [vote for vote in cast if not vote.left_out_by]
+    for _, voted in sorted(rounds.items()):
+        counted = [vote for vote in voted if not vote.left_out_by]
         support = [vote for vote in counted if vote.state in SUPPORTING]
-        leads = len(counted) == len(cast) or 2 * len(support) > len(counted)
+        leads = len(counted) == len(voted) or 2 * len(support) > len(counted)
         if leads and (claims := [vote for vote in support if vote.answer != "unchanged"]):
             standing.append(max(claims, key=lambda vote: (vote.cast_at, vote.vote_id)))
     return standing

@@ -6,6 +6,7 @@ from typing import Any
 from msgspec.structs import replace
 from sqlalchemy import ColumnElement, func, select
 
+from jobcache.broker.state.handler import handlers_of
 from jobcache.broker.state.transaction import Transaction
 from jobcache.contract import AdapterSpec, host_of, ids
 from jobcache.store.rows import by_key, insert_new, put, read, update_in
@@ -53,7 +54,7 @@ def new_task(
 
 def enqueue(tx: Transaction, kind: str, wanted: Iterable[tuple[str, str, str | None, Any]]) -> None:
     """Queue enrichment tasks, each given as (key, url, ad id, input). A key is only ever queued once."""
-    lane = new_lane(kind, tx.handlers[kind].task_class, kind)
+    lane = new_lane(kind, handlers_of(tx)[kind].task_class, kind)
     rows = [
         new_task(tx, keyed_task_id(kind, key), lane, url, ad_id=ad_id, input=given)
         for key, url, ad_id, given in wanted

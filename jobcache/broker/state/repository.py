@@ -7,7 +7,7 @@ from msgspec.json import encode
 from sqlalchemy import Table, select
 
 from jobcache import trust
-from jobcache.broker.state.handler import DueTask
+from jobcache.broker.state.handler import DueTask, handlers_of
 from jobcache.broker.state.transaction import Transaction
 from jobcache.contract import Refused
 from jobcache.store.rows import by_key, put, read
@@ -94,8 +94,8 @@ class TrustRepository:
             return f"{family} {version} is barred: update jobcache"
         promoted = (name for name, standing in known.items() if standing.status == "promoted")
         newest = max(promoted, key=_release_order, default=version)
-        if family in self.tx.handlers:  # an enricher's answers are kept under the broker's version
-            newest = self.tx.handlers[family].version or newest
+        if family in handlers_of(self.tx):  # an enricher's answers are kept under the broker's version
+            newest = handlers_of(self.tx)[family].version or newest
         if _release_order(version) < _release_order(newest):
             return f"{family} {version} is outdated, as {newest} is current: update jobcache"
         return None
@@ -118,7 +118,7 @@ class TrustRepository:
 
 def shipped_version(tx: Transaction, family: str) -> str | None:
     """The version of an adapter or enricher that this broker was installed with."""
-    known = tx.specs.get(family) or tx.handlers.get(family)
+    known = tx.specs.get(family) or handlers_of(tx).get(family)
     return known.version if known else None
 
 

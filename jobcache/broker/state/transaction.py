@@ -5,7 +5,6 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from random import Random
-from typing import TYPE_CHECKING
 
 from sqlalchemy import ColumnElement, Connection, Text, false, select, type_coerce
 
@@ -14,9 +13,6 @@ from jobcache.contract import AdapterSpec
 from jobcache.store import tables
 from jobcache.store.rows import WATCHER, by_key, read
 from jobcache.trust import Policy
-
-if TYPE_CHECKING:
-    from jobcache.broker.state.handler import TaskHandler
 
 
 @dataclass(frozen=True)
@@ -37,7 +33,7 @@ class Transaction:
     now: float
     random: Random
     specs: Mapping[str, AdapterSpec]
-    handlers: Mapping[str, TaskHandler]  # by the kind of lane that each serves
+    handlers: Mapping[str, object]  # use `handler.handlers_of`, as a handler is itself given transactions
     run: Run | None = None
 
     def __post_init__(self) -> None:

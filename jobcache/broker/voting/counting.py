@@ -10,7 +10,7 @@ from jobcache import trust
 from jobcache.broker.state import pacing
 from jobcache.broker.state.actions import log_action
 from jobcache.broker.state.devices import LOCAL
-from jobcache.broker.state.handler import Admitted, Claim, read_as
+from jobcache.broker.state.handler import Admitted, Claim, handlers_of, read_as
 from jobcache.broker.state.queue import make_due
 from jobcache.broker.state.repository import TrustRepository, keep_trust, trust_of
 from jobcache.broker.state.transaction import Transaction, random_id
@@ -58,7 +58,7 @@ class VoteCounter:
     ) -> None:
         self.tx, self.repository, self.device, self.scope = tx, repository, device, scope
         self.window, self.app_version = pacing.longest_wait(tx, source), app_version
-        self.handler = tx.handlers[lane.kind]
+        self.handler = handlers_of(tx)[lane.kind]
         self.shortest = min(pacing.shortest_wait(tx, lane, source), self.window)
         self.listed_at = (source and source.listed_at) or 0.0
         self.stats = lane.stats or trust.SourceStats()

@@ -11,7 +11,7 @@ from sqlalchemy import ColumnElement, exists, select, update
 
 from jobcache.broker.state.actions import log_action
 from jobcache.broker.state.devices import check_adapter
-from jobcache.broker.state.handler import SUPPORTING
+from jobcache.broker.state.handler import SUPPORTING, handlers_of
 from jobcache.broker.state.repository import TrustRepository, keep_trust, trust_of
 from jobcache.broker.state.transaction import Transaction
 from jobcache.broker.voting.counting import schedule_recheck, votes_of
@@ -170,7 +170,7 @@ def _recompute(tx: Transaction, task_ids: set[str]) -> Rollback:
     for task_id, kind in rows_in(tx.db, homes, tasks.c.task_id, sorted(task_ids)):
         by_kind[kind].append(task_id)
     # Restoring one kind changes the tasks of others, so each batch is read only when its turn comes.
-    for kind in tx.handlers:
+    for kind in handlers_of(tx):
         for some in batched(by_kind[kind], _TASKS_AT_ONCE, strict=False):
             for before, after in _restore(tx, repository, kind, list(by_key(tx.db, tasks, some).values())):
                 reverted += after is not None and after != before
@@ -182,7 +182,7 @@ def _restore(
     tx: Transaction, repository: TrustRepository, kind: str, rows: list[TaskRow]
 ) -> list[tuple[str | None, str | None]]:
     """Recompute tasks of one kind. Returns each one's value before and after."""
-    handler, history = tx.handlers[kind], votes_of(tx, (task.task_id for task in rows))
+    handler, history = handlers_of(tx)[kind], votes_of(tx, (task.task_id for task in rows))
     standing = handler.restore(tx, rows, history)
     cells = [trust_of(task, handler.one_shot) for task in rows]
     repository.load_voters(cells)

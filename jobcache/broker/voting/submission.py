@@ -4,6 +4,7 @@ from collections import Counter
 
 from jobcache import trust
 from jobcache.broker.state import pacing
+from jobcache.broker.state.handler import handlers_of
 from jobcache.broker.state.queue import FRONT, next_due, reschedule, wake_lanes_of
 from jobcache.broker.state.repository import TrustRepository
 from jobcache.broker.state.transaction import Transaction
@@ -29,7 +30,7 @@ class SubmissionHandler:
         if lease is None or lease.device_id != device_id:
             raise Refused("unknown_lease", "This device holds no such lease.")
         self.lease, self.lane = lease, by_key(tx.db, lanes, [lease.lane_id])[lease.lane_id]
-        self.handler = tx.handlers[self.lane.kind]
+        self.handler = handlers_of(tx)[self.lane.kind]
         self.accepted: dict[str, str] = lease.receipts or {}
         self.counts = Counter[str](lease.counts or {})
         self.ballots: list[Ballot] = []
