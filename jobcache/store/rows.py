@@ -16,6 +16,7 @@ from sqlalchemy import (
     Table,
     any_,
     bindparam,
+    func,
     select,
     text,
 )
@@ -36,6 +37,7 @@ WATCHER = "journal"
 _KEYS_PER_STATEMENT = 5_000
 _ROWS_PER_STATEMENT = 2_000
 _UNSTORABLE = re.compile(r"[\0\ud800-\udfff]")
+_KEYS_IN_JSON = select(func.json_each(bindparam("keys", type_=Json())).table_valued("value"))
 _ENCODERS: dict[type, Callable[[Any], Any]] = {
     Json: json_text,
     CompressedJson: compression.encode,
@@ -122,9 +124,9 @@ def _parts(keys: Iterable[Any]) -> Iterator[list[Any]]:
 
 
 def _among(dialect: str, where: ColumnElement[Any]) -> ColumnElement[bool]:
-    """A server gets the keys as one array, so that the statement is the same however many they are."""
+    """The keys travel as one array, so that the statement is the same however many they are."""
     if dialect == "sqlite":
-        return where.in_(bindparam("keys", expanding=True))
+        return where.in_(_KEYS_IN_JSON)
     return where == any_(bindparam("keys", type_=postgresql.ARRAY(where.type)))
 
 
