@@ -17,7 +17,7 @@ from jobcache.contract import sha256
 from jobcache.store.rows import by_key, delete_in, insert_new, rows_in
 from jobcache.store.tables import TextPackRow, TextRow, text_packs, texts
 
-PACK_BYTES = 128 * 1024  # to read one text is to unpack its whole pack, which takes 0.1 ms
+PACK_BYTES = 192 * 1024  # to read one text is to unpack its whole pack, which takes 0.2 ms
 PACKS_AT_ONCE = 64
 
 type Places = Mapping[str, list[TextRow]]  # by pack

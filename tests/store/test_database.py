@@ -186,9 +186,10 @@ def test_a_damaged_store_says_so(tmp_path):
         World(store).collect()
     with closing(sqlite3.connect(path)) as db:
         (page,) = db.execute("SELECT rootpage FROM sqlite_master WHERE name = 'tasks'").fetchone()
+        (size,) = db.execute("PRAGMA page_size").fetchone()
     with path.open("r+b") as file:
-        file.seek((page - 1) * 4096)
-        file.write(b"\xff" * 4096)
+        file.seek((page - 1) * size)
+        file.write(b"\xff" * size)
     with Store(path) as store:
         for call in (World(store).collect, lambda: World(store).rows("tasks")):
             with pytest.raises(StoreUnavailable, match="malformed"):

@@ -127,6 +127,8 @@ class SubmissionHandler:
             lease.open_in = None
             lease.ended_at = tx.now
             lease.tasks = {}  # the receipts alone answer a resubmit
+        if ends and tx.run:
+            lease.receipts = None  # a device in this process never has to send its answers again
         put(tx.db, leases, [lease])
         # Another source may have taken a task over while it was leased.
         answered = [*(ballot.task for ballot in self.ballots), *(task for task, _ in self.failures)]
