@@ -13,11 +13,12 @@ SENIORITIES = ("intern", "junior", "mid", "senior", "lead", "principal", "direct
 _LEVEL_WORDS = {
     "intern": "intern internship trainee apprentice coop praktikant praktikantin praktikum werkstudent "
     "werkstudentin azubi ausbildung stage stagiair stagiaire alternance alternant becario practicas estagio "
-    "estagiario tirocinio stagista staz praktyki",
-    "junior": "junior jr entry graduate grad starter absolvent debutant mlodszy",
+    "estagiario tirocinio stagista staz praktyki internships afstudeerstage afstudeeropdracht "
+    "meewerkstage stageopdracht werkstudierende auszubildende auszubildender apprenti apprenticeship",
+    "junior": "junior jr entry graduate grad starter absolvent debutant mlodszy berufseinsteiger",
     "mid": "medior mid intermediate pleno confirme",
     "senior": "senior sr snr starszy",
-    "lead": "lead teamlead teamleiter teamleider",
+    "lead": "lead teamlead teamleiter teamleiterin teamleitung teamleider",
     "principal": "principal distinguished",
     "director": "director head direktor directeur directrice directora direttore diretor",
     "executive": "chief vp svp evp president ceo cto cfo coo cio cmo geschaftsfuhrer",

@@ -80,6 +80,11 @@ def test_a_source_s_level_counts_where_the_title_has_none():
     assert facets("Cook", level="Mid-Senior level").seniority is None
 
 
+def test_the_text_counts_where_it_states_the_job_s_own_level():
+    assert facets("Cook", "This is an entry-level position.").seniority == "junior"
+    assert facets("Cook", "You report to a senior chef and guide junior staff.").seniority is None
+
+
 @pytest.mark.parametrize(
     ("text", "skills"),
     [

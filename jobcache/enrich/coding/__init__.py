@@ -16,7 +16,7 @@ from jobcache.common.pay import yearly
 from jobcache.contract.enrichment import MAX_PLACES, MAX_SKILLS, Facets
 from jobcache.enrich.coding.mentions import MAX_TEXT_LENGTH, Vocabulary
 from jobcache.enrich.coding.occupations import occupation, occupation_name, telling_words
-from jobcache.enrich.coding.requirements import education, experience
+from jobcache.enrich.coding.requirements import education, experience, seniority_in_text
 from jobcache.enrich.coding.skills import skills_in
 from jobcache.enrich.coding.titles import role_family, seniority, stated_seniority
 from jobcache.kit.place import Place, geocode, parse_places, region_code
@@ -69,7 +69,8 @@ class Coder:
         code, confidence = occupation(title, shares) or (None, None)
         written = {skill.name: words for skill, words in skills.items()}
         names = sorted(written)[:MAX_SKILLS]
-        level, level_words = seniority(title) or stated_seniority(ad.get("level") or "") or (None, None)
+        stated = seniority(title) or stated_seniority(ad.get("level") or "")
+        level, level_words = stated or seniority_in_text(text, sentences) or (None, None)
         years, years_words = experience(text, sentences) or (None, None)
         school, school_words = education(text, sentences, ad.get("language")) or (None, None)
         facets = Facets(

@@ -14,14 +14,14 @@ from jobcache.kit.vocabulary import expand, plain_tokens, whole_words
 
 MAX_TEXT_LENGTH = 30_000  # characters of a description; the rest is not read
 
-type Kind = Literal["skills", "everyday", "cased", "cue", "education"]
+type Kind = Literal["skills", "everyday", "cased", "cue", "education", "seniority"]
 
 
 class Entry(NamedTuple):
     """What a phrase in the vocabulary stands for."""
 
     kind: Kind
-    name: str  # the skill, the kind of cue, or the level of education
+    name: str  # the skill, the kind of cue, or the level
     isco: tuple[str, ...] = ()
 
 
@@ -33,6 +33,7 @@ class Sentence(msgspec.Struct, gc=False):
     cues: dict[str, int] = {}  # where each kind of cue first stands
     skills: list[Mention] = []
     levels: tuple[Mention, ...] = ()  # of education
+    ranks: tuple[Mention, ...] = ()  # of seniority
     times: tuple[Mention, ...] = ()  # words for years and months
 
 
@@ -61,8 +62,9 @@ def _shipped_entries() -> Iterator[tuple[str, Entry]]:
                 )
     for name, entries in lists["cues"].items():
         yield from ((phrase, Entry("cue", name)) for phrase in expand(entries))
-    for name, entries in lists["education"].items():
-        yield from ((phrase, Entry("education", name)) for phrase in expand(entries))
+    for table in ("education", "seniority"):
+        for name, entries in lists[table].items():
+            yield from ((phrase, Entry(table, name)) for phrase in expand(entries))
 
 
 class Vocabulary:
@@ -116,6 +118,8 @@ class Vocabulary:
                 sentence.cues.setdefault(name, start)
                 if name in ("years", "months"):
                     sentence.times += (mention,)
+            elif kind == "seniority":
+                sentence.ranks += (mention,)
             elif kind != "education":
                 sentence.skills.append(mention)
             elif name != "none":

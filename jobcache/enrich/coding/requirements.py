@@ -1,4 +1,4 @@
-"""The experience and the education that an ad requires."""
+"""The seniority, the experience and the education that an ad requires."""
 
 import re
 
@@ -33,6 +33,12 @@ _THE_EMPLOYER = re.compile(
     r"\b(?:we have|we've|we bring|our \w+(?: \w+)? ha(?:s|ve)|with (?:over|more than|nearly)"
     r"|(?:last|past|next|first|within|after|every|up to) $)"
 )
+
+
+def seniority_in_text(text: str, sentences: list[Sentence]) -> tuple[str, str] | None:
+    """The one level that a description gives the job, and the words that do so."""
+    named = {rank.name: text[start:end] for sentence in sentences for start, end, rank in sentence.ranks}
+    return named.popitem() if len(named) == 1 else None
 
 
 def experience(text: str, sentences: list[Sentence]) -> tuple[float, str] | None:

@@ -27,6 +27,10 @@ _NO_LEVEL = re.compile(
 _STAFF = re.compile(
     r"(?<!of )(?<!technical )\bstaff .*(engineer|scientist|developer|designer|product manager)"
 )
+_LEVEL_PHRASES = {
+    "working student": "intern", "summer student": "intern", "graduation project": "intern",
+    "young professional": "junior", "early career": "junior", "team leader": "lead",
+}  # fmt: skip
 # Sources name levels in these words too. LinkedIn's "Mid-Senior level" and "Associate" could be several.
 _STATED_LEVELS = {"executive": "executive", "student": "intern"}
 
@@ -38,6 +42,7 @@ def seniority(title: str) -> tuple[str, str] | None:
     for number, part in enumerate(filter(None, map(words, _PARTS.split(title)))):
         plain = _NO_LEVEL.sub("", " ".join(part))
         found = {LEVELS[word]: word for word in plain.split() if word in LEVELS}
+        found |= {level: phrase for phrase, level in _LEVEL_PHRASES.items() if phrase in plain}
         if _STAFF.search(plain):
             found["principal"] = "staff"
         # After the job comes its team or place, whose words count only at its edge: "Analyst, Senior".
