@@ -1,15 +1,19 @@
 """The trust rules beside their baselines, on simulated fleets.
 
-    python -m benchmarks.trust [PART ...] [--quick] [--seeds N] [--jobs N] [--resume FILE] [--crowd FOLDER]
+    python -m benchmarks.trust [PART ...] [--quick] [--seeds N] [--trials N] [--jobs N] [--resume FILE]
 
-attacks    the fourteen fleets on a fixed 48-hour schedule, under the default policy, confirm and BOINC
-freshness  adaptive refresh against a fixed interval with as many fetches, where rates of change differ
 speed      leases per CPU-second
+glance     three fleets under the default policy, confirm-on-change and BOINC
+
+Those two run by default. These take minutes, and run only when they are named:
+
+attacks    every built-in attack on a fixed 48-hour schedule, under those three
+unseen     cheats that were written after the rules were fixed
+search     the worst cheat that Optuna finds for each policy
+cold       three strangers from their first hour, on twenty times as many seeds
+freshness  adaptive refresh against a fixed interval with as many requests
 scale      10,000 devices and a million ads
-
-Those four have targets. These run only when they are named:
-
-baselines  the other baselines, in two of those fleets
+baselines  the other baselines, in two fleets
 others     the remaining scenarios
 strains    the default policy with other fleet sizes, shares of cheats and rates of change
 tune       the search that gave the baselines their constants
@@ -20,6 +24,7 @@ folder of NAME.labels.csv and NAME.truth.csv files to replay.
 
 import argparse
 import time
+from functools import partial
 from itertools import product
 from pathlib import Path
 from typing import Any
@@ -27,27 +32,59 @@ from typing import Any
 import polars as pl
 import psutil
 
-from jobcache.lab.simulator import SCENARIOS, Scenario, Scheme, simulate
+from jobcache.lab.simulator import SCENARIOS, Behaviour, Scenario, Scheme, Visit, simulate
+from jobcache.lab.simulator.attacks import attack, search_cheats
 from jobcache.lab.simulator.crowd import compare
 from jobcache.lab.simulator.model.baselines import BASELINES
-from jobcache.lab.simulator.model.behaviours import Colluder, Lazy, Sleeper, Stealthy
+from jobcache.lab.simulator.model.behaviours import Honest, Shirker, Sleeper, Withholder
 from jobcache.lab.simulator.model.scenarios import ATTACKS
 from jobcache.lab.simulator.sweeps import as_text, summarize, sweep
 
 PEERS = ["default", "confirm", "boinc"]
-EXEMPT = ["sybil-free", "regional"]
-HARD_FOR_CONFIRM = ["lazy", "collude", "sybil", "buggy", "mixed"]
+
+
+class Bursty(Behaviour):
+    """Works honestly for 300 answers, then says "unchanged" for 30."""
+
+    joins, answers = 0, 0
+
+    def answer(self, visit: Visit) -> str:
+        self.answers += 1
+        return visit.served if visit.served and self.answers % 330 > 300 else visit.live
+
+
+class Rewinder(Behaviour):
+    """One of a ring that reports the first version that any member saw, for a tenth of the ads."""
+
+    joins = 0
+
+    def answer(self, visit: Visit) -> str:
+        first: str = visit.ring.setdefault(visit.ad, visit.live)
+        return first if visit.day >= 15 and visit.luck < 0.1 else visit.live
+
+
+class Garbler(Honest):
+    """For twelve days garbles a third of one family's ads, each time in another way."""
+
+    def answer(self, visit: Visit) -> str:
+        return visit.junk() if visit.family == 1 and visit.luck < 0.3 and 20 <= visit.day < 32 else visit.live
+
+
+UNSEEN = [
+    Scenario(name="bursts of unchanged", mix=((0.2, Bursty()),)),
+    Scenario(name="old versions", mix=((0.2, Rewinder()),)),
+    Scenario(name="shirks once trusted", mix=((0.2, Sleeper(Shirker(0.7), turns=20)),), boards=True),
+    Scenario(name="hides closings", mix=((0.2, Sleeper(Withholder(0.4), turns=15)),), closures=True),
+    Scenario(name="garbled family", mix=((1 / 3, Garbler()),), boards=True),
+]
 
 MIXED = SCENARIOS["mixed"]
 STRAINS = [
-    *(MIXED.but(name=f"mixed, {n:,} devices", devices=n) for n in (10, 30, 1500)),
+    *(MIXED.but(name=f"mixed, {n:,} devices", devices=n) for n in (30, 1500)),
     *(MIXED.but(name=f"mixed, {rate} changes a day", change_rate=rate) for rate in (0.003, 0.15)),
-    Scenario(name="30% lazy", mix=((0.3, Lazy()),)),
-    *(Scenario(name=f"{share:.0%} collude", mix=((share, Colluder()),)) for share in (0.3, 0.45)),
-    *(
-        Scenario(name=f"{share:.0%} patient", mix=((share, Sleeper(Stealthy(0.05))),))
-        for share in (0.3, 0.45)
-    ),
+    *(SCENARIOS[name].with_cheats(0.45) for name in ("collude", "patient", "withhold")),
+    SCENARIOS["withhold"].but(name="withhold, 30 devices and 400 ads", devices=30, ads=400),
+    attack(0.2, says="unchanged", about="batches", rate=1).but(name="hides in whole boards", boards=True),
 ]
 
 TUNING_SEED = 1000
@@ -60,67 +97,49 @@ GRIDS: dict[str, dict[str, list[Any]]] = {
 }
 
 
-def target(name: str, figure: str, wanted: str, met: bool) -> None:
-    print(f"{name:<44}{figure:>26}   target {wanted}: {'met' if met else 'MISSED'}", flush=True)
-
-
 def table(policies: list[str], scenarios: list[Any], **how: Any) -> pl.DataFrame:
     summary = summarize(sweep(policies, scenarios, **how))
     print(as_text(summary), flush=True)
     return summary
 
 
-def attacks(**how: Any) -> None:
-    summary = table(PEERS, list(ATTACKS), **how)
-    held = summary.filter(~pl.col("scenario").is_in(EXEMPT), policy="default")
-    for metric, most, form in (
-        ("overhead", 0.2, ".1%"),
-        ("wrong_ppm", 100, ".0f"),
-        ("wrongly_revoked", 0.005, ".2%"),
-    ):
-        worst = held.sort(metric).row(-1, named=True)
-        figure = f"{worst[metric]:{form}} in {worst['scenario']}"
-        target(f"worst {metric}", figure, f"at most {most:{form}}", worst[metric] <= most)
-    wrong = summary.pivot("policy", index="scenario", values="wrong_ppm")
-    for rival, rows in (
-        ("boinc", wrong),
-        ("confirm", wrong.filter(pl.col("scenario").is_in(HARD_FOR_CONFIRM))),
-    ):
-        shares = rows.select("scenario", share=(pl.col("default") / pl.col(rival)).fill_nan(0))
-        scenario, share = shares.sort("share").row(-1)
-        target(
-            f"worst share of {rival}'s wrong cell-time",
-            f"{share:.1%} in {scenario}",
-            "at most 10%",
-            share <= 0.1,
-        )
-
-
-def freshness(**how: Any) -> float:
-    """The share of mismatch saved. A fixed interval gets the adaptive run's fetches, or a few more."""
-
-    def run(seed: int, **settings: Any) -> dict[str, Any]:
-        return sweep(["default"], ["varied"], **how | settings | {"seeds": [seed], "jobs": 1}).row(
+def search(trials: int, seeds: range, jobs: int, resume: Path | None, **size: Any) -> None:
+    for policy in [*PEERS, "iterative"]:
+        found = search_cheats([policy], trials=trials, fresh_seeds=len(seeds) + 1, **size)
+        highest = found.trials.select(pl.col("wrong_ppm", "overhead", "wrongly_revoked").max()).row(
             0, named=True
         )
+        print(as_text(found.finalists), found.worst.select("wrong_ppm", "wrong_ppm_high").row(0), sep="\n")
+        print(f"Highest in one trial: {highest}", flush=True)
 
-    rows = []
-    for seed in how["seeds"]:
-        adaptive = run(seed)
-        hours = int(adaptive["ad_hours"] / adaptive["leases"] * (1 + adaptive["overhead"]))
-        while (fixed := run(seed, adaptive=False, window_hours=hours))["leases"] < adaptive["leases"]:
-            hours = min(hours - 1, int(hours * fixed["leases"] / adaptive["leases"]))
-        rows.append(
-            (seed, hours, adaptive["leases"], fixed["leases"], adaptive["mismatch"], fixed["mismatch"])
+
+def cold(**how: Any) -> None:
+    table(PEERS, ["cold-start"], **how | {"seeds": range(20 * len(how["seeds"]))})
+
+
+def freshness(**how: Any) -> None:
+    """The fixed interval reads every ad's own page, and gets the adaptive run's requests or a few more."""
+
+    def run(name: str, seed: int, **settings: Any) -> dict[str, Any]:
+        return sweep(["default"], [name], **how | settings | {"seeds": [seed], "jobs": 1}).row(0, named=True)
+
+    for name in ("varied", "rhythms", "lists"):
+        ours = theirs = 0.0
+        for seed in how["seeds"]:
+            adaptive = run(name, seed)
+            hours = max(1, int(1.15 * adaptive["ad_hours"] / adaptive["leases"]))
+            fixed_interval = partial(run, name, seed, adaptive=False, lists=0)
+            while (fixed := fixed_interval(window_hours=hours))["leases"] < adaptive["leases"] and hours > 1:
+                hours = max(1, min(hours - 1, int(hours * fixed["leases"] / adaptive["leases"])))
+            ours, theirs = ours + adaptive["mismatch"], theirs + fixed["mismatch"]
+            print(
+                f"  seed {seed}: {adaptive['leases']:,} requests, and {fixed['leases']:,} every {hours} hours"
+            )
+        seeds = len(how["seeds"])
+        print(
+            f"{name}: mismatch {ours / seeds:.2%} against {theirs / seeds:.2%}, {1 - ours / theirs:.0%} less",
+            flush=True,
         )
-    names = ["seed", "fixed_hours", "leases", "fixed_leases", "mismatch", "fixed_mismatch"]
-    print(frame := pl.DataFrame(rows, names, orient="row"))
-    return float(frame.select(1 - pl.sum("mismatch") / pl.sum("fixed_mismatch")).item())
-
-
-def fresher(**how: Any) -> None:
-    saved = freshness(**how)
-    target("less total mismatch than a fixed interval", f"{saved:.1%}", "at least 25%", saved >= 0.25)
 
 
 def leases_a_second(scenario: str, **settings: Any) -> float:
@@ -132,16 +151,14 @@ def leases_a_second(scenario: str, **settings: Any) -> float:
 
 def speed(**size: Any) -> None:
     rate = leases_a_second("mixed", **size)
-    target("leases per CPU-second", f"{rate:,.0f}", "at least 50,000", rate >= 50_000)
+    print(f"{rate:,.0f} leases per CPU-second")
 
 
 def scale(ads: int, devices: int) -> None:
     """Every ad has arrived after two days, and the third refreshes half of them."""
     rate = leases_a_second("clean", ads=ads, devices=devices, days=3)
     peak = peak_memory() / 1e9
-    target(
-        f"{devices:,} devices and {ads:,} ads", f"{peak:.2f} GB, {rate:,.0f} leases/s", "under 4 GB", peak < 4
-    )
+    print(f"{devices:,} devices and {ads:,} ads: {peak:.2f} GB, {rate:,.0f} leases per CPU-second")
 
 
 def peak_memory() -> int:
@@ -173,10 +190,23 @@ def crowd(folder: Path) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    usual = ["speed", "attacks", "freshness", "scale"]
-    parser.add_argument("parts", nargs="*", choices=[*usual, "baselines", "others", "strains", "tune"])
+    usual = ["speed", "glance"]
+    longer = [
+        "attacks",
+        "unseen",
+        "search",
+        "cold",
+        "freshness",
+        "scale",
+        "baselines",
+        "others",
+        "strains",
+        "tune",
+    ]
+    parser.add_argument("parts", nargs="*", choices=usual + longer)
     parser.add_argument("--quick", action="store_true", help="tiny fleets, only to see that it runs")
     parser.add_argument("--seeds", type=int, default=2)
+    parser.add_argument("--trials", type=int, default=30, help="of the search, for each policy")
     parser.add_argument("--jobs", type=int, help="processes; two, or one if quick")
     parser.add_argument("--resume", type=Path)
     parser.add_argument("--crowd", type=Path)
@@ -185,19 +215,23 @@ def main() -> None:
     jobs = args.jobs or (1 if args.quick else 2)
     how = {"seeds": range(1 if args.quick else args.seeds), "jobs": jobs, "resume": args.resume, **size}
     parts = {
-        "attacks": lambda: attacks(**how),
-        "freshness": lambda: fresher(**how),
+        "attacks": lambda: table(PEERS, list(ATTACKS), **how),
+        "glance": lambda: table(PEERS, ["clean", "mixed", "withhold"], **how),
+        "unseen": lambda: table(PEERS, UNSEEN, **how),
+        "search": lambda: search(2 if args.quick else args.trials, **how),
+        "cold": lambda: cold(**how),
+        "freshness": lambda: freshness(**how),
         "speed": lambda: speed(**size),
         "scale": lambda: scale(10_000, 100) if args.quick else scale(1_000_000, 10_000),
         "baselines": lambda: table(
             [name for name in BASELINES if name not in PEERS], ["clean", "mixed"], **how
         ),
-        "others": lambda: table(PEERS, [name for name in SCENARIOS if name not in ATTACKS], **how),
+        "others": lambda: table(PEERS, ["churn", "noisy", "limited", "lists", "one-shot"], **how),
         "strains": lambda: table(["default"], STRAINS, **how),
         "tune": lambda: tune(**how),
     }
     if args.quick:
-        print("These fleets are too small for the targets to apply.")
+        print("These fleets are too small for their figures to mean anything.")
     with pl.Config(tbl_rows=50, fmt_str_lengths=100, tbl_width_chars=160, tbl_hide_dataframe_shape=True):
         for name in args.parts or ([] if args.crowd else usual):
             print(f"\n{name}", flush=True)

@@ -15,14 +15,13 @@ from jobcache.trust.freshness import change_rate, watch
 from jobcache.trust.policy import Policy
 from jobcache.trust.records import Ledger, Round, SourceStats, TaskTrust, Vote
 from jobcache.trust.scoring import Scorer
-from jobcache.trust.standing import is_proven, is_trusted, is_vetted, may_vote, same_voice
+from jobcache.trust.standing import is_proven, is_tiny, is_trusted, is_vetted, may_vote, patience, same_voice
 from jobcache.trust.voters import Voter, sigmoid, voter_of
 
 BAD_LIES = 0.3  # how often a bad device gives a wrong value
 PROBATION_ERROR = 0.1
 RIVAL_RETURNS = 0.1  # a value that lost here before is a habit of some devices: a ring, a bug or a region
 SURE_ENOUGH = 0.1  # to score a round that ran out of devices, or a small fleet would never catch a liar
-SMALL_FLEET = 5  # cohorts; in a larger one, a verifier is always worth waiting for
 LEAST_CHANGE, MOST_CHANGE = 0.005, 0.9
 
 
@@ -147,7 +146,7 @@ def _join(policy: Policy, ledger: Ledger, open_round: Round, vote: Vote) -> tupl
     device, votes, repeated = ledger.devices[vote.device], [], False
     for other in open_round.votes:
         if same_voice(ledger, device, vote.scope, other):
-            repeated = repeated or vote.at - other.at >= policy.patience_seconds
+            repeated = repeated or vote.at - other.at >= patience(policy, ledger.fleet)
         elif may_vote(ledger, ledger.devices[other.device], other.scope):
             votes.append(other)
     return [*votes, vote], repeated
@@ -182,7 +181,7 @@ def _without_confidence(
         return "best"
     latest = voters[-1]
     earned = is_trusted(policy, latest.device) and latest.version.status == "promoted"
-    if unopposed and repeated and earned and 0 < ledger.fleet.cohorts <= SMALL_FLEET:
+    if unopposed and repeated and earned and is_tiny(ledger.fleet):
         return "provisional"
     if not exhausted:
         return "doubt"
@@ -201,9 +200,10 @@ def _makes_a_test(policy: Policy, ledger: Ledger, task: TaskTrust, first: Voter,
 
 
 def _note_change(task: TaskTrust, voters: list[Voter], value: str, unconfirmed: bool) -> None:
-    """Until a later reading confirms a change, remember what it replaced and who voted for it."""
+    """Until a later reading confirms a new value, remember what it replaced and who voted for it."""
     task.unconfirmed, task.previous = unconfirmed, task.value if unconfirmed else None
-    task.backers = [each.device.id for each in voters if each.vote.value == value] if task.previous else []
+    remembers = unconfirmed and not task.one_shot
+    task.backers = [each.device.id for each in voters if each.vote.value == value] if remembers else []
 
 
 def _note_support(task: TaskTrust, voters: list[Voter], value: str) -> None:

@@ -12,12 +12,20 @@ from jobcache.contract.leases import TASK_CLASSES
 from jobcache.trust.faults import is_kept_off
 from jobcache.trust.policy import DAY, Policy
 from jobcache.trust.records import Device, Ledger, Round, Scope, TaskTrust
-from jobcache.trust.standing import is_proven, is_trusted, is_vetted, may_vote, same_voice, scores_in
+from jobcache.trust.standing import (
+    is_proven,
+    is_trusted,
+    is_vetted,
+    may_vote,
+    patience,
+    same_voice,
+    scores_in,
+)
 
 FEW = 3  # No work is kept for a kind of device that fewer cohorts than this have.
 HEAD_START_SECONDS = 600.0  # How long a refresh is kept for proven devices.
 DEMOTION_SECONDS = 2 * DAY  # How long a lost vote costs a proven device its first call on that family.
-LONGEST_BACKOFF = 12  # Times the patience.
+LONGEST_BACKOFF = 8  # Times the patience.
 
 
 def task_classes(
@@ -75,7 +83,7 @@ def may_take(
         # Nobody else came. A second look can mend a slip, though it never adds a voice.
         longest = LONGEST_BACKOFF * policy.patience_seconds
         backoff = longest if task.round.audit else min(votes[-1].at - task.round.opened, longest)
-        return waited >= max(policy.patience_seconds, backoff)
+        return waited >= max(patience(policy, ledger.fleet), backoff)
     return True
 
 

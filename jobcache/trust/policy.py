@@ -37,12 +37,14 @@ class Policy(Model):
     max_votes: Number = Field(7, description="After so many, take the best value that two cohorts support.")
     audit_rate: Share = Field(0.05, description="Share of lone writes that a second device checks.")
     canary_rate: Share = Field(0.0, description="Extra leases whose answer is known, per ordinary lease.")
-    test_rate: Share = Field(0.4, description="Share of sure changes that an unproven device checks.")
+    test_rate: Share = Field(0.2, description="Share of sure changes that an unproven device checks.")
     bare_rate: Share = Field(0.25, description="Share of leases that carry no validators.")
     prefer_seconds: Seconds = Field(
         3 * HOUR, description="How long work is kept for the devices that suit it."
     )
-    patience_seconds: Seconds = Field(4 * HOUR, description="When a round stops expecting another cohort.")
+    patience_seconds: Seconds = Field(
+        6 * HOUR, description="When a round stops expecting another cohort. A third of it in a tiny fleet."
+    )
     admit_alone: bool = Field(False, strict=True, description="Then believe any cohort that repeats itself.")
 
     start: LogOdds = Field(-3.0, description="A newcomer's scores.")
@@ -76,16 +78,6 @@ class Policy(Model):
             if getattr(self, low) >= getattr(self, high):
                 raise ValueError(f"`{low}` must be below `{high}`")
         return self
-
-    @property
-    def predicted_overhead(self) -> tuple[float, float] | None:
-        """The least and most overhead that tuning measured for it, over the scenarios of its study."""
-        match self.provenance.get("predicted_overhead"), self.provenance.get("on_fresh_seeds"):
-            case [int() | float() as least, int() | float() as most], _:
-                return least, most
-            case _, {"overhead": int() | float() as most}:
-                return most, most
-        return None
 
     @property
     def missed_its_budget(self) -> bool:

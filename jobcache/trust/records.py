@@ -52,7 +52,7 @@ class Device(Struct, gc=False):
     # Each is "trait scope", where a lost vote or its history left it worse than a newcomer.
     penalized_scopes: list[str] = field(default_factory=list, name="blots")
     streak: int = 0  # New values that it has had right in a row, up to `proven_after`.
-    noticed: int = 0  # Changes that it has seen in a row when it checked another's claim, likewise.
+    noticed: int = 0  # Changes that it has seen as a verifier. Hiding one takes it below zero.
     lost_at: dict[str, float] = {}  # When it last lost a vote, by family.
     lost_classes: list[str] = []
     breached_at: float | None = None  # When it last worked against its own resource policy.
@@ -156,7 +156,7 @@ class TaskTrust(Struct, gc=False, omit_defaults=True):
     alone: str | None = None  # The unvouched device on whose word alone the value rests.
     unconfirmed: bool = False  # No reading has followed the round that wrote it, and nobody vouched for it.
     previous: str | None = None  # While it is unconfirmed, the value that it replaced,
-    backers: list[str] = []  # and the devices that voted for the change.
+    backers: list[str] = []  # and the devices that voted for it.
     rival: str | None = None  # The value that last lost a round here.
     changes: float = 0.0
     watched: float = 0.0  # Seconds.

@@ -66,8 +66,8 @@ class Scorer(Struct, gc=False):
                 # The chance that the page really differed between this reading and the winners'.
                 moved = -expm1(-rate * max(0.0, times[0] - vote.at, vote.at - times[-1]))
                 self._lose(voter, source, "laziness" if echoed else trait, moved)
-        if task.unconfirmed and winner == task.previous:
-            self._demote_backers(task, voters[0].vote.scope.family)
+        if task.unconfirmed and winner != task.value:
+            self._look_back(task, winner, voters[0].vote.scope.family)
 
     def _pass(
         self, voter: Voter, task: TaskTrust, source: SourceStats, trait: Trait, changed: bool, first: bool
@@ -93,7 +93,7 @@ class Scorer(Struct, gc=False):
         device.lost_at[family] = self.now
         if trait == "laziness":
             step, cause = log(max(1.0, LAZY_ECHO / honest)), "said unchanged after others had seen a change"
-            device.noticed = 0
+            device.noticed = -policy.proven_after  # Slips never look like this, so the way back is long.
             if voter.scores.laziness < policy.start:  # Otherwise its "unchanged" was never enough alone.
                 self.consequences.append(Consequence("reread", device.id, f"it {cause}"))
         else:
@@ -123,14 +123,16 @@ class Scorer(Struct, gc=False):
                 self.step(voter, each, -excess, "its lost votes were put down to a shared fault")
         return True
 
-    def _demote_backers(self, task: TaskTrust, family: str) -> None:
-        """A change that the very next reading takes back was likelier a lie that two devices agreed on.
+    def _look_back(self, task: TaskTrust, winner: str, family: str) -> None:
+        """Judge those who agreed on a value that the very next reading has replaced.
 
-        Some pages do flap, so this costs those devices their place among the proven, and no score.
+        It was likelier a lie than a quick edit if the earlier value is back, or if one of them has since
+        turned out badly. Some pages do flap, so that costs them their place among the proven, and no score.
         """
-        for name in task.backers:
-            if device := self.ledger.devices.get(name):
-                device.streak, device.noticed, device.lost_at[family] = 0, 0, self.now
+        backers = [self.ledger.devices[name] for name in task.backers if name in self.ledger.devices]
+        if winner == task.previous or any(each.overall.worst > 0 for each in backers):
+            for device in backers:
+                device.streak, device.noticed, device.lost_at[family] = 0, min(0, device.noticed), self.now
 
     def learn(self, source: SourceStats, voters: list[Voter], winner: str) -> None:
         """A round too doubtful to blame anyone still shows how often devices disagree here."""

@@ -9,6 +9,7 @@ DISCOUNT = FIXED["discount"]  # The share of earned trust that carries over to a
 COHORT_LIMIT = FIXED["cohort_limit"]  # So many revocations close a cohort.
 CENSUS_SIZE = 64  # A census of a larger fleet counts only so many of its devices, always the same ones.
 MOST_PROVEN = 6  # Cohorts in a census, unless more have a full record. That is a tenth of a large fleet.
+TINY_FLEET = 5  # Cohorts.
 SHORTEST_RECORD = 2  # That counts as proven.
 
 
@@ -90,6 +91,16 @@ def census(policy: Policy, active: Iterable[Device]) -> Fleet:
         proven_from=proven_from,
         unproven=sum(min(each.noticed, each.streak) < proven_from and not each.vouched for each in devices),
     )
+
+
+def is_tiny(fleet: Fleet) -> bool:
+    """Whether so few cohorts are active that often none is online to verify another."""
+    return 0 < fleet.cohorts <= TINY_FLEET
+
+
+def patience(policy: Policy, fleet: Fleet) -> float:
+    """Seconds after which a round stops expecting another cohort, and its own voters may look again."""
+    return policy.patience_seconds / 3 if is_tiny(fleet) else policy.patience_seconds
 
 
 def version_of(ledger: Ledger, family: str, version: str) -> Version:

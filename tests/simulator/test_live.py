@@ -59,3 +59,26 @@ def test_fleets_of_any_size_cover_their_ads_and_keep_their_standing(tmp_path, de
 def test_one_stranger_alone_is_shown_as_waiting(tmp_path):
     metrics = simulate(PLAIN, store=tmp_path / "s.db", devices=1, ads=2, days=2, window_hours=12).metrics
     assert (metrics["coverage"], metrics["waiting"], metrics["wrongly_revoked"]) == (0, 2, 0)
+
+
+def test_both_modes_agree_on_one_shot_tasks_with_their_audits_and_rechecks(tmp_path):
+    scenario = Scenario(
+        mix=[(0.25, Sleeper(Liar(), turns=4))], one_shot=True, devices=4, ads=90, ads_per_source=30,
+        families=1, days=6, window_hours=144, offline_hours=0, shared_cohorts=0,
+    )  # fmt: skip
+    policy = Policy(audit_rate=0.3)
+    live, memory = (simulate(scenario, policy, trace=True, store=to) for to in (tmp_path / "s.db", None))
+    assert live.votes.drop("reason").equals(memory.votes.drop("reason"))
+    assert memory.votes["reason"].str.contains("audit").any()
+    assert not memory.votes["true"].all()
+
+
+def test_canaries_cost_about_as_much_in_a_real_broker(tmp_path):
+    """A broker picks its canaries by draws of its own, so the runs can't be equal."""
+    scenario = PLAIN.but(devices=4, ads=30, ads_per_source=30, error_rate=0, offline_hours=0, warm_up=0.3)
+    plain, memory, live = (
+        simulate(scenario, Policy(canary_rate=rate), store=to).metrics["overhead"]
+        for rate, to in ((0.0, None), (1.0, None), (1.0, tmp_path / "s.db"))
+    )
+    assert min(memory, live) - plain > 0.5
+    assert live == pytest.approx(memory, abs=0.3)

@@ -13,7 +13,8 @@ def test_the_fleet_notebook_reports_the_run_that_it_names(tmp_path):
 def test_the_tuning_notebook_writes_a_policy_and_replays_real_votes(tmp_path):
     simulate("clean", store=tmp_path / "votes.db", devices=5, ads=6, days=3)
     (tmp_path / "labels.csv").write_text("task,worker,label\n1,a,x\n1,b,x\n2,a,y\n2,b,y\n", encoding="utf-8")
-    small = {"ads": 60, "devices": 12, "days": 14, "seeds": 2, "scenarios": ["junk"]}
+    small = {"ads": 60, "devices": 12, "days": 14, "seeds": 2, "trials": 3}
+    small["scenarios"] = [{"name": "mine", "mix": [{"devices": 0.1, "behaviour": "Liar"}]}]
     run = run_notebook("trust_tuning", tmp_path, replay="votes.db", labels="labels.csv", **small)
     assert (
         Policy.load(tmp_path / "policy.json").provenance["fresh_seeds"]
@@ -22,3 +23,14 @@ def test_the_tuning_notebook_writes_a_policy_and_replays_real_votes(tmp_path):
     )
     assert {row["votes"] for row in run.summary["replays"]} == {"store", "labels"}
     assert run.charts == 4
+    assert run.summary["worlds"][0]["mix"] == [{"devices": 0.2, "behaviour": "Liar", "rate": 1.0}]
+    assert run.summary["worlds"][0]["adaptive"]
+
+
+def test_the_worst_case_notebook_reports_each_policys_worst_cheat(tmp_path):
+    small = {"ads": 80, "devices": 15, "days": 12, "trials": 4, "policies": ["default", "none"]}
+    run = run_notebook("worst_case", tmp_path, **small)
+    ours, unchecked = run.summary["worst"]
+    assert ours["wrong_ppm"] < unchecked["wrong_ppm"]
+    assert "The worst cheat found leaves default wrong for" in run.text
+    assert run.charts == 1

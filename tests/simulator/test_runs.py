@@ -10,7 +10,8 @@ from jobcache.cli import main
 from jobcache.contract import BadInput
 from jobcache.lab.simulator import SCENARIOS, Behaviour, Scenario, Scheme, simulate
 from jobcache.lab.simulator.model.baselines import BASELINES
-from jobcache.lab.simulator.model.behaviours import Buggy
+from jobcache.lab.simulator.model.behaviours import Buggy, Lazy, Liar, Misreader, Sleeper
+from jobcache.lab.simulator.model.scenarios import scenario_of
 from jobcache.trust import Policy
 
 TINY = {"ads": 80, "ads_per_source": 8, "devices": 20, "days": 12}
@@ -157,3 +158,56 @@ def test_the_command_takes_a_policy_file_and_agrees_with_the_function(tmp_path):
     assert "boinc" in CliRunner().invoke(main, ["simulate", "-p", "boinc", *size]).output
     refused = CliRunner().invoke(main, ["simulate", "--set", "days=soon"])
     assert (refused.exit_code, "days" in refused.output) == (1, True)
+
+
+@pytest.mark.parametrize("scenario", ["shirk", "withhold"])
+def test_hidden_changes_do_less_harm_than_under_confirm_on_change(scenario):
+    ours, theirs = (simulate(scenario, policy, **SMALL).metrics for policy in ("default", "confirm"))
+    assert 2 * ours["wrong_ppm"] < theirs["wrong_ppm"]
+
+
+def test_a_shared_fault_gets_nobody_revoked():
+    result = simulate(Scenario(mix=[(1 / 3, Misreader(share=1, since=10, until=30))]), trace=True, **SMALL)
+    assert result.scores["cause"].str.contains("shared fault").any()
+    assert result.metrics["wrongly_revoked"] == 0
+
+
+def test_lists_make_ads_fresher_and_a_strangers_stale_list_is_caught():
+    plain, listed = (simulate("rhythms", **SMALL, lists=share).metrics for share in (0, 1))
+    assert listed["mismatch"] * listed["leases"] < 0.8 * plain["mismatch"] * plain["leases"]
+    lazy = Scenario(mix=[(0.2, Sleeper(Lazy(), turns=10))], lists=1, adaptive=True)
+    ours, unchecked = (simulate(lazy, policy, **SMALL).metrics for policy in ("default", "none"))
+    assert ours["caught"] > 0.3
+    assert 10 * ours["wrong_ppm"] < unchecked["wrong_ppm"]
+
+
+@pytest.mark.parametrize("name", SCENARIOS)
+def test_a_scenario_survives_json(name):
+    written = json.loads(json.dumps(SCENARIOS[name].as_json(), allow_nan=False))
+    assert scenario_of(written).as_json() == written
+
+
+def test_the_command_takes_a_scenario_file_and_a_share_of_cheats(tmp_path):
+    mix = [{"devices": 0.05, "behaviour": "sleeper", "turns": 2, "then": {"behaviour": "Liar"}}]
+    (path := tmp_path / "mine.json").write_text(json.dumps({"mix": mix, **TINY}), encoding="utf-8-sig")
+    ran = json.loads(
+        CliRunner().invoke(main, ["simulate", "-s", str(path), "--cheats", "0.2", "--json"]).output
+    )
+    same = simulate(Scenario(mix=[(0.2, Sleeper(Liar(), turns=2))]), **TINY)
+    assert (ran["scenario"], ran["overhead"]) == ("mine at 20%", same.metrics["overhead"])
+
+
+@pytest.mark.parametrize(
+    ("entry", "message"),
+    [
+        ({"devices": 0.1, "behaviour": "Lasy"}, "Try Lazy"),
+        ({"behaviour": "Lazy"}, "needs `devices`"),
+        ({"devices": 0.1, "behaviour": "Lazy", "rat": 1}, "did you mean `rate`"),
+        ({"devices": 0.1, "behaviour": "Colluder", "share": 20}, "`share` must be from 0 to 1"),
+        ({"devices": 0.1, "behaviour": "Cheat", "says": "maybe"}, "`says` can't be 'maybe'"),
+        ({"devices": 0.1, "behaviour": "Sleeper"}, "`then`"),
+    ],
+)
+def test_a_wrong_behaviour_is_named(entry, message):
+    with pytest.raises(BadInput, match=message):
+        simulate({"mix": [entry]})

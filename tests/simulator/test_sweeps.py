@@ -2,11 +2,19 @@ import joblib
 import polars as pl
 import pytest
 
+import jobcache
 from jobcache.contract import BadInput
 from jobcache.lab.simulator import Scheme, sweeps
 from jobcache.lab.simulator.fingerprints import fingerprint
 from jobcache.lab.simulator.sweeps import grid, summarize, sweep
-from jobcache.lab.simulator.tuning import choose, fleet_sizes, worst_case
+from jobcache.lab.simulator.tuning import (
+    choose,
+    fleet_sizes,
+    predicted_overhead,
+    rerun,
+    search_policies,
+    worst_case,
+)
 from jobcache.trust import Policy
 
 TINY = {"ads": 80, "ads_per_source": 8, "devices": 20, "days": 14, "offline_hours": 0}
@@ -93,14 +101,59 @@ def test_no_failure_is_reported_with_an_upper_bound():
 
 def test_the_cheapest_policy_within_the_budget_is_chosen_checked_and_saved(runs, tmp_path):
     assert not worst_case(runs).filter(policy="threshold=0.0001")["pareto"].item()
-    choice = choose(runs, POLICIES, ["junk"], 100, **TINY)
+    choice = choose(runs, POLICIES, ["junk"], 5000, 0.2, **TINY)
     assert (choice.label, choice.fits, choice.holds) == ("default", True, True)
     assert choose(runs, POLICIES, ["junk"], 1e6, 1, **TINY).label == "threshold=0.5"
     assert not choose(runs, POLICIES[2:], ["junk"], 100, **TINY).fits
-    provenance = Policy.load(choice.save(tmp_path / "policy.json")).provenance
-    assert (provenance["seeds"], provenance["fresh_seeds"]) == ([0, 1], [2, 3])
+    saved = Policy.load(choice.save(tmp_path / "policy.json"))
+    assert (saved.provenance["seeds"], saved.provenance["fresh_seeds"]) == ([0, 1], [2, 3])
+    assert not saved.adaptive_refresh, "it was tuned on a fixed schedule"
+    assert predicted_overhead(saved) == (choice.check["overhead"].item(),) * 2
+    assert rerun(tmp_path / "policy.json").policy == saved
     with pytest.raises(BadInput, match="wasn't tuned here"):
         choice.save(Policy().save(tmp_path / "by-hand.json"))
+
+
+def test_a_choice_is_judged_by_its_bound_and_says_how_many_seeds_would_settle_it(runs):
+    choice = choose(runs, POLICIES, ["junk"], 100, 1, **TINY)
+    assert (choice.label, choice.check["wrong_ppm"].item()) == ("default", 0)
+    assert choice.policy.missed_its_budget
+    exact = 3e6 * 48 / runs["ad_hours"][0] / 100
+    assert exact <= choice.seeds_needed <= 1.15 * exact
+    assert f"about {choice.seeds_needed} seeds" in repr(choice)
+
+
+def test_a_failed_study_spares_a_good_file_and_a_broker_warns_of_it(runs, tmp_path):
+    good = choose(runs, POLICIES, ["junk"], 5000, 0.2, **TINY).save(tmp_path / "policy.json")
+    before = good.read_bytes()
+    failed = choose(runs, POLICIES[2:], ["junk"], 100, **TINY).save(good)
+    assert (failed.name, good.read_bytes()) == ("policy.over-budget.json", before)
+    with jobcache.open(tmp_path / "jobs.db") as cache:
+        assert "error budget" in cache.admin.load_policy(failed).effect["warning"]
+        assert "warning" not in cache.admin.load_policy(good).effect
+
+
+def test_a_scheme_of_ones_own_can_be_chosen_but_not_saved(tmp_path):
+    class Trusting(Scheme):
+        def choose(self, task):
+            return task.votes[0][1]
+
+    policies = [Trusting(), Policy()]
+    choice = choose(sweep(policies, ["junk"], range(2), **TINY), policies, ["junk"], 1e6, 1, **TINY)
+    assert choice.label == "Trusting"
+    with pytest.raises(BadInput, match="a broker can't load"):
+        choice.save(tmp_path / "policy.json")
+
+
+def test_a_search_starts_from_the_default_and_finds_a_cheaper_policy():
+    space = {"threshold": (0.1, 0.5), "proven_after": (5, 10)}
+    tried, runs = search_policies(["clean"], 1e6, 1, range(2), 3, space, adaptive=True, **TINY)
+    choice = choose(runs, tried, ["clean"], 1e6, 1, adaptive=True, **TINY)
+    assert (tried[0], len(tried)) == (Policy(), 3)
+    assert choice.policy.threshold >= 0.1
+    assert choice.policy.adaptive_refresh
+    with pytest.raises(BadInput, match="did you mean `threshold`"):
+        search_policies(["clean"], space={"treshold": (0.1, 0.5)})
 
 
 def test_a_larger_fleet_keeps_up():

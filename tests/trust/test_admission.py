@@ -191,3 +191,23 @@ def test_any_votes_leave_sound_records_that_survive_json(votes, one_shot, thresh
             assert len({vote.device for vote in decision.votes if vote.value == cell.value}) > 1
     for record in (cell, bench.source, bench.ledger):
         assert msgspec.json.decode(msgspec.json.encode(record), type=type(record)) == record
+
+
+def test_two_votes_weigh_the_same_in_either_order():
+    def risk(*votes):
+        bench = Bench().vet("a")
+        return bench.round(bench.known(), *votes).risk
+
+    assert risk("a:new", "b:new") == pytest.approx(risk("b:new", "a:new"))
+
+
+@pytest.mark.parametrize(
+    ("names", "trusted", "served"), [("abc", "a", "x"), ("abc", "", None), ("abcdefgh", "a", None)]
+)
+def test_only_a_tiny_fleet_serves_what_a_trusted_device_saw_twice_and_still_checks_it(names, trusted, served):
+    bench, cell = Bench(names).vet(trusted).count(), TaskTrust()
+    bench.vote(cell, "a", "x")
+    bench.vote(cell, "a", "x", after=7 * HOUR)
+    assert cell.value == served
+    assert cell.round is not None
+    assert bench.may_take(cell, "b", hours=3)

@@ -79,7 +79,7 @@ def test_a_lone_device_looks_again_ever_more_seldom():
         if bench.may_take(cell, "a"):
             bench.vote(cell, "a", "x", after=0)
             looks.append(hour)
-    assert looks == [0, 4, 8, 16, 32, 64, 112, 160]
+    assert looks == [0, 2, 4, 8, 16, 32, 64, 112, 160]
 
 
 def test_trusted_devices_get_more_classes_and_fewer_canaries():

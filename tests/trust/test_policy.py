@@ -50,3 +50,11 @@ def test_a_wrong_policy_is_refused_by_name(tmp_path, text, message):
     (path := tmp_path / "policy.json").write_text(text, encoding="utf-8")
     with pytest.raises(BadInput, match=message):
         Policy.load(path)
+
+
+def test_a_file_with_settings_that_are_now_fixed_still_loads(tmp_path):
+    fixed = {"discount": 0.5, "reading_limit": 3, "cohort_limit": 3, "bar_after": 8, "bar_share": 0.4}
+    (path := tmp_path / "policy.json").write_text(json.dumps(fixed | {"threshold": 0.01}), encoding="utf-8")
+    assert Policy.load(path) == Policy.model_validate_json(path.read_text("utf-8")) == Policy(threshold=0.01)
+    with pytest.warns(UserWarning, match="`bar_after` is no longer a setting of a policy: it is 8"):
+        assert Policy(bar_after=3) == Policy()

@@ -194,3 +194,30 @@ def test_canaries_pass_and_fail_by_name(bench):
     cell = TaskTrust(True, "x", 1e-4)
     assert not bench.vote(cell, "b", "junk", canary=True).changed
     assert "failed a canary" in [change.cause for change in bench.vote(cell, "f", "x").score_changes]
+
+
+def test_hiding_a_change_costs_a_proven_place_for_long_and_has_the_rest_read_again():
+    bench = Bench().prove("abcfgh").count()
+    assert "reread" in kinds(bench.round(bench.known(), "f:new", "a:old", "g:new", "h:new"))
+    for _ in range(bench.policy.proven_after):
+        bench.round(bench.known(), "f:new", "a:new")
+    assert not trust.is_proven(bench.count().ledger.fleet, bench["a"])
+
+
+@pytest.mark.parametrize(("then", "proven"), [("old", False), ("newer", True)])
+def test_a_change_that_is_taken_back_at_once_costs_its_backers_their_place(then, proven):
+    bench = Bench().prove("abcfgh").count()
+    cell = bench.known()
+    assert bench.round(cell, "a:lie", "b:lie").changed
+    bench.now += 2 * DAY
+    assert bench.round(cell, f"f:{then}", f"g:{then}").changed
+    assert [trust.is_proven(bench.ledger.fleet, bench[name]) for name in "ab"] == [proven, proven]
+    assert bench["a"].overall.worst == bench.policy.floor
+
+
+def test_a_proven_device_that_backed_a_known_liar_loses_its_place_once_the_value_falls():
+    bench, cell = Bench().prove("abcfgh").count(), TaskTrust()
+    assert bench.round(cell, "d:lie", "a:lie").admitted
+    bench["d"].overall.forgery = 3
+    assert bench.round(cell, "f:true", "g:true", after=DAY).changed
+    assert not trust.is_proven(bench.ledger.fleet, bench["a"])

@@ -131,7 +131,10 @@ class SetPolicy(Model):
 
     def apply(self, tx: Transaction, reason: str) -> Outcome:
         policy = trust.Policy.parse(self.policy)
-        return Outcome(effect=_changes(tx.policy, policy), action_id=controls.set_policy(tx, policy, reason))
+        effect = _changes(tx.policy, policy)
+        if policy.missed_its_budget:
+            effect["warning"] = "its own study did not show this policy to be within the error budget"
+        return Outcome(effect=effect, action_id=controls.set_policy(tx, policy, reason))
 
 
 class Configure(Model):

@@ -52,7 +52,7 @@ def _caller(*kinds: Kind) -> Callable[..., Awaitable[str]]:
     return caller_id
 
 
-async def _network(request: Request) -> str:
+async def network_of(request: Request) -> str:
     """A tag for the caller's /24 or /48 network. It is too short to give the address away."""
     try:
         address = ip_address(request.client.host if request.client else "")
@@ -63,7 +63,7 @@ async def _network(request: Request) -> str:
     return sha256(str(ip_network((address.packed, 24 if address.version == 4 else 48), strict=False)))[:3]
 
 
-Network = Annotated[str, Depends(_network)]
+Network = Annotated[str, Depends(network_of)]
 Served = Annotated[Parts, Depends(_parts)]
 DeviceId = Annotated[str, Depends(_caller("device"))]
 GatewayId = Annotated[str, Depends(_caller("gateway"))]

@@ -127,8 +127,8 @@ class TaskSelector:
             return [wanted_by_run(tx)]
         if self.device.vouched:
             return []
-        # This spares reading the rounds that `may_take` would refuse anyway.
-        patience_is_over = tasks.c.answered_at <= tx.now - tx.policy.patience_seconds
+        # This spares reading the rounds that `may_take` would refuse in a fleet of any size.
+        patience_is_over = tasks.c.answered_at <= tx.now - trust.patience(tx.policy, trust.Fleet(cohorts=1))
         mine = names(tasks.c.voters, self.device.cohort)
         return [or_(tasks.c.voters.is_(None), ~mine, patience_is_over)]
 

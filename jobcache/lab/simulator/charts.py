@@ -5,10 +5,11 @@ from itertools import cycle
 import polars as pl
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import PercentFormatter
+from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from jobcache.lab.charts import AMBER, BLUE, GREEN, GREY, RED, figure, name_panel
 from jobcache.lab.simulator.model.results import Result
+from jobcache.lab.simulator.model.schemes import Scheme
 from jobcache.trust import Policy
 
 
@@ -68,8 +69,11 @@ def capacity(sizes: pl.DataFrame) -> Figure:
     return chart
 
 
-def setting(summary: pl.DataFrame, name: str) -> Figure:
-    """Cost and harm against one setting, from the rows of `summarize` that vary only that one."""
+def setting(summary: pl.DataFrame, name: str, chosen: Policy | Scheme | None = None) -> Figure:
+    """Cost and harm against one setting, from the rows of `summarize` that vary only that one.
+
+    Upright lines mark the setting's value in the default policy, and in the `chosen` one.
+    """
     chart, (cost, harm) = figure(size=(8, 2.8), columns=2)
     for (scenario,), rows in summary.sort(name).group_by("scenario", maintain_order=True):
         for axes, metric in ((cost, "overhead"), (harm, "wrong_ppm")):
@@ -78,6 +82,9 @@ def setting(summary: pl.DataFrame, name: str) -> Figure:
             )
     values = summary[name].unique().sort().to_list()
     for axes, title in ((cost, "Overhead"), (harm, "Wrong cell-time, ppm")):
+        axes.axvline(getattr(Policy(), name), color=GREY, linestyle="--", linewidth=1, label="default")
+        if isinstance(chosen, Policy):
+            axes.axvline(getattr(chosen, name), color=GREEN, linestyle=":", linewidth=2, label="chosen")
         axes.set(xlabel=name, xscale="log" if name.endswith("threshold") else "linear")
         axes.set_xticks(values, [f"{value:g}" for value in values])
         axes.tick_params(axis="x", which="minor", length=0)
@@ -89,7 +96,7 @@ def setting(summary: pl.DataFrame, name: str) -> Figure:
 
 
 def pareto(worst: pl.DataFrame, chosen: str = "", budget: float | None = None) -> Figure:
-    """The frame of `tuning.worst_case`. Our own settings are blue, and the chosen one is green."""
+    """The frame of `tuning.worst_case`. Our settings are blue, the chosen one green, the default ringed."""
     chart, (axes,) = figure("Harm against cost, in each policy's worst scenario", size=(8, 4))
     shapes = cycle("s^DvP<X>")
     for rows in worst.iter_slices(1):
@@ -99,7 +106,9 @@ def pareto(worst: pl.DataFrame, chosen: str = "", budget: float | None = None) -
         point = rows["overhead"].item(), rows["wrong_ppm"].item()
         reach = _reach(rows, "wrong_ppm"), _reach(rows, "overhead")
         axes.errorbar(*point, *reach, color=colour, elinewidth=0.5, alpha=0.6)
-        label = name.replace("$", r"\$") if name == chosen or not ours else None
+        label = "chosen" if name == chosen else None if ours else name.replace("$", r"\$")
+        if name == "default":
+            axes.scatter(*point, s=170, facecolors="none", edgecolors=BLUE, label="default", zorder=4)
         axes.scatter(*point, marker="o" if ours else next(shapes), color=colour, label=label, zorder=3)
     axes.scatter([], [], color=BLUE, label="our other settings")
     front = worst.filter("pareto").sort("overhead")
@@ -110,6 +119,20 @@ def pareto(worst: pl.DataFrame, chosen: str = "", budget: float | None = None) -
         axes.axhline(budget, color=RED, linestyle="--", linewidth=1, label="budget")
     axes.set(xlabel="overhead", ylabel="wrong cell-time, ppm")
     axes.xaxis.set_major_formatter(PercentFormatter(1))
+    chart.legend(frameon=False, fontsize=9, loc="outside right center")
+    _ppm_scale(axes)
+    return chart
+
+
+def search(trials: pl.DataFrame) -> Figure:
+    """The frame `WorstCases.trials`: each cheat's harm as a dot, and the worst so far as a line."""
+    chart, (axes,) = figure("The search for each policy's worst cheat", size=(8, 3.6))
+    for (policy,), rows in trials.group_by("policy", maintain_order=True):
+        number, harm = rows["trial"] + 1, rows["wrong_ppm"]
+        (line,) = axes.step(number, harm.cum_max(), where="post", label=str(policy).replace("$", r"\$"))
+        axes.scatter(number, harm, s=12, color=line.get_color(), alpha=0.5)
+    axes.set(xlabel="trial", ylabel="wrong cell-time, ppm")
+    axes.xaxis.set_major_locator(MaxNLocator(integer=True))
     chart.legend(frameon=False, fontsize=9, loc="outside right center")
     _ppm_scale(axes)
     return chart

@@ -10,7 +10,7 @@ from jobcache.contract import BadInput
 from jobcache.lab.simulator.model.baselines import BASELINES
 from jobcache.lab.simulator.model.engine import Run
 from jobcache.lab.simulator.model.results import Result
-from jobcache.lab.simulator.model.scenarios import Scenario, scenario_of
+from jobcache.lab.simulator.model.scenarios import AnyScenario, scenario_of
 from jobcache.lab.simulator.model.schemes import Scheme, Trust
 from jobcache.trust import Policy
 
@@ -18,7 +18,7 @@ type AnyPolicy = str | PathLike[str] | Policy | Mapping[str, object] | Scheme | 
 
 
 def simulate(
-    scenario: str | Scenario = "mixed",
+    scenario: AnyScenario = "mixed",
     policy: AnyPolicy = "default",
     seed: int = 0,
     *,
@@ -28,6 +28,7 @@ def simulate(
 ) -> Result:
     """Run a simulated fleet on a virtual clock.
 
+    `scenario` is a built-in one's name, a JSON file, a Scenario or a mapping of its settings.
     `policy` is "default", a baseline's name, a policy file, a Policy or its settings, or a Scheme of your
     own. `settings` change the scenario, as in `devices=30, days=20`. `trace` keeps every vote and score
     change. With `store`, a path where there is no store yet, real Observations go through a real broker,
@@ -66,6 +67,7 @@ def scheme_of(policy: AnyPolicy) -> Scheme:
 
 
 def label_of(policy: AnyPolicy) -> str:
+    """A short name for a policy, in frames and charts."""
     match policy:
         case Policy():
             changed = policy.model_dump(exclude_defaults=True, exclude={"provenance"})

@@ -1,15 +1,17 @@
-"""The parameters of the two trust notebooks, and the sentences that state their results."""
+"""The parameters of the three trust notebooks, and the sentences that state their results."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import polars as pl
 from pydantic import Field
 
 from jobcache.lab import page
 from jobcache.lab.parameters import Parameters
+from jobcache.lab.simulator.attacks import WorstCases
 from jobcache.lab.simulator.crowd import CROWD_POLICY, compare
 from jobcache.lab.simulator.model.results import Result, shown
+from jobcache.lab.simulator.model.scenarios import Scenario, scenario_of
 from jobcache.lab.simulator.running import AnyPolicy, label_of
 from jobcache.lab.simulator.sweeps import SUMMARIZED, grid, unseen_ppm
 from jobcache.lab.simulator.tuning import Choice
@@ -20,6 +22,8 @@ SIMULATED = "The fleets are simulated, with invented parameters."
 
 
 class Size(Parameters):
+    """The size of a study's fleets, and its first seed."""
+
     devices: Count
     ads: Count
     days: Count
@@ -31,14 +35,31 @@ class Size(Parameters):
 
 
 class FleetParameters(Size):
-    scenario: str
+    """The parameters of `fleet_simulation.ipynb`."""
+
+    scenario: str | dict[str, Any]
     policy: str
     leases_per_hour: float = Field(gt=0)
     sizes: list[Count] = Field(min_length=1)
 
 
+class AttackParameters(Size):
+    """The parameters of `worst_case.ipynb`."""
+
+    policies: list[str] = Field(min_length=1)
+    most_cheats: float = Field(gt=0, lt=1)
+    trials: Count
+    fresh_seeds: int = Field(ge=2)
+
+
 class TuningParameters(Size):
-    scenarios: list[str] = Field(min_length=1)
+    """The parameters of `trust_tuning.ipynb`."""
+
+    scenarios: list[str | dict[str, Any]] = Field(min_length=1)
+    cheats: float = Field(ge=0, lt=1)
+    window_hours: Count
+    trials: Count
+    space: dict[str, list[int | float]] = Field(min_length=1)
     seeds: int = Field(ge=2)
     thresholds: list[float] = Field(min_length=1)
     audit_rates: list[float] = Field(min_length=1)
@@ -57,12 +78,20 @@ class TuningParameters(Size):
         return range(self.seed, self.seed + self.seeds)
 
     @property
+    def worlds(self) -> list[Scenario]:
+        """The scenarios at this size and share of cheats, with the refreshes that a broker would schedule."""
+        worlds = [scenario_of(scenario).but(**self.size, adaptive=True) for scenario in self.scenarios]
+        worlds = [each if each.one_shot else each.but(window_hours=self.window_hours) for each in worlds]
+        return [each.with_cheats(self.cheats) if self.cheats and each.cheats else each for each in worlds]
+
+    @property
     def policies(self) -> list[Policy]:
         """The default, with one setting changed at a time."""
         return [*grid(threshold=self.thresholds), *grid(canary_rate=self.canary_rates)]
 
 
 def of_policies(summary: pl.DataFrame, policies: list[Policy]) -> pl.DataFrame:
+    """The rows of a summary that belong to these policies."""
     return summary.filter(pl.col("policy").is_in([label_of(policy) for policy in policies]))
 
 
@@ -81,6 +110,7 @@ def readable(frame: pl.DataFrame, *first: str) -> page.Block:
 
 
 def fleet_verdict(result: Result) -> page.Block:
+    """One run's harm and cost, in sentences."""
     text = {name: shown(name, value) for name, value in result.metrics.items()}
     details = [
         f"{text['mismatch']} of cell-time differs from the live ad, counting edits not yet refreshed.",
@@ -118,6 +148,7 @@ def first_caught(result: Result) -> page.Block:
 
 
 def devices_needed(sizes: pl.DataFrame, ads: int) -> page.Block:
+    """The smallest fleet that keeps up, from the frame of `fleet_sizes`."""
     enough = sizes.filter("keeps_up")["devices"]
     if enough.is_empty():
         return page.paragraph(f"Even {sizes['devices'][-1]:,} devices don't keep up with {ads:,} ads.")
@@ -127,22 +158,42 @@ def devices_needed(sizes: pl.DataFrame, ads: int) -> page.Block:
 
 
 def tuning_verdict(choice: Choice, path: Path, p: TuningParameters) -> page.Block:
+    """The chosen policy, how sure the choice is, and where it was written."""
     details = [
         f"The budget is {p.wrong_ppm:,.0f} ppm of wrong cell-time and {p.wrongly_revoked:.1%} of honest "
-        f"devices revoked, as the mean of {p.seeds} seeds in each of {', '.join(p.scenarios)}.",
+        f"devices revoked, for upper bounds over {p.seeds} seeds in {', '.join(choice.check['scenario'])}.",
         f"It was written to {path}.",
         SIMULATED,
     ]
-    highest = choice.check.select(pl.col("wrong_ppm_high", "wrongly_revoked_high").max()).row(0)
-    if choice.holds and (highest[0] > p.wrong_ppm or highest[1] > p.wrongly_revoked):
-        details.insert(
-            1, "The upper bounds below exceed it, though. To be sure, use larger fleets or more seeds."
+    sure = choice.fits and choice.holds
+    if not sure:
+        details[1] += " The file says that it missed the budget, and a broker warns of that when it loads it."
+        details.insert(1, "Larger fleets narrow the bounds too." if choice.seeds_needed else "")
+    verdict = page.verdict(repr(choice), "good" if sure else "warn", filter(None, details))
+    return verdict + readable(choice.check, "scenario")
+
+
+def attack_verdict(found: WorstCases, p: AttackParameters) -> page.Block:
+    """The first policy's worst case, beside that of the best of the others."""
+    first, *others = found.worst.iter_rows(named=True)
+    harm = (
+        f"{shown('wrong_ppm', first['wrong_ppm'])} ppm (up to {shown('wrong_ppm', first['wrong_ppm_high'])})"
+    )
+    details = [f"That is when {first['scenario']}."]
+    if rival := min(others, key=lambda row: row["wrong_ppm"], default=None):
+        details.append(
+            f"The best of the others, {rival['policy']}, has {shown('wrong_ppm', rival['wrong_ppm'])} ppm."
         )
-    level: page.Level = "good" if choice.fits and choice.holds else "warn"
-    return page.verdict(repr(choice), level, details) + readable(choice.check, "scenario")
+    details += [
+        f"Each policy faced {p.trials} cheats, and its worst few again on {p.fresh_seeds} fresh seeds. "
+        "A longer search may find worse.",
+        SIMULATED,
+    ]
+    level: page.Level = "warn" if rival and rival["wrong_ppm"] < first["wrong_ppm"] else "good"
+    return page.verdict(f"The worst cheat found leaves {first['policy']} wrong for {harm}.", level, details)
 
 
-def replays(p: TuningParameters, policy: Policy) -> pl.DataFrame:
+def replays(p: TuningParameters, policy: AnyPolicy) -> pl.DataFrame:
     """The chosen policy on the real votes that the parameters name, beside others."""
     frames = []
     if p.replay:

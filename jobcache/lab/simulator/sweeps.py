@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from itertools import product
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import polars as pl
 from joblib import Parallel, delayed
@@ -13,10 +13,13 @@ from joblib import Parallel, delayed
 from jobcache.contract import BadInput
 from jobcache.lab.simulator.fingerprints import fingerprint
 from jobcache.lab.simulator.model.results import shown
-from jobcache.lab.simulator.model.scenarios import Scenario, scenario_of
+from jobcache.lab.simulator.model.scenarios import AnyScenario, Scenario, scenario_of
 from jobcache.lab.simulator.model.schemes import Scheme, Trust
 from jobcache.lab.simulator.running import AnyPolicy, label_of, scheme_of, simulate
 from jobcache.trust import Policy
+
+if TYPE_CHECKING:
+    import optuna
 
 SUMMARIZED = ("overhead", "wrong_ppm", "mismatch", "wrongly_revoked")
 CONFIDENCE = 0.95
@@ -30,7 +33,7 @@ def grid(base: Policy | None = None, **values: Iterable[object]) -> list[Policy]
 
 def sweep(
     policies: Iterable[AnyPolicy] | Mapping[str, AnyPolicy] = ("default",),
-    scenarios: Iterable[str | Scenario] = ("mixed",),
+    scenarios: Iterable[AnyScenario] = ("mixed",),
     seeds: Iterable[int] = range(3),
     *,
     jobs: int | None = None,
@@ -74,29 +77,47 @@ def summarize(runs: pl.DataFrame) -> pl.DataFrame:
     Seeing no failure doesn't mean that there are none, so no upper bound is below the rule of three: three
     wrong cells that last a freshness window each, or three revoked devices, in all that was simulated.
     """
+    settings = [name for name in runs.columns if name in Policy.model_fields]
+    parts = []
+    for part in runs.partition_by("policy", "scenario"):
+        seeds = part.height
+        bounds = [
+            bound
+            for name in SUMMARIZED
+            for bound in (
+                (pl.col(name).mean() - _margin(name, seeds)).clip(0).alias(f"{name}_low"),
+                upper_bound(name, seeds).alias(f"{name}_high"),
+            )
+        ]
+        means = pl.col(*SUMMARIZED, "caught", "hours_to_catch").mean()
+        parts.append(
+            part.select(
+                pl.col("policy", "scenario", *settings).first(), pl.len().alias("seeds"), means, *bounds
+            )
+        )
+    return pl.concat(parts)
+
+
+def upper_bound(metric: str, seeds: int) -> pl.Expr:
+    """The top of a metric's 95% interval over so many seeds, from the runs of one policy and scenario."""
+    mean = pl.col(metric).mean()
+    high = mean + _margin(metric, seeds)
+    if metric == "wrong_ppm":
+        least = unseen_ppm(pl.col("window_hours").first(), pl.col("ad_hours").mean() * seeds)
+    elif metric == "wrongly_revoked":
+        least = (3 / (pl.col("honest_devices").mean() * seeds)).clip(upper_bound=1)
+    else:
+        return high
+    return pl.when((mean == 0) | (high < least)).then(least).otherwise(high)
+
+
+def _margin(metric: str, seeds: int) -> pl.Expr:
+    """Half the width of Student's interval. One seed gives none."""
     from scipy.special import stdtrit
 
-    settings = [name for name in runs.columns if name in Policy.model_fields]
-    frame = runs.group_by("policy", "scenario", maintain_order=True).agg(
-        *(pl.col(name).first() for name in settings),
-        pl.len().alias("seeds"),
-        pl.col(*SUMMARIZED, "caught", "hours_to_catch").mean(),
-        pl.col(SUMMARIZED).std().name.suffix("_spread"),
-        wrong_ppm_least=unseen_ppm(pl.col("window_hours").first(), pl.col("ad_hours").sum()),
-        wrongly_revoked_least=(3 / pl.col("honest_devices").sum()).clip(upper_bound=1),
+    return (pl.col(metric).std() * float(stdtrit(seeds - 1, (1 + CONFIDENCE) / 2) / seeds**0.5)).fill_nan(
+        None
     )
-    seeds = frame["seeds"].cast(pl.Float64).to_numpy()
-    reach = pl.Series(stdtrit(seeds - 1, (1 + CONFIDENCE) / 2) / seeds**0.5).fill_nan(None)
-    for name in SUMMARIZED:
-        half = frame[f"{name}_spread"] * reach
-        high = frame[name] + half
-        if f"{name}_least" in frame.columns:
-            least = frame[f"{name}_least"]
-            high = least.zip_with(frame[name].fill_null(1) == 0, high.clip(lower_bound=least))
-        frame = frame.with_columns(
-            (frame[name] - half).clip(0).alias(f"{name}_low"), high.alias(f"{name}_high")
-        )
-    return frame.drop(pl.selectors.ends_with("_spread", "_least"))
 
 
 def unseen_ppm[T: (float, pl.Expr)](window_hours: T, ad_hours: T) -> T:
@@ -118,13 +139,24 @@ def as_text(summary: pl.DataFrame) -> str:
     )
 
 
+def new_study(direction: str, seed: int, trials: int) -> optuna.Study:
+    """A quiet, repeatable Optuna study that spends its first half on random trials."""
+    import optuna
+
+    optuna.logging.set_verbosity(optuna.logging.WARNING)
+    sampler = optuna.samplers.TPESampler(seed=seed, n_startup_trials=max(4, trials // 2))
+    return optuna.create_study(direction=direction, sampler=sampler)
+
+
 def _metrics(scenario: Scenario, scheme: Scheme, seed: int) -> dict[str, float]:
     return simulate(scenario, scheme, seed).metrics
 
 
 def _listed(things: Any) -> list[Any]:
     return (
-        [things] if isinstance(things, str | PathLike | Policy | Scenario | Scheme | type) else list(things)
+        [things]
+        if isinstance(things, str | PathLike | Mapping | Policy | Scenario | Scheme | type)
+        else list(things)
     )
 
 

@@ -2,7 +2,15 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Literal
+
+Says = Literal["lie", "unchanged", "junk"]
+About = Literal[
+    "anything", "changes", "unchanged ads", "validators", "no validators", "one family", "batches"
+]
+Collusion = Literal["none", "same ads", "in touch"]
+
+IN_TOUCH_DAYS = 0.5  # How long a ring backs up a member's false answer.
 
 
 @dataclass(slots=True)
@@ -207,3 +215,51 @@ class Sleeper(Behaviour):
 
     def answer(self, visit: Visit) -> str | None:
         return self.then.answer(visit) if visit.day >= self.turns else visit.live
+
+
+@dataclass
+class Cheat(Behaviour):
+    """A cheat that is described by parameters.
+
+    It `says` the ring's shared lie, "unchanged" or junk, at `rate`, in the leases that it is `about`. It does
+    so from day `turns` on, for a `duty` share of each week. With the `collusion` "same ads", all members pick
+    the same ads. Members that are "in touch" also repeat any false answer that another has just given.
+    """
+
+    says: Says = "lie"
+    about: About = "anything"
+    collusion: Collusion = "same ads"
+    rate: float = 0.2
+    turns: float = 10
+    duty: float = 1.0
+    joins: float = 0
+    cohorts: int | None = None
+    networks: int | None = None
+    stays_hours: float | None = None
+    returns_hours: float | None = None
+
+    def answer(self, visit: Visit) -> str:
+        if visit.day < self.turns:
+            return visit.live
+        if self.collusion == "in touch":
+            day, value = visit.ring.get(visit.ad, (0.0, ""))
+            if value and visit.day - day < IN_TOUCH_DAYS:
+                return str(value)
+        draw = visit.luck if self.collusion == "same ads" else visit.random()
+        if draw >= self.rate or (visit.day - self.turns) % 7 >= 7 * self.duty or not self._is_about(visit):
+            return visit.live
+        value = visit.lie() if self.says == "lie" else visit.junk() if self.says == "junk" else visit.served
+        if value and value != visit.live:
+            visit.ring[visit.ad] = visit.day, value
+        return value or visit.live
+
+    def _is_about(self, visit: Visit) -> bool:
+        return {
+            "anything": True,
+            "changes": visit.live != visit.served,
+            "unchanged ads": visit.live == visit.served,
+            "validators": visit.validators,
+            "no validators": not visit.validators,
+            "one family": visit.family == 0,
+            "batches": visit.batch > 1,
+        }[self.about]

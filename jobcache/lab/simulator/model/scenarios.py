@@ -1,7 +1,11 @@
 """The worlds that a fleet is tried in. Their parameters are invented, not measured."""
 
+import json
+from collections.abc import Mapping
 from difflib import get_close_matches
-from typing import Annotated, Self
+from os import PathLike
+from pathlib import Path
+from typing import Annotated, Any, Self
 
 from pydantic import ConfigDict, Field, model_validator
 
@@ -24,6 +28,7 @@ from jobcache.lab.simulator.model.behaviours import (
     Stealthy,
     Withholder,
 )
+from jobcache.lab.simulator.model.catalogue import behaviour_as_json, behaviour_of
 
 Share = Annotated[float, Field(ge=0, le=1)]
 Positive = Annotated[float, Field(gt=0)]
@@ -77,6 +82,25 @@ class Scenario(Model):
         """A checked copy with some settings changed."""
         return validate(type(self), dict(self) | settings, "the scenario")
 
+    @property
+    def cheats(self) -> float:
+        """The share of the devices that is not honest."""
+        return sum(share for share, kind in self.mix if not kind.honest)
+
+    def with_cheats(self, share: float) -> Self:
+        """A copy in which this share of the devices cheats, in the same proportions as here."""
+        if not self.cheats:
+            raise BadInput(f"Nobody cheats in the scenario {self.name}, so their share can't be set.")
+        mix = [(part if kind.honest else part / self.cheats * share, kind) for part, kind in self.mix]
+        return self.but(mix=mix, name=f"{self.name} at {share:.0%}")
+
+    def as_json(self) -> dict[str, Any]:
+        """Every setting, in the form that `scenario_of` reads."""
+        mix = [{"devices": share} | behaviour_as_json(kind) for share, kind in self.mix]
+        return self.model_dump(mode="json", exclude={"mix"}) | {"mix": mix}
+
+
+type AnyScenario = str | PathLike[str] | Scenario | Mapping[str, Any]
 
 _SLEEPER, _SYBIL = Sleeper(Careless(0.5)), Reenroller()
 _MIXED = (
@@ -122,11 +146,42 @@ SCENARIOS = {name: Scenario(name=name, mix=mix) for name, mix in ATTACKS.items()
 }
 
 
-def scenario_of(scenario: str | Scenario) -> Scenario:
+def scenario_of(scenario: AnyScenario) -> Scenario:
+    """The scenario that a name, a JSON file or a mapping of settings describes.
+
+    In a mapping or a file, `like` names a scenario to start from, and each entry of `mix` is an object
+    such as `{"devices": 0.2, "behaviour": "Colluder", "share": 0.1}`.
+    """
     if isinstance(scenario, Scenario):
         return scenario
+    if isinstance(scenario, Mapping):
+        settings = dict(scenario)
+        if isinstance(settings.get("mix"), list | tuple):
+            settings["mix"] = [_part_of_mix(part) for part in settings["mix"]]
+        return scenario_of(str(settings.pop("like", "clean"))).but(**{"name": "custom"} | settings)
     name = str(scenario).strip().lower().replace("_", "-")
+    if name.endswith(".json"):
+        return scenario_of({"name": Path(scenario).stem} | _read_settings(Path(scenario)))
     if name not in SCENARIOS:
         choices = get_close_matches(name, SCENARIOS, n=1) or SCENARIOS
         raise BadInput(f"There is no scenario {scenario!r}. Try {', '.join(choices)}.")
     return SCENARIOS[name]
+
+
+def _part_of_mix(part: object) -> object:
+    if not isinstance(part, Mapping):
+        return part
+    settings = dict(part)
+    if "devices" not in settings:
+        raise BadInput("Each entry of `mix` needs `devices`, the share of the fleet that behaves so.")
+    return settings.pop("devices"), behaviour_of(settings)
+
+
+def _read_settings(path: Path) -> dict[str, Any]:
+    try:
+        settings = json.loads(path.read_bytes())
+    except (OSError, ValueError, RecursionError) as error:
+        raise BadInput(f"Can't read {path} as a JSON scenario file: {error}") from None
+    if not isinstance(settings, dict):
+        raise BadInput(f"{path} must hold one JSON object, of a scenario's settings.")
+    return settings
