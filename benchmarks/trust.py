@@ -103,8 +103,10 @@ def table(policies: list[str], scenarios: list[Any], **how: Any) -> pl.DataFrame
     return summary
 
 
-def search(trials: int, seeds: range, jobs: int, resume: Path | None, **size: Any) -> None:
-    for policy in [*PEERS, "iterative"]:
+def search(
+    policies: list[str], trials: int, seeds: range, jobs: int, resume: Path | None, **size: Any
+) -> None:
+    for policy in policies:
         found = search_cheats([policy], trials=trials, fresh_seeds=len(seeds) + 1, **size)
         highest = found.trials.select(pl.col("wrong_ppm", "overhead", "wrongly_revoked").max()).row(
             0, named=True
@@ -207,6 +209,7 @@ def main() -> None:
     parser.add_argument("--quick", action="store_true", help="tiny fleets, only to see that it runs")
     parser.add_argument("--seeds", type=int, default=2)
     parser.add_argument("--trials", type=int, default=30, help="of the search, for each policy")
+    parser.add_argument("--policies", nargs="+", default=PEERS, help="of the search")
     parser.add_argument("--jobs", type=int, help="processes; two, or one if quick")
     parser.add_argument("--resume", type=Path)
     parser.add_argument("--crowd", type=Path)
@@ -218,7 +221,7 @@ def main() -> None:
         "attacks": lambda: table(PEERS, list(ATTACKS), **how),
         "glance": lambda: table(PEERS, ["clean", "mixed", "withhold"], **how),
         "unseen": lambda: table(PEERS, UNSEEN, **how),
-        "search": lambda: search(2 if args.quick else args.trials, **how),
+        "search": lambda: search(args.policies, 2 if args.quick else args.trials, **how),
         "cold": lambda: cold(**how),
         "freshness": lambda: freshness(**how),
         "speed": lambda: speed(**size),

@@ -40,12 +40,12 @@ class Consequence(Struct, gc=False):
     lose_class    `detail` is the task class
     recheck       call `reopen` on each task whose `alone` is this device, and lease it again
     reread        lease again each task that this device was the last to call unchanged
-    shared_fault  tell the operator that the device is kept off the family in `detail`
+    keep_off      tell the operator that the device is kept off the family in `detail`
     close_cohort  enroll no more devices in it
     bar_version   the subject is the family, and `detail` the version
     """
 
-    kind: Literal["revoke", "lose_class", "recheck", "reread", "shared_fault", "close_cohort", "bar_version"]
+    kind: Literal["revoke", "lose_class", "recheck", "reread", "keep_off", "close_cohort", "bar_version"]
     subject: str
     reason: str
     detail: str = ""

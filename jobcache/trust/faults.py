@@ -5,9 +5,12 @@ while their adapter's version stays the same. Cheats have no reason to stay with
 have no reason to begin together. So when several cohorts keep losing votes in one family and in no other,
 their devices are kept off that family instead of being scored. After a few days each is tried again, and
 one more lost vote there renews the pause. Nobody has to say that the fault has ended.
+
+The busiest device shows a fault days before the others do. So one that errs alone is paused too, once it is
+a suspect. Its losses still count, and it is revoked a few pauses later unless others have joined it.
 """
 
-from jobcache.trust.policy import DAY
+from jobcache.trust.policy import DAY, Policy
 from jobcache.trust.records import Device, Family, Fault, Ledger
 
 PAUSE_SECONDS = 3 * DAY
@@ -18,44 +21,49 @@ MOST_KEPT = 500  # Faults in one family's record.
 
 
 def is_kept_off(ledger: Ledger, device: Device, family: str, now: float) -> bool:
-    """Whether a shared fault keeps this device from working on a family."""
+    """Whether a fault keeps this device from working on a family."""
     record = ledger.families.get(family)
-    fault = record and record.faults.get(device.id)
-    return fault is not None and fault.shared and now < fault.until and not device.vouched
+    fault = record.faults.get(device.id) if record else None
+    return fault is not None and now < fault.until and not device.vouched
 
 
 def kept_off(family: Family, now: float) -> dict[str, Fault]:
-    """The devices that a shared fault keeps off this family."""
-    return {name: fault for name, fault in family.faults.items() if fault.shared and now < fault.until}
+    """The devices that are kept off this family. One whose fault is not `shared` has erred alone."""
+    return {name: fault for name, fault in family.faults.items() if now < fault.until}
 
 
-def note_loss(ledger: Ledger, device: Device, name: str, score: float, now: float) -> bool:
-    """Note a lost vote that would leave a device at `score` in a family. Is it part of a shared fault?"""
+def note_loss(
+    policy: Policy, ledger: Ledger, device: Device, name: str, score: float, again: bool, now: float
+) -> bool:
+    """Note a lost vote in a family, and return whether it is part of a shared fault.
+
+    It would leave the device at `score` there. `again` says that the same reading has lost other votes.
+    """
     family = ledger.families[name]
     family.faults = {key: each for key, each in family.faults.items() if now < each.until + MEMORY_SECONDS}
     known = family.faults.pop(device.id, None)
-    if device.vouched or not _is_otherwise_sound(device, name, now):
+    works_elsewhere = any(key.split()[1] != name for key in device.scopes)
+    if device.vouched or _errs_elsewhere(device, name, now) or not (works_elsewhere or device.noticed > 0):
         return False
-    if known and known.shared:
-        family.faults[device.id] = Fault(device.cohort, known.since, now + PAUSE_SECONDS, True)
-        return True
-    if (score <= 0 and not known) or len(family.faults) >= MOST_KEPT:
+    if (score <= policy.start and not (known and known.shared)) or len(family.faults) >= MOST_KEPT:
         return False
-    family.faults[device.id] = Fault(device.cohort, known.since if known else now, now + PAUSE_SECONDS)
-    current = [fault for fault in family.faults.values() if now < fault.until]
-    if not _is_shared(len({fault.cohort for fault in current}), ledger.fleet.cohorts):
-        return False
-    for fault in current:
-        fault.shared = True
-    return True
+    own = family.faults[device.id] = known or Fault(device.cohort, now, now)
+    own.repeated = own.repeated or (known is not None and not again)
+    own.until = max(own.until, now)
+    erring = [fault for fault in family.faults.values() if fault.repeated]
+    if own.repeated and _is_shared(len({fault.cohort for fault in erring}), ledger.fleet.cohorts):
+        for fault in erring:
+            if not fault.shared:
+                fault.shared, fault.until = True, now + PAUSE_SECONDS
+    if own.shared or (own.repeated and works_elsewhere and score > policy.suspect):
+        own.until = now + PAUSE_SECONDS
+    return own.shared
 
 
-def _is_otherwise_sound(device: Device, family: str, now: float) -> bool:
-    """Whether it has shown good work, and no recent loss in another family left it worse than a newcomer."""
+def _errs_elsewhere(device: Device, family: str, now: float) -> bool:
+    """Whether a recent loss in another family has left it worse there than a newcomer."""
     lost = {name for name, at in device.lost_at.items() if name != family and now - at < MEMORY_SECONDS}
-    if any(scope.split()[2] in lost for scope in device.penalized_scopes):
-        return False
-    return device.noticed > 0 or any(key.split()[1] not in (family, *lost) for key in device.scopes)
+    return any(scope.split()[2] in lost for scope in device.penalized_scopes)
 
 
 def _is_shared(erring: int, active: int) -> bool:

@@ -82,12 +82,13 @@ class Calibration(Struct, gc=False):
 
 
 class Fault(Struct, gc=False):
-    """A device that keeps losing votes in one family, and in no other."""
+    """A device that has lost votes in one family, and in no other."""
 
     cohort: str
     since: float
-    until: float  # When it is forgotten, unless it loses there again.
-    shared: bool = False  # Other cohorts do the same, so it is kept off the family until then.
+    until: float  # When its pause ends or, if it has none, when it last lost.
+    shared: bool = False  # Other cohorts keep losing there too, so its losses are not scored.
+    repeated: bool = False  # It has lost in more than one reading.
 
 
 class Family(Struct, gc=False):

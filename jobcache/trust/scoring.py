@@ -110,13 +110,15 @@ class Scorer(Struct, gc=False):
     def _shares_a_fault(self, voter: Voter, source: SourceStats, trait: Trait, step: float) -> bool:
         """Whether this loss is put down to a shared fault. If so, those that led up to it are forgiven."""
         device, family, score = voter.device, voter.vote.scope.family, getattr(voter.scores, trait)
-        before = kept_off(self.ledger.families[family], self.now)
-        after_loss = score if _lost_reading(voter, source) else score + step
-        if not note_loss(self.ledger, device, family, after_loss, self.now):
+        record, again = self.ledger.families[family], _lost_reading(voter, source) is not None
+        before = kept_off(record, self.now)
+        shared = note_loss(self.policy, self.ledger, device, family, score + step, again, self.now)
+        for name, fault in sorted(kept_off(record, self.now).items()):
+            if name not in before:
+                why = f"it keeps losing votes in this family alone{', as other cohorts do' * fault.shared}"
+                self.consequences.append(Consequence("keep_off", name, why, family))
+        if not shared:
             return False
-        why = "it is one of several cohorts' devices that keep losing votes in this family alone"
-        for name in sorted(kept_off(self.ledger.families[family], self.now).keys() - before):
-            self.consequences.append(Consequence("shared_fault", name, why, family))
         traits: tuple[Trait, ...] = "noise", "forgery"
         for each in traits:
             if (excess := getattr(voter.scores, each) - self.policy.start) > 0:

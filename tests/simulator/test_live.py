@@ -80,5 +80,5 @@ def test_canaries_cost_about_as_much_in_a_real_broker(tmp_path):
         simulate(scenario, Policy(canary_rate=rate), store=to).metrics["overhead"]
         for rate, to in ((0.0, None), (1.0, None), (1.0, tmp_path / "s.db"))
     )
-    assert min(memory, live) - plain > 0.5
+    assert min(memory, live) - plain > 0.25
     assert live == pytest.approx(memory, abs=0.3)

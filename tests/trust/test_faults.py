@@ -33,7 +33,7 @@ def lose_often(bench, names, scopes=(SCOPE,), times=8):
 
 def test_devices_that_err_together_in_one_family_are_kept_off_it_and_come_back():
     bench = fleet()
-    assert lose_often(bench, "abc").count("shared_fault") == 3
+    assert lose_often(bench, "abc").count("keep_off") == 3
     assert kept_off(bench) == ["a", "b", "c"]
     assert not any(bench[name].revoked for name in "abc")
     assert bench.may_take(TaskTrust(), "a", scope=OTHER)
@@ -52,10 +52,15 @@ def test_one_more_loss_renews_the_pause_for_as_long_as_the_fault_lasts():
     assert bench["a"].overall.worst <= bench.policy.start
 
 
-def test_one_owner_who_errs_alone_is_revoked():
+def test_one_owner_who_errs_alone_is_paused_and_then_revoked():
     bench = fleet()
     bench["b"].cohort = bench["c"].cohort = "a"
-    assert "shared_fault" not in lose_often(bench, "abc", times=12)
+    lose_often(bench, "abc")
+    assert kept_off(bench) == ["a", "b", "c"]
+    assert not any(bench[name].revoked for name in "abc")
+    for _ in range(4):
+        bench.now += 3 * DAY
+        lose_often(bench, "abc")
     assert all(bench[name].revoked for name in "abc")
 
 
@@ -67,5 +72,5 @@ def test_a_ring_that_lies_in_several_families_is_revoked():
 
 def test_newcomers_that_were_never_right_get_no_such_excuse():
     bench = fleet()
-    assert "shared_fault" not in lose_often(bench, "ijk")
+    assert "keep_off" not in lose_often(bench, "ijk")
     assert all(bench[name].revoked for name in "ijk")

@@ -74,16 +74,16 @@ class Leasing:
         if self.tx.run:
             return list(offered)  # the local device was installed with this broker
         problems = {
-            name: self.repository.outdated(name, version) or self._shared_fault(name)
+            name: self.repository.outdated(name, version) or self._kept_off(name)
             for name, version in offered.items()
         }
         self.notices += filter(None, problems.values())
         return [name for name, problem in problems.items() if not problem]
 
-    def _shared_fault(self, family: str) -> str | None:
+    def _kept_off(self, family: str) -> str | None:
         if not trust.is_kept_off(self.repository.ledger, self.device, family, self.tx.now):
             return None
-        return f"this device, like others, has misread {family} lately; it is tried again in a few days"
+        return f"this device has misread {family} lately; it is tried again in a few days"
 
     def _candidates(self, families: list[str]) -> Query:
         """Every lane that the device could work in, due or not."""
