@@ -3,7 +3,7 @@
 The truth is the current value, one of the claimed values, or something that nobody has reported. Each
 starts with a prior from how likely the ad is to have changed, and each vote multiplies it by the chance
 that this device would say so if it were true. The best is admitted once its risk, the share of all the
-others, is within the threshold. So "unchanged" from a proven device passes alone, and a change does not.
+others, is within the threshold. So "unchanged" from a good device passes alone, and a change does not.
 """
 
 from copy import copy
@@ -18,11 +18,13 @@ from jobcache.trust.scoring import Scorer
 from jobcache.trust.standing import is_proven, is_tiny, is_trusted, is_vetted, may_vote, patience, same_voice
 from jobcache.trust.voters import Voter, sigmoid, voter_of
 
-BAD_LIES = 0.3  # how often a bad device gives a wrong value
-PROBATION_ERROR = 0.1
-RIVAL_RETURNS = 0.1  # a value that lost here before is a habit of some devices: a ring, a bug or a region
-SURE_ENOUGH = 0.1  # to score a round that ran out of devices, or a small fleet would never catch a liar
-LEAST_CHANGE, MOST_CHANGE = 0.005, 0.9
+BAD_LIES = 0.3  # How often a bad device gives a wrong value.
+PROBATION_ERROR = 0.1  # How often a version on probation is taken to be wrong, at least.
+# A value that lost a round before is likely to be claimed again, by a ring, a bug or another region.
+RIVAL_RETURNS = 0.1
+# A round that ran out of devices is still scored up to this risk, or a small fleet would never catch a liar.
+SURE_ENOUGH = 0.1
+LEAST_CHANGE, MOST_CHANGE = 0.005, 0.9  # The bounds of the chance that an ad has changed.
 
 
 def decide(
@@ -41,7 +43,7 @@ def decide(
         votes, repeated = _join(policy, ledger, task.round, vote)
         voters = [voter_of(policy, ledger, source, other) for other in votes[:-1]] + voters
         if task.round.audit and votes[0].device == task.alone:
-            before = TaskTrust(task.one_shot, choices=task.choices)  # weigh the audited vote afresh
+            before = TaskTrust(task.one_shot, choices=task.choices)  # Weigh the audited vote afresh.
     rate = change_rate(policy, task, source)
     value, risk = weigh(policy, before, voters, rate)
     if latest.device.vouched:
@@ -105,7 +107,7 @@ def weigh(policy: Policy, task: TaskTrust, voters: list[Voter], rate: float) -> 
             wrong = max(wrong, BAD_LIES * bad) if value in weights else wrong
             weights.setdefault(value, unseen)
         elif value in weights:
-            wrong = bad  # slips never match, so strangers' agreement is only as good as their records
+            wrong = bad  # Honest slips never match, so only a bad device repeats a wrong value.
         else:
             wrong, weights[value] = slip, unseen
         if value == task.rival:

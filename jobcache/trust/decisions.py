@@ -27,10 +27,10 @@ class ScoreChange(Struct, gc=False):
     trait: Trait
     before: float
     after: float
-    overall: float  # the same trait across all scopes, afterwards
+    overall: float  # The same trait across all scopes, afterwards.
     cause: str
     at: float
-    ref: str  # of the vote that earned it
+    ref: str  # Names the vote that earned it.
 
 
 class Consequence(Struct, gc=False):
@@ -54,14 +54,14 @@ class Consequence(Struct, gc=False):
 class Decision(Struct, gc=False):
     """What became of a round once a vote was counted."""
 
-    code: str  # a key of REASONS
+    code: str  # A key of REASONS.
     admitted: bool
-    value: str | None  # the admitted value, or else the one that leads
+    value: str | None  # The admitted value, or else the one that leads.
     risk: float
     threshold: float
-    votes: Sequence[Vote]  # all that were weighed
-    changed: bool = False  # the task has a new value
-    audit: bool = False  # admitted, but its round stays open for a check
+    votes: Sequence[Vote]  # All that were weighed.
+    changed: bool = False  # The task has a new value.
+    audit: bool = False  # It was admitted, but its round stays open for a check.
     score_changes: Sequence[ScoreChange] = ()
     consequences: Sequence[Consequence] = ()
 

@@ -156,8 +156,8 @@ class TaskTrust(Struct, gc=False, omit_defaults=True):
     seen: float = 0.0
     alone: str | None = None  # The unvouched device on whose word alone the value rests.
     unconfirmed: bool = False  # No reading has followed the round that wrote it, and nobody vouched for it.
-    previous: str | None = None  # While it is unconfirmed, the value that it replaced,
-    backers: list[str] = []  # and the devices that voted for it.
+    previous: str | None = None  # While it is unconfirmed, the value that it replaced.
+    backers: list[str] = []  # While it is unconfirmed, the devices that voted for it.
     rival: str | None = None  # The value that last lost a round here.
     changes: float = 0.0
     watched: float = 0.0  # Seconds.

@@ -7,9 +7,10 @@ Lost votes from one reading of one source are not independent: an employer edits
 of a round, or a proxy serves an old copy. So after the first, they lift a score no higher than even odds. A
 reading that would have had the device revoked is noted as bad, and only several of those revoke it.
 
-Right answers are decided at once, while wrong ones wait for verifiers and are then lost in a heap. Scored in
-that order, a busy honest device would be revoked. So what it won below the floor *after* casting a vote
-offsets that vote's loss, as far as the loss would leave it worse than a newcomer. What it won before doesn't.
+Right answers are decided at once, while wrong ones wait for verifiers and may then be lost all together.
+Scored in that order, a busy honest device would be revoked. So the right answers that it gave *after* a wrong
+one, and that earned nothing because its score was at the floor, are set against that loss. That applies only
+as far as the loss would leave it worse than a newcomer, and earlier answers never count: trust can't be saved.
 """
 
 from math import expm1, log
@@ -23,10 +24,10 @@ from jobcache.trust.records import Cohort, Device, Ledger, LostReading, SourceSt
 from jobcache.trust.standing import COHORT_LIMIT, DISCOUNT
 from jobcache.trust.voters import Voter, calibrate, error_of_others
 
-LAZY_ECHO = 0.8  # how often a lazy device says "unchanged" of a changed ad
-LIMIT = 30.0  # of any score
-BREACH = 1.0
-READING_SECONDS = HOUR / 2
+LAZY_ECHO = 0.8  # How often a lazy device says "unchanged" of a changed ad.
+LIMIT = 30.0  # No score rises above this.
+BREACH = 1.0  # The step for working against its own resource policy.
+READING_SECONDS = HOUR / 2  # Votes at one source that are this close belong to one reading.
 READINGS_KEPT = 16
 BAD_READINGS = FIXED["reading_limit"]  # So many in a week revoke a device.
 # A version on probation is barred once it has lost so many votes, and over this share of them all.

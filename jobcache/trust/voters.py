@@ -8,22 +8,25 @@ from jobcache.trust.policy import Policy
 from jobcache.trust.records import Calibration, Device, Ledger, Scores, SourceStats, Version, Vote
 from jobcache.trust.standing import scores_in, version_of
 
-PRIOR_VOTES = 50  # a record outweighs the error rate that it inherits after so many votes
-MEMORY = 2000  # votes; older ones fade
+PRIOR_VOTES = 50  # A record outweighs the error rate that it inherits after so many votes.
+MEMORY = 2000  # Votes. Older ones fade.
 MOST_ERROR = 0.3
 ERRING_KEPT = 8
 
 
 class Voter(Struct, gc=False):
+    """A vote with the records that weigh it."""
+
     vote: Vote
     device: Device
-    scores: Scores  # in the vote's scope
+    scores: Scores  # In the vote's scope.
     version: Version
     family: Calibration
-    error: float  # of an honest device here
+    error: float  # How often an honest device errs at this source.
 
 
 def voter_of(policy: Policy, ledger: Ledger, source: SourceStats, vote: Vote) -> Voter:
+    """Gather the records for a vote, starting those that are missing."""
     device, scope = ledger.devices[vote.device], vote.scope
     version = version_of(ledger, scope.family, scope.version)
     calibrations = ledger.families[scope.family].calibrations
@@ -67,4 +70,5 @@ def calibrate(voter: Voter, source: SourceStats, erred: bool) -> None:
 
 
 def sigmoid(log_odds: float) -> float:
+    """The chance that log odds stand for."""
     return 1 / (1 + exp(-log_odds))

@@ -5,7 +5,7 @@ import pytest
 import jobcache
 from jobcache.contract import BadInput
 from jobcache.lab.simulator import Scheme, sweeps
-from jobcache.lab.simulator.fingerprints import fingerprint
+from jobcache.lab.simulator.run_keys import run_key
 from jobcache.lab.simulator.sweeps import grid, summarize, sweep
 from jobcache.lab.simulator.tuning import (
     choose,
@@ -74,14 +74,14 @@ def test_a_redefined_class_is_not_resumed_from_its_old_runs():
 
         return Mine()
 
-    assert fingerprint(define(1)) == fingerprint(define(1)) != fingerprint(define(2))
+    assert run_key(define(1)) == run_key(define(1)) != run_key(define(2))
 
 
 def test_a_changed_helper_or_list_in_a_notebook_is_not_resumed_either():
     def define(cells):
         notebook = {"Scheme": Scheme, "__name__": "notebook"}
         exec(f"{cells}\nclass Mine(Scheme):\n def choose(self, task): return pick(task)", notebook)
-        return fingerprint(notebook["Mine"]())
+        return run_key(notebook["Mine"]())
 
     cells = "NEEDED = [1]\ndef pick(task): return task.votes[NEEDED[0]] or pick(task)"
     edits = cells, cells.replace("[1]", "[2]"), cells.replace(" or ", " and ")

@@ -37,6 +37,7 @@ def read_labels(table: Table) -> pl.DataFrame:
 
 
 def read_truth(table: Table | None) -> dict[str, str]:
+    """Each task's true label."""
     return {} if table is None else dict(_tidy(read_table(table, [_TASK, _TRUTH]), "task", "truth").rows())
 
 

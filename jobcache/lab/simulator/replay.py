@@ -29,6 +29,8 @@ class Recorded:
 
 @dataclass(frozen=True, repr=False)
 class Replay:
+    """What a policy made of recorded votes."""
+
     policy: str
     answers: pl.DataFrame  # task, answer, decided, votes (used), and expected where it is known
     revoked: list[str]

@@ -11,10 +11,10 @@ import polars as pl
 from joblib import Parallel, delayed
 
 from jobcache.contract import BadInput
-from jobcache.lab.simulator.fingerprints import fingerprint
 from jobcache.lab.simulator.model.results import shown
 from jobcache.lab.simulator.model.scenarios import AnyScenario, Scenario, scenario_of
 from jobcache.lab.simulator.model.schemes import Scheme, Trust
+from jobcache.lab.simulator.run_keys import run_key
 from jobcache.lab.simulator.running import AnyPolicy, label_of, scheme_of, simulate
 from jobcache.trust import Policy
 
@@ -53,7 +53,7 @@ def sweep(
     runs = list(product(schemes, worlds, map(int, seeds)))
     if not runs:
         raise BadInput("A sweep needs at least one policy, one scenario and one seed.")
-    keys = [fingerprint(schemes[label], world, seed) for label, world, seed in runs]
+    keys = [run_key(schemes[label], world, seed) for label, world, seed in runs]
     done = _finished(resume)
     missing = {key: run for key, run in zip(keys, runs, strict=True) if key not in done}
     work = (delayed(_metrics)(world, schemes[label], seed) for label, world, seed in missing.values())
@@ -164,7 +164,7 @@ def _labelled(policies: list[AnyPolicy]) -> dict[str, AnyPolicy]:
     named: dict[str, AnyPolicy] = {}
     for policy in policies:
         other = named.setdefault(label_of(policy), policy)
-        if fingerprint(scheme_of(other)) != fingerprint(scheme_of(policy)):
+        if run_key(scheme_of(other)) != run_key(scheme_of(policy)):
             raise BadInput(f"Two policies are both called {label_of(policy)}. Pass a dict, to name each.")
     return named
 

@@ -12,9 +12,9 @@ import polars as pl
 
 from jobcache.common.files import atomic_write
 from jobcache.contract import VERSION, BadInput
-from jobcache.lab.simulator.fingerprints import fingerprint
 from jobcache.lab.simulator.model.scenarios import AnyScenario, scenario_of
 from jobcache.lab.simulator.model.schemes import Scheme, Trust
+from jobcache.lab.simulator.run_keys import run_key
 from jobcache.lab.simulator.running import AnyPolicy, label_of, scheme_of, simulate
 from jobcache.lab.simulator.sweeps import SUMMARIZED, new_study, summarize, sweep, upper_bound
 from jobcache.trust import Policy
@@ -127,7 +127,7 @@ def choose(
         "scenarios": [world.name for world in worlds],
         "worlds": [world.as_json() for world in worlds],
         "candidates": [_as_json(named[name]) for name in ranked["policy"]],
-        "data_hash": fingerprint(worlds),
+        "data_hash": run_key(worlds),
         "seeds": seeds,
         "fresh_seeds": fresh,
         "budget": budget,

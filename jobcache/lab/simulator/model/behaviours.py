@@ -48,7 +48,7 @@ class Behaviour:
     returns_hours: float | None = None  # re-enroll at this age, once revoked
 
     def answer(self, visit: Visit) -> str | None:
-        """The value to submit, or None to let the lease expire."""
+        """The value to submit, or None to let the lease expire. A list is answered ad by ad."""
         raise NotImplementedError
 
     def version(self, family: int, day: float) -> str:

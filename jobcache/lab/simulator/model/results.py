@@ -36,11 +36,14 @@ METRICS = {
 
 
 def shown(metric: str, value: float | None) -> str:
+    """A metric's value as text."""
     return "n/a" if value is None or isnan(value) else METRICS[metric][0].format(value)
 
 
 @dataclass(slots=True)
 class Hour:
+    """One hour's counts."""
+
     hour: int
     ads: int
     wrong: int
@@ -56,6 +59,8 @@ class Hour:
 
 @dataclass(slots=True)
 class VoteRow:
+    """One vote of a traced run, and what became of its task."""
+
     hour: int
     ad: int
     device: str

@@ -15,7 +15,7 @@ _DATA = (int, float, str, bytes, tuple, list, dict, set, frozenset, np.ndarray, 
 _LIBRARIES = ("jobcache", "builtins", "pydantic")
 
 
-def fingerprint(*parts: object) -> str:
+def run_key(*parts: object) -> str:
     """A hash of settings and of the code behind them, a notebook's own classes included."""
     return sha256(f"{_our_code()} {_described(parts, ())}".encode()).hexdigest()
 
