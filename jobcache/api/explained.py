@@ -28,10 +28,12 @@ class Explained:
 
     @property
     def history(self) -> pl.DataFrame:
+        """Each value that a field has had, with the vote that gave it."""
         return _frame(self.record.history)
 
     @property
     def votes(self) -> pl.DataFrame:
+        """Every vote that the store still holds on this ad, and what became of it."""
         return _frame(self.record.votes)
 
     def _block(self) -> blocks.Block:

@@ -20,6 +20,7 @@ _THREADS = min(4, os.process_cpu_count() or 1)
 
 
 def with_texts(store: Store, frame: pl.DataFrame) -> pl.DataFrame:
+    """The frame with the words of its long fields in place of their ids."""
     return pl.DataFrame(
         [load_texts(store, column) if column.name in LONG_FIELDS else column for column in frame]
     )

@@ -13,6 +13,7 @@ from polars.testing import assert_frame_equal
 
 import jobcache
 from jobcache import sample
+from jobcache.adapters.lever import Lever
 from jobcache.broker import Selection
 from jobcache.broker.admin.undo import undo
 from jobcache.broker.enrichment import regrouping
@@ -26,6 +27,7 @@ from jobcache.store.rows import update_in
 from jobcache.store.tables import ads
 from tests.broker.world import World
 from tests.enrich.ads import ad
+from tests.lab import boards
 from tests.released.contents import FOLDER, SOURCES
 
 
@@ -144,6 +146,39 @@ def test_a_newer_adapter_on_the_same_bytes_is_a_correction(local):
     assert local.feed()[1:] == [("corrected", "title", "Data Engineer", "Data Engineer II")]
 
 
+def test_a_move_and_a_removed_source_leave_the_past_as_it_was(tmp_path):
+    jobs, shown = [boards.job("a", 1), boards.job("a", 2)], []
+    with jobcache.open(tmp_path / "jobs.db") as cache:
+        for step in range(4):
+            if step == 2:
+                jobs[0]["hostedUrl"] += "/cook"
+            if step < 3:
+                boards.collect(cache, a=jobs)
+            else:
+                cache.remove_sources(boards.url("a"), with_ads=True)
+            shown.append((datetime.now(UTC), cache.ads()))
+        assert cache.changes()["kind"].to_list() == ["new", "new", "moved", "corrected", "corrected"]
+        for then, ads_then in shown:
+            assert_frame_equal(cache.ads(as_of=then), ads_then)
+
+
+def test_a_mended_adapter_corrects_the_entries_that_are_the_same_on_a_board_that_is_not(tmp_path):
+    class Mended(Lever):
+        spec = Lever().spec.model_copy(update={"version": "99"})
+
+        def parse_entry(self, *arguments):
+            ad = super().parse_entry(*arguments)
+            ad.set("title", ad.get("title").upper())
+            return ad
+
+    with jobcache.open(tmp_path / "jobs.db") as cache:
+        boards.collect(cache, a=[boards.job("a", 1), boards.job("a", 2)])
+    with jobcache.open(tmp_path / "jobs.db", adapters=[Mended()]) as cache:
+        boards.collect(cache, a=[boards.job("a", 1), boards.job("a", 2, text="Chef")])
+        changed = cache.changes().filter(field="title").select("kind", "after")
+        assert sorted(changed.rows()) == [("changed", "CHEF"), ("corrected", "COOK 1")]
+
+
 def test_an_ad_goes_stale_by_the_stores_latest_reading_and_a_sighting_reopens_it(local):
     local.publish(ad())
     local.pass_days(31)
@@ -151,6 +186,7 @@ def test_an_ad_goes_stale_by_the_stores_latest_reading_and_a_sighting_reopens_it
     local.collect("https://other.board.example/jobs")
     was_stale = now(local)
     assert local.cache.ads()["status"].to_list() == local.cache.roles()["status"].to_list() == ["stale"]
+    assert local.explain(0).status == "stale"
     local.collect()
     assert local.cache.ads()["status"].to_list() == ["open"]
     assert local.cache.ads(as_of=was_stale)["status"].to_list() == ["stale"]

@@ -10,9 +10,11 @@ from jobcache.broker.state.transaction import Transaction
 from jobcache.broker.voting.counting import votes_of
 from jobcache.contract import FIELDS, BadInput, ids
 from jobcache.store.ads import LONG_FIELDS, Ad, current_id, current_tasks, read_ads
+from jobcache.store.history import log
 from jobcache.store.rows import Record, by_key
 from jobcache.store.tables import Failure, TaskRow, tasks
 from jobcache.store.texts import read_texts
+from jobcache.trust.policy import DAY
 
 _VOTE_COLUMNS = (
     "vote_id", "device_id", "cohort", "adapter_id", "adapter_version", "cast_at", "answer", "digest", "state",
@@ -22,9 +24,11 @@ _VOTE_COLUMNS = (
 
 @dataclass(frozen=True)
 class Explanation:
+    """All that the store knows of one URL."""
+
     url: str
     ad_id: str | None  # none until a vote is admitted
-    status: str  # "open", "closed", "not_ad", "waiting" for another device, or "unread"
+    status: str  # "open", "stale", "closed", "not_ad", "waiting" for another device, or "unread"
     seen_at: float | None
     seen_by: str | None
     due_at: float | None
@@ -36,6 +40,7 @@ class Explanation:
 
 
 def explain(tx: Transaction, ad_id_or_url: str) -> Explanation:
+    """Trace each of an ad's cells to the vote that set it."""
     task, ad = _find(tx, ad_id_or_url.strip())
     votes = votes_of(tx, [task.task_id])[task.task_id]
     steps = steps_of(votes)
@@ -52,7 +57,7 @@ def explain(tx: Transaction, ad_id_or_url: str) -> Explanation:
     return Explanation(
         url=ad.row.url if ad else task.url,
         ad_id=task.ad_id,
-        status=gone or ("open" if ad else "waiting" if task.voters else "unread"),
+        status=gone or _status(tx, task, ad),
         seen_at=task.seen_at,
         seen_by=task.seen_by,
         due_at=task.due_at,
@@ -65,6 +70,13 @@ def explain(tx: Transaction, ad_id_or_url: str) -> Explanation:
         ],
         votes=[{name: getattr(vote, name) for name in _VOTE_COLUMNS} for vote in votes],
     )
+
+
+def _status(tx: Transaction, task: TaskRow, ad: Ad | None) -> str:
+    if ad is None:
+        return "waiting" if task.voters else "unread"
+    unseen = (log.latest_reading(tx.db) or 0) - (task.seen_at or 0)
+    return "stale" if unseen > log.STALE_DAYS * DAY else "open"
 
 
 def _find(tx: Transaction, ad_id_or_url: str) -> tuple[TaskRow, Ad | None]:
