@@ -1,3 +1,5 @@
+from random import Random
+
 import pytest
 
 from jobcache.api.cache import Cache
@@ -120,3 +122,28 @@ def test_the_index_follows_the_store_and_reads_only_what_changed(cache, local, m
 
 def test_an_empty_store_finds_nothing(local):
     assert Cache(local.broker.store).search("cook").is_empty()
+
+
+def test_no_query_breaks_the_search(cache):
+    random = Random(0)
+    pieces = [
+        '"',
+        "-",
+        " ",
+        " ",
+        "data",
+        "cook",
+        "c++",
+        "東",
+        "é",
+        "\0",
+        "\ud800",
+        "*",
+        "title:",
+        "OR",
+        "x" * 120,
+    ]
+    for _ in range(40):
+        query = "".join(random.choices(pieces, k=random.randrange(8)))
+        assert cache.search(query)["role_id"].is_unique().all()
+        assert "Cook" not in titles(cache.search(f"{query.replace('"', '')} -cook"))

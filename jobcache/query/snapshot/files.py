@@ -114,7 +114,10 @@ class Files:
 
     def _sweep(self, end: Position) -> None:
         assert self._folder
-        superseded = {part.rows for part in self._on_disk() if part.end.seq <= end.seq}
+        base = self._known[0].end  # another process may have written a newer one, which must stay
+        superseded = {
+            part.rows for part in self._on_disk() if part.end.seq <= (end if part.start == base else base).seq
+        }
         in_use = {part.rows for part in self._known if isinstance(part.rows, Path)}
         for path in {*self._folder.glob(f"{self._table}.*"), *self._folder.glob(f".*{UNFINISHED}")} - in_use:
             with suppress(OSError):

@@ -77,7 +77,7 @@ def _next_numbers(db: Connection, count: int) -> Sequence[int]:
     """Numbers above those of every transaction that commits before this one."""
     if db.dialect.name == "postgresql":
         # The lock is held until the commit. Reading the highest number would make all writers conflict.
-        db.exec_driver_sql("LOCK change_log IN SHARE ROW EXCLUSIVE MODE")
+        db.exec_driver_sql("SELECT pg_advisory_xact_lock('change_log'::regclass::oid::bigint)")
         return sorted(db.exec_driver_sql(_NEXT_NUMBERS, (count,)).scalars())
     first = head(db).seq + 1
     return range(first, first + count)
