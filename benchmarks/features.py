@@ -114,6 +114,21 @@ def _(bench: Bench) -> Steps:
     yield Step("again", partial(cache.sql, QUERY))
 
 
+@use("history", "Python")
+def _(bench: Bench) -> Steps:
+    cache = _opened(bench.store, "jobcache.query.snapshot", "pyarrow")
+    first = cache.changes(limit=1)
+    yield Step("changes, all", lambda: _found(cache.changes()))
+    yield Step("sql as_of, first", partial(cache.sql, QUERY, as_of=first["at"][0]))
+
+
+@use("import", "CLI")
+def _(bench: Bench) -> Steps:
+    dump = bench.folder / "dump.parquet"
+    _opened(bench.store).sql(f"from ads where status = 'open' limit {NEW_ADS}").write_parquet(dump)
+    yield Step(f"{NEW_ADS} ads", bench.command("import", dump, "--store", "imported.db"))
+
+
 @use("explain", "Python")
 def _(bench: Bench) -> Steps:
     cache, (ad_id,) = _opened(bench.store, "jobcache.api.explained"), _some(bench, "ad_id")

@@ -45,7 +45,10 @@ class ObserveHandler(TaskHandler):
     def claim(self, tx: Transaction, lane: LaneRow, task: TaskRow, answer: Observation) -> Claim | TaskError:
         match answer.answer:
             case "ad":
-                return claim_of(answer)
+                claim, spec = claim_of(answer), tx.specs.get(lane.adapter_id)
+                if spec and spec.list_carries_ads:  # so that the change log can tell a parser's fix from news
+                    claim.evidence["fingerprint"] = task.fingerprint
+                return claim
             case "unchanged":
                 return Claim("unchanged")
             case "not_ad" if not task.ad_id:

@@ -104,16 +104,13 @@ def _is_reread(steps: list[Step]) -> bool:
     earlier, later = steps[-2].vote, steps[-1].vote
     if (earlier.adapter_id, earlier.adapter_version) == (later.adapter_id, later.adapter_version):
         return False
-    hashes = {_content_hash(earlier), _content_hash(later)}
-    return len(hashes) == 1 and None not in hashes
+    return not _what_was_read(earlier).isdisjoint(_what_was_read(later))
 
 
-def _content_hash(vote: VoteRow) -> str | None:
-    evidence = msgspec.json.decode(
-        msgspec.json.encode(vote.evidence or {})
-    )  # a new vote's is partly raw JSON
-    found: str | None = evidence.get("observation", {}).get("content_hash")
-    return found
+def _what_was_read(vote: VoteRow) -> set[str]:
+    """The hashes of a vote's responses and of its entry in a list, whose other entries may have changed."""
+    evidence = msgspec.json.decode(msgspec.json.encode(vote.evidence or {}))  # a new one is partly raw JSON
+    return {evidence.get("observation", {}).get("content_hash"), evidence.get("fingerprint")} - {None}
 
 
 def _shows_an_ad(steps: list[Step]) -> bool:
