@@ -141,8 +141,11 @@ def _is_plainly_the_same(new: Values, old: Values) -> bool:
         return new_ids <= old_ids or old_ids <= new_ids
     if new.get("source_id") != old.get("source_id"):
         return False
-    return all(new.get(name) == old.get(name) for name in ("title", "description")) or (
-        new.get("source_id") not in (None, new.get("organization"))
+    if new.get("source_id") not in (None, new.get("organization")):  # some sites give their own name
+        return True
+    same_numbers = re.findall(r"\d+", new["url"]) == re.findall(r"\d+", old["url"])
+    return same_numbers and all(
+        name in new and new[name] == old.get(name) for name in ("title", "description")
     )
 
 
