@@ -10,6 +10,7 @@ the change log: every day, 3% of the ads change and all of them are seen.
 
 import argparse
 import json
+import os
 import shutil
 import subprocess
 import sys
@@ -33,6 +34,10 @@ DAILY_SHARE = 0.03
 QUERY = "select country_code, count(*) from {} where status = 'open' group by 1"
 SCAN = "from {} where status = 'open' and title ilike '%data%' and description ilike '%engineer%' limit 20"
 
+_DUMPED = (
+    "url", "title", "organization", "location", "description_html", "posted_at", "last_seen", "remote",
+    "employment_type", "salary_min", "salary_max", "salary_currency", "salary_period",
+)  # fmt: skip
 _DUCKDB = "import duckdb, polars, pyarrow"
 _OURS = "import jobcache, jobcache.api.cache, jobcache.query.search, jobcache.query.changes, numpy, pyarrow"
 _CHILD = """
@@ -122,15 +127,17 @@ def time_queries(path: Path, days: int) -> None:
 
 
 def time_import(folder: Path, count: int) -> None:
-    boards = Boards()
+    """Both start warm and use one core. The dump has the keys that the board gave, and no others."""
+    os.environ["JOBCACHE_CORES"], boards = "1", Boards()
     with jobcache.open(folder / "collected.db") as cache:
         cache.collect(Boards.url("warm", 20), Boards(), progress=False)
         started = time.process_time()
         cache.collect([Boards.url(f"board{n}", 250) for n in range(count // 250)], boards, progress=False)
         collecting = time.process_time() - started - boards.seconds
-        columns = ["url", "title", "organization", "location", "description_html", "posted_at", "last_seen"]
-        cache.ads().select(columns).write_parquet(folder / "dump.parquet")
+        dump = cache.ads().select(_DUMPED)
+        dump.head(count).write_parquet(folder / "dump.parquet")
     with jobcache.open(folder / "imported.db") as cache:
+        cache.import_ads(dump.tail(20), progress=False)
         started = time.process_time()
         new = cache.import_ads(folder / "dump.parquet", progress=False).new
         importing = time.process_time() - started
