@@ -79,9 +79,7 @@ def main(quick: bool) -> None:
         print(f"{name:<32}{milliseconds(read, text, 50 if quick else 500):>8.3f}")
 
     size = 1_000 if quick else 15_000
-    print(
-        f"\n{'Slowest hostile input':<32}{size:>8,}{size * 10:>8,}  characters, in CPU ms (target: ×10 or so)"
-    )
+    print(f"\n{'Slowest hostile input':<32}{size:>8,}{size * 10:>8,}  characters, in CPU ms")
     for name, read in READERS.items():
         read("xyzzy " * 20)
         large, piece = max(

@@ -53,12 +53,13 @@ class SourceList:
 
         from jobcache.broker.ads.employers import known_employers
 
-        schema = {"name": pl.String, "domain": pl.String, "sources": pl.List(pl.String), "why": pl.String}
+        texts, time = pl.List(pl.String), pl.Datetime("us", "UTC")
+        schema = pl.Schema({"name": str, "domain": str, "sources": texts, "why": str, "looked_at": time})
         rows = [
             (row.name, row.domain, row.sources, row.why, datetime.fromtimestamp(row.looked_at, UTC))
             for row in self.broker.read(known_employers)
         ]
-        return pl.DataFrame(rows, pl.Schema(schema | {"looked_at": pl.Datetime("us", "UTC")}), orient="row")
+        return pl.DataFrame(rows, schema, orient="row")
 
     def add_sources(self, sources: Sources, tags: Tags = ()) -> int:
         """Keep these sources for the next `collect()`, without reading them. Returns how many are new."""

@@ -145,7 +145,9 @@ def families_hinted(addresses: Counter[str]) -> list[BoardAdapter]:
 
 def answering(boards: list[Board], env: Env) -> tuple[list[Board], TaskFailure | None]:
     """Without the boards that are gone, or that are empty beside one with ads. Also why one is gone."""
-    full, empty, failure = [], [], None
+    full: list[Board] = []
+    empty: list[Board] = []
+    failure = None
     for board in boards:
         try:
             (full if board.first_page(env).found else empty).append(board)

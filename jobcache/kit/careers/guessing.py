@@ -43,8 +43,9 @@ def guess_boards(employer: Employer, env: Env, among: list[BoardAdapter] | None 
     strangers: list[str] = []
     failures: dict[str, TaskFailure] = {}
     for slug, family in guesses[:MAX_GUESSES]:
-        # With a domain to go by, a namesake is only looked for on the large systems.
-        is_rival = matches and slug == matches[0][0].slug and (family.id in _SHARES or not employer.domain)
+        # A namesake is looked for on the large systems and, with no domain to go by, on all but the slow.
+        is_worth_it = family.id in _SHARES or (not employer.domain and family.requests_per_minute >= 30)
+        is_rival = matches and slug == matches[0][0].slug and is_worth_it
         if (any(owner.titles for _, owner, _ in matches) and not is_rival) or family.id in failures:
             continue
         board = Board(family, family.named_board.format(slug), slug)
@@ -63,8 +64,8 @@ def guess_boards(employer: Employer, env: Env, among: list[BoardAdapter] | None 
         return _one_firm(employer, [match for match in matches if match[1].titles] or matches[:1])
     why = f"No board on {len(named)} systems proved to be this employer's"
     why += f": {'; '.join(strangers[:3])}." if strangers else "."
-    for failure in list(failures.values())[:1]:
-        return Guessed([], f"{why} One system could not be asked: {failure}", failure.code)
+    if first := next(iter(failures.values()), None):
+        return Guessed([], f"{why} One system could not be asked: {first}", first.code)
     return Guessed([], why)
 
 

@@ -8,10 +8,11 @@ from collections import Counter, defaultdict
 from typing import NamedTuple
 from urllib.parse import quote, unquote
 
+from jobcache.contract import TaskFailure
 from jobcache.kit.base.parsed import ParsedAd
 from jobcache.kit.careers.lists import is_job_title
 from jobcache.kit.html.document import Document, Posting
-from jobcache.kit.html.layout import Layout, Line, is_section
+from jobcache.kit.html.layout import MAX_LINES, Layout, Line, is_section
 from jobcache.kit.page.body import body_of, is_apply_control
 from jobcache.kit.page.reader import fill_from_page
 from jobcache.kit.page.schema import read_job_posting
@@ -19,7 +20,7 @@ from jobcache.kit.page.state import postings_in_state
 from jobcache.kit.page.summary import Summary
 from jobcache.kit.page.title import Title
 from jobcache.kit.vocabulary import fold
-from jobcache.kit.vocabulary.pages import is_generic, labels, mentions, word_key, words
+from jobcache.kit.vocabulary.pages import is_generic, is_one_of, labels, mentions, word_key, words
 
 ROUTE = "#!job="
 MIN_LENGTH = 120  # characters. With less, a title is only a teaser.
@@ -100,6 +101,10 @@ def _blocks(layout: Layout) -> list[Block]:
             named = sum(is_job_title(block.title.folded) for block in blocks)
             if 2 * named >= len(blocks) > len(best):
                 best = blocks
+    if (
+        len(best) > 1 and len(layout.lines) >= MAX_LINES
+    ):  # the jobs that were cut off must not pass for closed
+        raise TaskFailure("too_large", f"The page's jobs fill more than {MAX_LINES:,} lines.")
     return best
 
 
@@ -107,6 +112,8 @@ def _may_be_title(line: Line) -> bool:
     if not 3 < len(line.text) < MAX_TITLE_LENGTH or line.text[-1] in ".,;!?" or line.folded in labels():
         return False
     if line.is_link and any(run.href and not run.href.startswith(("#", "javascript:")) for run in line.runs):
+        return False
+    if is_one_of("sections", line.folded.rpartition(" ")[2]):  # "Baker: requirements" is a part of one ad
         return False
     is_bold = all(run.emphasis == "strong" or run.text.isspace() for run in line.runs)
     stands_out = line.heading or line.is_link or is_bold or line.box.tag in ("summary", "dt", "div", "header")
@@ -120,7 +127,7 @@ def _parted(shown: list[Line], titles: list[Line]) -> list[Block]:
     """Each title's lines end at the next title, or with the box or the section that it opens."""
     titles = [line for line in titles if line.heading or is_job_title(line.folded)]
     places = {line.index: at for at, line in enumerate(shown)}
-    blocks = []
+    blocks: list[Block] = []
     for title, following in zip(titles, [*titles[1:], None], strict=True):
         end = following.index if following else shown[-1].index + 1
         boxes = (box for box in title.box.lineage() if box.end - title.index > 1)
@@ -136,8 +143,17 @@ def _parted(shown: list[Line], titles: list[Line]) -> list[Block]:
             if line.index >= end or is_next_part:
                 break
             lines.append(line)
-        blocks.append(Block(title, lines))
+        if blocks and _continues(blocks[-1], Block(title, lines)):
+            blocks[-1].lines.extend(lines)
+        else:
+            blocks.append(Block(title, lines))
     return blocks
+
+
+def _continues(above: Block, block: Block) -> bool:
+    """An ad may repeat its title over each of its parts. A second job of that title repeats the parts too."""
+    before, after = ({line.folded for line in each.lines if is_section(line)} for each in (above, block))
+    return above.title.folded == block.title.folded and bool(after) and before.isdisjoint(after)
 
 
 def _has_text(block: Block) -> bool:

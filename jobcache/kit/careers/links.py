@@ -26,7 +26,8 @@ _NO_AD = re.compile(
 )
 _ARTICLES = re.compile(r"blog|news|stories|events?|tags?|categor(?:y|ies)|kategorie|search|suche", re.I)
 _ACTION = re.compile(
-    r"/(?:\w*(?:apply(?:ing)?|application|login|tofriend)|(?:job)?search|print|share|workflow)(?:[/.?]|$)",
+    r"/(?:\w*(?:apply(?:ing)?|application(?:s|methods)?|login|tofriend)|(?:job)?search(?:jobs|results)?"
+    r"|savejob|print|share|workflow)(?:[/.?]|$)",
     re.I,
 )
 _ID_PARAMETER = re.compile(r"(?:^|&)(?:(?:job|req|vacancy|position|posting|j)?[_-]?id|job|jk)=[\w-]+", re.I)

@@ -51,10 +51,13 @@ class _Link(NamedTuple):
     is_section: bool  # its words are those of a department, or of a part of any careers site
 
 
-def ads_in(page: Document) -> list[str]:
-    """The addresses of the ads on one page of a list, on the page's own site."""
+def ads_in(page: Document, *, only_sure: bool = False) -> list[str]:
+    """The addresses of the ads on one page of a list, on the page's own site.
+
+    With `only_sure`, a few links count only if they name jobs.
+    """
     urls: dict[str, str] = {}
-    for url in _linked_ads(page) or _ads_in_data(page):
+    for url in _linked_ads(page, only_sure) or _ads_in_data(page):
         with suppress(BadInput):
             urls.setdefault(normalize_url(url), public_url(url))
     urls.pop(normalize_url(page.url), None)
@@ -103,7 +106,7 @@ def whole_list(first: Document, env: Env) -> Discovery:
     return Discovery(urls=list(urls.values()), complete=note is None, note=note and note[:1000])
 
 
-def _linked_ads(page: Document) -> list[str]:
+def _linked_ads(page: Document, only_sure: bool) -> list[str]:
     """A list's links are alike in their address and markup, so each row of like links is judged as one."""
     rows: dict[tuple[object, ...], dict[str, _Link]] = defaultdict(dict)
     in_menu: dict[int, bool] = {}
@@ -121,7 +124,10 @@ def _linked_ads(page: Document) -> list[str]:
             if url not in row or not row[url].names_job:
                 row[url] = _judged(anchor, url)
     is_about_jobs = names_jobs(page.url) or mentions("jobs", word_key(page.title or ""))
-    return [link.url for row in rows.values() for link in _ads_of_row([*row.values()], is_about_jobs)]
+    ads = [_ads_of_row([*row.values()], is_about_jobs) for row in rows.values()]
+    # A stray link such as /jobs/advertise is only believed where nothing better is listed.
+    sure = [row for row in ads if len(row) > 2 or any(link.names_job or _ID.search(link.url) for link in row)]
+    return [link.url for row in (sure if sure or only_sure else ads) for link in row]
 
 
 def _ads_of_row(row: list[_Link], is_about_jobs: bool) -> list[_Link]:

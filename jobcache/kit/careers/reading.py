@@ -11,6 +11,7 @@ from jobcache.kit.base.parsed import ParsedAd
 from jobcache.kit.base.xmlstream import reader_of_response
 from jobcache.kit.careers import sources
 from jobcache.kit.careers.inline import ROUTE, inline_jobs, read_inline
+from jobcache.kit.careers.links import is_ad_address
 from jobcache.kit.html.document import Document
 from jobcache.kit.page import OtherPage, kind_of, read_response
 
@@ -54,7 +55,10 @@ def is_one_ad(source: str, env: Env, render: Render | None = None) -> bool:
     except TaskFailure as failure:
         if failure.code not in ("not_ad", "bad_response", "too_large", "closed"):
             raise
-        return failure.code == "closed" and (ROUTE in source or env.fetch(source).status != 200)
+        if failure.code != "closed":
+            return False
+        response = env.fetch(source.partition(ROUTE)[0])
+        return ROUTE in source or response.status != 200 or is_ad_address(response.url)
     return ROUTE in source or not sources.has_several_jobs(Document.of(env.fetch(source)))
 
 

@@ -84,12 +84,12 @@ def has_several_jobs(page: Document) -> bool:
     if not is_careers_address(page.url):
         return not page.job_postings and not is_ad_address(page.url) and len(inline_jobs(page)) > 1
     heads = [word_key(title) for title in page.titles.values()]
-    if len(lists.ads_in(page)) > 1 or len(jobs := inline_jobs(page)) > 1:
+    if len(lists.ads_in(page, only_sure=True)) > 1 or len(jobs := inline_jobs(page)) > 1:
         return True
     # The one job of today will make way for another, so it must not take the page's own address.
     is_for_any_job = any(mentions("many_jobs+working", head) for head in heads) and not page.job_postings
     return is_for_any_job and bool(
-        jobs or lists.ads_in(page) or boards.boards_in(page, boards.addresses_in(page))
+        jobs or lists.ads_in(page, only_sure=True) or boards.boards_in(page, boards.addresses_in(page))
     )
 
 

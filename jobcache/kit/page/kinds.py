@@ -37,6 +37,8 @@ _STAND_INS: tuple[PageKind, ...] = ("maintenance", "login", "consent")
 class OtherPage(TaskFailure):
     """The page is no ad. `kind` says what it is instead."""
 
+    kind: PageKind
+
     def __init__(self, kind: PageKind, message: str | None = None) -> None:
         super().__init__(_FAILURES[kind][0], message or _FAILURES[kind][1])
         self.kind, self.args = kind, (kind, message)

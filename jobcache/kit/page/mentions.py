@@ -104,18 +104,18 @@ def in_titles(document: Document, title: str) -> Iterator[Mention]:
             yield Mention("phrase", re.split(r", | in | \(", name)[0], evidence)
             after = " | ".join(others)
         for part in (*SEPARATOR.split(f" {before} "), *SEPARATOR.split(f" {after} ")):
-            job, *rest = parts_of(part)
-            if len(rest) == 1 and names_occupation(word_key(job)):  # another wording of "Baker at Acme"
-                yield Mention("title", rest[0], evidence)
+            job, *after_at = parts_of(part)
+            if len(after_at) == 1 and names_occupation(word_key(job)):  # another wording of "Baker at Acme"
+                yield Mention("title", after_at[0], evidence)
             elif part.strip() and not opens_with("near", word_key(part)):
                 yield _of_careers(part, evidence) or _mention("title", without_careers(part), evidence)
-    job, *rest = parts_of(title)
+    job, *after_at = parts_of(title)
     if (
-        len(rest) == 1
+        len(after_at) == 1
         and names_occupation(word_key(job))
         and not (SEPARATOR.search(title) or " with " in title)
     ):
-        yield Mention("title", rest[0], Evidence("html", "h1", title, method="html"))
+        yield Mention("title", after_at[0], Evidence("html", "h1", title, method="html"))
     label, colon, _ = title.partition(": ")
     if colon:
         yield Mention("title", label, Evidence("html", "h1", title, method="html"))

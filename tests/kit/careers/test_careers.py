@@ -265,3 +265,8 @@ def test_a_groups_own_list_comes_before_the_boards_of_its_firms():
 def test_a_title_made_of_a_department_and_a_rank_is_a_job():
     page = '<a href="/careers/a">Marketing Intern</a><a href="/careers/b">Sales Executive</a><a href="/careers/c">Interns</a>'
     assert paths("/careers", {"/careers": page}) == ["/careers/a", "/careers/b"]
+
+
+def test_a_closed_ad_as_a_source_is_not_replaced_by_the_jobs_that_it_suggests():
+    page = "<h1>Cook</h1><p>This job is no longer available.</p>" + rows(102, 103)
+    assert paths("/jobs/101", {"/jobs/101": page}) == ["/jobs/101"]
