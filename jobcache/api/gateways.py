@@ -105,8 +105,8 @@ class LocalGateway(_Gateway):
 
     def _call(self, name: str, message: Model) -> Any:
         try:
-            desk = GatewayService(self.broker(), LOCAL_GATEWAY, self._find_ads)
-            return getattr(desk, name)(message)
+            service = GatewayService(self.broker(), LOCAL_GATEWAY, self._find_ads)
+            return getattr(service, name)(message)
         except StoreUnavailable as error:
             raise Unavailable(str(error)) from error
 

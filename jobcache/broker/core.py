@@ -17,7 +17,7 @@ from jobcache.broker.ads.observe import ObserveHandler
 from jobcache.broker.ads.replay import ReplayHandler
 from jobcache.broker.ads.suggestions import suggest
 from jobcache.broker.enrichment.regrouping import HANDLERS, raised, renew
-from jobcache.broker.leasing.lanes import Leasing
+from jobcache.broker.leasing.lanes import OfferBuilder
 from jobcache.broker.state import devices, pacing
 from jobcache.broker.state.handler import TaskHandler
 from jobcache.broker.state.queue import release
@@ -37,7 +37,7 @@ class Broker:
     """Any number of these, in any number of processes, may serve one store.
 
     The operator's calls are plain functions of a transaction, in `sources`, `devices`, `controls` and
-    `explaining`. Run one with `read` or `write`:
+    `explain`. Run one with `read` or `write`:
 
         broker.write(devices.revoke, "dev_1", "lost its laptop")
     """
@@ -99,7 +99,7 @@ class Broker:
         def offer(tx: Transaction) -> Offer:
             # A try that seemed to fail may have been committed. Nobody holds its leases, so end them.
             release(tx, [lease.lease_id for tried in tries for lease in tried.leases])
-            tries.append(Leasing(tx, device_id, request, deep).offer(network))
+            tries.append(OfferBuilder(tx, device_id, request, deep).offer(network))
             return tries[-1]
 
         return self._commit(offer, run, revises=False)
@@ -147,7 +147,7 @@ class Broker:
             self.write(renew)
         if if_due and self.clock() - (self.read(lambda tx: get_setting(tx.db, "tidied_at")) or 0) < DAY:
             return {}
-        deleted = retention.tidy(self.store, self.read, self.write)
+        deleted = retention.apply_retention(self.store, self.read, self.write)
         places = [place for place in (self.response_folder, self.bucket) if place]
         if count := sum(retention.drop_responses(self.store, place, self.clock()) for place in places):
             deleted["responses"] = count

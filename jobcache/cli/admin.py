@@ -9,7 +9,7 @@ from typing import Any
 import click
 
 from jobcache.cli import store_option
-from jobcache.cli.desk import Command, echo_listing, echo_rows, open_desk, target_options
+from jobcache.cli.admin_common import Command, echo_listing, echo_rows, open_admin, target_options
 
 # Each listing, what it shows, and its columns in a terminal. `--json` has them all.
 LISTINGS = {
@@ -53,8 +53,8 @@ def _order(name: str | None = None) -> Callable[[Command], click.Command]:
         @wraps(function)
         def run(store: str, broker: str | None, reason: str | None, preview: bool, **arguments: Any) -> None:
             order = function(**arguments)
-            with open_desk(store, broker) as desk:
-                outcome = desk.order(None if preview else reason, **order)
+            with open_admin(store, broker) as admin:
+                outcome = admin.order(None if preview else reason, **order)
             echo_rows(list(outcome.effect.items()))
             if outcome.action_id:
                 click.echo(f"Done. To undo: jobcache admin undo {outcome.action_id} --reason WHY")
@@ -73,8 +73,8 @@ def _add_listing(name: Any, summary: str, columns: list[str]) -> None:
     @click.option("--json", "as_json", is_flag=True, help="Print every column, as JSON.")
     @target_options
     def listing(store: str, broker: str | None, as_json: bool) -> None:
-        with open_desk(store, broker) as desk:
-            echo_listing(name, desk.listing(name), columns, as_json)
+        with open_admin(store, broker) as admin:
+            echo_listing(name, admin.listing(name), columns, as_json)
 
 
 def _add_switch(order: str, summary: str) -> None:
@@ -115,8 +115,8 @@ _add_standing("reinstate", "Let a revoked device work again, with a clean record
 def trace(device: str, as_json: bool, store: str, broker: str | None) -> None:
     """List each step of a device's scores, with the vote that caused it."""
     columns = ["at", "scope", "trait", "before", "after", "overall", "cause", "vote_id"]
-    with open_desk(store, broker) as desk:
-        echo_listing("steps", desk.trace(device), columns, as_json)
+    with open_admin(store, broker) as admin:
+        echo_listing("steps", admin.trace(device), columns, as_json)
 
 
 @command.command()
@@ -128,8 +128,8 @@ def add(sources: tuple[str, ...], freshness_hours: float | None, store: str, bro
     from jobcache.api.collecting import urls_of
 
     urls = urls_of(sources)
-    with open_desk(store, broker, create=True) as desk:
-        outcome = desk.add(urls, None if freshness_hours is None else freshness_hours * 3600)
+    with open_admin(store, broker, create=True) as admin:
+        outcome = admin.add(urls, None if freshness_hours is None else freshness_hours * 3600)
     echo_rows(list(outcome.effect.items()))
 
 
@@ -244,8 +244,8 @@ def invite(url: str | None, out: Path, store: str, broker: str | None, **terms: 
     """Write a signed manifest that enrolls one device."""
     from jobcache.common.files import save
 
-    with open_desk(store, broker) as desk:
-        invitation = desk.invite(url, **terms)
+    with open_admin(store, broker) as admin:
+        invitation = admin.invite(url, **terms)
     save(out, invitation.manifest)
     click.echo(f"Invited {invitation.device_id} into {invitation.cohort}. Give it {out}, and run there:")
     click.echo(f"jobcache device enroll {out.name} --key={invitation.manifest.public_key}")
@@ -257,8 +257,8 @@ def invite(url: str | None, out: Path, store: str, broker: str | None, **terms: 
 @target_options
 def credential(kind: Any, label: str, store: str, broker: str | None) -> None:
     """Issue a credential, and print its secret this once."""
-    with open_desk(store, broker) as desk:
-        click.echo(desk.issue(kind, label).secret)
+    with open_admin(store, broker) as admin:
+        click.echo(admin.issue(kind, label).secret)
 
 
 @command.command()
@@ -266,8 +266,8 @@ def credential(kind: Any, label: str, store: str, broker: str | None) -> None:
 @target_options
 def withdraw(credential_id: str, store: str, broker: str | None) -> None:
     """Revoke an operator's, gateway's or monitor's credential for good."""
-    with open_desk(store, broker) as desk:
-        desk.withdraw(credential_id)
+    with open_admin(store, broker) as admin:
+        admin.withdraw(credential_id)
     click.echo("Done.")
 
 

@@ -8,17 +8,7 @@ These messages are also read by programs in other languages, so `publish` writes
 """
 
 from jobcache.contract import ids
-from jobcache.contract.attachments import (
-    Annotation,
-    ChunkRef,
-    Embedding,
-    EvidenceRef,
-    Method,
-    ModelPack,
-    ObjectRef,
-)
 from jobcache.contract.base import Model, timestamp
-from jobcache.contract.cells import Cell, EmptyCell, ObservedField, RedactedCell, UnknownCell, ValueCell
 from jobcache.contract.dock import (
     Adapter,
     AdapterSpec,
@@ -44,7 +34,24 @@ from jobcache.contract.leases import (
     TaskClass,
     Validators,
 )
-from jobcache.contract.observation import UNCHANGED, Observation, ResourcePolicy
+from jobcache.contract.observation import (
+    UNCHANGED,
+    Annotation,
+    Cell,
+    ChunkRef,
+    Embedding,
+    EmptyCell,
+    EvidenceRef,
+    Method,
+    ModelPack,
+    ObjectRef,
+    Observation,
+    ObservedField,
+    RedactedCell,
+    ResourcePolicy,
+    UnknownCell,
+    ValueCell,
+)
 from jobcache.contract.urls import host_of, normalize_url, public_url
 from jobcache.contract.version import VERSION
 

@@ -10,10 +10,9 @@ from typing import Annotated, Any, Protocol, Self
 
 from pydantic import Field, StringConstraints, model_validator
 
-from jobcache.contract.attachments import Method
 from jobcache.contract.base import Line, Model, Name, Timestamp, Url
 from jobcache.contract.hashes import sha256
-from jobcache.contract.observation import Observation, ResourcePolicy
+from jobcache.contract.observation import Method, Observation, ResourcePolicy
 from jobcache.contract.urls import host_of
 from jobcache.contract.version import VERSION
 
@@ -135,6 +134,7 @@ class AdapterSpec(Model):
     min_refresh_seconds: float = Field(default=3600, ge=0)  # the source's own stated limit
 
     def takes(self, url: str) -> bool:
+        """Whether one of its patterns matches this normalized URL."""
         return any(re.match(pattern, url) for pattern in self.patterns)
 
     def in_scope(self, url: str, source: str) -> bool:

@@ -9,9 +9,9 @@ from typing import Annotated, Literal, Self
 import msgspec
 from pydantic import Field, JsonValue, StringConstraints, ValidationError
 
-from jobcache.contract.attachments import ModelPack
 from jobcache.contract.base import Model
 from jobcache.contract.errors import BadInput
+from jobcache.contract.observation import ModelPack
 from jobcache.contract.validation import validate
 
 type PackName = Literal["multilingual", "english"]

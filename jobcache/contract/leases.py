@@ -1,20 +1,20 @@
 """What a device and the broker say to each other."""
 
-from typing import Literal, Protocol
+from typing import Annotated, Literal, Protocol
 
-from pydantic import Field, JsonValue
+from pydantic import Field, JsonValue, StringConstraints
 
-from jobcache.contract.attachments import HeaderValue
-from jobcache.contract.base import Count, Host, Line, Model, Name, Url
+from jobcache.contract.base import Count, Host, Line, Model, Name, Sha256, Timestamp, Url
 from jobcache.contract.dock import Discovery
 from jobcache.contract.errors import TaskError
-from jobcache.contract.observation import Observation
+from jobcache.contract.observation import HeaderValue, ObjectRef, Observation, StoreKind
 from jobcache.contract.version import SCHEMA_VERSION, VERSION
 
 type TaskClass = Literal["discover", "observe", "embed", "annotate", "match"]
 
 TASK_CLASSES: tuple[TaskClass, ...] = ("discover", "observe", "embed", "annotate", "match")
 MAX_BATCH = 500
+MAX_EVIDENCE_BYTES = 16 * 2**20
 SAVED_PAGE = "x-jobcache-saved"  # marks a Response whose real time of fetching is unknown
 
 
@@ -118,6 +118,40 @@ class Receipt(Model):
     outcome: Literal["accepted", "duplicate", "refused"]
     reason: Name | None = None
     message: Line | None = None
+
+
+def key_for(sha256: str, md5: str) -> str:
+    """Some servers check a PUT's MD5 alone. With it in the key, nobody can replace an object's bytes."""
+    return f"evidence/{sha256}/{md5}"
+
+
+class UploadRequest(Model):
+    """A device's request to keep one response in the bucket."""
+
+    lease_id: Name
+    hash: Sha256
+    md5: Annotated[str, StringConstraints(pattern=r"^[0-9a-f]{32}$")]
+    size: int = Field(ge=1, le=MAX_EVIDENCE_BYTES)
+
+
+class Upload(Model):
+    """Where to PUT exactly those bytes, for the next few minutes."""
+
+    store: StoreKind
+    key: Name
+    url: Url
+    headers: dict[str, HeaderValue]
+
+
+class Replay(Model):
+    """The input of an observe task that fetches nothing: the responses that its ad was last read from."""
+
+    version: Name  # of the adapter that is to read them
+    task_id: Name  # the ad's own task, and the vote whose evidence this is
+    vote_id: Name
+    fetched_at: Timestamp
+    objects: list[ObjectRef]
+    downloads: dict[str, Url] = Field(default_factory=dict)  # by key; signed as the lease goes out
 
 
 class BrokerLink(Protocol):

@@ -1,14 +1,12 @@
-"""The Observation: the only thing that crosses the dock."""
+"""The Observation: what one device saw of one ad, with its cells, its evidence and its attachments."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, StringConstraints, model_validator
+from pydantic import Field, JsonValue, StringConstraints, model_validator
 
-from jobcache.contract.attachments import Annotation, ChunkRef, Embedding, EvidenceRef, ObjectRef
-from jobcache.contract.base import Count, Model, Name, Sha256, Timestamp, Url
-from jobcache.contract.cells import ObservedField, ValueCell
+from jobcache.contract.base import Code, Count, Line, Model, Name, Sha256, Timestamp, Url
 from jobcache.contract.display import html_table
 from jobcache.contract.errors import TaskError
 from jobcache.contract.fields import FIELDS, field_spec
@@ -17,9 +15,153 @@ from jobcache.contract.version import SCHEMA_ID, SCHEMA_VERSION
 
 type Answer = Literal["ad", "unchanged", "closed", "not_ad", "failed"]
 
+type Method = Literal["api", "feed", "sitemap", "json-ld", "html"]
+METHODS: tuple[Method, ...] = ("api", "feed", "sitemap", "json-ld", "html")  # the most structured first
+HeaderValue = Annotated[str, StringConstraints(pattern=r"^[\x20-\x7e]+$", max_length=500)]
+
+
+type StoreKind = Literal["b2", "r2", "s3", "minio", "garage", "other-s3", "folder"]
 UNCHANGED = "unchanged"  # the annotation that stands for a 304
 _OPTIONAL_LISTS = ("object_refs", "chunk_refs", "annotations", "search_chunks", "embeddings")
 _FREE_FORM = ("annotations", "embeddings", "errors")
+
+
+class ValueCell(Model):
+    """The field has this value."""
+
+    kind: Literal["value"] = "value"
+    value: JsonValue
+    value_hash: Sha256 | None = None
+
+
+class UnknownCell(Model):
+    """The adapter can't tell. It casts no vote and erases nothing."""
+
+    kind: Literal["unknown"] = "unknown"
+    reason: Line | None = None
+
+
+class EmptyCell(Model):
+    """The ad has no such value. This is a claim, and it stops inheritance."""
+
+    kind: Literal["empty"] = "empty"
+    reason: Line | None = None
+
+
+class RedactedCell(Model):
+    """The value is withheld. Like `empty`, it stops inheritance."""
+
+    kind: Literal["redacted"] = "redacted"
+    reason: Line | None = None
+    policy_id: Name | None = None
+
+
+Cell = Annotated[ValueCell | UnknownCell | EmptyCell | RedactedCell, Field(discriminator="kind")]
+
+
+class ObservedField(Model):
+    """One field's cell, and the evidence that it came from."""
+
+    cell: Cell
+    evidence_ref_ids: list[Name] | None = Field(default=None, max_length=20)
+    # Set on a date that was counted from this moment ("3 days ago"), so that it is compared within a day.
+    observed_at: Timestamp | None = None
+
+
+class Ranged(Model):
+    """Something that may point at the characters `start:end` of a text."""
+
+    start: Count | None = None
+    end: Count | None = None
+
+    @model_validator(mode="after")
+    def _range_is_whole(self) -> Self:
+        if (self.start is None) != (self.end is None) or (self.start or 0) > (self.end or 0):
+            raise ValueError("a range needs both start and end, in that order")
+        return self
+
+
+class EvidenceRef(Ranged):
+    """Where a value came from."""
+
+    id: Name
+    kind: Literal[
+        "source-url", "content-hash", "observation-hash", "text-range", "html", "json", "screenshot",
+        "object", "chunk",
+    ]  # fmt: skip
+    url: Url | None = None
+    hash: Sha256 | None = None
+    method: Method | None = None
+    locator: Line | None = None  # a JSON path, a CSS selector, or the field that a range counts in
+    quote: Line | None = None
+    ref_id: Name | None = None  # the object or chunk that this stands for
+    etag: HeaderValue | None = None
+    last_modified: HeaderValue | None = None
+
+
+class ObjectRef(Model):
+    """A blob in S3-compatible storage, or in the folder that `collect` keeps. Never a local path."""
+
+    id: Name
+    store: StoreKind
+    kind: Literal["html", "json", "screenshot", "text", "observation", "embedding-vector", "blob"]
+    key: Annotated[str, StringConstraints(pattern=r"^[\w-]+([./][\w-]+)*$", max_length=500)]
+    hash: Sha256
+    size: Count
+    content_type: HeaderValue | None = None
+    url: Url | None = None  # the address that was asked for
+    resolved_url: Url | None = None  # where that led, if it was redirected
+    posted_hash: Sha256 | None = None  # of the request's body, if it was a POST
+    status: int | None = Field(default=None, ge=100, le=599)  # of the response, if it was not 200
+
+
+class ChunkRef(Ranged):
+    """A stable segment of a field's text."""
+
+    id: Name
+    text_hash: Sha256
+    chunking_version: Name
+    field: Code | None = None
+    text: str | None = Field(default=None, max_length=20_000)
+
+
+class Annotation(Model):
+    """Enrichment output, such as skills, seniority, a place or blocking keys."""
+
+    kind: Code
+    value: JsonValue = None
+    evidence_ref_ids: list[Name] | None = Field(default=None, max_length=20)
+
+
+class ModelPack(Model):
+    """All that must be equal for two vectors to be comparable."""
+
+    id: Name
+    model_id: Name
+    model_version: Name
+    tokenizer_version: Name
+    chunking_version: Name
+    quantization: Name
+    dimensions: int = Field(gt=0, le=8192)
+    normalization: Literal["l2", "none"]
+
+
+class Embedding(Model):
+    """A vector for a stable text or chunk, inline or in an object."""
+
+    pack: ModelPack
+    text_hash: Sha256
+    chunk_id: Name | None = None
+    vector: list[float] | None = None
+    object_id: Name | None = None
+
+    @model_validator(mode="after")
+    def _vector_fits_pack(self) -> Self:
+        if self.vector is None and self.object_id is None:
+            raise ValueError("an embedding needs a vector, or an object that holds it")
+        if self.vector is not None and len(self.vector) != self.pack.dimensions:
+            raise ValueError(f"the vector has {len(self.vector)} numbers, not {self.pack.dimensions}")
+        return self
 
 
 class ResourcePolicy(Model):

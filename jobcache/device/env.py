@@ -11,7 +11,7 @@ import httpx
 import msgspec
 
 from jobcache.contract import Response, TaskFailure, Validators
-from jobcache.contract.evidence import MAX_EVIDENCE_BYTES
+from jobcache.contract.leases import MAX_EVIDENCE_BYTES
 from jobcache.device.net.fetch import USER_AGENT, FetchContext, Fetcher
 from jobcache.device.net.network import NetworkTransport
 from jobcache.device.net.proxies import settings

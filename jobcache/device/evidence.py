@@ -18,8 +18,8 @@ import msgspec
 from jobcache.common.client import BrokerClient, own_tls, require_tls
 from jobcache.common.responses import ResponseFolder
 from jobcache.contract import BadInput, JobcacheError, ObjectRef, Response, TaskFailure, sha256
-from jobcache.contract.attachments import StoreKind
-from jobcache.contract.evidence import MAX_EVIDENCE_BYTES, Replay, Upload, UploadRequest, key_for
+from jobcache.contract.leases import MAX_EVIDENCE_BYTES, Replay, Upload, UploadRequest, key_for
+from jobcache.contract.observation import StoreKind
 from jobcache.device.net.body import read_body
 from jobcache.device.net.fetch import FetchContext
 from jobcache.device.saved import Exchange

@@ -15,7 +15,7 @@ from jobcache.contract import (
     TaskError,
     TaskFailure,
 )
-from jobcache.contract.evidence import Replay
+from jobcache.contract.leases import Replay
 from jobcache.device.batch import CHUNK, Batch, Rest
 from jobcache.device.evidence import EvidenceStore, as_one
 from jobcache.device.net.pace import DEFAULT_PAUSE, MAX_WAIT

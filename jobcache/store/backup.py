@@ -24,7 +24,7 @@ def back_up(store: Store, path: str | os.PathLike[str], *, overwrite: bool = Fal
     if target == store.path:
         raise BadInput("A store can't be backed up onto itself.")
     if target.exists() and not overwrite:
-        raise BadInput(f"{target} exists. Name a new file, or say to overwrite it.")
+        raise BadInput(f"{target} exists. Name a new file, or pass overwrite (--overwrite).")
     if Path(f"{target}-wal").exists():
         raise BadInput(f"{target} is a store that is open, or was not closed. Name another file.")
     draft = target.with_name(f".{secrets.token_hex(8)}.part")

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from typing import BinaryIO
 
 from jobcache.contract import BadInput, host_of
-from jobcache.contract.attachments import StoreKind
+from jobcache.contract.observation import StoreKind
 
 URL_SECONDS = 300
 _RESPONSE_KEY = re.compile(r"evidence/[0-9a-f]{64}/[0-9a-f]{32}")

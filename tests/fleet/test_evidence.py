@@ -11,7 +11,7 @@ from sqlalchemy import select
 from jobcache.broker import Broker
 from jobcache.broker.access.evidence import Evidence
 from jobcache.contract import Refused, sha256
-from jobcache.contract.evidence import UploadRequest, key_for
+from jobcache.contract.leases import UploadRequest, key_for
 from jobcache.kit import registry
 from jobcache.store import tables
 from jobcache.store.bucket import Bucket

@@ -16,7 +16,7 @@ from jobcache.cli import main
 from jobcache.common import files
 from jobcache.common.client import BrokerClient
 from jobcache.contract import BadInput, Refused, Response
-from jobcache.contract.evidence import Upload
+from jobcache.contract.leases import Upload
 from jobcache.device.enrolled import enforcer as steward
 from jobcache.device.enrolled import link
 from jobcache.device.enrolled.home import DeviceHome

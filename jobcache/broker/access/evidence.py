@@ -3,7 +3,7 @@
 from jobcache.broker.core import Broker
 from jobcache.broker.state.transaction import Transaction
 from jobcache.contract import Lease, Offer, Refused, Task
-from jobcache.contract.evidence import Replay, Upload, UploadRequest, key_for
+from jobcache.contract.leases import Replay, Upload, UploadRequest, key_for
 from jobcache.store.bucket import Bucket
 from jobcache.store.rows import by_key, put
 from jobcache.store.tables import UploadRow, leases, uploads

@@ -53,6 +53,8 @@ class Outcome(Model):
 
 
 class AddSources(Model):
+    """Have the fleet read these sources, and keep them fresh."""
+
     order: Literal["add"] = "add"
     urls: list[Url] = Field(min_length=1, max_length=100_000)
     freshness_seconds: float | None = Field(default=None, gt=0, le=1e9)
@@ -66,6 +68,8 @@ class AddSources(Model):
 
 
 class Switch(Model):
+    """Stop some work, or let it go on."""
+
     order: Literal["pause", "resume"]
     kind: controls.Switch
     target: Line = ""
@@ -88,6 +92,8 @@ class Switch(Model):
 
 
 class Standing(Model):
+    """Change how far one device is believed."""
+
     order: Literal["vouch", "unvouch", "revoke", "reinstate"]
     device: Name
 
@@ -106,6 +112,8 @@ class Standing(Model):
 
 
 class RollBack(Model):
+    """Leave out the votes that match everything given."""
+
     order: Literal["rollback"] = "rollback"
     device: Name | None = None
     cohort: Name | None = None
@@ -126,6 +134,8 @@ class RollBack(Model):
 
 
 class SetPolicy(Model):
+    """Replace the trust policy."""
+
     order: Literal["policy"] = "policy"
     policy: dict[str, JsonValue]
 
@@ -138,6 +148,8 @@ class SetPolicy(Model):
 
 
 class Configure(Model):
+    """Change some of the broker's settings."""
+
     order: Literal["configure"] = "configure"
     settings: dict[str, JsonValue]
 
@@ -185,6 +197,8 @@ class Regroup(Model):
 
 
 class Synthesize(Model):
+    """Fill the blanks of a role's ads with the values that most of them hold."""
+
     order: Literal["synthesize"] = "synthesize"
     role_id: Name
 
@@ -194,6 +208,8 @@ class Synthesize(Model):
 
 
 class Alias(Model):
+    """Make one employer's name stand for another's or, with none, for itself."""
+
     order: Literal["alias"] = "alias"
     name: Line
     of: Line | None = None
@@ -203,6 +219,8 @@ class Alias(Model):
 
 
 class SetVersion(Model):
+    """Put an adapter's version on probation, promote it, or bar it."""
+
     order: Literal["version"] = "version"
     adapter: Name
     version: Name
@@ -221,6 +239,8 @@ class SetVersion(Model):
 
 
 class ReplayEvidence(Model):
+    """Have an adapter's new version read its ads again from their kept responses."""
+
     order: Literal["replay"] = "replay"
     adapter: Name
 
@@ -233,6 +253,8 @@ class ReplayEvidence(Model):
 
 
 class Undo(Model):
+    """Reverse one logged action."""
+
     order: Literal["undo"] = "undo"
     action_id: Name
 
@@ -264,6 +286,7 @@ class Instruction(Model):
     reason: Line | None = None
 
     def carry_out(self, broker: Broker) -> Outcome:
+        """Apply the order in one transaction, which a preview rolls back."""
         if self.reason is None:
             return Outcome(effect=broker.dry_run(self.do.apply, "a preview").effect)
         outcome = broker.write(self.do.apply, self.reason)

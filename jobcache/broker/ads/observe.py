@@ -17,7 +17,7 @@ from jobcache.broker.state.handler import Admitted, Claim, DueTask, TaskHandler,
 from jobcache.broker.state.repository import trust_of
 from jobcache.broker.state.transaction import Transaction
 from jobcache.contract import FIELDS, Observation, Task, TaskError, ValueCell, normalize_url
-from jobcache.contract.attachments import METHODS
+from jobcache.contract.observation import METHODS
 from jobcache.store.ads import LONG_FIELDS
 from jobcache.store.rows import row_of
 from jobcache.store.tables import LaneRow, TaskRow, VoteRow, sources

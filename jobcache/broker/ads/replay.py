@@ -23,7 +23,7 @@ from jobcache.broker.state.repository import trust_of
 from jobcache.broker.state.transaction import Transaction
 from jobcache.broker.voting.counting import votes_of
 from jobcache.contract import BadInput, Observation, TaskError, TaskFailure
-from jobcache.contract.evidence import Replay, key_for
+from jobcache.contract.leases import Replay, key_for
 from jobcache.store.rows import Record, by_key, insert_new, put, read, update_in
 from jobcache.store.tables import DeviceRow, LaneRow, TaskRow, VoteRow, devices, lanes, tasks, votes
 
@@ -120,6 +120,7 @@ class ReplayHandler(TaskHandler):
     """Turns an admitted replay into a revision of the vote whose evidence it read."""
 
     task_class = "observe"
+    is_recomputable = True
 
     def claim(self, tx: Transaction, lane: LaneRow, task: TaskRow, answer: Observation) -> Claim | TaskError:
         if answer.adapter_version != task.input["version"]:

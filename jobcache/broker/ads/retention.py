@@ -42,7 +42,7 @@ from jobcache.store.tables import (
 from jobcache.store.texts import delete_texts
 from jobcache.trust.policy import DAY, HOUR
 
-type Write = Callable[[Callable[[Transaction], Any]], Any]
+type InTransaction = Callable[[Callable[[Transaction], Any]], Any]
 type Keys = tuple[str, ...]
 
 _AT_ONCE = 1_000  # rows in a transaction, so that no device waits long
@@ -55,17 +55,17 @@ _HOLDERS = (
 )
 
 
-def tidy(store: Store, look: Write, write: Write) -> dict[str, int]:
-    """Delete what is past its time. `look` and `write` each run a function in a transaction."""
-    now, settings = look(lambda tx: (tx.now, tx.settings))
-    earlier = look(lambda tx: get_setting(tx.db, "tidied_to")) or 0
+def apply_retention(store: Store, read_with: InTransaction, write_with: InTransaction) -> dict[str, int]:
+    """Delete what is past its time. The callables each run a function in a transaction."""
+    now, settings = read_with(lambda tx: (tx.now, tx.settings))
+    earlier = read_with(lambda tx: get_setting(tx.db, "tidied_to")) or 0
     cutoff = now - settings.retention_days * DAY
     deleted = Counter[str]()
 
     def sweep(name: str, keys: Query, step: Callable[..., int], at_once: int = _AT_ONCE) -> None:
-        found = look(lambda tx: [row[0] for row in read(tx.db, keys)])
+        found = read_with(lambda tx: [row[0] for row in read(tx.db, keys)])
         for some in batched(found, at_once, strict=False):
-            deleted[name] += write(partial(step, keys=some, cutoff=cutoff))
+            deleted[name] += write_with(partial(step, keys=some, cutoff=cutoff))
 
     if settings.closed_ad_days:
         long_closed = ads.c.closed_at < now - settings.closed_ad_days * DAY
@@ -77,14 +77,14 @@ def tidy(store: Store, look: Write, write: Write) -> dict[str, int]:
     scored = select(score_events.c.device_id).where(score_events.c.at < cutoff).distinct()
     sweep("score_events", scored, _drop_score_events, at_once=10)
     if settings.history_days:
-        deleted["history"] = write(partial(_forget_history, cutoff=now - settings.history_days * DAY))
+        deleted["history"] = write_with(partial(_forget_history, cutoff=now - settings.history_days * DAY))
     if deleted["history"] or deleted["votes"] or deleted["ads"] or deleted["tasks"]:
         with store.read() as db:
             unused = set(db.scalars(select(texts.c.text_id))) - _texts_in_use(db, 0) - log.texts_in_log(db)
             logged = log.head(db).seq
-        deleted["texts"] = write(partial(_drop_texts, unused=unused, since=now - HOUR, logged=logged))
-    write(lambda tx: set_setting(tx.db, "tidied_to", max(earlier, cutoff)))
-    write(lambda tx: set_setting(tx.db, "tidied_at", now))
+        deleted["texts"] = write_with(partial(_drop_texts, unused=unused, since=now - HOUR, logged=logged))
+    write_with(lambda tx: set_setting(tx.db, "tidied_to", max(earlier, cutoff)))
+    write_with(lambda tx: set_setting(tx.db, "tidied_at", now))
     return dict(+deleted)
 
 
@@ -172,7 +172,7 @@ def _drop_tasks(tx: Transaction, task_ids: list[str]) -> int:
 
 
 def _aged(earlier: float, cutoff: float) -> Query:
-    """Tasks with a vote that has passed its time since the last tidy. The others were pruned then."""
+    """Tasks with a vote that has passed its time since retention last ran. The others were pruned then."""
     decided_at = func.coalesce(votes.c.decided_at, votes.c.cast_at)
     old = select(votes.c.task_id).where(decided_at < cutoff).group_by(votes.c.task_id)
     return old.having(func.count() > 1, func.max(decided_at) >= earlier)

@@ -1,4 +1,4 @@
-"""The routes for devices, the operator and monitoring. A gateway's are in `gateway_http`."""
+"""The routes for devices, the operator and monitoring. A gateway's are in `gateway`."""
 
 from collections import Counter
 from typing import Annotated, Any
@@ -16,7 +16,7 @@ from jobcache.broker.http.access import MONITOR_ONLY, OPERATOR_ONLY, DeviceId, M
 from jobcache.contract import VERSION, LeaseRequest, Offer, Receipt, Submission
 from jobcache.contract.base import Name
 from jobcache.contract.enrollment import Credential, SignedManifest
-from jobcache.contract.evidence import Upload, UploadRequest
+from jobcache.contract.leases import Upload, UploadRequest
 
 device = APIRouter(prefix="/v1", tags=["device"], route_class=MessageRoute)
 operator = APIRouter(

@@ -23,7 +23,7 @@ _SHARED_SECONDS = 1.0  # between a run's requests, while some of its work is in 
 _FIRST_PAGE = 16
 
 
-class Leasing:
+class OfferBuilder:
     """Answers one request for work."""
 
     def __init__(self, tx: Transaction, device_id: str, request: LeaseRequest, queue_is_deep: bool) -> None:

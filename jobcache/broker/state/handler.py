@@ -90,7 +90,7 @@ class TaskHandler(ABC):
     task_class: TaskClass
     version: str | None = None  # an enricher's; adapters have theirs in their spec
     one_shot = True  # the right answer never changes, so the task ends once it is admitted
-    is_recomputable = False  # its answer is cheap, and follows from the stored ad alone
+    is_recomputable = False  # its answer is cheap, and follows from what is stored
 
     def brief(self, tx: Transaction, tasks: list[DueTask]) -> list[Task]:
         """The tasks as a device gets them. One that is left out counts as done."""

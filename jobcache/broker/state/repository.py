@@ -48,11 +48,11 @@ class TrustRepository:
             self.ledger.cohorts[name] = row.standing
             self._loaded[cohorts, name] = encode(row)
 
-    def load_voters(self, cells: Iterable[trust.TaskTrust]) -> None:
-        """Load all that the open rounds of these cells refer to."""
-        cells = list(cells)
-        votes = [vote for cell in cells if cell.round for vote in cell.round.votes]
-        backers = [name for cell in cells if cell.round for name in cell.backers]
+    def load_voters(self, task_trusts: Iterable[trust.TaskTrust]) -> None:
+        """Load all that the open rounds of these tasks refer to."""
+        task_trusts = list(task_trusts)
+        votes = [vote for task_trust in task_trusts if task_trust.round for vote in task_trust.round.votes]
+        backers = [name for task_trust in task_trusts if task_trust.round for name in task_trust.backers]
         self.load_devices([*(vote.device for vote in votes), *backers])
         self.load_families(vote.scope.family for vote in votes)
 

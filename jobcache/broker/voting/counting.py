@@ -73,15 +73,15 @@ class VoteCounter:
         if not ballots:
             return
         db = self.tx.db
-        cells = [trust_of(ballot.task, self.handler.one_shot) for ballot in ballots]
+        task_trusts = [trust_of(ballot.task, self.handler.one_shot) for ballot in ballots]
         self.repository.load_families([self.scope.family])
-        self.repository.load_voters(cells)
+        self.repository.load_voters(task_trusts)
         if not self.device.vouched:
             self.repository.take_census()
         history = votes_of(self.tx, (b.task.task_id for b in ballots if _needs_history(b)))
         self.handler.reconcile(self.tx, [(b.claim, history[b.task.task_id]) for b in ballots])
-        for ballot, cell in zip(ballots, cells, strict=True):
-            self._count(ballot, cell, history[ballot.task.task_id])
+        for ballot, task_trust in zip(ballots, task_trusts, strict=True):
+            self._count(ballot, task_trust, history[ballot.task.task_id])
         write_texts(db, self.texts)
         forgotten = self._not_worth_keeping()
         put(db, votes, [vote for vote in self.votes_to_save if vote.task_id not in forgotten])
@@ -98,14 +98,16 @@ class VoteCounter:
             return set()
         return {each.task.task_id for each in self.admitted if len(each.votes) == 1}
 
-    def _count(self, ballot: Ballot, cell: trust.TaskTrust, history: list[VoteRow]) -> None:
+    def _count(self, ballot: Ballot, task_trust: trust.TaskTrust, history: list[VoteRow]) -> None:
         tx, task, claim = self.tx, ballot.task, ballot.claim
-        repeated = cell.value if _repeats(ballot) else None
+        repeated = task_trust.value if _repeats(ballot) else None
         digest = repeated or self.handler.digest(task, claim, self.scope.family, history)
         vote = trust.Vote(
             self.device.id, self.scope, digest, tx.now, ballot.breach, ballot.canary, ballot.vote_id
         )
-        decision = trust.decide(tx.policy, self.repository.ledger, cell, self.stats, vote, tx.random.random())
+        decision = trust.decide(
+            tx.policy, self.repository.ledger, task_trust, self.stats, vote, tx.random.random()
+        )
         if decision.code == "ignored":
             return
         self.steps += [(task.task_id, change) for change in decision.score_changes]
@@ -119,10 +121,10 @@ class VoteCounter:
         task.failed_by = None
         if decision.admitted:
             self._admit(ballot, digest == decision.value, decision, history)
-        elif digest != cell.value and task.validators and task.validators[3:] == claim.validators:
+        elif digest != task_trust.value and task.validators and task.validators[3:] == claim.validators:
             task.validators = None  # They stayed the same as the page changed, and would mislead a verifier.
-        task.due_at = tx.now if cell.round else self._next_reading(cell)
-        keep_trust(task, cell, self.repository.ledger)
+        task.due_at = tx.now if task_trust.round else self._next_reading(task_trust)
+        keep_trust(task, task_trust, self.repository.ledger)
 
     def _keep(self, ballot: Ballot, digest: str, decision: trust.Decision, history: list[VoteRow]) -> None:
         """Add this vote to the task's history, and mark what became of those that waited."""
@@ -162,10 +164,10 @@ class VoteCounter:
             admitted.read_as = read_as(self.scope.version, self.app_version, self.device.vouched)
         self.admitted.append(admitted)
 
-    def _next_reading(self, cell: trust.TaskTrust) -> float | None:
-        if cell.one_shot:
+    def _next_reading(self, task_trust: trust.TaskTrust) -> float | None:
+        if task_trust.one_shot:
             return None
-        interval = trust.refresh_interval(self.tx.policy, cell, self.stats, self.window)
+        interval = trust.refresh_interval(self.tx.policy, task_trust, self.stats, self.window)
         return self.tx.now + max(interval, self.shortest)
 
     def _trace(self) -> None:
@@ -209,11 +211,11 @@ class VoteCounter:
 
 def schedule_recheck(tx: Transaction, repository: TrustRepository, rows: list[TaskRow]) -> None:
     """Go on serving these tasks' values, but have them read again now."""
-    cells = [trust_of(task) for task in rows]
-    repository.load_voters(cells)
-    for task, cell in zip(rows, cells, strict=True):
-        trust.reopen(cell)
-        keep_trust(task, cell, repository.ledger)
+    task_trusts = [trust_of(task) for task in rows]
+    repository.load_voters(task_trusts)
+    for task, task_trust in zip(rows, task_trusts, strict=True):
+        trust.reopen(task_trust)
+        keep_trust(task, task_trust, repository.ledger)
     make_due(tx, rows)
 
 

@@ -184,16 +184,16 @@ def _restore(
     """Recompute tasks of one kind. Returns each one's value before and after."""
     handler, history = handlers_of(tx)[kind], votes_of(tx, (task.task_id for task in rows))
     standing = handler.restore(tx, rows, history)
-    cells = [trust_of(task, handler.one_shot) for task in rows]
-    repository.load_voters(cells)
+    task_trusts = [trust_of(task, handler.one_shot) for task in rows]
+    repository.load_voters(task_trusts)
     moves = []
-    for task, cell in zip(rows, cells, strict=True):
+    for task, task_trust in zip(rows, task_trusts, strict=True):
         left_out = {vote.vote_id for vote in history[task.task_id] if vote.left_out_by}
-        moves.append((cell.value, standing.get(task.task_id)))
-        cell.value, cell.alone = moves[-1][1], None
-        if cell.round:
-            cell.round.votes = [vote for vote in cell.round.votes if vote.ref not in left_out]
+        moves.append((task_trust.value, standing.get(task.task_id)))
+        task_trust.value, task_trust.alone = moves[-1][1], None
+        if task_trust.round:
+            task_trust.round.votes = [vote for vote in task_trust.round.votes if vote.ref not in left_out]
         task.claim_digest = task.validators = None
-        keep_trust(task, cell, repository.ledger)
+        keep_trust(task, task_trust, repository.ledger)
     schedule_recheck(tx, repository, rows)
     return moves

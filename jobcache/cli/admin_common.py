@@ -31,7 +31,7 @@ def target_options(function: Command) -> Command:
 
 
 @contextmanager
-def open_desk(store: str, broker: str | None, create: bool = False) -> Iterator[Admin]:
+def open_admin(store: str, broker: str | None, create: bool = False) -> Iterator[Admin]:
     """The operator's calls on a broker if one is named, or on the store if that was typed instead."""
     from jobcache.broker import Broker
     from jobcache.broker.admin.service import LocalAdmin, RemoteAdmin
