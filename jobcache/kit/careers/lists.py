@@ -197,7 +197,8 @@ def is_job_title(folded: str) -> bool:
     """Whether a short text names one job, unlike "Students and graduates" or "Meet our engineers"."""
     if folded.count(" ") > 14 or not names_occupation(folded) or mentions("unsolicited", folded):
         return False
-    return names_genders(folded) or not (_is_section(folded) or opens_with("advice+pronouns", folded))
+    is_slogan = opens_with("advice+pronouns", folded) or mentions("slogans", re.sub(r"\bus\b", "", folded))
+    return names_genders(folded) or not (_is_section(folded) or is_slogan)
 
 
 def _is_section(folded: str) -> bool:

@@ -21,14 +21,23 @@ type Render = Callable[[str, Env], Response]
 def read_ad(url: str, env: Env, render: Render | None = None) -> ParsedAd:
     """Read one ad from its own page, or from the careers page that holds it."""
     read = partial(_read_inline, url, env) if ROUTE in url else read_response
-    page_url = url.partition(ROUTE)[0]
     try:
-        return read(env.fetch(page_url))
+        return read(_fetch(url, env))
     except TaskFailure as failure:
-        may_be_drawn = failure.code == "closed" if ROUTE in url else False
+        may_be_drawn = failure.code == "closed" and ROUTE in url
         if render and (may_be_drawn or (isinstance(failure, OtherPage) and failure.kind != "challenge")):
-            return read(render(page_url, env))
+            return read(render(url.partition(ROUTE)[0], env))
         raise
+
+
+def _fetch(url: str, env: Env) -> Response:
+    """The jobs of one careers page share its response. A saved page is known only by the whole address."""
+    try:
+        return env.fetch(url.partition(ROUTE)[0])
+    except TaskFailure as failure:
+        if failure.code != "not_recorded" or ROUTE not in url:
+            raise
+        return env.fetch(url)
 
 
 def _read_inline(url: str, env: Env, response: Response) -> ParsedAd:
@@ -45,7 +54,7 @@ def _read_inline(url: str, env: Env, response: Response) -> ParsedAd:
 def is_one_ad(source: str, env: Env, render: Render | None = None) -> bool:
     """Whether a source is one ad, open or gone. A careers page may read like either."""
     try:
-        if reader_of_response(env.fetch(source.partition(ROUTE)[0])):
+        if reader_of_response(_fetch(source, env)):
             return False
         read_ad(source, env)
     except OtherPage as other:
@@ -57,7 +66,7 @@ def is_one_ad(source: str, env: Env, render: Render | None = None) -> bool:
             raise
         if failure.code != "closed":
             return False
-        response = env.fetch(source.partition(ROUTE)[0])
+        response = _fetch(source, env)
         return ROUTE in source or response.status != 200 or is_ad_address(response.url)
     return ROUTE in source or not sources.has_several_jobs(Document.of(env.fetch(source)))
 

@@ -23,6 +23,7 @@ _JSON_LD = re.compile(r"ld.{0,6}json|json.?ld", re.IGNORECASE)
 _ARCHIVE = re.compile(
     r"(?:[\w-]{1,40}:.{0,2000}\n(?:[ \t].{0,200}\n){0,20}){0,9}?MIME-Version:", re.IGNORECASE
 )
+_CANONICAL = 'link[rel="canonical" i]'
 _FEEDS = 'link[rel~="alternate" i]:is([type*="rss" i], [type*="atom" i], [type*="feed+json" i])'
 
 
@@ -82,7 +83,8 @@ class Document:
 
     @cached_property
     def title(self) -> str | None:
-        return self.text_of("head > title") or self.text_of("title:not(svg title)")
+        node = self._in_head("title") or self.css_first("title:not(svg title)")
+        return (" ".join(node.text().split()) or None) if node else None
 
     @cached_property
     def titles(self) -> dict[str, str]:
@@ -123,7 +125,8 @@ class Document:
 
     @cached_property
     def canonical_url(self) -> str | None:
-        return next(iter(self._addresses('link[rel="canonical" i]')), None)
+        node = self._in_head(_CANONICAL) or self.css_first(_CANONICAL)
+        return self.absolute(href) if node and (href := node.attributes.get("href")) else None
 
     @cached_property
     def json_ld(self) -> list[dict[str, Any]]:
@@ -190,8 +193,12 @@ class Document:
 
     @cached_property
     def _base(self) -> str:
-        node = self.tree.head and self.tree.head.css_first("base[href]")
+        node = self._in_head("base[href]")
         return (node.attributes["href"] or "") if node else ""
+
+    def _in_head(self, selector: str) -> LexborNode | None:
+        """A selector visits every element under its start, and the head has few."""
+        return self.tree.head.css_first(selector) if self.tree.head else None
 
     def _addresses(self, selector: str) -> list[str]:
         hrefs = dict.fromkeys(node.attributes.get("href") for node in self.css(selector))

@@ -104,7 +104,9 @@ class Summary:
 
 def _beside_title(document: Document, title: str) -> Iterator[tuple[str, LexborNode]]:
     """The "Remote" and "Full time" of <title>Remote Baker | Full time</title>."""
-    if (node := document.css_first("title")) and title in (whole := (document.title or "")[:300]):
+    if title in (whole := (document.title or "")[:300]) and (
+        node := next(iter(document.tree.tags("title")), None)
+    ):
         yield from ((part.strip(), node) for part in _TAG_BREAK.split(whole.replace(title, "|")))
 
 
