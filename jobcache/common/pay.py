@@ -105,4 +105,4 @@ class Rates:
         if amount is None or currency == to:
             return amount
         units = self.on(day)
-        return amount * units[to] / units[currency] if currency in units and to in units else None
+        return amount * units[to] / units[currency] if currency and {currency, to} <= units.keys() else None

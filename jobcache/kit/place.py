@@ -121,7 +121,7 @@ def region_name(code: str) -> str | None:
     """The name of the region with this ISO 3166-2 code: "Bayern" for "DE-BY"."""
     import pycountry
 
-    region = pycountry.subdivisions.get(code=code)
+    region = pycountry.subdivisions.get(code=code)  # type: ignore[no-untyped-call]
     return region and str(region.name).partition(" [")[0]
 
 

@@ -77,7 +77,7 @@ class Vocabulary:
             for name, others in own_skills.items()
             for spelling in (name, *others)
         ]
-        entries = {}
+        entries: dict[str, Entry] = {}
         for phrase, entry in (*_shipped_entries(), *own):
             tokens = plain_tokens(phrase).strip()
             # "Mac OS X / iOS" leaves runs of spaces, and stands for the closer spelling too.

@@ -87,8 +87,8 @@ def education(text: str, sentences: list[Sentence], language: str | None = None)
         return None
     # Ads put the requirement first, and its alternatives next. Later mentions are often about other people.
     named = {level: words for each in reversed(required[:MAX_ALTERNATIVES]) for level, words in each.items()}
-    level = min(named, key=EDUCATION.index)
-    return level, named[level]
+    lowest = min(named, key=EDUCATION.index)
+    return lowest, named[lowest]
 
 
 def _is_a_wish(sentence: Sentence, named: dict[str, str]) -> bool:

@@ -103,7 +103,7 @@ def _iso_regions(towns: list[dict[str, Any]]) -> dict[tuple[str, str], str]:
         name = names.most_common(1)[0][0]
         scores = sorted(
             (max(_likeness(name, other) for other in _names_of(region)), region.code)
-            for region in pycountry.subdivisions.get(country_code=country) or ()
+            for region in pycountry.subdivisions.get(country_code=country) or ()  # type: ignore[no-untyped-call]
             if not region.parent_code
         )
         (second, _), (best, code) = [(0, ""), (0, ""), *scores][-2:]

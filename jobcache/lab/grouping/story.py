@@ -67,7 +67,7 @@ def headline(study: Study) -> page.Block:
         f"It has the best F1 among those with a precision of {study.min_precision:.0%}."
         if met
         else f"No threshold reaches a precision of {study.min_precision:.0%}. The best is "
-        f"{study.joining['precision'].max():.1%}, so check the false merges below, and their labels.",
+        f"{max(study.joining['precision']):.1%}, so check the false merges below, and their labels.",
         f"These figures are from the {len(study.labels):,} pairs that chose it. The true "
         f"precision may be as low as {study.least_precision(study.labels):.1%} (95% interval).",
     ]
