@@ -10,7 +10,7 @@ reading that would have had the device revoked is noted as bad, and only several
 Right answers are decided at once, while wrong ones wait for verifiers and may then be lost all together.
 Scored in that order, a busy honest device would be revoked. So the right answers that it gave *after* a wrong
 one, and that earned nothing because its score was at the floor, are set against that loss. That applies only
-as far as the loss would leave it worse than a newcomer, and earlier answers never count: trust can't be saved.
+as far as the loss would leave it worse than a newcomer. Earlier answers never count.
 """
 
 from math import expm1, log
