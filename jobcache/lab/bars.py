@@ -6,12 +6,15 @@ from typing import NamedTuple
 
 from jobcache.lab.page import BLUE, GREY, MUTED, Block, shown
 
-_ROW = "display:flex;align-items:center;height:1.7em"
+_ROW = "display:flex;align-items:center;min-height:1.7em"
+# A long name, such as an occupation's, takes two lines before it is cut.
 _LABEL = (
-    "width:40%;max-width:14em;padding-right:8px;overflow:hidden;text-overflow:ellipsis;white-space:nowrap"
+    "width:42%;max-width:16em;margin:2px 8px 2px 0;line-height:1.15;max-height:2.3em;overflow:hidden;"
+    "overflow-wrap:break-word"
 )
 _FIGURE = "text-align:right;white-space:nowrap"
-_FAINT = "59"  # the opacity that follows a colour
+# This is opaque, as a translucent blue all but vanishes in a dark theme.
+_PALE = "#a3bfe2"
 
 
 class Bar(NamedTuple):
@@ -54,7 +57,7 @@ def columns(title: str, bars: Sequence[Bar], about: str = "", label_every: int =
         f'<div style="flex:1;min-width:0;text-align:center" title="{escape(bar.label)}">'
         f"<div>{escape(_text(bar)) if bar.value else ''}</div>"
         f'<div style="height:{7.5 * bar.value / full:.2f}em;margin:0 2px;border-radius:2px 2px 0 0;'
-        f'background:{bar.colour}{_FAINT if bar.part == 0 else ""}"></div>'
+        f'background:{_PALE if bar.part == 0 else bar.colour}"></div>'
         f'<div style="display:flex;justify-content:center;height:1.6em;white-space:nowrap;{MUTED};'
         f'border-top:1px solid {GREY}">{"" if from_last % label_every else escape(bar.label)}</div></div>'
         for from_last, bar in reversed([*enumerate(reversed(bars))])
@@ -69,9 +72,9 @@ def spans(title: str, ranges: Sequence[Span], about: str = "") -> Block | None:
     drawn = (
         _row(
             span.label,
-            f'<div style="width:{_share(span.low, full)};height:1px;background:{GREY}{_FAINT}"></div>'
+            f'<div style="width:{_share(span.low, full)};height:1px;background:{GREY}"></div>'
             + f'<div style="width:3px;height:1.3em;flex:none;background:{BLUE}"></div>'.join(
-                f'<div style="width:{_share(width, full)};height:.8em;background:{BLUE}{_FAINT}"></div>'
+                f'<div style="width:{_share(width, full)};height:.8em;background:{_PALE}"></div>'
                 for width in (span.middle - span.low, span.high - span.middle)
             ),
             shown(span.middle),
@@ -86,8 +89,8 @@ def spans(title: str, ranges: Sequence[Span], about: str = "") -> Block | None:
 def _boxes(bar: Bar, full: float) -> str:
     strong = bar.value if bar.part is None else bar.part
     return "".join(
-        f'<div style="width:{_share(value, full)};height:1.05em;background:{bar.colour}{opacity}"></div>'
-        for value, opacity in ((bar.value - strong, _FAINT), (strong, ""))
+        f'<div style="width:{_share(value, full)};height:1.05em;background:{colour}"></div>'
+        for value, colour in ((bar.value - strong, _PALE), (strong, bar.colour))
     )
 
 
