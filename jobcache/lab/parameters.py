@@ -3,6 +3,7 @@
 import difflib
 import re
 from collections.abc import Iterable, Mapping
+from datetime import UTC, datetime, time
 from typing import Any, Self
 
 from pydantic import BaseModel, ConfigDict, ValidationError
@@ -43,3 +44,20 @@ class Parameters(BaseModel):
                 for e in error.errors()
             )
             raise BadInput(f"Bad parameter. {'; '.join(problems)}") from None
+
+
+def parse_as_of(given: object) -> datetime | None:
+    """A time without an offset is in UTC, and a date alone means the end of that day."""
+    if not (text := str(given or "").strip()):
+        return None
+    from jobcache.tabular import spellings  # It is slow to load, and most runs give no time.
+
+    day, *clock = re.split(r"(?i)(?:T|,? )(?=\d\d?:)", text, maxsplit=1)
+    try:
+        hour = re.sub(r"^(\d:)", r"0\1", clock[0].upper().removesuffix("UTC").strip()) if clock else ""
+        moment = datetime.combine(spellings.dates([day])[0], time.fromisoformat(hour) if hour else time.max)
+    except spellings.Unreadable as error:
+        raise ValueError(f"{text!r} {error}") from None
+    except ValueError:
+        raise ValueError(f"{text!r} is not a time. Write it like 2027-01-31T06:00.") from None
+    return moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)

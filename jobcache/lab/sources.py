@@ -1,10 +1,9 @@
 """Each source's health, as both reports show it."""
 
-from datetime import datetime, timedelta
-from random import Random
+from datetime import UTC, datetime, timedelta
 
 import polars as pl
-from sqlalchemy import Connection
+from sqlalchemy import select
 
 from jobcache import sample
 from jobcache.broker.ads.sources import list_sources
@@ -12,6 +11,8 @@ from jobcache.broker.state.transaction import Transaction
 from jobcache.lab import page
 from jobcache.lab.window import ago
 from jobcache.query import frames
+from jobcache.store.rows import Record
+from jobcache.store.tables import sources
 
 # The worst first. Only the operator's report, which compares the fields, finds a source drifting.
 TROUBLED = ("failing", "fell", "overdue", "degraded", "drifting")
@@ -19,7 +20,7 @@ STATES = (*TROUBLED, "cut short", "not read yet", "paused", "not recorded", "ok"
 
 _TIMES = ("added_at", "read_at", "listed_at")
 _SCHEMA = {
-    **dict.fromkeys(("url", "health", "problem"), pl.String),
+    **dict.fromkeys(("url", "adapter_id", "health", "problem"), pl.String),
     **dict.fromkeys((*_TIMES, "freshness_seconds", "ttl_seconds"), pl.Float64),
     "found": pl.Int64,
     "complete": pl.Boolean,
@@ -31,19 +32,17 @@ FIRST_READING = timedelta(hours=1)
 ARRIVED_LATER = pl.col("first_seen") > pl.col("added_at") + FIRST_READING
 
 
-def rules_in(db: Connection, now: float) -> Transaction:
-    """The settings and the policy, as a broker would read them from this snapshot."""
-    return Transaction(db, now, Random(), {}, {})
-
-
-def read_sources(db: Connection, now: datetime) -> pl.DataFrame:
-    """The sources known at `now`, the worst first, with the health that `cache.sources()` gives them."""
-    tx = rules_in(db, now.timestamp())
-    listed = pl.DataFrame(list_sources(tx), _SCHEMA).with_columns(map(frames.moment, _TIMES))
+def read_sources(tx: Transaction) -> pl.DataFrame:
+    """The sources known at `tx.now`, the worst first, with the health that `cache.sources()` gives them."""
+    now = datetime.fromtimestamp(tx.now, UTC)
+    listed = pl.DataFrame([*list_sources(tx), *_removed_since(tx)], _SCHEMA)
+    listed = listed.with_columns(map(frames.moment, _TIMES))
     # The store keeps only a source's last reading, so a backfill can't tell how an earlier one went.
     is_later = (pl.col("read_at") > now).fill_null(False)
     is_paused, is_cut = pl.col("health") == "paused", (pl.col("health") == "ok") & ~pl.col("complete")
-    state = pl.when(is_later).then(pl.lit("not recorded")).when(is_cut).then(pl.lit("cut short"))
+    paused_adapters = [target for kind, target in tx.switches if kind == "adapter"]
+    state = pl.when(is_paused | pl.col("adapter_id").is_in(paused_adapters)).then(pl.lit("paused"))
+    state = state.when(is_later).then(pl.lit("not recorded")).when(is_cut).then(pl.lit("cut short"))
     found = (
         listed.filter(pl.col("added_at") <= now)
         .filter(~is_paused | pl.col("listed_at").is_not_null())  # A mistyped source is dropped by pausing it.
@@ -57,6 +56,21 @@ def read_sources(db: Connection, now: datetime) -> pl.DataFrame:
         )
     )
     return worst_first(found)
+
+
+def _removed_since(tx: Transaction) -> list[Record]:
+    shown = sources.c["source_id", "url", "adapter_id", "added_at", "listed_at", "freshness_seconds"]
+    return [
+        {**row, "health": "paused" if ("source", row["source_id"]) in tx.switches else "not recorded"}
+        for row in tx.db.execute(select(shown).where(sources.c.removed_at > tx.now)).mappings()
+    ]
+
+
+def read_stopped(tx: Transaction, known: pl.DataFrame) -> dict[str, str]:
+    """Whether each source that is no longer read is "paused" or "removed", by its URL."""
+    removed = tx.db.scalars(select(sources.c.url).where(sources.c.removed_at <= tx.now))
+    paused = [*known.filter(state="paused")["url"], *(source.url for source in tx.paused_sources)]
+    return dict.fromkeys(paused, "paused") | dict.fromkeys(removed, "removed")
 
 
 def worst_first(found: pl.DataFrame) -> pl.DataFrame:
@@ -85,7 +99,7 @@ def health_table(found: pl.DataFrame, now: datetime, limit: int = 25) -> page.Bl
             "source": short(source["url"]),
             "state": source["state"],
             "ads_listed": source["found"],
-            "last_listed": "" if source["state"] == "not recorded" else ago(source["listed_at"], now),
+            "last_listed": ago(source["listed_at"], now) if source["found"] is not None else "",
             "note": source["problem"],
         }
         for source in found.iter_rows(named=True)

@@ -6,7 +6,7 @@ import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from datetime import UTC, datetime, time, timedelta
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import Any
 
@@ -15,9 +15,9 @@ from pydantic import field_validator
 
 from jobcache.contract import VERSION
 from jobcache.lab import page
+from jobcache.lab.parameters import parse_as_of
 from jobcache.lab.reports.notebook_run import RunParameters
 from jobcache.store import Store
-from jobcache.tabular import spellings
 
 
 @dataclass(frozen=True)
@@ -49,20 +49,11 @@ class ReportParameters(RunParameters):
     @field_validator("as_of", mode="before")
     @classmethod
     def _in_utc(cls, given: Any) -> datetime | None:
-        """A time without an offset is in UTC, and a date alone means the end of that day."""
-        if not (text := str(given or "").strip()):
-            return None
-        day, *clock = re.split(r"(?i)(?:T|,? )(?=\d\d?:)", text, maxsplit=1)
-        try:
-            hour = re.sub(r"^(\d:)", r"0\1", clock[0].upper().removesuffix("UTC").strip()) if clock else ""
-            moment = datetime.combine(
-                spellings.dates([day])[0], time.fromisoformat(hour) if hour else time.max
-            )
-        except spellings.Unreadable as error:
-            raise ValueError(f"{text!r} {error}") from None
-        except ValueError:
-            raise ValueError(f"{text!r} is not a time. Write it like 2027-01-31T06:00.") from None
-        return moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
+        return parse_as_of(given)
+
+    @property
+    def is_past(self) -> bool:
+        return self.as_of is not None and self.as_of < datetime.now(UTC)
 
     def window(self, length: timedelta) -> Window:
         now = datetime.now(UTC)

@@ -16,6 +16,9 @@ from jobcache.lab import page
 from jobcache.lab.demo import CHEAT
 from jobcache.lab.operations import Operations, OperationsParameters, view
 from jobcache.lab.workbench import EXAMPLE_RECORDING
+from jobcache.store import tables
+from jobcache.store.rows import put
+from jobcache.trust.records import Family, Fault
 from tests.lab.boards import collect, job, url
 
 DAY = 86_400
@@ -189,9 +192,13 @@ def test_each_findings_command_can_be_pasted_and_the_next_report_tells_what_was_
 
 
 def test_a_store_that_a_rollback_emptied_is_unhealthy(cache):
-    collect(cache, a=[job("a", number) for number in range(3)])
+    for count in 4, 3:  # The ad that has closed survives the rollback.
+        collect(cache, a=[job("a", number) for number in range(count)])
     cache.admin.roll_back(adapter="lever", reason="a bad parser")
-    assert checks(report_on(cache))["emptied"] is True
+    assert [(found.check, found.subject, found.urgent) for found in report_on(cache).findings] == [
+        ("emptied", url("a"), True),
+        ("emptied", "", True),
+    ]
 
 
 def test_a_board_that_falls_to_nothing_is_unhealthy_before_and_after_its_ads_close(cache):
@@ -211,3 +218,79 @@ def test_a_board_that_is_collected_every_day_stays_healthy_though_its_ads_are_sk
     for day in 12, 6, 0:
         collect(days_ago(cache, day), a=[job("a", number) for number in range(10)])
     assert report_on(cache).verdict == "Healthy: nothing to do."
+
+
+def test_an_empty_board_is_urgent_for_a_week_and_an_empty_store_for_good(cache):
+    collect(days_ago(cache, 6), a=[job("a", number) for number in range(12)], b=[job("b", 99)])
+    for day in 5, 4, 3, 0:
+        collect(days_ago(cache, day), a=[], b=[job("b", 99)])
+    assert checks(report_on(cache)) == {"mass_closing": True}
+    assert checks(report_on(cache, drift_days=1)) == {"mass_closing": False}
+    for _ in range(2):
+        collect(cache, b=[])
+    assert checks(report_on(cache, drift_days=1)) == {"mass_closing": False, "emptied": True}
+
+
+@pytest.mark.parametrize(
+    ("stop", "outcome"),
+    [
+        (lambda cache: cache.admin.pause(url("b"), "broken"), "Paused"),
+        (lambda cache: cache.admin.pause("lever", "broken", kind="adapter"), "Paused"),
+        (lambda cache: cache.remove_sources([url("b")]), "Removed"),
+    ],
+)
+def test_a_source_that_is_no_longer_read_is_not_called_resolved(cache, tmp_path, stop, outcome):
+    collect(cache, a=[job("a", 1)], b=httpx.Response(404))
+    previous = saved(report_on(cache), tmp_path)
+    stop(cache)
+    report = report_on(cache, previous=previous)
+    assert report.healthy
+    assert f"{outcome} | jobs.lever.co/b is failing" in view.changes(report).text
+
+
+def test_what_the_operator_does_later_changes_no_report_on_the_past(cache):
+    earlier = days_ago(cache, 2)
+    collect(earlier, a=[job("a", 1)], b=[job("b", 2)], c=[job("c", 3)])
+    earlier.admin.pause(url("c"), "for a while")
+    earlier.admin.pause("ashby", "for a while", kind="adapter")
+    as_of = time.strftime("%F %T", time.gmtime(time.time() - 1.5 * DAY))
+    before = report_on(cache, as_of=as_of)
+    cache.admin.pause(url("a"), "later")
+    cache.remove_sources([url("b")])
+    cache.admin.resume(url("c"), "later")
+    cache.admin.resume("ashby", "later", kind="adapter")
+    cache.admin.configure("later", freshness_seconds=60)
+    after = report_on(cache, as_of=as_of)
+    assert checks(before) == {"switch": False}
+    assert (after.findings, after.figures, after.stopped) == (before.findings, before.figures, before.stopped)
+
+
+def test_a_fleet_shows_its_real_overhead_beside_the_predicted_one(demo, cache):
+    report = report_on(demo, hours=48)
+    with demo.store.read() as db:
+        rounds = db.exec_driver_sql(
+            "select count(*) - 1 from votes where answer not in ('list', 'result') group by task_id, round"
+        )
+        checks_made = sum(rounds.scalars())
+    assert checks_made > 0
+    assert report.overhead.real * report.overhead.first_readings == pytest.approx(checks_made)
+    assert f"Real overhead: {report.overhead.real:.0%} · Predicted overhead: " in view.checking(report).text
+    collect(cache, a=[job("a", 1)])
+    assert view.checking(report_on(cache)) is None
+
+
+def test_devices_that_share_a_fault_are_reported_until_they_are_tried_again(cache):
+    def keep_off(tx):
+        faults = {
+            "dev_1": Fault("PRIVATE", tx.now - 60, tx.now + DAY, shared=True),
+            "dev_2": Fault("PRIVATE", tx.now - 60, tx.now + DAY, shared=True),
+            "dev_back": Fault("PRIVATE", tx.now - DAY, tx.now - 60, shared=True),
+        }
+        put(tx.db, tables.families, [tables.FamilyRow("lever", Family(faults=faults))])
+
+    collect(cache, a=[job("a", 1)])
+    cache.broker.write(keep_off)
+    report = report_on(cache)
+    assert "A shared fault keeps 2 devices off lever" in view.headline(report).text
+    assert report.kept_off["device"].to_list() == ["dev_1", "dev_2"]
+    assert "PRIVATE" not in view.checking(report).html + str(report.summary)

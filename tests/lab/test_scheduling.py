@@ -124,3 +124,17 @@ def test_plain_papermill_gives_the_verdict_saves_the_run_and_fails_when_asked(de
     assert papermill(fail_if_unhealthy=True).returncode == 1
     assert summary_in(runs)["verdict"].startswith("Unhealthy")
     assert "Compared with the run of" in (runs / "latest" / "operations.html").read_text(encoding="utf-8")
+
+
+@pytest.mark.parametrize("as_of", ["2027-01-06", "2027-01-05", "last Tuesday"])
+def test_a_failure_is_seen_though_the_scheduler_gives_each_run_its_date(run, tmp_path, as_of):
+    run(WELL | {"as_of": "2027-01-05T23:59:59Z"}, as_of="2027-01-05")
+    run(None, as_of=as_of)
+    assert summary_in(tmp_path / "operations")["healthy"] is False
+
+
+def test_a_message_does_not_call_a_paused_source_mended(run, monkeypatch):
+    with webhook(monkeypatch) as hook:
+        run(ill("a"), notify=True)
+        run(WELL | {"stopped": {"a": "paused"}}, notify=True)
+    assert hook.messages[-1]["message"] == "Healthy\n- Paused: a fails"

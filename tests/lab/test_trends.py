@@ -1,6 +1,8 @@
 import time
+from datetime import UTC, datetime
 from itertools import pairwise
 
+import polars as pl
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -67,3 +69,15 @@ def test_time_on_the_market_leaves_out_jobs_whose_start_is_unknown(cache):
     for back, numbers in enumerate([[0, 1], [0, 1, 2, 3], [0, 1, 2, 3], [1, 3], [1]]):
         collect(weeks_ago(cache, 4 - back), a=board("a", numbers))
     assert market_of(cache).days_on_market["days"].round().sort().to_list() == [14, 21]
+
+
+def test_imported_dumps_have_trends_and_a_dump_of_another_site_is_no_boom(cache):
+    def dump(site, numbers, weeks):
+        seen_at = datetime.fromtimestamp(time.time() - weeks * WEEK - 600, UTC)
+        rows = [{"title": f"Nurse {n}", "url": f"https://{site}.example/jobs/{n}"} for n in numbers]
+        cache.import_ads(pl.DataFrame(rows), seen_at=seen_at)
+
+    dump("a", range(4), 1)
+    dump("a", range(6), 0)
+    dump("b", range(100, 140), 0)
+    assert weeks_of(cache, "sources", "open", "new", "closed") == [(1, 6, 2, 0)]

@@ -11,7 +11,8 @@ import pycountry
 
 from jobcache.lab import page, sources
 from jobcache.lab.market.parameters import MarketParameters
-from jobcache.lab.market.trends import ENDED, WEEK, Trends
+from jobcache.lab.market.trends import ENDED, ORIGIN, WEEK, Trends
+from jobcache.lab.rules import rules_at
 from jobcache.lab.window import Window, ago
 from jobcache.query import frames
 from jobcache.query.changes import changes_with_text_ids
@@ -48,13 +49,11 @@ class Market:
         """Read the store that the parameters name."""
         with parameters.opened() as store, store.read() as db, closing(Snapshots(store)) as snapshots:
             window = parameters.window(timedelta(days=parameters.days))
-            known = sources.read_sources(db, window.end)
+            known = sources.read_sources(rules_at(db, window.end.timestamp()))
             is_chosen, chosen, read = parameters.chooses(known, snapshots), [], []
             for batch in snapshots.batches([*COVERED, "salary_max", "url"], window.end):
                 chosen.append(batch.filter(is_chosen).with_columns(_ONLY_COUNTED))
-                read.append(
-                    _times_read(batch.select("board", first_read="first_seen", last_read="last_seen"))
-                )
+                read.append(_times_read(batch.select(ORIGIN, first_read="first_seen", last_read="last_seen")))
             # A list that has become empty was read too, though no ad was seen then.
             lists = known.filter(pl.col("listed_at") <= window.end).select(board="url", last_read="listed_at")
             since = min(window.start, window.end - parameters.weeks * WEEK)

@@ -29,6 +29,9 @@ _ENDED = pl.min_horizontal(
 # This is when an ad stopped being open. It is null for one that still is.
 ENDED = pl.when(pl.col("status") != "open").then(_ENDED)
 
+# An imported ad has no source, so its site stands in for one. A dump of another site is then no boom either.
+ORIGIN = pl.coalesce("board", pl.col("url").str.extract(r"://([^/]+)"), pl.lit("")).alias("board")
+
 
 @dataclass(frozen=True)
 class Trends:
@@ -107,7 +110,7 @@ class Trends:
         first_read = pl.col("first_read")
         # A first reading takes a while, but all that it finds was open when it began.
         since = pl.when(pl.col("first_seen") < first_read + FIRST_READING).then(first_read)
-        ads = self.ads.select("ad_id", "role_id", "board", "first_seen", ended=ENDED).join(
+        ads = self.ads.select("ad_id", "role_id", ORIGIN, "first_seen", ended=ENDED).join(
             self.watched, "board"
         )
         first = ads.select("ad_id", since=since.otherwise("first_seen"))

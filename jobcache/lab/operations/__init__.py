@@ -1,7 +1,7 @@
 """The operator's report, which answers "does anything need me?".
 
-`measures` reads the store into a `Health`. The rules in `findings` judge it, `report` sums them up in a
-verdict, and `view` shows each section. To add a section, write a function in `view` and call it from a
+`measures` and `fleet` read the store into a `Health`. The rules in `findings` judge it, `report` sums them up
+in a verdict, and `view` shows each section. To add a section, write a function in `view` and call it from a
 cell of notebooks/operations.ipynb. The report is meant for forwarding, so it holds no operator's reason.
 """
 

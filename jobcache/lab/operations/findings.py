@@ -59,14 +59,21 @@ def _falls(health: Health) -> Iterator[Finding]:
     counts = health.sources.filter(pl.col("state") != "paused").join(
         health.ads.by_source, left_on="url", right_on="board", how="left", maintain_order="left"
     )
-    rows = counts.select("url", pl.col("ads", "open", "closed").fill_null(0)).rows()
-    for url, ads, still_open, closed in rows:
-        if closed >= MIN_COUNT and closed > still_open:
-            message = f"{short(url)} closed {closed:,} ads, and has {still_open:,} left. It may have moved."
-            yield Finding("mass_closing", url, not still_open, message, _collect(url))
-        elif url in health.rolled_back and not ads:
-            message = f"A rollback has left {short(url)} with no ads. Read it again, or undo the rollback."
+    numbers = pl.col("found", "ads", "open", "closed", "closed_lately").fill_null(0)
+    for url, listed, ads, still_open, closed, lately in counts.select("url", numbers).rows():
+        if url in health.rolled_back and listed and not still_open:
+            message = (
+                f"A rollback has left {short(url)} with no open ad. Read it again, or undo the rollback."
+            )
             yield Finding("emptied", url, True, message, _collect(url))
+        elif ads >= MIN_COUNT and not still_open:
+            message = f"{short(url)} has no open ad left, of the {ads:,} that it had. It may have moved."
+            yield Finding("mass_closing", url, lately >= MIN_COUNT, message, _collect(url))
+        elif closed >= MIN_COUNT and closed > still_open:
+            message = f"{short(url)} closed {closed:,} ads, and has {still_open:,} left. It may have moved."
+            yield Finding("mass_closing", url, False, message, _collect(url))
+    if (health.ads.total("ads") or health.rolled_back) and not health.ads.total("open"):
+        yield Finding("emptied", "", True, "The store has no open ad left.", "sources list")
 
 
 def _switches(health: Health) -> Iterator[Finding]:
@@ -120,6 +127,16 @@ def _trust(health: Health) -> Iterator[Finding]:
     if suspects := health.devices.filter(standing="suspect").height:
         message = f"{counted(suspects, 'device')} under suspicion, and being checked."
         yield Finding("suspects", "", False, message, "admin devices")
+    shared = health.kept_off.filter("shared_fault").group_by("family", maintain_order=True).len()
+    for family, count in shared.rows():
+        message = (
+            f"A shared fault keeps {counted(count, 'device')} off {family}: the site or a library may have "
+            "changed. They come back by themselves once they read it correctly."
+        )
+        yield Finding("shared_fault", family, False, message, "admin devices")
+    if health.policy.missed_its_budget:
+        message = "The trust policy missed its error budget in its own study. Tune it again, or undo it."
+        yield Finding("policy", "", False, message, "admin actions")
     for adapter, version in health.versions.filter(status="barred").select("adapter", "version").rows():
         message = f"{adapter} {version} is barred. Devices that run it need an update."
         yield Finding("version", f"{adapter} {version}", False, message, "admin devices")

@@ -14,10 +14,9 @@ from jobcache.broker.state.pacing import monthly_budget
 from jobcache.broker.state.settings import Settings
 from jobcache.contract import BadInput
 from jobcache.lab import notebooks, sources
-from jobcache.lab.operations import drift, measures
+from jobcache.lab.operations import drift, fleet, measures
+from jobcache.lab.rules import rules_at
 from jobcache.lab.window import ReportParameters, Window
-from jobcache.query import frames
-from jobcache.store import tables
 from jobcache.trust import Policy
 
 FORECAST_DAYS = 30
@@ -43,12 +42,15 @@ class Health:
     policy: Policy
     budget: float | None
     sources: pl.DataFrame
+    stopped: dict[str, str]  # Each URL of a source that is no longer read has "paused" or "removed".
     ads: measures.Ads
     rolled_back: set[str]  # These sources have votes that a rollback leaves out.
-    queue: pl.DataFrame
+    queue: pl.DataFrame  # The store keeps no history of it, so it is empty for a past time.
     leases: measures.Leases
     quarantine: pl.DataFrame
     devices: pl.DataFrame
+    overhead: fleet.Overhead | None
+    kept_off: pl.DataFrame
     versions: pl.DataFrame
     switches: pl.DataFrame
     actions: pl.DataFrame
@@ -60,13 +62,16 @@ class Health:
         with parameters.opened(fleet=True) as store, store.read() as db:
             window = parameters.window(timedelta(hours=parameters.hours))
             drift_window = Window(window.end - timedelta(days=parameters.drift_days), window.end)
-            rules = sources.rules_in(db, window.end.timestamp())
-            found = sources.read_sources(db, window.end)
+            rules = rules_at(db, window.end.timestamp())
+            found = sources.read_sources(rules)
             previous = _summary_in(parameters.previous)
             if previous and datetime.fromisoformat(previous["as_of"]) >= window.end:
                 previous = None
             earlier_drift = pl.DataFrame((previous or {}).get("drift"), drift.SCHEMA)
             ads = measures.read_ads(store, found, window, drift_window, earlier_drift)
+            devices = measures.read_devices(db, rules.policy, window.end)
+            unchecked = devices.filter(pl.col("standing").is_in(measures.UNSCORED))["device_id"].to_list()
+            queue = measures.read_queue(db, window.end, rules.switches)
             return cls(
                 parameters=parameters,
                 store=shlex.quote(str(store.path.absolute())) if store.path else '"$JOBCACHE_STORE"',
@@ -75,16 +80,17 @@ class Health:
                 policy=rules.policy,
                 budget=monthly_budget(rules),
                 sources=_with_drift(found, ads.drift),
+                stopped=sources.read_stopped(rules, found),
                 ads=ads,
-                rolled_back=measures.read_rolled_back(db),
-                queue=measures.read_queue(db, window.end),
+                rolled_back=measures.read_rolled_back(db, window.end),
+                queue=queue.clear() if parameters.is_past else queue,
                 leases=measures.read_leases(db, window),
                 quarantine=measures.read_quarantine(db, window),
-                devices=measures.read_devices(db, rules.policy, window.end),
+                devices=devices,
+                overhead=fleet.read_overhead(db, window, rules.policy, unchecked),
+                kept_off=fleet.read_kept_off(db, window.end),
                 versions=measures.read_versions(db),
-                switches=frames.read_frame(db, tables.switches, ["since"]).filter(
-                    pl.col("since") <= window.end
-                ),
+                switches=measures.read_switches(db, window.end),
                 actions=measures.read_actions(db, window),
                 costs=measures.read_costs(db, window.end),
                 previous=previous,

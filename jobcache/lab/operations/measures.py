@@ -2,7 +2,7 @@
 
 import calendar
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from typing import Any
@@ -13,6 +13,7 @@ from sqlalchemy import Connection, exists, func, select, text
 
 from jobcache import trust
 from jobcache.lab.operations import drift
+from jobcache.lab.rules import pauses_at
 from jobcache.lab.sources import ARRIVED_LATER, short
 from jobcache.lab.window import Window
 from jobcache.query import frames
@@ -29,6 +30,7 @@ AGES = {
 }
 ANSWERS = ("ad", "partial", "unchanged", "closed", "not_ad", "list", "result")  # any other count is a fault
 GROWTH_DAYS = 7
+UNSCORED = ("vouched", "gateway")  # These standings are given, and not earned by votes.
 
 _ACTION_WORDS = {"switch_off": "pause", "switch_on": "resume"}
 _TARGET_KEYS = ("subject", "detail", "device", "adapter", "ad_id", "role_id", "name")
@@ -37,7 +39,7 @@ _HAS_VOTES = exists().where(votes.c.device_id == devices.c.device_id, votes.c.le
 
 @dataclass(frozen=True)
 class Ads:
-    by_source: pl.DataFrame  # board, ads, open, new, closed, overdue, recent
+    by_source: pl.DataFrame  # board, ads, open, new, closed, closed_lately, overdue, recent
     ages: dict[str, int]  # open ads, by how long ago they were last confirmed
     drift: pl.DataFrame
 
@@ -60,6 +62,7 @@ def read_ads(
                 open=is_open.sum(),
                 new=window.holds("first_seen").sum(),
                 closed=window.holds("closed_at").sum(),
+                closed_lately=drift_window.holds("closed_at").sum(),
                 overdue=(is_open & pl.col("watched") & (age > pl.col("freshness_seconds"))).sum(),
                 recent=(ARRIVED_LATER & growth.holds("first_seen")).sum(),
             )
@@ -75,16 +78,25 @@ def read_ads(
     return Ads(by_source, {name: ages[name] for name in AGES}, drifts)
 
 
-def read_rolled_back(db: Connection) -> set[str]:
+def read_switches(db: Connection, now: datetime) -> pl.DataFrame:
+    rows = [(*key, since) for key, since in pauses_at(db, now.timestamp()).items()]
+    paused = pl.DataFrame(rows, {"kind": str, "target": str, "since": float}, orient="row")
+    return paused.with_columns(frames.moment("since")).sort("since")
+
+
+def read_rolled_back(db: Connection, now: datetime) -> set[str]:
     """The URLs of the sources that have votes which a rollback leaves out."""
-    if not db.scalar(select(exists().where(actions.c.kind == "rollback", actions.c.undone_at.is_(None)))):
+    rollbacks = select(actions.c.action_id).where(
+        actions.c.kind == "rollback", actions.c.at <= now.timestamp()
+    )
+    if not db.scalar(rollbacks.where(actions.c.undone_at.is_(None))):
         return set()
     left_out = select(tasks.c.source_id).join(votes, votes.c.task_id == tasks.c.task_id)
-    chosen = tables.sources.c.source_id.in_(left_out.where(votes.c.left_out_by.is_not(None)))
+    chosen = tables.sources.c.source_id.in_(left_out.where(votes.c.left_out_by.in_(rollbacks)))
     return set(db.scalars(select(tables.sources.c.url).where(chosen)))
 
 
-def read_queue(db: Connection, now: datetime) -> pl.DataFrame:
+def read_queue(db: Connection, now: datetime, pauses: Iterable[tuple[str, str]]) -> pl.DataFrame:
     """Tasks that are due, by kind. Work that the operator has switched off is not waiting."""
     due = (
         select(tasks.c.lane_id, func.count().label("due"), func.min(tasks.c.due_at).label("oldest"))
@@ -95,10 +107,8 @@ def read_queue(db: Connection, now: datetime) -> pl.DataFrame:
     )
     waiting = frames.read_frame(db, due, ["oldest"]).join(frames.read_frame(db, lanes), "lane_id")
     columns = {"source": "source_id", "adapter": "adapter_id", "task_class": "task_class"}
-    for switch in db.execute(select(tables.switches)):
-        stopped = (
-            pl.col(columns[switch.kind]).eq_missing(switch.target) if switch.kind in columns else pl.lit(True)
-        )
+    for kind, target in pauses:
+        stopped = pl.col(columns[kind]).eq_missing(target) if kind in columns else pl.lit(True)
         waiting = waiting.filter(~stopped)
     return waiting.group_by("kind").agg(pl.col("due").sum(), pl.col("oldest").min()).sort("oldest", "kind")
 

@@ -72,8 +72,11 @@ class Operations(Health):
             "since": self.window.start,
             "sample": sources.all_sample(self.sources),
             "findings": [vars(finding) for finding in self.findings],
+            "stopped": self.stopped,
             "figures": self.figures,
             "drift": self.ads.drift.drop("recent").to_dicts(),
+            "overhead": self.overhead and vars(self.overhead),
+            "kept_off": self.kept_off.to_dicts(),
             "request_units": {
                 "month": round(self.costs.month_units),
                 "forecast": round(self.costs.forecast_units),

@@ -5,6 +5,7 @@ import polars as pl
 from jobcache.lab import bars, page, sources
 from jobcache.lab.bars import Bar
 from jobcache.lab.operations.health import FORECAST_DAYS
+from jobcache.lab.operations.measures import UNSCORED
 from jobcache.lab.operations.report import Operations
 from jobcache.lab.window import ago
 
@@ -55,9 +56,12 @@ def changes(report: Operations) -> page.Block:
         )
     before = {(found["check"], found["subject"]): found["message"] for found in previous["findings"]}
     now = {(found.check, found.subject): found.message for found in report.findings}
-    paused = set(report.sources.filter(state="paused")["url"])
+    # A finding also goes when its source is no longer read, or when a revocation falls out of the window.
+    unsolved = report.stopped | dict.fromkeys(
+        report.devices.filter("votes_stand")["device_id"], "left as it is"
+    )
     rows = [("New", now[key]) for key in now if key not in before]
-    rows += [("Paused" if key[1] in paused else "Resolved", before[key]) for key in before if key not in now]
+    rows += [(unsolved.get(key[1], "resolved").capitalize(), before[key]) for key in before if key not in now]
     rows += [
         (name.replace("_", " ").capitalize(), f"{was:,} → {value:,} ({value - was:+,})")
         for name, value in report.figures.items()
@@ -99,11 +103,13 @@ def work(report: Operations) -> page.Block:
     queue = report.queue.select(tasks="kind", due="due", oldest=_ago(report, "oldest"))
     return page.paragraph(
         f"{page.counted(leases.total, 'lease')} went out, and {leases.expired:,} expired."
-    ) + page.table(queue, empty="No task is due.")
+    ) + page.table(
+        queue, empty="The past queue is not recorded." if report.parameters.is_past else "No task is due."
+    )
 
 
 def trust_chart(report: Operations) -> page.Block | None:
-    scored = report.devices.filter(~pl.col("standing").is_in(["vouched", "gateway"])).head(MAX_DEVICES)
+    scored = report.devices.filter(~pl.col("standing").is_in(UNSCORED)).head(MAX_DEVICES)
     policy = report.policy
     scores = [
         Bar(
@@ -146,6 +152,25 @@ def trust(report: Operations) -> page.Block:
         f"In quarantine: {page.counted(figures['votes_waiting'], 'vote')} waiting "
         f"for a second device, and {figures['votes_outvoted']:,} outvoted in this window."
     ) + page.table(table, MAX_DEVICES, "")
+
+
+def checking(report: Operations) -> page.Block | None:
+    """The real overhead beside the predicted one, and the devices that are kept off a family."""
+    parts = []
+    if overhead := report.overhead:
+        predicted = " to ".join(dict.fromkeys(map(page.percent, overhead.predicted)))
+        parts += [
+            page.tiles({"Real overhead": page.percent(overhead.real), "Predicted overhead": predicted}),
+            page.note(
+                f"Overhead is second readings as a share of first ones: {overhead.first_readings:,} in this "
+                "window. The prediction is for a settled fleet, where 3% of the ads change each day. "
+                "New devices, new ads and cheats cost more."
+            ),
+        ]
+    if report.kept_off.height:
+        kept = report.kept_off.rename({"family": "kept_off", "until": "tried_again"})
+        parts += [page.heading("Devices that keep erring on one family"), page.table(kept, MAX_DEVICES)]
+    return page.section("Checking", *parts)
 
 
 def versions(report: Operations) -> page.Block:

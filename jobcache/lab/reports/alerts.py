@@ -25,7 +25,10 @@ def send(runs: Runs, report: Report, *, is_new: bool = True) -> None:
     if problems.keys() == known.keys() and ("healthy" in report.summary or not is_new):
         return
     verdict, *lines = report.lines or ["The report has run."]
-    lines += [f"- No longer so: {message}" for key, message in known.items() if key not in problems]
+    for key in (key for key in known if key not in problems):
+        # A source that is paused or removed raises no problem, but it has not been mended.
+        outcome = report.summary.get("stopped", {}).get(key.partition(" ")[2], "no longer so")
+        lines.append(f"- {outcome.capitalize()}: {known[key]}")
     page = report.html if report.html.is_file() else None
     notify.notify(f"jobcache {runs.folder.name}: {verdict}", "\n".join([verdict, *lines]), page)
     with atomic_write(path) as file:

@@ -42,7 +42,7 @@ class NotebookRun:
         self._given = RunParameters.checked(
             {key: namespace[key] for key in RunParameters.model_fields if key in namespace}
         )
-        self._is_backfill = bool(namespace.get("as_of"))
+        self._as_of = namespace.get("as_of")
         self._runs = Runs.of(name, Path(self._given.out), namespace)
         self._parts = [f"<h1>{title_of(name)}</h1>"]
         if self._given.notify and not self._given.out:
@@ -76,7 +76,7 @@ class NotebookRun:
     def _after_cell(self, cell: ExecutionResult) -> None:
         if error := cell.error_before_exec or cell.error_in_exec:
             self._events.unregister("post_run_cell", self._after_cell)
-            self._send(self._runs.start().fail(str(error), backfill=self._is_backfill))
+            self._send(self._runs.start().fail(str(error), self._as_of))
         elif as_html := getattr(cell.result, "_repr_html_", None):
             self._parts.append(f'<div class="output_html">{as_html()}</div>')
 

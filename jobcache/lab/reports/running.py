@@ -40,7 +40,7 @@ def run_report(
             )  # fmt: skip
         report = run.finish(notebooks.summary_of(executed), html.notebook_html(executed))
     except Exception as error:
-        report, failure = run.fail(str(error), backfill=bool(parameters.get("as_of"))), error
+        report, failure = run.fail(str(error), parameters.get("as_of")), error
     if notify:
         alerts.send(runs, report)
     if isinstance(failure, notebooks.NotebookFailed):

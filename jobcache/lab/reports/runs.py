@@ -18,6 +18,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from jobcache.contract import VERSION, json_hash, timestamp
+from jobcache.lab.parameters import parse_as_of
 from jobcache.lab.reports.html import standalone
 
 SUMMARY_FORMAT = 1
@@ -123,21 +124,29 @@ class Run:
 
     def finish(self, summary: Mapping[str, Any], body: str) -> Report:
         """Save the summary and the page, whose HTML is `body`. A backfill does not become the latest."""
-        report, newest = self._save(summary, body), self.runs.last_finished()
-        ours, theirs = _time(report, "as_of"), newest and _time(newest, "as_of")
-        if not (ours and theirs and ours < theirs):
+        report = self._save(summary, body)
+        if not self._is_backfill(_time(report, "as_of")):
             self._link("last_finished")
             self._link("latest")
         return report
 
-    def fail(self, cause: str, *, backfill: bool) -> Report:
+    def fail(self, cause: str, as_of: object) -> Report:
         """Save the failure, so that a monitor and a reader see it in place of an older verdict."""
         verdict = f"The {self.runs.name} report failed."
         body = f"<h1>{escape(verdict)}</h1><p>{escape(cause)}</p>"
         report = self._save(_failure("failed", verdict, cause), body)
-        if not backfill:
+        moment = None
+        with suppress(ValueError):  # A time that can't be read may be the very cause.
+            moment = parse_as_of(as_of)
+        if not self._is_backfill(moment):
             self._link("latest")
         return report
+
+    def _is_backfill(self, as_of: datetime | None) -> bool:
+        """Whether a later time has been reported on. A scheduler may well give every run an `as_of`."""
+        newest = self.runs.last_finished()
+        covered = newest and _time(newest, "as_of")
+        return bool(as_of and covered and as_of < covered)
 
     def _save(self, summary: Mapping[str, Any], body: str) -> Report:
         name = self.runs.name
