@@ -150,3 +150,13 @@ def test_an_object_and_a_days_uploads_are_limited(world):
         upload(16 * 2**20)
     with pytest.raises(Refused, match="2 GiB of evidence a day"):
         upload(1)
+
+
+def test_retention_deletes_from_the_bucket_only_old_responses_that_no_vote_cites(fleet):
+    for key in (KEY, "evidence/notes.txt"):
+        fleet.s3.put_object(Bucket=fleet.name, Key=key, Body=PAGE)
+    assert "responses" not in fleet.served.broker.maintain()
+    fleet.served.broker.clock = lambda: time.time() + 3 * 86_400
+    assert fleet.served.broker.maintain()["responses"] == 1
+    left = {each["Key"] for each in fleet.s3.list_objects_v2(Bucket=fleet.name)["Contents"]}
+    assert left == {"evidence/notes.txt", *(fleet.key_of(f"/jobs/{number}") for number in range(3))}

@@ -8,9 +8,12 @@ from contextlib import closing
 
 import msgspec
 import pytest
-from sqlalchemy import select
+from alembic import command
+from alembic.config import Config
+from sqlalchemy import MetaData, create_engine, func, select
 
-from jobcache.store import Store, tables
+from jobcache.store import Store, migrations, tables
+from jobcache.store.engines import engine_for, url_of
 from jobcache.store.texts import read_texts
 from tests.released.contents import FOLDER
 
@@ -47,3 +50,26 @@ def test_every_text_and_all_evidence_survive(tmp_path, after):
         assert {(vote.task_id, vote.vote_id): vote.evidence for vote in votes if vote.evidence} == evidence
     assert path.stat().st_size < size
     assert sys.platform == "win32" or path.stat().st_mode & 0o777 == 0o640
+
+
+def test_a_released_store_on_a_server_is_upgraded_too(postgres_url):
+    config, engine = Config(), engine_for(url_of(postgres_url))
+    config.set_main_option("script_location", str(migrations.FOLDER))
+    with engine.connect() as db:
+        config.attributes["connection"] = db
+        command.upgrade(config, "0001")
+    released = create_engine(f"sqlite:///file:{FOLDER}/0.1.0/jobs.db?immutable=1&uri=true")
+    (schema := MetaData()).reflect(released)
+    with released.connect() as source, engine.begin() as db:
+        texts = dict(source.execute(select(schema.tables["texts"])).all())
+        cited = source.scalar(select(func.count(schema.tables["votes"].c.evidence)))
+        for name in schema.tables.keys() - {"settings", migrations.VERSION_TABLE}:
+            if rows := source.execute(select(schema.tables[name])).mappings().all():
+                db.execute(schema.tables[name].insert(), rows)
+    engine.dispose()
+    released.dispose()
+
+    with Store(postgres_url) as store, store.read() as db:
+        assert read_texts(db, texts) == texts
+        evidence = [vote.evidence for vote in db.execute(select(tables.votes)) if vote.evidence]
+        assert len([each["observation"] for each in evidence]) == cited > 0
