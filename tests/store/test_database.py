@@ -71,6 +71,13 @@ def test_a_server_that_is_down_is_named_without_its_password():
     assert "secret" not in str(failure.value)
 
 
+def test_a_connection_that_is_lost_within_a_write_is_an_outage(postgres_url):
+    with Store(postgres_url) as store:
+        with pytest.raises(StoreUnavailable):
+            store.write(lambda db: db.exec_driver_sql("SELECT pg_terminate_backend(pg_backend_pid())"))
+        assert World(store).collect().new == 3
+
+
 def test_a_copy_into_a_server_is_whole_and_goes_on_working(tmp_path, postgres_url):
     with Store(tmp_path / "jobs.db") as source, Store(postgres_url) as target:
         old, new = World(source), World(target)

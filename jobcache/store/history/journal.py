@@ -38,13 +38,14 @@ def journal_of(db: Connection) -> Journal:
 @contextmanager
 def journaled(db: Connection, backdates: Mapping[str, float]) -> Iterator[None]:
     """Log what is written within this block. An ad in `backdates` changes at the time given there."""
-    db.info[WATCHER] = Journal(db, backdates)
+    info = db.info  # a connection that was lost raises when it is asked for this
+    info[WATCHER] = Journal(db, backdates)
     try:
         yield
-        if journal := db.info.get(WATCHER):
+        if journal := info.get(WATCHER):
             journal.close()
     finally:
-        db.info.pop(WATCHER, None)
+        info.pop(WATCHER, None)
 
 
 class Journal:
