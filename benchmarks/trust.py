@@ -10,6 +10,7 @@ Those two run by default. These take minutes, and run only when they are named:
 attacks    every built-in attack on a fixed 48-hour schedule, under those three
 unseen     cheats that were written after the rules were fixed
 search     the worst cheat that Optuna finds for each policy
+variants   confirm-on-change with other constants, against a lying ring and a hiding one
 cold       three strangers from their first hour, on twenty times as many seeds
 freshness  adaptive refresh against a fixed interval with as many requests
 scale      10,000 devices and a million ads
@@ -35,7 +36,7 @@ import psutil
 from jobcache.lab.simulator import SCENARIOS, Behaviour, Scenario, Scheme, Visit, simulate
 from jobcache.lab.simulator.attacks import attack, search_cheats
 from jobcache.lab.simulator.crowd import compare
-from jobcache.lab.simulator.model.baselines import BASELINES
+from jobcache.lab.simulator.model.baselines import BASELINES, Confirm
 from jobcache.lab.simulator.model.behaviours import Honest, Shirker, Sleeper, Withholder
 from jobcache.lab.simulator.model.scenarios import ATTACKS
 from jobcache.lab.simulator.sweeps import as_text, summarize, sweep
@@ -113,6 +114,13 @@ def search(
         )
         print(as_text(found.finalists), found.worst.select("wrong_ppm", "wrong_ppm_high").row(0), sep="\n")
         print(f"Highest in one trial: {highest}", flush=True)
+
+
+def variants(**how: Any) -> None:
+    """A ring can turn a baseline's revocations against honest devices, so it is also tried without them."""
+    rings = [attack(0.2, 0.25, collusion="in touch", rate=0.7).but(name="lying ring"), SCENARIOS["withhold"]]
+    tried = [Confirm(strikes=None), Confirm(strikes=None, quorum=3), Confirm(quorum=3)]
+    print(as_text(summarize(sweep(tried, rings, **how))), flush=True)
 
 
 def cold(**how: Any) -> None:
@@ -197,6 +205,7 @@ def main() -> None:
         "attacks",
         "unseen",
         "search",
+        "variants",
         "cold",
         "freshness",
         "scale",
@@ -222,6 +231,7 @@ def main() -> None:
         "glance": lambda: table(PEERS, ["clean", "mixed", "withhold"], **how),
         "unseen": lambda: table(PEERS, UNSEEN, **how),
         "search": lambda: search(args.policies, 2 if args.quick else args.trials, **how),
+        "variants": lambda: variants(**how),
         "cold": lambda: cold(**how),
         "freshness": lambda: freshness(**how),
         "speed": lambda: speed(**size),

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from itertools import product
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
 import polars as pl
 from joblib import Parallel, delayed
@@ -139,7 +139,7 @@ def as_text(summary: pl.DataFrame) -> str:
     )
 
 
-def new_study(direction: str, seed: int, trials: int) -> optuna.Study:
+def new_study(direction: Literal["minimize", "maximize"], seed: int, trials: int) -> optuna.Study:
     """A quiet, repeatable Optuna study that spends its first half on random trials."""
     import optuna
 
