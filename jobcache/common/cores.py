@@ -45,7 +45,7 @@ class Cores:
         self._most_helpers = (count or usable_cores()) - 1
         self._helpers: list[_Helper] = []
         self._unhelped_seconds = 0.0
-        self._lock = threading.Lock()
+        self._lock, self._own_core = threading.Lock(), threading.RLock()
 
     @property
     def is_helped(self) -> bool:
@@ -55,13 +55,14 @@ class Cores:
     def submit[T](self, function: Callable[..., T], *arguments: Any) -> Future[T]:
         """Have a helper make this call, or else make it now."""
         future: Future[T] = Future()
-        if helper := next((each for each in self._helpers if each.has_room), None):
-            with suppress(pickle.PicklingError, TypeError, AttributeError):
-                helper.send(future, function, arguments)
-                return future
-        started = time.thread_time()
-        _settle(future, function, arguments)
-        self._note_unhelped(time.thread_time() - started, function, arguments)
+        if self._hand_over(future, function, arguments):
+            return future
+        # Threads that compute at once only pass the interpreter to and fro, so they take turns.
+        with self._own_core:
+            if not self._hand_over(future, function, arguments):
+                started = time.thread_time()
+                _settle(future, function, arguments)
+                self._note_unhelped(time.thread_time() - started, function, arguments)
         return future
 
     def map[A, T](self, function: Callable[[A], T], items: Iterable[A]) -> Iterator[T]:
@@ -85,6 +86,15 @@ class Cores:
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+    def _hand_over(
+        self, future: Future[Any], function: Callable[..., Any], arguments: tuple[Any, ...]
+    ) -> bool:
+        if helper := next((each for each in self._helpers if each.has_room), None):
+            with suppress(pickle.PicklingError, TypeError, AttributeError):
+                helper.send(future, function, arguments)
+                return True
+        return False
 
     def _note_unhelped(
         self, seconds: float, function: Callable[..., Any], arguments: tuple[Any, ...]
