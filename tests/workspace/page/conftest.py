@@ -17,13 +17,23 @@ def browser():
         yield playwright.chromium.launch(executable_path=chromium)
 
 
+@pytest.fixture(scope="package")
+def profiles(browser):
+    """One for each of a test's two visitors. Tests share them, as each has a server of its own."""
+    contexts = [browser.new_context(locale="en-US") for _ in range(2)]
+    for context in contexts:
+        context.new_page()  # This keeps the window open, which costs more to make than a tab.
+    return contexts
+
+
 @pytest.fixture
-def visit(browser, served):
+def visit(browser, profiles, served):
     """Open a page. Any script error, breach of the policy or outside request fails the test."""
     faults, pages = [], []
 
     def visit(url, before=None, **options):
-        pages.append(page := browser.new_page(locale="en-US", **options))
+        page = browser.new_page(locale="en-US", **options) if options else profiles[len(pages)].new_page()
+        pages.append(page)
         page.set_default_timeout(PATIENCE_MS)
         page.on("pageerror", lambda error: faults.append(error))
         page.on("console", lambda line: "Content Security" in line.text and faults.append(line.text))
@@ -36,5 +46,5 @@ def visit(browser, served):
 
     yield visit
     for page in pages:
-        page.context.close()
+        page.close()
     assert faults == []

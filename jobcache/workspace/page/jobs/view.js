@@ -8,7 +8,7 @@ import { inPlay, jobs, jobsById } from "../data/jobs.js";
 import { daysUntil } from "../data/today.js";
 import { Choices, Empty } from "../ui/basics.js";
 import { hostOf } from "../ui/format.js";
-import { html, signal, useEffect } from "../vendor/libraries.js";
+import { html, signal, useLayoutEffect } from "../vendor/libraries.js";
 import { AddForm } from "./adding.js";
 import { Board } from "./board.js";
 import { matching } from "./filter.js";
@@ -30,7 +30,7 @@ export function JobsView() {
     chosenLayout.value = view;
     if (mayEdit.value) setLayout("view", view);
   }
-  useEffect(() => {
+  useLayoutEffect(() => {
     addEventListener("keydown", followShortcut);
     return () => removeEventListener("keydown", followShortcut);
   }, []);
