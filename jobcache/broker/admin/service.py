@@ -59,22 +59,28 @@ class Admin(ABC):
         return self.credential(_checked(CredentialRequest, kind=kind, label=label))
 
     @abstractmethod
-    def listing(self, name: Listing) -> list[dict[str, Any]]: ...
+    def listing(self, name: Listing) -> list[dict[str, Any]]:
+        """The rows of one of the operator's lists."""
 
     @abstractmethod
-    def trace(self, device_id: str) -> list[dict[str, Any]]: ...
+    def trace(self, device_id: str) -> list[dict[str, Any]]:
+        """Each step of a device's scores, with the vote that caused it."""
 
     @abstractmethod
-    def carry_out(self, instruction: Instruction) -> Outcome: ...
+    def carry_out(self, instruction: Instruction) -> Outcome:
+        """Apply an order that has been checked, or preview it."""
 
     @abstractmethod
-    def invitation(self, request: InvitationRequest) -> Invitation: ...
+    def invitation(self, request: InvitationRequest) -> Invitation:
+        """Make a signed manifest on terms that have been checked."""
 
     @abstractmethod
-    def credential(self, request: CredentialRequest) -> Credential: ...
+    def credential(self, request: CredentialRequest) -> Credential:
+        """Make the credential that a checked request asks for."""
 
     @abstractmethod
-    def withdraw(self, credential_id: str) -> None: ...
+    def withdraw(self, credential_id: str) -> None:
+        """End a gateway's, operator's or monitor's credential for good."""
 
 
 class LocalAdmin(Admin):

@@ -31,6 +31,8 @@ _AT_ONCE = 2_000
 
 
 class ReplayCounts(TypedDict):
+    """How many ads were queued each way."""
+
     replayed: int
     refetched: int  # open ads that have no evidence to replay
 

@@ -34,6 +34,7 @@ class SourceResult:
 
 
 def results_of(tx: Transaction, run: Run, source_ids: list[str]) -> list[SourceResult]:
+    """How each of these sources has fared in this run, in the order given."""
     tx = replace(tx, run=run)
     during = tx.during_run
     fate = case(

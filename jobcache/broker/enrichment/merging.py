@@ -69,6 +69,7 @@ class Roles:
         self._read_ads([ad for role in self._roles.values() for ad in role.variants if not self.has(ad)])
 
     def has(self, ad_id: str) -> bool:
+        """Whether this ad still exists and is annotated."""
         return ad_id in self._role_of
 
     def speakers(self, ad_id: str) -> list[str]:
@@ -93,6 +94,7 @@ class Roles:
             stays.size, stays.pinned = stays.size + goes.size, stays.pinned or goes.pinned
 
     def save(self) -> None:
+        """Move the ads of each merged role into the role that stays."""
         db = self._tx.db
         moves = {role_id: _merged(role).role_id for role_id, role in self._roles.items() if role.merged_into}
         targets = by_key(db, roles, moves.values())

@@ -44,6 +44,7 @@ class TrustRepository:
         self.load_cohorts(row.cohort for row in rows.values())
 
     def load_cohorts(self, names: Iterable[str]) -> None:
+        """Put these cohorts' records in the ledger. One that has none is new."""
         for name, row in by_key(self.tx.db, cohorts, set(names) - set(self.ledger.cohorts)).items():
             self.ledger.cohorts[name] = row.standing
             self._loaded[cohorts, name] = encode(row)

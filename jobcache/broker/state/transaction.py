@@ -83,6 +83,7 @@ class Transaction:
 
 
 def random_id(prefix: str) -> str:
+    """An id that is spread evenly, so that no range of a database gets all the writes."""
     return prefix + secrets.token_hex(10)
 
 
