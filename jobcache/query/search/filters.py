@@ -8,11 +8,11 @@ from typing import Any
 
 import polars as pl
 
+from jobcache.common.pay import PERIODS_A_YEAR
 from jobcache.contract import FIELDS, BadInput
 from jobcache.query.frames import STATUSES, columns_for, frame_of_states, parse_when
 from jobcache.store.ads import LONG_FIELDS
 
-PERIODS_A_YEAR = {"hour": 2080, "day": 260, "week": 52, "month": 12, "year": 1}
 DEFAULT_KM = 50
 
 _EARTH_RADIUS_KM = 6371.0
