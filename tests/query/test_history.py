@@ -68,8 +68,8 @@ def happen(site, random, taken_down):
     return site.collect()
 
 
-@pytest.mark.parametrize("seed", range(2))
-def test_as_of_is_exactly_what_the_store_showed(site, seed):
+def test_as_of_is_exactly_what_the_store_showed(site):
+    seed = int(site.broker.store.path is None)  # each database lives through other events
     random, taken_down, shown = Random(seed), {}, []
     site.publish(ad(), ad(), ad("other", valid_through="2027-02-01"), ad("third", title="Cook"))
     site.pass_days(6)

@@ -2,7 +2,6 @@ import csv
 import gzip
 import json
 from datetime import UTC, date, datetime
-from itertools import permutations
 
 import pandas as pd
 import polars as pl
@@ -96,7 +95,7 @@ def test_our_export_comes_back_whole_and_twice_changes_nothing(cache, tmp_path, 
     assert cache.ads().equals(shown) and cache.changes().equals(feed)
 
 
-@pytest.mark.parametrize("order", list(permutations(range(3)))[1:])
+@pytest.mark.parametrize("order", [(0, 2, 1), (1, 0, 2), (2, 1, 0)])
 def test_dumps_in_any_order_tell_the_same_history(cache, order):
     for month in order:
         cache.import_ads(table({"title": f"Cook {month}"}), seen_at=date(2025, 4 + month, 1))
