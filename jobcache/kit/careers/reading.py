@@ -11,7 +11,7 @@ from jobcache.kit.base.parsed import ParsedAd
 from jobcache.kit.base.xmlstream import reader_of_response
 from jobcache.kit.careers import sources
 from jobcache.kit.careers.inline import ROUTE, inline_jobs, read_inline
-from jobcache.kit.careers.links import is_ad_address
+from jobcache.kit.careers.links import is_careers_address
 from jobcache.kit.html.document import Document
 from jobcache.kit.page import OtherPage, kind_of, read_response
 
@@ -67,7 +67,7 @@ def is_one_ad(source: str, env: Env, render: Render | None = None) -> bool:
         if failure.code != "closed":
             return False
         response = _fetch(source, env)
-        return ROUTE in source or response.status != 200 or is_ad_address(response.url)
+        return response.status == 200 and (ROUTE in source or not is_careers_address(response.url))
     return ROUTE in source or not sources.has_several_jobs(Document.of(env.fetch(source)))
 
 

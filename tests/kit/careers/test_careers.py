@@ -270,3 +270,8 @@ def test_a_title_made_of_a_department_and_a_rank_is_a_job():
 def test_a_closed_ad_as_a_source_is_not_replaced_by_the_jobs_that_it_suggests():
     page = "<h1>Cook</h1><p>This job is no longer available.</p>" + rows(102, 103)
     assert paths("/jobs/101", {"/jobs/101": page}) == ["/jobs/101"]
+
+
+def test_a_mistyped_source_fails():
+    with pytest.raises(TaskFailure, match="answered 404"):
+        paths("/jobs/101", {})
