@@ -29,7 +29,7 @@ def create_app(registry: WorkspaceRegistry, public_url: str | None = None) -> Fa
         app.include_router(module.router)
 
     folder = _page_folder()
-    html = (PAGE / "index.html").read_text(encoding="utf-8").replace('"page/', f'"{folder}/')
+    html = _index().replace('"page/', f'"{folder}/')
     app.mount(f"/{folder}", StaticFiles(directory=PAGE))
 
     @app.get("/", include_in_schema=False)
@@ -41,6 +41,15 @@ def create_app(registry: WorkspaceRegistry, public_url: str | None = None) -> Fa
         return FileResponse(PAGE / "service-worker.js")
 
     return app
+
+
+def _index() -> str:
+    """index.html, naming each module, so that browsers fetch them all at once and not import by import."""
+    modules = [path.relative_to(PAGE) for path in sorted(PAGE.glob("*/*.js"), reverse=True)]
+    links = (
+        f'<link rel="modulepreload" href="page/{m.as_posix()}">' for m in modules if m.parts[0] != "desktop"
+    )
+    return (PAGE / "index.html").read_text(encoding="utf-8").replace("{preloads}", "".join(links))
 
 
 def _page_folder() -> str:
