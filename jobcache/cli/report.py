@@ -1,8 +1,10 @@
 """jobcache report: run a notebook into a page, a summary and an exit code."""
 
 import json
+import signal
 import sys
 from datetime import timedelta
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -75,6 +77,9 @@ def command(
         if notify:
             alerts.send(runs, report, is_new=False)
     else:
+        # A scheduler ends a run that takes too long with SIGTERM, and `latest` must show that too.
+        usual = signal.signal(signal.SIGTERM, signal.default_int_handler)
+        context.call_on_close(partial(signal.signal, signal.SIGTERM, usual))
         report = run_report(name, out, parameters, store=chosen, timeout=timeout, notify=notify)
     if not (quiet and report.healthy):
         for line in report.lines:

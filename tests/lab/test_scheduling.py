@@ -65,7 +65,7 @@ def test_a_problem_is_told_when_it_starts_and_when_it_ends(run, monkeypatch):
 def test_a_lost_message_is_sent_again_and_the_market_is_sent_each_time_with_its_page(run, monkeypatch):
     with webhook(monkeypatch) as hook:
         hook.status = 503
-        with pytest.raises(NotDelivered):
+        with pytest.raises(NotDelivered, match="a fails"):
             run(ill("a"), notify=True)
         hook.status = 200
         run(ill("a"), notify=True)
@@ -138,3 +138,11 @@ def test_a_message_does_not_call_a_paused_source_mended(run, monkeypatch):
         run(ill("a"), notify=True)
         run(WELL | {"stopped": {"a": "paused"}}, notify=True)
     assert hook.messages[-1]["message"] == "Healthy\n- Paused: a fails"
+
+
+def test_a_run_that_its_scheduler_ends_is_a_failure(tmp_path):
+    stop = "import os, signal, time; os.kill(os.getppid(), signal.SIGTERM); time.sleep(100)"
+    nbformat.write(nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell(stop)]), tmp_path / "slow.ipynb")
+    command = [sys.executable, "-c", "from jobcache.cli import main; main()", "report", "slow.ipynb"]
+    assert subprocess.run(command, cwd=tmp_path, capture_output=True, timeout=90).returncode == 1
+    assert "was stopped" in summary_in(tmp_path / "reports" / "slow")["findings"][0]["message"]

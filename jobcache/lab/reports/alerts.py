@@ -30,7 +30,11 @@ def send(runs: Runs, report: Report, *, is_new: bool = True) -> None:
         outcome = report.summary.get("stopped", {}).get(key.partition(" ")[2], "no longer so")
         lines.append(f"- {outcome.capitalize()}: {known[key]}")
     page = report.html if report.html.is_file() else None
-    notify.notify(f"jobcache {runs.folder.name}: {verdict}", "\n".join([verdict, *lines]), page)
+    message = "\n".join([verdict, *lines])
+    try:
+        notify.notify(f"jobcache {runs.folder.name}: {verdict}", message, page)
+    except notify.NotDelivered as error:
+        raise notify.NotDelivered(f"{error} It said:\n{message}") from None
     with atomic_write(path) as file:
         file.write(msgspec.json.encode(problems))
 

@@ -30,7 +30,8 @@ def run_report(
         parameters.setdefault("previous", previous)
     # A store's URL may hold a password, and papermill saves its parameters.
     environment = {SAVED_BY_CALLER: "1"} | ({"JOBCACHE_STORE": store} if store else {})
-    run, failure = runs.start(), None
+    run = runs.start()
+    failure: BaseException | None = None
     output = run.folder / source.name
     try:
         with ThreadPoolExecutor(1) as meanwhile:
@@ -39,8 +40,9 @@ def run_report(
                 on_start=lambda: meanwhile.submit(html.exporter, notebook.show_code),
             )  # fmt: skip
         report = run.finish(notebooks.summary_of(executed), html.notebook_html(executed))
-    except Exception as error:
-        report, failure = run.fail(str(error), parameters.get("as_of")), error
+    except (Exception, KeyboardInterrupt) as error:
+        cause = "It was stopped before it finished." if isinstance(error, KeyboardInterrupt) else str(error)
+        report, failure = run.fail(cause, parameters.get("as_of")), error
     if notify:
         alerts.send(runs, report)
     if isinstance(failure, notebooks.NotebookFailed):
