@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from jobcache.cli.report import skip_slow_imports
+from jobcache.common.startup import quick_start
 
 
 @click.command()
@@ -21,13 +21,12 @@ def command(out: Path) -> None:
     from concurrent.futures import ThreadPoolExecutor
 
     click.echo("Collecting the bundled sample: two days of invented job boards, with no network…", err=True)
-    skip_slow_imports()
     from jobcache.lab.demo import sample_cache
     from jobcache.lab.reports import run_report
 
     with sample_cache(out, fleet=True) as cache:
         store = cache.store.name
-    with ThreadPoolExecutor() as pool:
+    with quick_start(), ThreadPoolExecutor() as pool:
         operations, market = pool.map(
             lambda name: run_report(name, out, store=store), ("operations", "job_market")
         )

@@ -2,7 +2,6 @@
 
 import json
 import signal
-import sys
 from datetime import timedelta
 from functools import partial
 from pathlib import Path
@@ -12,6 +11,7 @@ import click
 from click.core import ParameterSource
 
 from jobcache.cli import store_option
+from jobcache.common.startup import quick_start
 
 FAILED, UNHEALTHY = 1, 3
 
@@ -56,7 +56,7 @@ def command(
     NAME is job_market, operations or another of the bundled notebooks, or the path of your own.
     Exits with 0 if all is well, 1 if the report failed, and 3 if it ran and found the system unhealthy.
     """
-    skip_slow_imports()
+    context.with_resource(quick_start())
     from jobcache.common import notify as messages
     from jobcache.lab import notebooks
     from jobcache.lab.reports import alerts, run_report
@@ -86,11 +86,6 @@ def command(
             click.echo(line, err=True)
         click.echo(report.html)
     context.exit(FAILED if report.failed else 0 if report.healthy else UNHEALTHY)
-
-
-def skip_slow_imports() -> None:
-    """Keep jsonschema from compiling a grammar for IRIs, which takes a second and which no notebook needs."""
-    sys.modules.setdefault("rfc3987_syntax", None)  # type: ignore[arg-type]
 
 
 def _value(text: str, default: str) -> Any:

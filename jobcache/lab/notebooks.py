@@ -28,6 +28,7 @@ _KERNEL_ARGUMENTS = [
     # jobcache loads before the current folder is searched, or a checkout there would hide the installed one.
     # Its libraries load with it, while this process imports papermill.
     "--IPKernelApp.ignore_cwd=True",
+    "--IPKernelApp.exec_lines=__import__('jobcache.common.startup').common.startup.collect_garbage_rarely()",
     "--IPKernelApp.code_to_run=__import__('jobcache.lab.window'); __import__('sys').path.append('')",
 ]
 
