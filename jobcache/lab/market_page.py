@@ -14,7 +14,6 @@ from jobcache.lab.market.report import MIN_SAMPLE, Market, spread
 
 _WEEKS = 12
 _PAY_CHARTS = 2
-MAX_LISTED_JOBS = 20_000  # A page with this many is about 5 MB.
 _ARRANGEMENTS = {"remote": "Remote", "hybrid": "Hybrid", "onsite": "On site"}
 # Several fields change together, and a reader wants one word for them.
 _CHANGE_WORDS = {
@@ -270,14 +269,18 @@ def all_jobs(market: Market) -> page.Block | None:
     """Every open job with a link to its ad, folded under its employer."""
     if market.jobs.is_empty():
         return None
-    newest = market.jobs.sort("began", "ad_id", descending=True, nulls_last=True).head(MAX_LISTED_JOBS)
+    newest = market.jobs.sort("began", "ad_id", descending=True, nulls_last=True)
     facts = pl.coalesce("locality", "location"), _STATED_PAY.replace("", None), pl.col("posted_at")
-    jobs = newest.select(
-        pl.col("organization").fill_null("No employer named"),
-        pl.col("title").fill_null("No title"),
-        url=_LINK,
-        facts=pl.concat_str(facts, separator=" · ", ignore_nulls=True),
-    ).sort(pl.col("organization").str.to_lowercase(), maintain_order=True)
+    jobs = (
+        newest.head(market.parameters.max_jobs)
+        .select(
+            pl.col("organization").fill_null("No employer named"),
+            pl.col("title").fill_null("No title"),
+            url=_LINK,
+            facts=pl.concat_str(facts, separator=" · ", ignore_nulls=True),
+        )
+        .sort(pl.col("organization").str.to_lowercase(), maintain_order=True)
+    )
     folds = []
     for (employer,), own in jobs.group_by("organization", maintain_order=True):
         items = "".join(
@@ -288,9 +291,7 @@ def all_jobs(market: Market) -> page.Block | None:
         folds.append(f"<details><summary>{name}</summary><ul>{items}</ul></details>")
     block = page.Block("".join(folds), page.counted(jobs.height, "open job"))
     if more := market.jobs.height - jobs.height:
-        block += page.note(
-            f"{more:,} older jobs don't fit on a page. Set a filter, or use `jobcache export`."
-        )
+        block += page.note(f"{more:,} older jobs are left out. Set a filter, or raise `max_jobs`.")
     return block
 
 

@@ -47,6 +47,8 @@ def test_an_old_ad_is_not_new_because_it_was_first_read_today(cache):
     assert market.employers.select("jobs", "new").row(0) == (3, 1)
     assert market.verdict == "3 open jobs at a. In the last 7 days, 1 appeared."
     assert market_page.all_jobs(market).html.count("<a href") == 3
+    cut = market_page.all_jobs(market_of(cache, max_jobs=1))
+    assert (cut.html.count("<a href"), "2 older jobs are left out" in cut.text) == (1, True)
 
 
 def test_a_failing_source_is_named_and_withdrawn_pay_is_told_from_a_raise(cache):

@@ -25,6 +25,7 @@ class MarketParameters(ReportParameters):
     search: str = ""
     currency: str = ""
     top: int = Field(default=10, ge=1, le=100)
+    max_jobs: int = Field(default=20_000, ge=1)
 
     @field_validator("country")
     @classmethod

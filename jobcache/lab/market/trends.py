@@ -77,8 +77,16 @@ class Trends:
         jobs = self._jobs(self._read_in_both(start, self.end - WEEK), start, self.end)
         older = int(jobs["before"].sum())
         newer = jobs.height - older
-        asked = self.ads.select("role_id", skill="skills").explode("skill").drop_nulls().unique()
-        counts = asked.join(jobs, "role_id").group_by("skill").agg(old=pl.sum("before"), jobs=pl.len())
+        # There is a row for each job and skill, so both are numbers here: texts would take far more memory.
+        skills = self.ads.select("role_id", skill=pl.col("skills").cast(pl.List(pl.Categorical)))
+        asked = skills.join(jobs.with_row_index(), "role_id").select("index", "before", "skill")
+        counts = (
+            asked.explode("skill")
+            .drop_nulls()
+            .group_by("skill")
+            .agg(old=pl.col("index").filter("before").n_unique(), jobs=pl.n_unique("index"))
+            .cast({"skill": pl.String})
+        )
         before, now = pl.col("old") / older, (pl.col("jobs") - pl.col("old")) / newer
         pooled = pl.col("jobs") / jobs.height
         error = (pooled * (1 - pooled) * jobs.height / pl.lit(older * newer, pl.Float64)).sqrt()
