@@ -30,7 +30,7 @@ class Span(NamedTuple):
     low: float
     middle: float
     high: float
-    count: int
+    size: int
 
 
 def beside(*charts: Block | None) -> Block | None:
@@ -78,11 +78,11 @@ def spans(title: str, ranges: Sequence[Span], about: str = "") -> Block | None:
                 for width in (span.middle - span.low, span.high - span.middle)
             ),
             shown(span.middle),
-            f"of {span.count:,}",
+            f"of {span.size:,}",
         )
         for span in ranges
     )
-    lines = [(span.label, f"{shown(span.middle)} of {span.count:,}") for span in ranges]
+    lines = [(span.label, f"{shown(span.middle)} of {span.size:,}") for span in ranges]
     return _figure(title, about, "".join(drawn), lines)
 
 

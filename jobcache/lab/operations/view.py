@@ -162,8 +162,8 @@ def checking(report: Operations) -> page.Block | None:
         parts += [
             page.tiles({"Real overhead": page.percent(overhead.real), "Predicted overhead": predicted}),
             page.note(
-                f"Overhead is second readings as a share of first ones: {overhead.first_readings:,} in this "
-                "window. The prediction is for a settled fleet, where 3% of the ads change each day. "
+                f"Overhead is the checks as a share of this window's {overhead.first_readings:,} first "
+                "readings. The prediction is for a settled fleet, where 3% of the ads change each day. "
                 "New devices, new ads and cheats cost more."
             ),
         ]
