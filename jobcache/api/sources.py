@@ -53,8 +53,8 @@ class SourceList:
 
         from jobcache.broker.ads.employers import known_employers
 
-        texts, time = pl.List(pl.String), pl.Datetime("us", "UTC")
-        schema = pl.Schema({"name": str, "domain": str, "sources": texts, "why": str, "looked_at": time})
+        texts = {"name": pl.String(), "domain": pl.String(), "sources": pl.List(str), "why": pl.String()}
+        schema = pl.Schema(texts | {"looked_at": pl.Datetime("us", "UTC")})
         rows = [
             (row.name, row.domain, row.sources, row.why, datetime.fromtimestamp(row.looked_at, UTC))
             for row in self.broker.read(known_employers)

@@ -220,6 +220,7 @@ def _out_of_archive(text: str) -> str:
 
 
 def is_a(item: dict[str, Any], *types: str) -> bool:
+    """Whether a JSON-LD item has one of these schema.org types."""
     stated = item.get("@type") or item.get("type")
     return any(
         isinstance(name, str) and microdata.short_name(name).lower() in map(str.lower, types)

@@ -89,6 +89,8 @@ class Box:
 
 @dataclass(slots=True, eq=False)
 class Line:
+    """One line of visible text, and its place among the boxes."""
+
     index: int
     text: str
     runs: list[Run]

@@ -40,11 +40,13 @@ _NOT_HTML = re.compile(r"%PDF-|PK\x03\x04|GIF8[79]a|\{\\rtf")
 
 
 def check_size(page: bytes | str) -> None:
+    """Raise `too_large` for a page of too many bytes."""
     if len(page) > MAX_PAGE_BYTES:
         raise TaskFailure("too_large", f"The page is larger than {MAX_PAGE_BYTES // 10**6} MB.")
 
 
 def check_markup(html: str) -> None:
+    """Raise a TaskFailure for a binary file, or for markup that would take too long to parse."""
     start = html[:2000]
     if _NOT_HTML.match(start) or sum(map(start.count, "\0\1\2\3\4\5\6\7")) > 8:
         raise TaskFailure("not_ad", "This is a binary file, such as a PDF or an image, and no web page.")

@@ -21,6 +21,7 @@ _PROPS = ("data-page", "data-props", "data-react-props")
 
 
 def app_state(tree: LexborHTMLParser) -> dict[str, Any]:
+    """The JSON in scripts and data attributes, by the name that it has there."""
     state: dict[str, Any] = {}
     flight: list[str] = []
     for number, node in enumerate(tree.tags("script")):

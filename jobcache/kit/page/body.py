@@ -26,6 +26,8 @@ _NEED_PARENT = {"li", "dt", "dd", "tr", "td", "th"}
 
 @dataclass
 class Body:
+    """The lines of an ad's own text, and the smallest box that holds them."""
+
     lines: list[Line]
     box: Box
     end: int  # the first line that belongs to other ads
@@ -143,6 +145,7 @@ def _is_small_print(text: str) -> bool:
 
 
 def is_apply_control(line: Line) -> bool:
+    """Whether a line is a link or a button such as "Apply now"."""
     return line.linked > 0 and len(line.text) < 60 and opens_with("apply", line.folded)
 
 

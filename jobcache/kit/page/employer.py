@@ -68,6 +68,7 @@ class _Candidate:
 def find_employer(
     document: Document, title: str, body: Body, summary: Summary
 ) -> tuple[str, Evidence] | None:
+    """The name with the most votes and its evidence, or None if no name has enough."""
     text = body.text[:MAX_TEXT_LENGTH]
     address, spoken = _address_words(document.url), fold(text)
     candidates: dict[str, _Candidate] = {}

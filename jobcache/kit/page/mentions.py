@@ -41,12 +41,15 @@ _PROFILE = re.compile(r"/([a-z-]+)(?=/[^/?#])")
 
 
 class Mention(NamedTuple):
+    """A text that may be the employer's name. Its `kind` says where it stood, and so what it is worth."""
+
     kind: str
     text: str
     evidence: Evidence
 
 
 def beside_the_ad(summary: Summary) -> Iterator[Mention]:
+    """The names in labels, tags, profile links and the address under the ad."""
     for found in summary.stated("organization", "unit")[:4]:
         is_sure = found.field == "organization" and not summary.is_in_body(found)
         yield Mention(
@@ -122,6 +125,7 @@ def in_titles(document: Document, title: str) -> Iterator[Mention]:
 
 
 def in_body(body: Body, text: str, address: list[str]) -> Iterator[Mention]:
+    """The names that the ad's prose introduces, or that match the site's address."""
     for line in filter(_is_about, body.lines):
         rest = (after_opening("about", line.text) or "").strip(" :?!")
         if _NAMES.fullmatch(rest):
@@ -151,6 +155,7 @@ def _is_about(line: Line) -> bool:
 
 
 def of_site(document: Document, summary: Summary) -> Iterator[Mention]:
+    """The names that a site gives itself: in its head, its logo and its copyright notice."""
     if name := document.meta.get("og:site_name"):
         evidence = Evidence("html", 'meta[property="og:site_name"]', name, method="html")
         name = SEPARATOR.split(name[:200])[0]

@@ -108,6 +108,7 @@ def names_place(name: str) -> bool:
 
 
 def has_legal_form(name: str) -> bool:
+    """Whether a name ends like "Acme Ltd" or "Acme GmbH"."""
     hit = words("legal_forms").last(word_key(name))
     return hit is not None and hit.start > 1 and not re.fullmatch(r".*, [A-Z]{2}\s*", name)
 
@@ -120,6 +121,7 @@ def core_of(name: str) -> str:
 
 
 def squeezed(text: str) -> str:
+    """A name as a domain would spell it: in lower case, without accents, spaces or punctuation."""
     return fold(text).encode(errors="ignore").translate(None, _NO_LETTERS).decode()
 
 

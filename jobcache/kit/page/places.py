@@ -30,6 +30,7 @@ _TITLE_BREAK = re.compile(rf"{SEPARATOR.pattern}|[()]")
 
 
 def fill_place(ad: ParsedAd, summary: Summary, body: Body) -> None:
+    """Fill the place from what the page states, and otherwise from what its titles and prose imply."""
     for found in summary.stated("country_code"):
         ad.fill("country_code", country_code(found.value), found.evidence)
     if "locality" in ad or parse_place(ad.get("location"), ad.get("country_code")).locality:

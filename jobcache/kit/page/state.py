@@ -52,6 +52,7 @@ _ONLY_JOBS_HAVE = {
 
 
 def postings_in_state(document: Document) -> list[Posting]:
+    """The objects in the page's app state that describe a job, in the shape of a JobPosting."""
     found = []
     for name, state in document.app_state.items():
         for item in objects_in(state):

@@ -42,6 +42,8 @@ class Statement(NamedTuple):
 
 
 class Summary:
+    """What stands around an ad: its labelled values, the header by its title, and the lines at its end."""
+
     def __init__(self, document: Document, layout: Layout, title: Title | None, body: Body) -> None:
         self.url = document.url
         self._title = title.line if title else None

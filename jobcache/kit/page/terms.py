@@ -75,6 +75,7 @@ def _fill_employment(ad: ParsedAd, stated: list[Statement], tags: list[Statement
 
 
 def fill_pay(ad: ParsedAd, summary: Summary, document: Document) -> None:
+    """Fill pay from the first labelled or named value that reads as pay."""
     ends = zip(summary.stated("salary_min"), summary.stated("salary_max"), strict=False)
     ranges = [low._replace(label="", value=f"{low.value} - {high.value}") for low, high in ends]
     for found in (*ranges[:1], *summary.stated("salary")):
@@ -102,6 +103,7 @@ def _merge_pay(ad: ParsedAd, salary: Salary, evidence: Evidence) -> None:
 
 
 def fill_dates(ad: ParsedAd, summary: Summary, document: Document) -> None:
+    """Fill `posted_at` and `valid_through` from labelled dates, or else from a date under the title."""
     locale = _locale_of_dates(summary) or _language(document)
     spans = [(found, _DATE_BREAK.split(found.value)) for found in summary.stated("open_dates")]
     for end, field in enumerate(("posted_at", "valid_through")):
@@ -172,6 +174,7 @@ def _language(document: Document) -> str | None:
 
 
 def fill_references(ad: ParsedAd, summary: Summary) -> None:
+    """Fill the employer's reference number and the industry."""
     for found in summary.stated("source_ref"):
         if reference := _REFERENCE.fullmatch(found.value):
             ad.fill("source_ref", reference[1], found.evidence)

@@ -35,6 +35,8 @@ _HEADING_SCORES = {1: 4, 2: 2, 3: 1}
 
 
 class Title(NamedTuple):
+    """The job's title, and the line where it stands."""
+
     text: str
     line: Line | None  # None where only the page's head has it
     evidence: Evidence

@@ -96,6 +96,7 @@ def names_common_occupation(folded: str) -> bool:
 
 
 def names_street(folded: str) -> bool:
+    """Whether a text has a word such as "road" or "laan"."""
     return _has_word("streets", folded)
 
 
