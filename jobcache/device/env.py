@@ -186,7 +186,12 @@ def open_env(
 ) -> ReadingEnv:
     """An Env with no lease behind it, on the network unless a transport replaces that."""
     context = FetchContext(secret=Secret(source, secret) if source and secret else None)
-    return ReadingEnv(_network(settings()) if transport is None else Fetcher(transport), source, context)
+    return ReadingEnv(fetcher_for(transport), source, context)
+
+
+def fetcher_for(transport: httpx.BaseTransport | None) -> Fetcher:
+    """The process's own Fetcher on the network, unless a transport replaces that."""
+    return _network(settings()) if transport is None else Fetcher(transport)
 
 
 @cache

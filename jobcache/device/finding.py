@@ -8,8 +8,7 @@ from typing import Any
 import httpx
 
 from jobcache.contract import Response, TaskFailure, host_of, normalize_url
-from jobcache.device.env import ReadingEnv, network_fetcher
-from jobcache.device.net.fetch import Fetcher
+from jobcache.device.env import ReadingEnv, fetcher_for
 from jobcache.kit import registry
 from jobcache.kit.careers import browser as rendering
 from jobcache.kit.careers.employer import Employer
@@ -36,7 +35,7 @@ def board_finder(transport: httpx.BaseTransport | None, *, browser: bool) -> Cal
     """A search that threads may share, so that they share each host's rate and robots.txt."""
     if browser:
         rendering.check_installed()
-    fetcher = network_fetcher() if transport is None else Fetcher(transport)
+    fetcher = fetcher_for(transport)
 
     def search(employer: Employer) -> Boards:
         env = _SearchEnv(fetcher, None)
