@@ -10,6 +10,7 @@ from jobcache.broker.voting.rollback import roll_back
 from jobcache.cli import main
 from jobcache.contract import BadInput
 from tests.enrich.ads import ad
+from tests.inbox import webhook
 
 
 def reported(site, name="data"):
@@ -53,8 +54,10 @@ def test_nothing_is_seen_until_it_has_been_written_and_sent(local, tmp_path, mon
     monkeypatch.setenv("JOBCACHE_NOTIFY", "not an address")
     assert run(local, "alerts", "--notify").exit_code == 1
     assert json.loads(run(local, "alerts", "--peek", "--format", "json").stdout)["search"] == "data"
-    assert "data: 1 new role" in run(local, "alerts").stdout
-    assert run(local, "alerts").stdout == ""
+    with webhook(monkeypatch) as inbox:
+        assert "data: 1 new role" in run(local, "alerts", "--notify").stdout
+        assert run(local, "alerts", "--notify").stdout == ""
+    assert [message["title"] for message in inbox.messages] == ["1 new role"]
     assert "'data -cook'" in run(local, "alerts", "--list").stdout
     assert run(local, "alerts", "--remove", "data").exit_code == 0
     assert "No search is saved" in run(local, "alerts").stderr

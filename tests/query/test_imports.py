@@ -159,3 +159,12 @@ def test_a_stray_quote_is_named_and_a_rolled_back_import_can_be_done_again(cache
     cache.admin.roll_back("the wrong file", since="2025-04-05", until="2025-04-05")
     assert cache.ads().is_empty()
     assert cache.import_ads(file, "2025-04-05").new == cache.ads().height == 2
+
+
+def test_a_workbook_keeps_its_dates_and_numbers(cache, tmp_path):
+    row = {"Date posted": date(2025, 3, 4), "Scraped at": date(2025, 4, 5), "Min amount": 18.5}
+    table(row).write_excel(tmp_path / "jobs.xlsx", position="A3")
+    assert cache.import_ads(tmp_path / "jobs.xlsx").new == 1
+    assert cache.ads().select("posted_at", "first_seen", "salary_min").rows() == [
+        (date(2025, 3, 4), datetime(2025, 4, 5, tzinfo=UTC), 18.5)
+    ]
