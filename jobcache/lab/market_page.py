@@ -179,7 +179,10 @@ def _rising_skills(market: Market) -> page.Block | None:
 
 def _spans(title: str, groups: pl.DataFrame, about: str) -> page.Block | None:
     """Draw rows of a name, a count and three quartiles."""
-    drawn = [bars.Span(name, *map(round, quartiles), count) for name, count, *quartiles in groups.rows()]
+    drawn = [
+        bars.Span(name, round(low), round(middle), round(high), count)
+        for name, count, low, middle, high in groups.rows()
+    ]
     return bars.spans(title, drawn, about)
 
 
@@ -210,7 +213,7 @@ def pay(market: Market) -> page.Block:
 
 
 def _region_name(code: str) -> str:
-    region = pycountry.subdivisions.get(code=code)
+    region = pycountry.subdivisions.get(code=code)  # type: ignore[no-untyped-call]
     return f"{region.name.partition(' [')[0]}, {code[:2]}" if region else code
 
 

@@ -19,7 +19,7 @@ TROUBLED = ("failing", "fell", "overdue", "degraded", "drifting")
 STATES = (*TROUBLED, "cut short", "not read yet", "paused", "not recorded", "ok")
 
 _TIMES = ("added_at", "read_at", "listed_at")
-_SCHEMA = {
+_SCHEMA: dict[str, pl.DataType | type[pl.DataType]] = {
     **dict.fromkeys(("url", "adapter_id", "health", "problem"), pl.String),
     **dict.fromkeys((*_TIMES, "freshness_seconds", "ttl_seconds"), pl.Float64),
     "found": pl.Int64,
@@ -41,8 +41,8 @@ def read_sources(tx: Transaction) -> pl.DataFrame:
     is_later = (pl.col("read_at") > now).fill_null(False)
     is_paused, is_cut = pl.col("health") == "paused", (pl.col("health") == "ok") & ~pl.col("complete")
     paused_adapters = [target for kind, target in tx.switches if kind == "adapter"]
-    state = pl.when(is_paused | pl.col("adapter_id").is_in(paused_adapters)).then(pl.lit("paused"))
-    state = state.when(is_later).then(pl.lit("not recorded")).when(is_cut).then(pl.lit("cut short"))
+    paused = pl.when(is_paused | pl.col("adapter_id").is_in(paused_adapters)).then(pl.lit("paused"))
+    state = paused.when(is_later).then(pl.lit("not recorded")).when(is_cut).then(pl.lit("cut short"))
     found = (
         listed.filter(pl.col("added_at") <= now)
         .filter(~is_paused | pl.col("listed_at").is_not_null())  # A mistyped source is dropped by pausing it.
@@ -62,7 +62,7 @@ def _removed_since(tx: Transaction) -> list[Record]:
     shown = sources.c["source_id", "url", "adapter_id", "added_at", "listed_at", "freshness_seconds"]
     return [
         {**row, "health": "paused" if ("source", row["source_id"]) in tx.switches else "not recorded"}
-        for row in tx.db.execute(select(shown).where(sources.c.removed_at > tx.now)).mappings()
+        for row in tx.db.execute(select(*shown).where(sources.c.removed_at > tx.now)).mappings()
     ]
 
 

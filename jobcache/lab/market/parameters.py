@@ -41,7 +41,7 @@ class MarketParameters(ReportParameters):
     @field_validator("region")
     @classmethod
     def _as_region_code(cls, region: str) -> str:
-        if not region or pycountry.subdivisions.get(code=region):
+        if not region or pycountry.subdivisions.get(code=region):  # type: ignore[no-untyped-call]
             return region.upper()
         from jobcache.kit.place import region_code
 

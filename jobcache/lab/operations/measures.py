@@ -214,7 +214,7 @@ def read_actions(db: Connection, window: Window) -> pl.DataFrame:
     """What was done in the window, and to what. A person's reason is private, so it is left out."""
     end = window.end.timestamp()
     logged = select(actions).where(actions.c.at > window.start.timestamp(), actions.c.at <= end)
-    urls = {row.source_id: row.url for row in db.execute(select(tables.sources.c["source_id", "url"]))}
+    urls = {row.source_id: row.url for row in db.execute(select(*tables.sources.c["source_id", "url"]))}
     rows = [
         (
             row.at,
