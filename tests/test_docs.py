@@ -73,3 +73,9 @@ def test_links_lead_somewhere(page):
 @pytest.mark.parametrize("command", COMMANDS)
 def test_each_command_is_in_the_manual(command):
     assert any(f"jobcache {command}" in page.read_text(encoding="utf-8") for page in PAGES)
+
+
+def test_the_index_leads_to_every_page():
+    index = (ROOT / "docs/README.md").read_text(encoding="utf-8")
+    paths = (page.relative_to(ROOT / "docs").as_posix() for page in ROOT.glob("docs/**/*.md"))
+    assert [path for path in paths if f"]({path})" not in index] == ["README.md"]

@@ -2,6 +2,6 @@
 
 from typing import Final
 
-VERSION: Final = "0.1.0"
+VERSION: Final = "0.2.0"
 SCHEMA_ID: Final = "cv.jobcache"
 SCHEMA_VERSION: Final = "v0"
