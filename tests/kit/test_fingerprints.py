@@ -2,7 +2,7 @@ import httpx
 import pytest
 
 from jobcache.device.env import open_env
-from jobcache.kit import registry
+from jobcache.kit import Entry, ListAdapter, Page, fetch_document, registry, rows_in
 from jobcache.kit.base import xmlstream
 from jobcache.kit.base.fingerprints import fingerprint, shared_facts
 
@@ -21,6 +21,40 @@ def test_noise_leaves_a_fingerprint_as_it_was(noise):
 )
 def test_an_edit_changes_a_fingerprint(edit):
     assert fingerprint(JOB | edit) != fingerprint(JOB)
+
+
+@pytest.mark.parametrize(
+    ("key", "before", "after"),
+    [
+        ("posted", "05/01/27", "06/01/27"),
+        ("published", "true", "false"),
+        ("days", 5, 4),
+        ("rank", 2, 3),
+        ("paragraphs", ["a" * 99, "b" * 99], ["b" * 99, "a" * 99]),
+    ],
+)
+def test_what_only_looks_like_noise_counts(key, before, after):
+    assert fingerprint({key: before}) != fingerprint({key: after})
+
+
+@pytest.mark.parametrize("key", ["country", "accountName", "home_page_url"])
+def test_a_list_s_facts_count_whatever_their_names_hold(key):
+    assert shared_facts({key: "a", "lastBuildDate": "Mon"}) == {key: "a"}
+
+
+def test_a_row_that_is_the_whole_ad_counts_with_its_attributes():
+    class Rows(ListAdapter):
+        id, label, homepage, patterns = "rows", "Rows", "https://jobs.example", (r"https://jobs\.example/",)
+
+        def page(self, at, env, cursor):
+            return Page([Entry(row.link(), row) for row in rows_in(fetch_document(env, at.url), "ul", "li")])
+
+    def fingerprints(day):
+        page = f'<ul><li><a href="/7">Baker</a><time datetime="2027-01-{day}">soon</time></li></ul>'
+        env = open_env(FEED, httpx.MockTransport(lambda request: httpx.Response(200, html=page)))
+        return Rows().discover(FEED, env).fingerprints
+
+    assert fingerprints(11) == fingerprints(11) != fingerprints(12)
 
 
 def test_a_list_s_name_counts_but_not_its_other_rows():

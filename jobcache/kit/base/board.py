@@ -173,7 +173,7 @@ class BoardAdapter(BaseAdapter):
             note = note or f"{strays:,} of the list's addresses lead to other sites, and were left out."
         return Discovery(
             urls=[entry.url for entry in entries.values()],
-            fingerprints=_fingerprints(list(entries.values())),
+            fingerprints=_fingerprints(list(entries.values()), self.spec.list_carries_ads),
             job_ids=[entry.job_id or _id_in(key) for key, entry in entries.items()],
             complete=note is None,
             note=note,
@@ -333,16 +333,20 @@ def _name_employer(ad: ParsedAd, board: str, env: CitingEnv) -> None:
         ad.set("organization", name, Evidence("html", "title", name, method="html"))
 
 
-def _fingerprints(entries: list[Entry]) -> list[str | None]:
+def _fingerprints(entries: list[Entry], list_carries_ads: bool) -> list[str | None]:
     """A bare address says nothing of its ad, and so has none."""
 
     @cache
     def of_board(board: Node) -> str:
         return fingerprint(shared_facts(board.value))
 
+    def content_of(node: Node) -> object:
+        # An ad that is read from a page's row may take values from its attributes too.
+        return node.element.html if list_carries_ads and isinstance(node, Row) else node.value
+
     return [
         fingerprint(row, of_board(entry.board), *[fingerprint(other.value) for other in entry.others])
-        if (row := entry.node.value)
+        if (row := content_of(entry.node))
         else None
         for entry in entries
     ]

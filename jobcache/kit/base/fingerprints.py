@@ -16,13 +16,19 @@ FINGERPRINT_LENGTH = 16
 # These match a key's letters, in lower case and without its XML prefix.
 _COUNTER = re.compile(
     r"(num|numberof|total)?(view|click|hit|visit|impression|applicant|application|candidate)s?(count|total)?"
-    r"|(relevance|relevancy|search)?(score|rank)|relevanc[ey]|(age|days)(indays|ago|old|open)?|timeago"
+    r"|(relevanc[ey]|search)(score|rank)|relevanc[ey]|score|(age|days)(indays|ago|old|open)|timeago"
 )
 _DATE = re.compile(
     r"(date|time)?(post|publish|creat|updat|modifi|refresh|list)ed(on|at|date|time|ago|since)?(text|label)?"
 )
-_ABOUT_THE_LIST = re.compile(r".*(date|time|total|count|page|next|offset|cursor|updated).*")
-_YEAR = re.compile(r"\d{4}")
+# What such a key may hold, other than a relative date: a calendar date, or a flag.
+_FIXED = re.compile(r"\d{4}|\d\D+\d|^(?:true|false|yes|no|[01])$", re.IGNORECASE)
+# A key with one of these says when or how its list was made. They are whole words, as "country" is a fact.
+_ABOUT_THE_LIST = frozenset(
+    {"date", "time", "timestamp", "updated", "total", "count", "next", "offset", "cursor", "pages"}
+)
+_WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
+_MAX_LABEL_LENGTH = 80  # a list of such short texts is a set; one of longer texts has an order
 
 
 def fingerprint(entry: Any, *context: Any) -> str:
@@ -47,7 +53,7 @@ def shared_facts(board: Any) -> Any:
     return {
         key: shared_facts(value)
         for key, value in board.items()
-        if not _ABOUT_THE_LIST.fullmatch(_letters(key))
+        if _ABOUT_THE_LIST.isdisjoint(map(str.lower, _WORD.findall(str(key)))) and key != "page"
     }
 
 
@@ -58,12 +64,16 @@ def _without_noise(entry: dict[str, Any]) -> dict[str, Any]:
         if type(entry[key]) in (int, float) or str(entry[key]).isdecimal():
             del kept[key]
     for key in dates:
-        if type(entry[key]) is str and not _YEAR.search(entry[key]):  # "3 days ago", in any language
+        if type(entry[key]) is str and not _FIXED.search(entry[key]):  # "3 days ago", in any language
             del kept[key]
     for key, value in entry.items():
-        if type(value) is list and len(value) > 1 and all(type(item) is str for item in value):
+        if type(value) is list and len(value) > 1 and all(map(_is_label, value)):
             kept[key] = sorted(value)
     return kept
+
+
+def _is_label(value: object) -> bool:
+    return type(value) is str and len(value) <= _MAX_LABEL_LENGTH
 
 
 @lru_cache(maxsize=256)

@@ -19,7 +19,7 @@ _NO_ADS = re.compile(r"(?i)\bno (?:open |current )?(?:jobs|openings|opportunitie
 class Row(Node):
     """One ad's part of a page's list, for `Entry(row.link(), row)` and `ad.select(row, …)`.
 
-    Its value is its text, which is the ad's fingerprint.
+    Its value is its text. The fingerprint covers that, and its markup too if the row is the whole ad.
     """
 
     __slots__ = ("element", "page")
