@@ -160,3 +160,47 @@ def test_a_vaguer_date_never_replaces_an_exact_one(cache, sites, collect, later,
 def test_the_order_of_an_ad_s_places_is_no_change(sites, collect):
     collect(sites.greenhouse("acme", [1], location={"name": "Leeds; Graz"}))
     assert collect(sites.greenhouse("acme", [1], location={"name": "Graz; Leeds"})).unchanged == 1
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_board_and_the_page_that_embeds_it_fall_as_one_list(sites, cache, order):
+    board = sites.greenhouse("acme", range(12))
+    both = [board, sites.careers(f"{SITE}/careers", board)][::order]
+    cache.collect(both, sites.transport)
+    sites.greenhouse("acme", [])
+    assert [cache.collect(both, sites.transport).total("closed") for _ in range(2)] == [0, 12]
+
+
+@pytest.mark.parametrize(
+    ("page", "status"),
+    [
+        ("<html><title>Careers</title><h1>Open jobs</h1><ul></ul><p>Check back soon!</p>", "closed"),
+        ("<html><title>Acme</title><h1>Offene Stellen</h1><p>Wir freuen uns auf Sie.</p>", "closed"),
+        ("<html><title>Oops</title><h1>Oops</h1>", "open"),
+        ("<html><title>Careers</title><div id=app></div><script src=/app.js></script>", "open"),
+    ],
+)
+def test_a_careers_page_that_lists_nothing_need_not_say_so(cache, sites, collect, page, status):
+    ads = [sites.page(f"{SITE}/jobs/600{n}-cook") for n in range(4)]
+    sites.answers[careers := f"{SITE}/careers"] = LIST
+    assert collect(careers).new == 4
+    sites.answers |= dict.fromkeys(ads, 404) | {careers: page}
+    assert (collect(careers).error is None) == (status == "closed")
+    assert shown(cache, "status") == [(status,)] * 4
+
+
+@pytest.mark.parametrize(("target", "status"), [("careers", "closed"), ("jobs/5150-baker/view", "open")])
+def test_a_careers_page_is_a_list_though_scripts_draw_it(cache, sites, collect, target, status):
+    collect(sites.sitemap(MAP, [sites.page(AD)]))
+    sites.answers[f"{SITE}/{target}"] = (
+        "<html><title>Acme</title><div id=app></div><script src=/a.js></script>"
+    )
+    redirect(sites, AD, f"{SITE}/{target}")
+    collect(MAP)
+    assert shown(cache, "status") == [(status,)]
+
+
+def test_a_feed_s_only_job_does_not_take_over_the_ad_of_the_one_before_it(cache, sites, collect):
+    for title in ("Baker", "Welder"):
+        collect(sites.xml(f"{SITE}/jobs.xml", [f"{SITE}/careers"], title))
+    assert shown(cache, "title", "status") == [("Baker", "closed"), ("Welder", "open")]

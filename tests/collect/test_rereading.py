@@ -4,6 +4,7 @@ import json
 import pickle
 import time
 
+import httpx
 import polars as pl
 import pytest
 
@@ -101,6 +102,14 @@ def test_a_board_s_unchanged_ads_are_parsed_again_only_by_a_newer_adapter(
     monkeypatch.setitem(vars(adapter), "spec", newer)
     cache.broker.specs["greenhouse"] = newer
     assert (collect(board).unchanged, len(parsed)) == (5, 5 + 1 + 5)
+
+
+def test_an_etag_that_stands_still_hides_no_edit_that_the_list_shows(sites, collect):
+    for title, changed in [("Baker", 0), ("Cook", 3)]:
+        board = sites.greenhouse("acme", range(3), title=title)
+        ((url, body),) = sites.answers.items()
+        sites.answers[url] = lambda _, body=body: httpx.Response(200, text=body, headers={"etag": '"1"'})
+        assert collect(board).changed == changed
 
 
 def test_two_cores_store_the_same_ads_and_roles_as_one(tmp_path, monkeypatch):

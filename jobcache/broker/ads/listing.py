@@ -57,22 +57,25 @@ class Listing:
         skipped = self._skip(entries, seen_by) if seen_by else {}
         known = self._unfinished(bool(skipped))
         listed = _by_task_id([url for url in entries if url not in skipped], known.values())
-        known |= by_key(db, tasks, (listed | _by_task_id(dropped, ())).keys() - known.keys())
+        just_dropped = _by_task_id(dropped, ())
+        known |= by_key(db, tasks, (listed | just_dropped).keys() - known.keys())
         named = {lane_id for task in known.values() for lane_id in (task.lane_id, task.also_in)}
         self.lanes |= by_key(db, lanes, named - self.lanes.keys())
         before = {task_id: replace(task) for task_id, task in known.items()}
         moved = self._moves(entries, listed, known)
-        held = self._note_fall(
-            [task for key, task in known.items() if key not in moved], listed, len(skipped)
-        )
+        unmoved = [task for key, task in known.items() if key not in moved]
+        held = self._note_fall(unmoved, listed, just_dropped, len(skipped))
+        nothing_is_new = listed.keys() <= known.keys()
         for task_id, task in known.items():
             if url := listed.get(task_id):
                 self._keep(task, url, entries[url])
-            elif task_id in moved or (task_id in held and listed.keys() <= known.keys()):
-                # Asking for it would close it. Where nothing is new, it can't have moved either.
-                task.listed, task.due_at, task.read_as = False, None, None
+            elif task_id in moved:
+                _set_aside(task)
             else:
                 self._miss(task)
+                # Asking for it would close it. Where nothing is new, it can't have moved either.
+                if task_id in held and nothing_is_new and not task.listed:
+                    _set_aside(task)
         changed = [task for task_id, task in known.items() if task != before[task_id]]
         fresh = [self._new(key, url, entries[url]) for key, url in listed.items() if key not in known]
         if tx.run:
@@ -124,12 +127,17 @@ class Listing:
         old = by_job_id((row.job_id, row.task_id) for row in rows)
         return {task_id: new[job_id] for job_id, task_id in old.items() if task_id in left}
 
-    def _note_fall(self, tasks: list[TaskRow], listed: dict[str, str], skipped: int) -> set[str]:
-        """The open ads that a complete list lost, if they are too many to believe at once."""
+    def _note_fall(
+        self, tasks: list[TaskRow], listed: dict[str, str], dropped: dict[str, str], skipped: int
+    ) -> set[str]:
+        """The open ads that a complete list lost, if they are too many to believe at once.
+
+        Those that another source holds count too, as a board and the page that embeds it fall together.
+        """
         if not self.source.complete:
             return set()
-        own = [task for task in tasks if task.listed and self._owns(self.lanes[task.lane_id])]
-        were_open = {task.task_id for task in own if task.ad_id and not _is_gone(task)}
+        were_listed = (task for task in tasks if task.listed or task.task_id in dropped)
+        were_open = {task.task_id for task in were_listed if task.ad_id and not _is_gone(task)}
         lost, size = were_open - listed.keys(), len(were_open) + skipped
         self.source.fell_by = len(lost) if size >= LARGE_LIST and 2 * len(lost) > size else None
         return lost if self.source.fell_by else set()
@@ -145,6 +153,8 @@ class Listing:
         task.fingerprint, task.job_id = (part or None for part in entry_of(entry))
         if changed := task.fingerprint != before:
             task.read_as = None
+            if before:
+                task.validators = None  # a server's ETag or date may stand still while its content changes
         if changed and before and task.fingerprint and task.trust_state:
             task.trust_state = replace(task.trust_state)
             trust.expect_change(task.trust_state)
@@ -265,6 +275,10 @@ def _line_up(due: list[TaskRow], start: float, now: float) -> None:
     due.sort(key=lambda task: (task.error is not None, task.answered_at or 0))
     for place, task in enumerate(due):
         task.due_at = start + (now - start) * place / len(due)
+
+
+def _set_aside(task: TaskRow) -> None:
+    task.listed, task.due_at, task.read_as = False, None, None
 
 
 def _is_gone(task: TaskRow) -> bool:

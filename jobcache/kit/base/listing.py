@@ -9,6 +9,7 @@ from jobcache.contract.dock import MAX_DISCOVERED, MAX_JOB_ID_LENGTH
 from jobcache.kit.base.adapter import CitingEnv
 from jobcache.kit.base.nodes import Node
 from jobcache.kit.base.rows import as_node
+from jobcache.kit.careers.links import is_ad_address, is_careers_address
 
 MAX_PAGES = 2_000
 MAX_TTL_SECONDS = 86_400
@@ -134,21 +135,23 @@ class Listing:
                 raise TaskFailure("too_large", f"At most {MAX_DISCOVERED:,} ads are read from one source.")
             if url != entry.url:
                 entry = entry._replace(url=url)
-            if key in self._shared or (key in self.found and self._is_another_job(key, entry)):
+            if key in self._shared or self._is_shared(key, entry):
                 key, entry = self._set_apart(key, entry, seen)
             seen.add(key)
             self.found.setdefault(key, (entry, responses))
         return rows
 
-    def _is_another_job(self, key: str, entry: Entry) -> bool:
-        """Some feeds give every job the same link, such as that of a careers page."""
-        names_no_ad = key == normalize_url(entry.url)
-        return names_no_ad and _name(entry) != _name(self.found[key][0])
+    def _is_shared(self, key: str, entry: Entry) -> bool:
+        """Some feeds give every job the same link. A careers page's counts though one job has it today."""
+        if key in self.found:
+            return key == normalize_url(entry.url) and _name(entry) != _name(self.found[key][0])
+        is_section = "://" in key and "#" not in key and is_careers_address(key) and not is_ad_address(key)
+        return is_section and bool(_name(entry))
 
     def _set_apart(self, key: str, entry: Entry, seen: set[str]) -> tuple[str, Entry]:
         """Give each job that shares a link an address of its own, whatever their order in the list."""
-        if key not in self._shared:
-            self._shared.add(key)
+        self._shared.add(key)
+        if key in self.found:
             first, responses = self.found.pop(key)
             seen.discard(key)
             self._add([first], responses, seen)

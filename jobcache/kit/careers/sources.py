@@ -108,6 +108,7 @@ class _Walk:
         default_factory=list
     )  # under other names, so only a last resort
     is_drawn_by_scripts: bool = False
+    met_an_empty_list: bool = False  # a page that calls itself the careers page, and lists nothing
 
     def run(self) -> Found:
         first = Document.of(checked(self.fetch(self.source)))
@@ -239,6 +240,7 @@ class _Walk:
         elif says_no_openings(layout) and not self.reasons and not _hides_script_list(page):
             self.best = self.best or Found(page.url, Discovery(urls=[], complete=True, note=NO_OPENINGS))
         self.is_drawn_by_scripts |= kind == "shell"
+        self.met_an_empty_list |= kind != "shell" and _is_headed_as_careers(page)
 
     def _failure(self) -> TaskFailure:
         if self.reasons:
@@ -246,9 +248,17 @@ class _Walk:
         is_rendered = self.fetch != self.env.fetch
         seen = "The page is an empty shell that only scripts fill. " if self.is_drawn_by_scripts else ""
         advice = "" if is_rendered else " If a script draws its list, read it with the browser option."
-        return TaskFailure(
+        failure = TaskFailure(
             "not_found", f"{seen}Found no board, feed, sitemap or ad at {self.source}.{advice}"
         )
+        if self.met_an_empty_list and not self.is_drawn_by_scripts:
+            failure.kind = "empty_list"  # so the ads that it once listed are asked whether they have closed
+        return failure
+
+
+def _is_headed_as_careers(page: Document) -> bool:
+    heads = [*page.titles.values(), page.text_of("h1") or ""]
+    return any(mentions("many_jobs+working", word_key(head)) for head in heads)
 
 
 def _promise(url: str, said: str, page_url: str, *, is_frame: bool) -> float:

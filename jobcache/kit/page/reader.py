@@ -5,6 +5,7 @@ from urllib.parse import urlsplit
 from jobcache.contract import Response, TaskFailure
 from jobcache.kit.base.nodes import Evidence
 from jobcache.kit.base.parsed import ParsedAd
+from jobcache.kit.careers.links import is_ad_address, is_careers_address, names_jobs
 from jobcache.kit.html.document import Document
 from jobcache.kit.html.layout import Layout, is_section
 from jobcache.kit.page import terms, verdict
@@ -34,10 +35,22 @@ def read_response(response: Response) -> ParsedAd:
             check_not_challenge(document, Layout(document.tree))
         code = "forbidden" if response.status in (401, 403, 451) else "bad_response"
         raise TaskFailure(code, f"The site answered HTTP {response.status}.")
-    ad = read_page(Document.of(response))
+    try:
+        ad = read_page(Document.of(response))
+    except OtherPage as other:
+        if other.kind == "shell" and _was_sent_to_careers(response):
+            raise OtherPage("list") from None
+        raise
     if response.url != response.requested_url:
         ad.fill("resolved_url", response.url)
     return ad
+
+
+def _was_sent_to_careers(response: Response) -> bool:
+    """Whether an ad's address led to the careers page, which is a list even if only its scripts show one."""
+    asked, landing = response.requested_url, response.url
+    is_section = names_jobs(landing) and is_careers_address(landing) and not is_ad_address(landing)
+    return is_section and "#" not in asked + landing and is_ad_address(asked)
 
 
 def kind_of(response: Response) -> PageKind:
