@@ -38,25 +38,39 @@ _SHARED = {
     "$": {**_DOLLARS, **_PESOS, "": "USD"},
     "¥": {"CN": "CNY", "JP": "JPY"},
     "元": {"CN": "CNY", "TW": "TWD", "HK": "HKD"},
-    LOCAL: {"CN": "CNY", "JP": "JPY", "TW": "TWD", "KR": "KRW", "IN": "INR", "ID": "IDR", "VN": "VND"},
+    LOCAL: {
+        "CN": "CNY", "JP": "JPY", "TW": "TWD", "KR": "KRW", "IN": "INR", "PK": "PKR", "BD": "BDT",
+        "LK": "LKR", "ID": "IDR", "VN": "VND",
+    },
     "kr": {"SE": "SEK", "NO": "NOK", "DK": "DKK", "IS": "ISK"},
     "peso": {**_PESOS, "PH": "PHP"},
     "franc": {"": "CHF"},
     "rupee": {"PK": "PKR", "LK": "LKR", "": "INR"},
-}
+}  # fmt: skip
 _HOME_COUNTRY = {
     "sv": "SE", "no": "NO", "nb": "NO", "da": "DK", "is": "IS", "ja": "JP", "zh": "CN", "ko": "KR",
-    "id": "ID", "vi": "VN",
+    "id": "ID", "vi": "VN", "hi": "IN",
 }  # fmt: skip
 _ALSO_WORDS = {"TRY", "PHP", "PEN", "MAD", "GEL", "COP", "RUB", "SAR", "RON", "CAD"}  # money only in capitals
-_SCALES = {"thousand": 1e3, "lakh": 1e5, "million": 1e6, "crore": 1e7, "billion": 1e9}
+_SCALES = {"thousand": 1e3, "wan": 1e4, "lakh": 1e5, "million": 1e6, "crore": 1e7, "billion": 1e9}
 _BORROWED = {"juta": "million", "jt": "million", "trieu": "million"}  # also used in English ads
 # East Asia counts in ten thousands, and may go on after the character: "24万5000" is 245,000.
-_COUNTERS = {"千": 1e3, "천": 1e3, "万": 1e4, "萬": 1e4, "만": 1e4, "億": 1e8, "亿": 1e8, "억": 1e8}
-_COUNTED = re.compile(f"([千천]?)([{''.join(_COUNTERS)}])(?: ?(?=[0-9,]+[千천万萬만원円元]))?")
+_COUNTERS = {
+    counter: size
+    for size, counters in {
+        1e2: "百 백", 1e3: "千 천 พัน", 1e4: "万 萬 만 หมื่น", 1e5: "แสน", 1e6: "tr jt", 1e8: "億 亿 억",
+    }.items()
+    for counter in counters.split()
+}  # fmt: skip
+_COUNTER = re.compile(
+    r"(?: (?=[\u0e00-\u0e7f]))?([百백千천万萬만億亿억]|พัน|หมื่น|แสน|(?:tr|jt)(?=[0-9]))"
+    r"(?: (?=[0-9,]+[千천万萬만원円元]))?"
+)
 
 SIGNS = "$€£¥₹₴₽₩₪₺₱₦฿₫円元원"
-REGIONAL_SCALE = re.compile(r"[千万萬만]|(?<![a-z])(?:juta|jt|trieu|lakh|lac|crore|lpa)")
+REGIONAL_SCALE = re.compile(
+    r"[千万萬만]|(?<![a-z])(?:juta|jt|trieu|tr(?![a-z])|lakh|lac|crore|lpa)|लाख|(?<=\d)w\b"
+)
 SIGN = re.compile(f"[{SIGNS}]|บาท")
 _NUMBER = re.compile(
     r"""(?<![0-9])
@@ -68,9 +82,11 @@ _NUMBER = re.compile(
     re.VERBOSE,
 )
 _DOLLAR = r"(?:\b(?:us|ca|au|nz|hk|mx|nt|[cars]))?\$(?:us\b)?"
-_SIGN_OR_WORD = rf"{_DOLLAR}|{SIGN.pattern}|(?<![^\W\d])[^\W\d_]{{1,9}}(?![^\W\d])"
+_DEVANAGARI = "[\u0900-\u0963]{1,9}"  # its vowel signs don't count as letters
+_SIGN_OR_WORD = rf"{_DOLLAR}|{SIGN.pattern}|{_DEVANAGARI}|(?<![^\W\d])[^\W\d_]{{1,9}}(?![^\W\d])"
 _MARK_BEFORE = re.compile(rf"({_SIGN_OR_WORD})\.? {{0,2}}$")
-_MARK_AFTER = re.compile(rf" {{0,2}}\(?({_SIGN_OR_WORD})\)?")
+# A mark may follow the stop of "12 tys. zł", or the plus of "60.000+ €".
+_MARK_AFTER = re.compile(rf"(?:(?<=[^\W\d]{{3}})\.|(?<=\d)\+)? {{0,2}}\(?({_SIGN_OR_WORD})\)?")
 
 
 @dataclass(slots=True)
@@ -152,19 +168,22 @@ def _number(match: re.Match[str]) -> float:
 
 
 def _count_on(amount: Amount, folded: str) -> None:
-    """Extend an amount over East Asian counters and the smaller figures after them."""
-    figure, total = amount.number, 0.0
-    while counter := _COUNTED.match(folded, amount.end):
-        size = _COUNTERS[counter[2]] * (1_000 if counter[1] else 1)
-        if total and size >= amount.scale:
-            break
-        total += figure * size
-        amount.scale, amount.end, figure = max(amount.scale, size), counter.end(), 0
-        if not (rest := _NUMBER.match(folded, amount.end)):
-            break
-        figure, amount.end = _number(rest), rest.end()
-    if total:
-        amount.number = (total + figure) / amount.scale
+    """Extend an amount over Asian counters and the smaller figures after them."""
+    total, part, figure, size = 0.0, 0.0, amount.number, 1.0
+    is_first = True
+    while counter := _COUNTER.match(folded, amount.end):
+        size = _COUNTERS[counter[1]]
+        if size < 1e4:  # it counts within the next large one: "3천5백만" is 3,500 times 10,000
+            part += figure * size
+        else:
+            total, part = total + (part + figure) * size, 0
+        amount.scale *= size if is_first else 1
+        amount.end, figure = counter.end(), 0
+        if rest := _NUMBER.match(folded, amount.end):
+            figure, amount.end, is_first = _number(rest), rest.end(), False
+    if size > 1:
+        last = figure * size / 10 if figure < 10 else figure  # "1万5" is short for 15,000
+        amount.number = (total + part + last) / amount.scale
 
 
 def amounts(passage: Passage, start: int, end: int) -> list[Amount]:
@@ -187,11 +206,10 @@ def amounts(passage: Passage, start: int, end: int) -> list[Amount]:
         while len(amount.marks) < 4 and (after := _MARK_AFTER.match(folded, amount.end)):
             scale = phrases("scale", passage.language).meanings.get(after[1]) or _BORROWED.get(after[1])
             is_word = after[0] == " l"  # "₹12L" is in lakhs, but "3000 € l'an" is French
+            mark = _mark(after[1], passage.text[slice(*after.span(1))])
             if scale and amount.scale == 1 and number < 10_000 and not is_word:
                 amount.scale = _SCALES[scale]
-            elif (mark := _mark(after[1], passage.text[slice(*after.span(1))])) and not _opens_next(
-                amount, after
-            ):
+            elif mark and not _opens_next(amount, after) and not (amount.marks and after[0][0] in ".+"):
                 amount.marks.append(mark)
             else:
                 break

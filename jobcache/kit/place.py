@@ -11,9 +11,9 @@ from dataclasses import dataclass, replace
 from functools import lru_cache
 from operator import attrgetter
 
-from jobcache.kit.gazetteer import LARGE_CITY, City, Meanings, Region, look_up
+from jobcache.kit.gazetteer import LARGE_CITY, WELL_KNOWN, City, Meanings, Region, look_up
 from jobcache.kit.passage import Found, Passage
-from jobcache.kit.place_names import names_by_place
+from jobcache.kit.place_names import names_by_place, postcode_country
 from jobcache.kit.terms import remote_mode
 
 __all__ = [
@@ -55,6 +55,7 @@ class _Reading:
     place: Place
     score: float
     weight: float
+    population: int
 
 
 def country_code(text: object) -> str | None:
@@ -164,6 +165,7 @@ def parse_place(text: object, country: str | None = None) -> Place:
 @lru_cache(maxsize=10_000)
 def _parse_place(text: str, country: str | None) -> Place:
     several = names_by_place(text)
+    country = country or postcode_country(text)
     places = [place for parts in several if (place := _resolve(parts, country)) != Place()]
     first = places[0] if places else Place()
     if not first.locality and len({place.country_code for place in places}) > 3:
@@ -190,15 +192,19 @@ def _resolve(parts: list[str], hint: str | None) -> Place:
     if not readings:
         return Place(parts[0] if hint and not meanings[0] and len(parts) == 1 else None)
     best, *others = readings
-    rivals = [
-        other for other in others if other.score == best.score and other.weight * CLEAR_LEAD >= best.weight
-    ]
+    rivals = [other for other in others if other.score == best.score and _is_rival(other, best)]
     is_bare = len(parts) == 1 and best.place.locality and best.place.country_code != hint
     if rivals or (
         is_bare and meanings[0].cities and _is_also_a_region_abroad(meanings[0], meanings[0].cities[0][0])
     ):
         return Place(best.place.locality, best.place.region if best.place.locality else None)
     return best.place
+
+
+def _is_rival(other: _Reading, best: _Reading) -> bool:
+    """A large city, such as either Halifax or Brest, yields only to a much likelier or a famous namesake."""
+    is_close = other.population >= LARGE_CITY and best.weight < 10 * WELL_KNOWN
+    return other.weight * CLEAR_LEAD * (3 if is_close else 1) >= best.weight
 
 
 def _read_within(country: str, parts: list[str], meanings: list[Meanings], hint: str | None) -> _Reading:
@@ -253,7 +259,7 @@ def _read_within(country: str, parts: list[str], meanings: list[Meanings], hint:
     is_hamlet_alone = country_at is None and region_at is None and population < TOWN and country != hint
     locality, region = (None if index is None else parts[index] for index in (city_at, region_at))
     place = Place(locality, region, None if is_hamlet_alone else country)
-    return _Reading(place, score + 0.25 * (bool(score) and country == hint), weight)
+    return _Reading(place, score + 0.25 * (bool(score) and country == hint), weight, population)
 
 
 def _choose_city(

@@ -3,12 +3,11 @@
 import re
 from collections.abc import Iterator
 
-from jobcache.kit.gazetteer import Meanings, look_up
+from jobcache.kit.gazetteer import WELL_KNOWN, Meanings, look_up
 from jobcache.kit.vocabulary import phrases, plain_words
 
 MAX_PLACES = 20
 MAX_PARTS = 12
-WELL_KNOWN = 3_000_000  # the weight of a city such as Leeds in the gazetteer
 
 _PLACE_BREAK = re.compile(r"[;|\n•·]| [/&+] ")
 _PART_BREAK = re.compile(r"[,()\[\]:>\0]|\s[-–—]+|[-–—]+\s")
@@ -19,12 +18,23 @@ _POSTCODE = re.compile(
             | \d{3}[ ]\d\d | \d\d-\d{3} | (?:[A-Z]{1,2}-)? \d{4,6} (?:-\d{3,4})? (?![ ]\w+[ ]\w+,) )\b""",
     re.VERBOSE,
 )
+_LETTERED_POSTCODE = re.compile(
+    r"\b(?:(?P<GB>[A-Z]{1,2}\d[A-Z\d]? \d[A-Z]{2})|(?P<CA>[A-Z]\d[A-Z] ?\d[A-Z]\d))\b"
+)
 _CITY_AND_DISTRICT = re.compile(r"(?:^|,)([^,]{3,30}) [-–] ([^,()]+)$")  # "Praha – Karlín"
 _NAME = re.compile(r"(?:['’](?=[st][- ]))?[^\W_](?:.*[^\W_])?\.?")
 _STREET_ENDING = re.compile(
     r"\w{3}(?:stra(?:ss|ß)e|str|weg|allee|gasse|platz|straat|laan|gatan|vagen|vej|gata)\b"
 )
+# East Asian addresses run from the province down, and a character ends each name: "大阪府大阪市北区".
+_EAST_ASIAN_NAME = re.compile("[\u4e00-\u9fff]{2,5}?[都道府県省市]|[\uac00-\ud7af]{2,}")
 _WARD = re.compile(r"(?<=[a-z]) \d\d?(?:e|er|[eè]me)(?: arrondissement)?\b", re.IGNORECASE)  # "Paris 11e"
+
+
+def postcode_country(text: str) -> str | None:
+    """The country of a whole British or Canadian postcode, as no others look like them."""
+    found = _LETTERED_POSTCODE.search(text)
+    return found and found.lastgroup
 
 
 def names_by_place(text: str) -> list[list[str]]:
@@ -121,6 +131,8 @@ def _names(text: str) -> list[str]:
         return []
     if look_up(text):
         return [text]
+    if east_asian := _EAST_ASIAN_NAME.findall(text):
+        return [name for name in east_asian if look_up(name).cities][:1]
     cuts = [cut.start() for cut in re.finditer(r"[-./_ ]", text)][:MAX_PARTS]
     for cut in reversed(cuts):
         head, tail = text[:cut], text[cut + 1 :]
@@ -129,7 +141,8 @@ def _names(text: str) -> list[str]:
             return [head, *_names(tail)]
         if text[cut] == "-" and first.is_land and _lies_within(last, first):
             return [head, tail]  # "Oklahoma-Tulsa"
-        if first and (text[cut] == "/" or tail[:1].isdigit()) and not first.is_code:
+        is_ward = tail[:1].isdigit() and first.is_large_city  # "Dublin 2", unlike the street "Lenina 5"
+        if first and (text[cut] == "/" or is_ward) and not first.is_code:
             return [head]
         is_its_land = last.country or last.is_code or first.country or _lies_within(first, last)
         if first and last.is_land and is_its_land and (tail.isupper() or not last.is_code):

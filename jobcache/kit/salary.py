@@ -40,8 +40,9 @@ _MULTIPLE = re.compile(
 )
 _BOARDS_ESTIMATE = re.compile(r"\((?!employer)\w+ est(?:\.|imate)\)")
 _USUAL_MARKS = (*SIGNS, "EUR", "uro", "USD", "CHF", "GBP", "PLN", "zł", "Kč", " kr", "SEK", "INR", "LPA")
-_OPEN_END = re.compile(r"\+| ?(?:~|以上|이상|ขึ้นไป)| or more")  # "€74,000+", but also "€74,000+bonus"
+_OPEN_END = re.compile(r"\+| ?(?:~|以上|이상|ขึ้นไป)| or more| and (?:up|above)\b(?! to)")
 _LAST_STOP = re.compile(r".* [a-z]{2,3}\. (?=[A-Z][a-z]+ [a-z])")
+_NEW_SENTENCE = re.compile(r"\. [A-Z]")
 _NEXT_WORD = re.compile(r" ([A-Za-z]+)")
 _CLAUSE_END = re.compile(r"[+&|·(),;:\n]|\d| - ")
 
@@ -128,22 +129,18 @@ def _best(
     best, best_score = None, 0
     for start, end in ranges:
         for low, high in pairs(passage, amounts(passage, start, end)):
-            if not (
-                labelled
-                or low.marks
-                or high.marks
-                or REGIONAL_SCALE.search(passage.folded, low.start, high.end)
-            ):
+            is_money = labelled or low.marks or high.marks
+            if not (is_money or REGIONAL_SCALE.search(passage.folded, low.start, high.end)):
                 continue
             found = _read(passage, low, high, country)
             if not (found and is_plausible(found.value)):
                 continue
             called = _called(passage, found)
+            if not (is_money or called or passage.is_tag(found.start, found.end)):
+                continue  # lakhs and 万 count customers too
             if (score := _score(passage, found, called, labelled)) > best_score:
-                best, best_score = (
-                    found._replace(value=replace(found.value, is_total=called == "total")),
-                    score,
-                )
+                best = found._replace(value=replace(found.value, is_total=called == "total"))
+                best_score = score
     return best
 
 
@@ -152,7 +149,7 @@ def _read(passage: Passage, low: Amount, high: Amount, country: str | None) -> F
     if minimum < 0.01:
         return None
     start, end = low.start, high.end
-    open_ended = _OPEN_END.match(passage.folded, end) if high is low else None
+    open_ended = _OPEN_END.match(passage.folded, end)  # "€74,000+", but also "€74,000+bonus"
     period, end = _period_after(passage, open_ended.end() if open_ended else end) or (None, end)
     if period is None and high is not low and (between := _period_after(passage, low.end)):
         period = between[0]
@@ -172,13 +169,16 @@ def _read(passage: Passage, low: Amount, high: Amount, country: str | None) -> F
         nearby = (replace(salary, period=period) for period in _periods_nearby(passage, start, end))
         salary = next(filter(is_plausible, nearby), salary)
     if high is low:
+        is_floor = "+" in passage.folded[low.start : low.end] or (
+            open_ended and (end > high.end or not re.match(r" ?\w", passage.folded[open_ended.end() :][:2]))
+        )
         reach = max(0, start - 25)
         bound = phrases("range", passage.language).last(passage.words[reach:start])
         if bound and bound.meaning in ("up_to", "rising"):
             salary, start = replace(salary, minimum=None), reach + bound.start
         elif bound and bound.meaning == "from":
             salary, start = replace(salary, maximum=None), reach + bound.start
-        elif open_ended and (end > high.end or not re.match(r" ?\w", passage.folded[open_ended.end() :][:2])):
+        elif is_floor:
             salary = replace(salary, maximum=None)
     return Found(replace(salary, text=" ".join(passage.text[start:end].split())), start, end)
 
@@ -257,7 +257,8 @@ def _called(passage: Passage, found: Found[Salary]) -> str | None:
     after = phrases("pay", passage.language).find(
         " ".join(passage.words[end : end + len(clause)].split()[:4])
     )
-    if after and after[0].meaning != "plus":
+    is_next_sentence = after and after[0].meaning == "pay" and _NEW_SENTENCE.match(passage.text, end)
+    if after and after[0].meaning != "plus" and not is_next_sentence:
         return after[0].meaning
     if is_added or passage.folded.endswith("+ ", 0, start):
         return "other"  # "a salary, plus $500"
@@ -281,6 +282,13 @@ def _describes_a_thing(passage: Passage, found: Found[Salary]) -> bool:
     return (is_noun or has_article) and not expected
 
 
+def _ends_a_statement(passage: Passage, found: Found[Salary]) -> bool:
+    """Whether words lead up to an amount, as in "You run sites of €100,000", and none offers it."""
+    left, _ = passage.sentence(found.start, found.end)
+    clause = _CLAUSE_END.split(passage.folded[left : found.start])[-1]
+    return len(clause.split()) > 2 and not passage.find_between("words.offer", left, found.start)
+
+
 def _score(passage: Passage, found: Found[Salary], called: str | None, labelled: bool) -> int:
     """How clearly an amount is the job's pay. Zero means that it is not, or may not be."""
     salary = found.value
@@ -299,10 +307,13 @@ def _score(passage: Passage, found: Found[Salary], called: str | None, labelled:
         )
     elif salary.period:
         is_large = dollars >= (4 if units <= 10 else 1) * _PLAUSIBLE[salary.period][0]
-        is_clear = is_large and (salary.is_range or salary.period == "hour" or passage.is_tag(*found[1:]))
+        opens_line = passage.text[found.start - 1 : found.start] in ("", "\n")
+        is_apart = opens_line or passage.is_tag(*found[1:])
+        is_clear = is_large and (salary.is_range or salary.period == "hour" or is_apart)
     else:
         looks_yearly = 20_000 <= dollars <= 400_000 and (salary.maximum or 0) < 1.6 * (salary.minimum or 0)
-        is_clear = salary.is_range and (looks_yearly or (dollars >= 1_000 and passage.is_tag(*found[1:])))
+        is_apart = passage.is_tag(*found[1:]) or (looks_yearly and not _ends_a_statement(passage, found))
+        is_clear = salary.is_range and dollars >= 1_000 and is_apart
     is_whole = salary.is_range or bool(salary.currency and salary.period)
     if called == "total":
         return int(is_clear)

@@ -105,6 +105,25 @@ def test_a_remote_phrase_is_no_town(text, place):
     assert parse_place(text) == place
 
 
+@pytest.mark.parametrize(
+    ("text", "locality", "country"),
+    [
+        ("Granada, España", "Granada", "ES"),
+        ("Granada", "Granada", None),
+        ("Salvador", "Salvador", "BR"),
+        ("Jamaica", None, "JM"),
+        ("Halifax", "Halifax", None),
+        ("Lenina 5, Almaty", "Almaty", "KZ"),
+        ("12 High Street, Reading RG1 1AA", "Reading", "GB"),
+        ("大阪府大阪市北区梅田1-1", "大阪市", "JP"),
+        ("서울 강남구 테헤란로 123", "서울", "KR"),
+    ],
+)
+def test_namesakes_and_addresses(text, locality, country):
+    assert parse_place(text).locality == locality
+    assert parse_place(text).country_code == country
+
+
 def test_a_known_country_settles_doubt_but_not_more():
     assert parse_place("Cambridge", "GB").country_code == "GB"
     assert parse_place("Vienna, Austria", "US").country_code == "AT"

@@ -21,6 +21,15 @@ FIELDS = ("salary_min", "salary_max", "salary_currency", "salary_period")
         ("£30,000 plus £4,000 car allowance", (30_000, 30_000, "GBP", None)),
         ("$140k+", (140_000, None, "USD", None)),
         ("€61,000+ per year", (61_000, None, "EUR", "year")),
+        ("60.000+ € pro Jahr", (60_000, None, "EUR", "year")),
+        ("$90,000 - $110,000+ annually", (90_000, 110_000, "USD", "year")),
+        ("$120,000 and up per year", (120_000, None, "USD", "year")),
+        ("8-12 tys. zł brutto miesięcznie", (8_000, 12_000, "PLN", "month")),
+        ("RMB 1万5-2万/月", (15_000, 20_000, "CNY", "month")),
+        ("RMB 20-30W/年", (200_000, 300_000, "CNY", "year")),
+        ("연봉 3천5백만원", (35_000_000, 35_000_000, "KRW", "year")),
+        ("7tr5 - 9tr VND/tháng", (7_500_000, 9_000_000, "VND", "month")),
+        ("₹3 लाख - ₹5 लाख प्रति वर्ष", (300_000, 500_000, "INR", "year")),
         ("£30,000+bonus", (30_000, 30_000, "GBP", None)),
         ("月給22万8000円〜", (228_000, None, "JPY", "month")),
         ("時給1,250円～1,400円", (1_250, 1_400, "JPY", "hour")),
@@ -155,6 +164,35 @@ def test_periods(label, period):
 )
 def test_an_amount_that_describes_something_else_is_no_pay(body):
     assert "salary" not in read_prose("Manager", body, language="en")
+
+
+@pytest.mark.parametrize(
+    ("language", "body"),
+    [
+        ("en", "You will sell homes at between $250,000 and $350,000."),
+        ("en", "Our clients earn $200,000 - $300,000 a year."),
+        ("de", "Sie leiten Baustellen von 100.000 bis 150.000 Euro."),
+        ("it", "Gestirai cantieri da 100.000 € a 150.000 €."),
+        ("id", "Kami melayani 5-7 juta pelanggan per bulan."),
+    ],
+)
+def test_a_range_of_the_size_of_pay_needs_words_that_offer_it(language, body):
+    assert "salary" not in read_prose("", body, language=language)
+
+
+@pytest.mark.parametrize(
+    ("language", "body", "pay"),
+    [
+        ("en", "Top performers earn $150,000 - $250,000 a year. The base is $50,000 a year.", 50_000),
+        ("en", "£25,000 per annum with first year earnings of £45,000 - £55,000.", 25_000),
+        ("fr", "Package de 70 000 € à 80 000 € par an, dont un fixe de 45 000 € par an.", 45_000),
+        ("es", "Salario total: 50.000 - 60.000 € al año. Salario fijo: 35.000 € al año.", 35_000),
+        ("en", "We offer a CTC of 12 LPA.", 1_200_000),
+        ("de", "Wir bieten dir 50.000 bis 60.000 Euro.", 60_000),
+    ],
+)
+def test_the_fixed_pay_is_found_in_a_sentence(language, body, pay):
+    assert read_prose("", body, language=language)["salary_max"].value == pay
 
 
 def test_base_pay_wins_over_on_target_earnings_on_an_earlier_line():

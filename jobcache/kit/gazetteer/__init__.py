@@ -21,6 +21,7 @@ from jobcache.kit.vocabulary import fold
 
 _SHORT_FORMS = {"saint": "st", "sankt": "st", "sint": "st", "sainte": "ste", "fort": "ft", "mount": "mt"}
 LARGE_CITY = 70_000
+WELL_KNOWN = 3_000_000  # the weight of a city such as Leeds
 ALIAS_WEIGHT = 0.2  # a city's own name counts for more than one of its many others
 
 
@@ -108,6 +109,16 @@ def _city(row: list[str], share: float) -> tuple[City, float]:
     return city, share * (city.population + 1) * int(fame)
 
 
+def _means_the_city(key: str, country: str, city: City, weight: float) -> bool:
+    """Whether a well-known city bears what is only a second name of another country: Granada, Salvador."""
+    if city.country_code == country or weight < WELL_KNOWN or len(key) <= 3 or key_of(city.name) != key:
+        return False
+    import pycountry
+
+    known = pycountry.countries.get(alpha_2=country)
+    return known is not None and key != key_of(getattr(known, "common_name", known.name))
+
+
 @lru_cache(maxsize=20_000)
 def look_up(name: str) -> Meanings:
     """The countries, regions and cities that have this name."""
@@ -125,5 +136,7 @@ def look_up(name: str) -> Meanings:
                 share = ALIAS_WEIGHT if kind == "alias" else 1
                 cities += [_city(own, share) for own in _rows(row[1]) if own[:2] == ["city", row[2]]]
     cities.sort(key=lambda weighted: -weighted[1])
+    if country and cities and _means_the_city(key, country, *cities[0]):
+        country, regions = None, [region for region in regions if region.country != country]
     is_code = key.isascii() and (len(key) <= 2 or (len(key) == 3 and name.isupper()))
     return Meanings(country, tuple(regions), tuple(cities), is_code)

@@ -24,7 +24,7 @@ MAX_HITS = 500  # of one table in one text; later ones are not looked at
 
 type Tables = dict[str, dict[str, list[str]]]
 
-_LOOKALIKES = dict(zip("】‐‑‒–—―−〜’‘ʼ´`øłđıςйї", ":-------~'''''oldiσйї", strict=True))
+_LOOKALIKES = dict(zip("।】‐‑‒–—―−〜’‘ʼ´`øłđıςйї", ".:-------~'''''oldiσйї", strict=True))
 # Thai, Japanese and Chinese set no spaces, and Korean joins its particles to the word.
 _UNSPACED = re.compile("[\u0e00-\u0e7f\u3040-\u9fff\uac00-\ud7af]")
 _ASCII_FOLDED = bytes(32 if chr(code).isspace() and code != 10 else code for code in range(256)).lower()
@@ -38,7 +38,7 @@ def _character_maps() -> tuple[NDArray[np.uint32], NDArray[np.uint32]]:
     folded = np.arange(0x10000, dtype="<u4")
     letters = folded.copy()
     for code in itertools.chain(
-        range(0x530), range(0x1E00, 0x2C00), range(0x3000, 0x3021), [0x30FB], range(0xFF01, 0xFF5F)
+        range(0x530), range(0x1E00, 0x2C00), range(0x3000, 0x3021), [0x964, 0x30FB], range(0xFF01, 0xFF5F)
     ):
         lower = chr(code).lower()[0]
         base = _LOOKALIKES.get(lower) or unicodedata.normalize("NFKD" if code > 0xFF00 else "NFD", lower)[0]
@@ -147,11 +147,13 @@ class Phrases:
 
 def expand(entry: str) -> list[str]:
     """The phrases that an entry in a word list stands for: "work(s|) from home, wfh" has three."""
-    return [
-        " ".join("".join(choice).split())
-        for pattern in entry.split(",")
-        for choice in itertools.product(*(piece.split("|") for piece in re.split(r"[()]", pattern)))
-    ]
+    return [" ".join(phrase.split()) for pattern in entry.split(",") for phrase in _choices(pattern)]
+
+
+def _choices(pattern: str) -> Iterable[str]:
+    if "|" not in pattern:
+        return [pattern]
+    return map("".join, itertools.product(*(piece.split("|") for piece in re.split(r"[()]", pattern))))
 
 
 def spellings(entry: str) -> list[str]:

@@ -8,7 +8,7 @@ from collections import defaultdict
 from functools import cache, lru_cache
 from importlib.resources import files
 
-from jobcache.kit.vocabulary import Phrases, phrases, plain_words, word_files
+from jobcache.kit.vocabulary import Phrases, expand, phrases, plain_words, word_files
 
 ENDING = 6  # a shorter word would end other words by chance
 
@@ -127,5 +127,5 @@ def _lists() -> dict[str, list[str]]:
     lists: dict[str, list[str]] = defaultdict(list)
     for table in word_files(files("jobcache.kit") / "page" / "words").values():
         for name, written in table.items():
-            lists[name] += filter(None, map(word_key, written.split(",")))
+            lists[name] += filter(None, map(word_key, expand(written)))
     return dict(lists)
