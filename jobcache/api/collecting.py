@@ -18,7 +18,7 @@ from tqdm import tqdm
 from jobcache.broker import SourceResult
 from jobcache.broker.admin import controls
 from jobcache.broker.ads.results import tasks_left
-from jobcache.broker.ads.sources import kept_sources
+from jobcache.broker.ads.sources import kept_sources, source_keys
 from jobcache.broker.core import Broker, LocalClient
 from jobcache.broker.enrichment import regrouping
 from jobcache.common.cores import Cores
@@ -210,6 +210,7 @@ def work(
         evidence=FolderEvidence(folder) if folder else None,
         longest_pause=MAX_RETRY_AFTER_SECONDS,
         cores=cores,
+        keys=link.broker.read(source_keys),
     )
     with cores, _progress_bar(progress, link, device) as report:
         device.run(until_idle=True, progress=report)

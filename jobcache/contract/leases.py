@@ -73,7 +73,7 @@ class Lease(Model):
     adapter_id: Name
     adapter_version: Name
     source: Url | None  # None for enrichment
-    secret: Line | None = Field(default=None, repr=False)  # the source's, and only for a vouched device
+    needs_key_of: Url | None = None  # a source whose key the device must hold itself; no lease carries one
     host: Host | None = None  # the one whose budget it spends
     reading: Name  # leases of one reading may share fetched responses
     tasks: list[Task]

@@ -32,16 +32,20 @@ _PERSONAL = re.compile(
     re.VERBOSE | re.IGNORECASE,
 )
 _CREDENTIAL = re.compile(
-    r"""((access|api|app|auth|client|consumer|feed|license|partner|private|secret|subscription|x-api)[_-]?)
-    (key|token|secret|password) | secret | auth(orization)? | jwt | pass(word|wd|key)? | pwd
-    | sig | signature | x-(amz|goog)-.* | awsaccesskeyid | key-pair-id""",
+    r"""(access | account | affiliate | api | app | auth | client | consumer | export | feed | licen[cs]e
+    | partner | private | publisher | secret | security | subscription | x-api)
+    [_.-]? (key | token | secret | password)
+    | (access|auth)[_-]?code | user[_-]?key | secret | auth(orization)? | jwt | pass(word|wd|key|code)?
+    | pwd | sig | signature | x-(amz|goog)-.* | awsaccesskeyid | key-pair-id""",
     re.VERBOSE | re.IGNORECASE,
 )
 # On a page with such a name, `key` or `token` says which ad to show.
 _SHOWS_ONE_AD = re.compile(
-    r".*(job|job_app|ad|vacancy|posting|position|offer|stelle|view|show|details?|apply)(\.(aspx?|php|html?|jsp))?/?",
-    re.IGNORECASE,
+    r""".*(job(_app|ad|view)? | vacancy | posting | position | offer | stelle | show | details? | apply
+    | (?<![a-z])(ad|view)) (\.(aspx?|php|html?|jsp))? /?""",
+    re.VERBOSE | re.IGNORECASE,
 )
+_FOR_PROGRAMS = re.compile(r"(?<![a-z])(api|feeds?|rss|atom|xml|json|export)(?![a-z])", re.IGNORECASE)
 KEY_NUMBER = "jobcache-key"  # a parameter that tells apart sources which differ only in their secrets
 _EMAIL = re.compile(r"[\w.+-]@[\w-]+\.[\w.-]*[^\W\d]{2}")
 _JWT = re.compile(r"eyJ[\w-]+\.[\w-]+\.[\w-]*")
@@ -86,17 +90,20 @@ def split_secret(source: str) -> tuple[str, str]:
     ('https://example.com/jobs.xml?lang=de', 'key=s3cret')
     """
     origin, path, query, route = _split(source)
+    is_feed = _FOR_PROGRAMS.search(path)
 
     def is_secret(pair: str) -> bool:
         name, _, value = pair.partition("=")
+        name = unquote(name).removeprefix("amp;")  # as in an address that was copied from a page's source
         if name.lower() in ("key", "token"):
-            return bool(value) and not (
-                _SHOWS_ONE_AD.fullmatch(path) or (value.isdigit() and len(value) < 10)
-            )
-        return bool(value and _CREDENTIAL.fullmatch(name))
+            may_name_an_ad = _SHOWS_ONE_AD.fullmatch(path) or (value.isdigit() and len(value) < 10)
+            return bool(value and (is_feed or not may_name_an_ad))
+        # A person's own token is left out of an ad's address, but a feed may not answer without it.
+        return bool(value and (_CREDENTIAL.fullmatch(name) or (is_feed and _is_personal(pair, origin))))
 
     secret = [pair for pair in (_parse(source).query or "").split("&") if is_secret(pair)]
-    return _join(origin, path, [pair for pair in query if pair not in secret], route), "&".join(secret)
+    typed = (pair.removeprefix("amp;") for pair in secret)
+    return _join(origin, path, [pair for pair in query if pair not in secret], route), "&".join(typed)
 
 
 def safe_to_show(text: str) -> str:

@@ -22,7 +22,6 @@ from jobcache.contract import (
 )
 from jobcache.device.net.fetch import FetchContext
 from jobcache.device.net.pace import Terms
-from jobcache.device.net.secrets import Secret
 from jobcache.kit.base import envelope
 
 if TYPE_CHECKING:
@@ -48,8 +47,7 @@ class Batch:
         self._wall_deadline = time.time() + seconds  # the monotonic clock stands still while a laptop sleeps
         self.cancelled = threading.Event()
         terms = Terms(60 / lease.requests_per_minute, not_after=self.deadline, cancelled=self.cancelled)
-        secret = Secret(lease.source, lease.secret) if lease.source and lease.secret else None
-        self.context = FetchContext(terms, lease.accept_language, secret)
+        self.context = FetchContext(terms, lease.accept_language)
         self.crash: Exception | None = None  # what ended the work, if no task's answer could say so
         self.finished = False
         self.cores: Cores | None = None  # to share its computing with

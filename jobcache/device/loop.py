@@ -10,7 +10,7 @@ import secrets
 import sys
 import threading
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from functools import cached_property
 from typing import TYPE_CHECKING, Protocol
@@ -31,12 +31,14 @@ from jobcache.contract import (
     ResourcePolicy,
     Submission,
     TaskClass,
+    normalize_url,
 )
 from jobcache.contract.leases import MAX_BATCH, TASK_CLASSES
 from jobcache.device.batch import Batch, EnrichBatch
 from jobcache.device.evidence import EvidenceStore
 from jobcache.device.net.fetch import Fetcher
 from jobcache.device.net.network import NetworkTransport
+from jobcache.device.net.secrets import Secret, keys_from_environment
 from jobcache.device.read_batch import ReadBatch
 from jobcache.device.readings import Readings
 from jobcache.kit import registry
@@ -74,7 +76,8 @@ class Device:
     """Does a broker's tasks. `adapters` need not be registered; `transport` replaces the network.
 
     A host's Retry-After of up to `longest_pause` seconds is waited out. Any other goes to the broker, which
-    keeps the whole fleet away.
+    keeps the whole fleet away. `keys` holds sources' secrets by their normalized addresses; by default they
+    come from JOBCACHE_SOURCE_KEYS.
     """
 
     def __init__(
@@ -89,7 +92,9 @@ class Device:
         evidence: EvidenceStore | None = None,
         longest_pause: float = 0.0,
         cores: Cores | None = None,
+        keys: Mapping[str, str] | None = None,
     ) -> None:
+        self._keys = keys_from_environment() if keys is None else keys
         self._link, self._transport, self._controls, self._evidence = link, transport, controls, evidence
         self._adapters = {**registry.adapters(), **{adapter.spec.id: adapter for adapter in adapters}}
         self._task_classes = tuple(task_classes)
@@ -220,6 +225,9 @@ class Device:
         if lease.task_class in _READING:
             adapter = self._adapters[lease.adapter_id]
             batch = ReadBatch(lease, options, adapter, readings.of(lease), rest, self._evidence)
+            if lease.source and lease.needs_key_of:
+                key = self._keys.get(normalize_url(lease.needs_key_of))
+                batch.context.secret = Secret(lease.source, key) if key else None
         else:
             batch = EnrichBatch(lease, options, self._enrichers[lease.adapter_id], rest)
         batch.context.terms.patience, batch.cores = self._longest_pause, self._cores

@@ -19,6 +19,7 @@ from jobcache.contract.leases import Replay
 from jobcache.device.batch import CHUNK, Batch, Rest
 from jobcache.device.evidence import EvidenceStore, as_one
 from jobcache.device.net.pace import DEFAULT_PAUSE, MAX_WAIT
+from jobcache.device.net.secrets import KEYS
 from jobcache.device.readings import Reading
 from jobcache.device.saved import Exchange, SavedEnv
 from jobcache.device.scrape import as_failure
@@ -111,6 +112,9 @@ class ReadBatch(Batch):
 
     def _answer(self, task: Task) -> Answer | Draft:
         try:
+            if self.lease.needs_key_of and not self.context.secret and task.input is None:
+                # Without its key the source may show another list, which would close its ads.
+                raise TaskFailure("needs_token", f"A device lacks this source's key. Add it to its {KEYS}.")
             if self.lease.task_class == "discover":
                 return DiscoveryResult(
                     task_id=task.task_id, discovery=self._adapter.discover(task.url, self._env)

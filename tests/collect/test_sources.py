@@ -13,6 +13,7 @@ import jobcache
 from jobcache.broker.state.devices import add_device
 from jobcache.cli import main
 from jobcache.contract import BadInput, LeaseRequest
+from jobcache.device.loop import Device
 from jobcache.enrich import Enricher
 from tests.released.contents import FOLDER
 
@@ -109,21 +110,39 @@ def test_a_released_store_s_key_leaves_its_url_and_still_works(tmp_path, sites):
             " values ('src_old', ?1, ?1, 'xmljobs', 1, ?1 || ' timed out')",
             [url],
         )
+        task_id, ad_id = db.execute("select task_id, ad_id from ads").fetchone()
+        db.execute("update tasks set source_id = 'src_old' where task_id = ?", [task_id])
+        cite = "update votes set evidence = json_set(evidence, '$.observation.evidence_refs[0].url', ?)"
+        db.execute(f"{cite} where task_id = ?", [f"{FEED}?page=2&key=s3cret", task_id])
     keyed_feed(sites, s3cret="north")
     with jobcache.open(store) as cache:
         before = cache.admin.sources()
-        assert "s3cret" not in str(before.rows())
+        explained = str(cache.explain(ad_id).record)
+        assert "s3cret" not in str(before.rows()) + explained and f"{FEED}?page=2" in explained
         assert [cache.collect(named, sites.transport)[0].found for named in (url, FEED)] == [1, 1]
         assert cache.sources().height == before.height
 
 
-def test_only_a_vouched_device_is_leased_a_source_with_a_secret(cache):
-    cache.add_sources(f"{FEED}?key=s3cret")
+def test_no_lease_carries_a_key_and_a_vouched_device_uses_its_own(cache, sites, monkeypatch):
+    keyed_feed(sites, s3cret="north")
+    cache.add_sources(url := f"{FEED}?key=s3cret")
     request = LeaseRequest(versions={spec.id: spec.version for spec in cache.broker.specs.values()})
     cache.broker.write(add_device, "stranger")
     cache.broker.write(add_device, "own", vouched=True)
     assert cache.broker.lease("stranger", request).leases == []
-    assert [lease.secret for lease in cache.broker.lease("own", request).leases] == ["key=s3cret"]
+    leases = []
+
+    def work():
+        device = Device(cache.broker.link("own"), sites.transport)
+        device.run(until_idle=True, patience=0, progress=lambda lease, *_: leases.append(lease))
+
+    work()
+    assert "JOBCACHE_SOURCE_KEYS" in cache.sources()["problem"][0] and not sites.asked
+    monkeypatch.setenv("JOBCACHE_SOURCE_KEYS", url)
+    cache.add_sources(url)
+    work()
+    assert cache.ads().height == 1
+    assert not any("s3cret" in lease.model_dump_json() for lease in leases)
 
 
 def test_an_enricher_that_crashes_on_one_ad_ends_the_collect_with_its_error(cache, sites, monkeypatch):

@@ -14,6 +14,31 @@ def test_a_source_s_secret_is_split_off(secret):
     assert split_secret(f"{FEED}?{secret}&lang=de") == (f"{FEED}?lang=de", secret)
 
 
+@pytest.mark.parametrize(
+    "rest",
+    [
+        "download?key=s3cret",
+        "feed/overview?key=s3cret",
+        "api/job?key=s3cret",
+        "feed.xml?key=53",
+        "feed.xml?user_token=s3cret",
+        "feed.xml?accessCode=s3cret",
+        "feed.xml?api%5Fkey=s3cret",
+        "feed.xml?t=eyJhbGc.eyJzdWI.s3cret",
+    ],
+)
+def test_a_secret_is_neither_shown_nor_dropped(rest):
+    assert split_secret(f"https://jobs.test/{rest}") == tuple(f"https://jobs.test/{rest}".split("?"))
+
+
+@pytest.mark.parametrize(("key", "shown"), [("Zx81q7Lm02", "REDACTED"), ("engineering", "engineering")])
+def test_a_body_does_not_repeat_a_key_under_another_name(key, shown):
+    body = "<guid>{0}-7</guid><link>/7?partner={0}</link>"
+    assert b"".join(
+        Secret(FEED, f"key={key}").out_of_body([body.format(key).encode()])
+    ).decode() == body.format(shown)
+
+
 @pytest.mark.parametrize("url", ["https://jobs.test/job.php?key=a1b2", "https://jobs.test/open?token=4411"])
 def test_a_key_that_names_an_ad_is_no_secret(url):
     assert split_secret(url) == (url, "")

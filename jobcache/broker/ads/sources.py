@@ -139,6 +139,12 @@ def kept_sources(tx: Transaction, tag: str | None = None) -> list[SourceRow]:
     raise BadInput(f"No source has the tag {tag!r}. {f'The tags are: {tags}' if tags else 'None has a tag.'}")
 
 
+def source_keys(tx: Transaction) -> dict[str, str]:
+    """Each source's secret by its normalized address, for the device that runs in the store's own process."""
+    keyed = select(sources.c.url, sources.c.secret).where(sources.c.secret.is_not(None))
+    return {normalize_url(url): secret for url, secret in read(tx.db, keyed)}
+
+
 def list_sources(tx: Transaction, tag: str | None = None) -> list[Record]:
     """Each source with its health, its open ads, and when one of its ads was last new, changed or closed."""
     failing = tasks.c.listed & (tasks.c.attempts > 0) & (lanes.c.kind == "observe")

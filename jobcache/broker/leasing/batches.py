@@ -72,7 +72,7 @@ def _grant(
         adapter_id=lane.adapter_id,
         adapter_version=selector.version,
         source=lane.reads,
-        secret=selector.secret,
+        needs_key_of=selector.keyed_source,
         host=lane.host,
         reading=continued or readings.begin(selector),
         tasks=[

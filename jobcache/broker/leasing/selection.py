@@ -42,11 +42,11 @@ class TaskSelector:
         return row_of(self.tx.db, sources, self.lane.source_id)
 
     @property
-    def secret(self) -> str | None:
-        """The source's secret, unless this lane reads another host, such as an embedded board's."""
+    def keyed_source(self) -> str | None:
+        """The source's address, if it has a secret and this lane reads its host, not an embedded board's."""
         source, reads = self.source, self.lane.reads
         return (
-            source.secret
+            source.url
             if source and source.secret and reads and host_of(reads) == host_of(source.url)
             else None
         )
@@ -139,8 +139,8 @@ class TaskSelector:
             return []
         if device.vouched:
             return rows
-        if self.secret:
-            return []  # its secret is for the operator's own devices
+        if self.keyed_source:
+            return []  # only the operator's own devices hold its key
         if any(map(self._just_failed, rows)) and repository.has_company():
             rows = [task for task in rows if not self._just_failed(task)]
         if not rows:

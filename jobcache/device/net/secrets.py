@@ -1,19 +1,35 @@
 """A source's secret, such as `api_key=…`. It is put into requests here, and taken out of their answers.
 
-No adapter ever sees it, so it can't reach an ad, an error message or the evidence.
+No adapter ever sees it, so it can't reach an ad, an error message or the evidence. No lease carries it:
+`collect` takes it from the store, and an enrolled device from its own environment.
 """
 
+import os
 import re
 from collections.abc import Iterable, Iterator, Mapping
-from urllib.parse import unquote
+from urllib.parse import unquote, unquote_to_bytes
 
 import httpx
 
-from jobcache.contract import TaskFailure
+from jobcache.contract import BadInput, TaskFailure, normalize_url
 from jobcache.contract.dock import API_KEY
-from jobcache.contract.urls import KEY_NUMBER
+from jobcache.contract.urls import KEY_NUMBER, safe_to_show, split_secret
 
+KEYS = "JOBCACHE_SOURCE_KEYS"
 _SEPARATOR = rb"(?:&amp;|&#0?38;|\\u0026|&)"
+# A value of this form is no word or number that an ad could hold by chance.
+_UNMISTAKABLE = re.compile(rb"(?=.*\d)(?=.*[A-Za-z]).{10,}|(?=.*[A-Z].*[A-Z]).{12,}")
+
+
+def keys_from_environment() -> dict[str, str]:
+    """The secrets in JOBCACHE_SOURCE_KEYS, which holds whole addresses with spaces between them."""
+    keys = {}
+    for given in os.environ.get(KEYS, "").split():
+        address, secret = split_secret(given)
+        if not secret:
+            raise BadInput(f"{safe_to_show(given)} in {KEYS} has no key, such as ?api_key=…")
+        keys[normalize_url(address)] = secret
+    return keys
 
 
 class Secret:
@@ -31,6 +47,9 @@ class Secret:
         )
         self._pairs, self._in_header = pairs, in_header
         self._key = unquote(query.partition("&")[0].partition("=")[2])
+        values = (each.partition(b"=")[2] for each in pairs)
+        spellings = {spelled for value in values for spelled in (value, unquote_to_bytes(value))}
+        self._values = sorted(filter(_UNMISTAKABLE.fullmatch, spellings), key=len, reverse=True)
 
     def for_a_header(self) -> Secret:
         """The same secret, which is then also taken out of answers where it stands alone."""
@@ -65,9 +84,16 @@ class Secret:
         for piece in pieces:
             held += piece
             cut = max(held.rfind(b"<"), held.rfind(b'"'), held.rfind(b"\n"), len(held) - 2**16, 0)
-            yield self._scrubbed(held[:cut])
+            yield self._redacted(held[:cut])
             held = held[cut:]
-        yield self._scrubbed(held)
+        yield self._redacted(held)
+
+    def _redacted(self, content: bytes) -> bytes:
+        """A body may also repeat the key under another name, or in an id or a text."""
+        content = self._scrubbed(content)
+        for value in self._values:
+            content = content.replace(value, b"REDACTED")
+        return content
 
     def _scrubbed(self, content: bytes) -> bytes:
         if any(pair in content for pair in self._pairs):

@@ -15,8 +15,9 @@ _COLUMNS = {
 # Where a source's URL was copied to.
 _COPIES = (
     ("sources", "reads"), ("sources", "error_message"), ("sources", "note"),
-    ("lanes", "reads"), ("tasks", "error"),
+    ("lanes", "reads"), ("tasks", "error"), ("tasks", "validators"), ("votes", "evidence"),
 )  # fmt: skip
+_OF_SOURCE = {"votes": "task_id IN (SELECT task_id FROM tasks WHERE source_id = :id)"}
 
 
 def upgrade() -> None:
@@ -51,8 +52,14 @@ def _split_secrets(db: sa.Connection) -> None:
             new = f"{bare}{'&' if '?' in bare else '?'}{KEY_NUMBER}={number}"
         taken.add(new)
         given = {"id": source_id, "old": old, "new": new, "secret": secret}
+        # A feed's further pages have the key too, among other parameters.
+        cuts = [(cut, "") for pair in secret.split("&") for cut in (f"{pair}&", f"&{pair}", f"?{pair}")]
         for table, column in _COPIES:
-            change = f"UPDATE {table} SET {column} = replace({column}, :old, :new) WHERE source_id = :id"
-            db.execute(sa.text(change), given)
+            change = sa.text(
+                f"UPDATE {table} SET {column} = replace({column}, :old, :new)"
+                f" WHERE {_OF_SOURCE.get(table, 'source_id = :id')}"
+                f" AND replace({column}, :old, '') <> {column}"
+            )
+            db.execute(change, [given | {"old": was, "new": now} for was, now in [(old, new), *cuts]])
         db.execute(sa.text("UPDATE tasks SET url = :new WHERE source_id = :id AND url = :old"), given)
         db.execute(sa.text("UPDATE sources SET url = :new, secret = :secret WHERE source_id = :id"), given)
