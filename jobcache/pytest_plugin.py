@@ -72,6 +72,8 @@ class Finding(pytest.Item):
 
 
 class AdapterFolder(pytest.Dir):  # type: ignore[misc]  # marked final, but only it lists a folder
+    """One adapter's folder of fixtures. Each conformance check becomes a test."""
+
     def collect(self) -> Iterator[pytest.Item | pytest.Collector]:
         from jobcache.kit.testing import CHECKS
 
@@ -92,6 +94,8 @@ class AdapterFolder(pytest.Dir):  # type: ignore[misc]  # marked final, but only
 
 
 class ExpectedFile(pytest.File):
+    """One fixture's expected.json. Each value in it becomes a test."""
+
     def collect(self) -> Iterator[pytest.Item]:
         from jobcache.contract import BadInput
         from jobcache.kit.testing.fixtures import Fixture, flattened

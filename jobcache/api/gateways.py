@@ -112,6 +112,8 @@ class LocalGateway(_Gateway):
 
 
 class RemoteGateway(_Gateway):
+    """A workspace's gateway to a broker that it reaches over HTTP."""
+
     def __init__(
         self, broker_url: str, credential: str, transport: httpx.BaseTransport | None = None
     ) -> None:

@@ -33,6 +33,8 @@ def _escaped(error: UnicodeError) -> tuple[str, int]:
 
 
 class Commands(click.Group):
+    """Loads a subcommand only when it is called, and shows expected errors without a traceback."""
+
     def main(self, *args: Any, **kwargs: Any) -> Any:
         codecs.register_error("jobcache-escape", _escaped)
         for stream in (sys.stdout, sys.stderr):

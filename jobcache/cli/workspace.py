@@ -13,6 +13,7 @@ EXISTING_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 
 
 def shared_side_options[F: Callable[..., Any]](function: F) -> F:
+    """Add --store and --broker, which say where a workspace finds the shared ads."""
     broker_option = click.option(
         "--broker",
         envvar="JOBCACHE_BROKER",

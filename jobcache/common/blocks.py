@@ -18,6 +18,8 @@ _CELL = "padding:6px 22px 6px 0;border-bottom:1px solid #8b95a133;vertical-align
 
 @dataclass(frozen=True, repr=False)
 class Block:
+    """A piece of output, as HTML for notebooks and as text for terminals. `+` joins two."""
+
     html: str
     text: str
 
@@ -33,6 +35,7 @@ class Block:
 
 
 def prose(text: str) -> str:
+    """Escape a text as HTML, and set what stands in backticks as code."""
     return re.sub(r"`([^`]+)`", r"<code>\1</code>", escape(text))
 
 
@@ -45,6 +48,7 @@ def paragraph(text: str) -> Block:
 
 
 def note(text: str) -> Block:
+    """A paragraph in small, muted type."""
     return Block(f'<p style="{MUTED};font-size:.9em">{prose(text)}</p>', text)
 
 
@@ -82,6 +86,7 @@ def linked(value: object, url: str | None) -> str:
 
 
 def shown(value: object) -> str:
+    """A value as a table's cell shows it. None is blank."""
     match value:
         case None:
             return ""

@@ -36,13 +36,14 @@ def is_loopback(host: str) -> bool:
 
 
 def require_tls(url: str) -> None:
+    """Refuse a plain HTTP address, unless it is on loopback."""
     if not is_loopback(host_of(url)) and not url.lower().startswith("https://"):
         raise BadInput(f"{url} is plain HTTP, which would show secrets to the network. Use https://.")
 
 
 @cache
 def own_tls() -> ssl.SSLContext:
-    """For the fleet's own servers. SSL_CERT_FILE names a private authority."""
+    """The TLS context for the fleet's own servers. SSL_CERT_FILE names a private authority."""
     return httpx.create_ssl_context()
 
 

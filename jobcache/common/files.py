@@ -41,10 +41,12 @@ def write_whole(path: Path, content: bytes) -> None:
 
 
 def save(path: Path, model: BaseModel) -> None:
+    """Write a model as JSON, to a file that only its owner can read."""
     write_whole(path, model.model_dump_json(indent=2).encode())
 
 
 def load[M: BaseModel](path: Path, kind: type[M]) -> M:
+    """Read a file that `save` wrote. One that is too large or malformed raises BadInput."""
     if path.stat().st_size > MAX_FILE_BYTES:
         raise BadInput(f"{path} can't be used. It is larger than {MAX_FILE_BYTES:,} bytes.")
     try:

@@ -51,6 +51,7 @@ class Credential(Model):
 
 
 def public_key_of(key: Ed25519PrivateKey) -> str:
+    """The key's public half, in URL-safe base64."""
     return base64.urlsafe_b64encode(key.public_key().public_bytes_raw()).decode()
 
 
@@ -60,6 +61,7 @@ def sign(message: Model, key: Ed25519PrivateKey) -> str:
 
 
 def verify(message: Model, public_key: str, signature: str) -> None:
+    """Raise Refused unless this key signed the message's canonical JSON."""
     try:
         key = Ed25519PublicKey.from_public_bytes(base64.urlsafe_b64decode(public_key))
         key.verify(base64.urlsafe_b64decode(signature), canonical_json(message.model_dump(mode="json")))

@@ -13,6 +13,7 @@ from jobcache.contract.leases import SAVED_PAGE
 
 
 def saved_page(url: str, html: bytes | str) -> Response:
+    """A saved page as a Response, marked so that no date is counted from its time of fetching."""
     content_type = "text/html"
     if isinstance(html, str):  # decoded already, whatever its meta tag still says
         html, content_type = html.encode(errors="replace"), "text/html; charset=utf-8"

@@ -15,7 +15,7 @@ __all__ = ["Enricher", "LanguageModel", "enrichers"]
 
 
 def enrichers(language_model: LanguageModel | None = None) -> list[Enricher]:
-    """Those that this device can offer. None of them is loaded until it has work."""
+    """The enrichers that this device can offer. None of them is loaded until it has work."""
     offered = [Enricher("annotate", "annotate"), Enricher("match", "match")]
     if find_spec("sentence_transformers"):
         offered.append(Enricher("embed", "embed"))

@@ -24,7 +24,7 @@ type Answer = Callable[[Any], Mapping[str, Any]]
 
 @dataclass(frozen=True)
 class Enricher:
-    """Its code is the module named by its id, whose `prepare(settings, *tools)` returns an `Answer`."""
+    """Answers one kind of task. The module named by its id has `prepare(settings, *tools) -> Answer`."""
 
     id: str
     task_class: TaskClass
@@ -35,6 +35,7 @@ class Enricher:
         return VERSIONS[self.id]
 
     def run(self, lease: Lease, options: ObservationOptions | None = None) -> list[Observation]:
+        """Answer each of a lease's tasks. One that can't be done gets a failed Observation."""
         envelope = self._envelope(lease, options or ObservationOptions())
         observations = []
         try:

@@ -38,7 +38,7 @@ def postcode_country(text: str) -> str | None:
 
 
 def names_by_place(text: str) -> list[list[str]]:
-    """From "Leeds, UK or Cork (hybrid)", [["Leeds", "UK"], ["Cork"]]."""
+    """Split a text into places and their parts: "Leeds, UK or Cork" gives [["Leeds", "UK"], ["Cork"]]."""
     return [parts for piece in _several(text) if (parts := _parts(piece))][:MAX_PLACES]
 
 
@@ -79,7 +79,7 @@ def _parts(text: str) -> list[str]:
 
 
 def _bare(text: str) -> str:
-    """Without the icons and marks around it. "D.C." keeps its stop, and "'s-Gravenhage" its quote."""
+    """Strip the icons and marks around a name. "D.C." keeps its stop, and "'s-Gravenhage" its quote."""
     name = _NAME.search(text)
     return "" if name is None else name[0].removesuffix(".") if name[0].count(".") == 1 else name[0]
 

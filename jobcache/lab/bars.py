@@ -18,6 +18,8 @@ _PALE = "#a3bfe2"
 
 
 class Bar(NamedTuple):
+    """One bar of a chart."""
+
     label: str
     value: float
     part: float | None = None  # this much of it stands out
@@ -26,6 +28,8 @@ class Bar(NamedTuple):
 
 
 class Span(NamedTuple):
+    """One row of a chart of ranges, with the size of the sample behind it."""
+
     label: str
     low: float
     middle: float

@@ -18,6 +18,8 @@ MAX_LABEL_LENGTH = 34
 
 
 class Chart(Figure):
+    """A figure that shows itself as SVG in a notebook, with no need for pyplot."""
+
     def _repr_svg_(self) -> str:
         svg = io.StringIO()
         # The reader's browser draws the text, so a script that our font lacks still shows.
@@ -31,6 +33,7 @@ class Chart(Figure):
 def figure(
     title: str = "", *, size: tuple[float, float] = (8, 3.2), columns: int = 1
 ) -> tuple[Figure, list[Axes]]:
+    """A chart in the reports' style, and its panels from left to right."""
     chart = Chart(figsize=size, layout="constrained")
     panels = list(chart.subplots(1, columns, squeeze=False)[0])
     for axes in panels:
@@ -46,6 +49,7 @@ def figure(
 
 
 def name_panel(axes: Axes, title: str) -> None:
+    """Give a panel its title. A `$` in it starts no formula."""
     axes.set_title(title, loc="left", fontsize=10, fontweight="bold", color=INK, parse_math=False)
 
 

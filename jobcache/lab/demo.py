@@ -129,7 +129,7 @@ class _Shift:
 
 
 def _in_full(lease: Lease) -> Lease:
-    """Without validators, as an answer of "unchanged" would leave nothing to forge."""
+    """Drop the validators, as an answer of "unchanged" would leave nothing to forge."""
     tasks = [task.model_copy(update={"validators": None}) for task in lease.tasks]
     return lease.model_copy(update={"tasks": tasks})
 

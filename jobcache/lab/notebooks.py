@@ -156,6 +156,7 @@ def _literal(path: Path) -> str:
 
 
 def outputs(notebook: Mapping[str, Any]) -> Iterator[NotebookNode]:
+    """The outputs of all cells, in order."""
     return (output for cell in notebook["cells"] for output in cell.get("outputs", ()))
 
 

@@ -65,6 +65,7 @@ def percent(share: float | None) -> str:
 
 
 def counted(number: int, noun: str) -> str:
+    """A number with its noun, such as "1 ad" or "1,200 ads"."""
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 

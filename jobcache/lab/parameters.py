@@ -12,6 +12,7 @@ from jobcache.contract import BadInput
 
 
 def refuse_unknown(given: Iterable[str], known: Iterable[str]) -> None:
+    """Raise BadInput for the first unknown parameter, and suggest the nearest known one."""
     known = list(known)
     for name in given:
         if name not in known:

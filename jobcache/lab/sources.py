@@ -74,10 +74,12 @@ def read_stopped(tx: Transaction, known: pl.DataFrame) -> dict[str, str]:
 
 
 def worst_first(found: pl.DataFrame) -> pl.DataFrame:
+    """Sort sources by their state, and then by URL."""
     return found.sort(pl.col("state").cast(pl.Enum(STATES)), "url")
 
 
 def all_sample(found: pl.DataFrame) -> bool:
+    """Whether there are sources, and all of them are the bundled sample's."""
     return bool(found.height) and all(map(sample.holds, found["url"]))
 
 
@@ -90,10 +92,12 @@ def sample_notices(found: pl.DataFrame) -> list[str]:
 
 
 def short(url: str) -> str:
+    """A URL without its scheme and last slash."""
     return url.split("://", 1)[-1].rstrip("/")
 
 
 def health_table(found: pl.DataFrame, now: datetime, limit: int = 25) -> page.Block:
+    """A table of sources, with each one's state, last list and problem."""
     rows = [
         {
             "source": short(source["url"]),

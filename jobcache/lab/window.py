@@ -22,7 +22,7 @@ from jobcache.store import Store
 
 @dataclass(frozen=True)
 class Window:
-    """From just after `start`, up to and including `end`."""
+    """The time from just after `start`, up to and including `end`."""
 
     start: datetime
     end: datetime
@@ -36,6 +36,8 @@ class Window:
 
 
 class ReportParameters(RunParameters):
+    """The parameters of every report on a store: which store, and as of when."""
+
     store: str = ""
     as_of: datetime | None = None
 
@@ -84,10 +86,12 @@ class ReportParameters(RunParameters):
 
 
 def ago(moment: datetime | None, now: datetime) -> str:
+    """How long ago a moment was, such as "3 hours ago". None gives "never"."""
     return "never" if moment is None else f"{duration((now - moment).total_seconds())} ago"
 
 
 def duration(seconds: float) -> str:
+    """A length of time in one rounded unit, such as "90 minutes"."""
     for unit, length, up_to in (("second", 1, 120), ("minute", 60, 120), ("hour", 3600, 48)):
         if seconds < length * up_to:
             return page.counted(round(max(seconds, 0) / length), unit)

@@ -35,6 +35,7 @@ class Meter:
 
 
 def meter_of(db: Connection) -> Meter:
+    """The meter that counts this connection's cost. It is made on first use."""
     meter: Meter = db.info.setdefault("meter", Meter())
     return meter
 

@@ -12,6 +12,7 @@ from jobcache.store.tables import ad_work, annotations, work_cache
 
 
 def read_settings(db: Connection) -> EnrichmentSettings:
+    """The store's enrichment settings, or the defaults if it has none."""
     return EnrichmentSettings.model_validate(get_setting(db, "enrichment") or {})
 
 

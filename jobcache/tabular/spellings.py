@@ -37,6 +37,7 @@ _FLAGS = {
 
 
 def flags(values: Sequence[str]) -> list[bool]:
+    """Read a column of yes and no. Any other value raises Unreadable."""
     for value in values:
         if value.casefold() not in _FLAGS:
             raise Unreadable(value, "is neither yes nor no. Write 1 or 0.")

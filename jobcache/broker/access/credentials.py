@@ -54,7 +54,7 @@ def keep(db: Connection, secret: str, kind: Kind, label: str, now: float) -> Cre
 
 
 def list_issued(tx: Transaction) -> list[Record]:
-    """Those that are not devices'."""
+    """The operators', gateways' and monitors' credentials, without their secrets' hashes."""
     columns = (column for column in credentials.c if column.name != "secret_hash")
     query = select(*columns).where(credentials.c.kind != "device").order_by(credentials.c.issued_at)
     return records(read(tx.db, query))

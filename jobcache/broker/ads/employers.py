@@ -11,6 +11,7 @@ from jobcache.store.tables import EmployerRow, employers, lanes, sources, tasks
 
 
 def employer_id(name: str, domain: str) -> str:
+    """The id of a looked-up employer. The name's case and a leading "www." don't count."""
     return ids.make_id("emp_", f"{name.casefold()}\n{domain.removeprefix('www.')}")
 
 

@@ -18,7 +18,7 @@ SUPPORTING = ("admitted", "confirmed")  # the states of a vote that won its roun
 
 
 def digest_of(value: Any) -> str:
-    """Only brokers compare these, so they need not be the same in every language."""
+    """A short hash of a value. Only brokers compare these, so other languages need not match them."""
     return sha256(sorted_json(value))[:32]
 
 

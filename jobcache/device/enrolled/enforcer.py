@@ -57,7 +57,7 @@ class LimitEnforcer:
         return self._conditions
 
     def missing_sensors(self) -> list[str]:
-        """Those that a limit depends on. Without its sensor, a limit stops nothing."""
+        """The sensors that a limit needs and this machine lacks. Such a limit stops nothing."""
         on_battery, celsius, metered = self.conditions
         missing = {
             "battery": on_battery is None and not self.limits.on_battery,

@@ -90,7 +90,7 @@ class HttpLink:
         return receipts.root
 
     def _back_off(self, refusal: Refused) -> float:
-        """With jitter, so that a fleet doesn't return to a restarted broker all at once."""
+        """Wait longer each time, with jitter, so that a fleet doesn't return to a broker all at once."""
         self.trouble = refusal
         self._backoff = min(max(self._backoff * 2, FIRST_BACKOFF_SECONDS), MAX_BACKOFF_SECONDS)
         wait = self._backoff * random.uniform(0.5, 1)

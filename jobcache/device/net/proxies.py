@@ -44,7 +44,7 @@ def goes_direct(url: httpx.URL) -> bool:
 
 
 def tls_context() -> ssl.SSLContext:
-    """It trusts the public authorities, the system's, and those that the environment names."""
+    """A TLS context that trusts the public authorities, the system's, and those in the environment."""
     return _tls_context(tuple((name, path) for name in _AUTHORITIES if (path := os.environ.get(name))))
 
 

@@ -62,7 +62,7 @@ class Secret:
         return {name: value.replace(API_KEY, self._key) for name, value in headers.items()}
 
     def may_go_to(self, url: httpx.URL) -> bool:
-        """Only the source's own host may have it, and never in the clear if the source is https."""
+        """Whether the secret may be sent there: only to its own host, and over https if its source is."""
         return url.netloc == self._source.netloc and url.scheme in ("https", self._source.scheme)
 
     def is_for(self, url: httpx.URL) -> bool:

@@ -23,7 +23,7 @@ def candidate_pairs(ads: Sequence[Sketch]) -> Iterator[Pair]:
 
 
 def _in_order(ads: Sequence[Sketch]) -> list[int]:
-    """Like ads meet while a block still remembers them, and the table's order doesn't matter."""
+    """Sort like ads together, so that they meet within a block whatever the table's order."""
 
     def key(position: int) -> tuple[object, ...]:
         ad = ads[position]

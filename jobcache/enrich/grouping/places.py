@@ -30,7 +30,7 @@ class Spot(NamedTuple):
 
 
 class Relation(IntEnum):
-    """From the closest to the farthest."""
+    """How two places lie to each other, from the closest to the farthest."""
 
     SAME = 0
     NEAR = 1  # a city and its suburb

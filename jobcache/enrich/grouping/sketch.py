@@ -52,7 +52,7 @@ class Sketch(msgspec.Struct, frozen=True, array_like=True, gc=False):
         return bool(self.language and other.language and self.language != other.language)
 
     def packed(self) -> str:
-        """As text. The broker keeps it, and hands it to whoever scores the ad, without reading it."""
+        """The sketch as text. The broker hands it to whoever scores the ad, without reading it."""
         return b64encode(msgspec.msgpack.encode(self)).decode()
 
     @classmethod

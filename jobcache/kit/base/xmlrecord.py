@@ -18,7 +18,7 @@ _MARKUP = re.compile(
 
 
 def parse_record(xml: str, prefix: str) -> Any:
-    """None if it is beyond mending. `prefix` is the root's namespace prefix, which keys go without."""
+    """Parse one record, or give None if it is beyond mending. Keys lose the root's namespace `prefix`."""
     xml = _quote_markup(xml)
     try:
         return _value(_tree(xml), prefix)

@@ -144,7 +144,7 @@ def families_hinted(addresses: Counter[str]) -> list[BoardAdapter]:
 
 
 def answering(boards: list[Board], env: Env) -> tuple[list[Board], TaskFailure | None]:
-    """Without the boards that are gone, or that are empty beside one with ads. Also why one is gone."""
+    """Drop the boards that are gone, or empty beside one with ads. Also says why one is gone."""
     full: list[Board] = []
     empty: list[Board] = []
     failure = None

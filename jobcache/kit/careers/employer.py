@@ -24,7 +24,7 @@ class Employer:
 
     @classmethod
     def checked(cls, name: str | None, domain: str | None = None) -> Self:
-        """From what a user typed. A domain may be written as any address on it."""
+        """Make an employer from what a user typed. A domain may be written as any address on it."""
         if not isinstance(name, str | None) or not isinstance(domain, str | None):
             raise BadInput("An employer's name and domain are texts.")
         name, domain = " ".join((name or "").split()), (domain or "").strip()

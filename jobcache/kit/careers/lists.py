@@ -179,7 +179,7 @@ def _is_named_as_menu(node: LexborNode) -> bool:
 
 
 def _judged(anchor: LexborNode, url: str) -> _Link:
-    """By the link's own words or, where these are "Read more", by its card and its address."""
+    """Judge a link by its words or, where these are "Read more", by its card and its address."""
     texts = _texts(anchor)
     if not texts or all(map(_is_button, texts)):
         texts = [text for text in _texts(_card(anchor)) if not _is_button(text)]

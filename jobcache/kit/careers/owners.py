@@ -118,7 +118,7 @@ def _domain(domain: str) -> re.Pattern[str]:
 
 
 def _speaks_of(name: str, text: str) -> bool:
-    """As a whole name, not as the first word of a longer one, nor as a common word that opens a sentence."""
+    """Whether the name stands whole: not in a longer one, nor as a common word that opens a sentence."""
     core = re.escape(core_of(name))
     return (
         bool(name)

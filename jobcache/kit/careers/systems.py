@@ -7,6 +7,8 @@ from typing import NamedTuple
 
 
 class System(NamedTuple):
+    """A hiring system or job site that is recognized, but that no adapter reads."""
+
     name: str
     kind: str  # a table of systems.toml: "unread", "barred" or "sites"
 

@@ -159,6 +159,7 @@ def _other_names(city: dict[str, Any]) -> Iterator[str]:
 
 
 def main() -> None:
+    """Write names.tsv.gz."""
     rows = (*countries(), *regions(), *counties(), *cities())
     lines = sorted({("\t".join(map(str, row)) + "\n").encode() for row in rows if row[0]})
     (HERE / "names.tsv.gz").write_bytes(gzip.compress(b"".join(lines), mtime=0))

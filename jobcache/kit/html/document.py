@@ -144,7 +144,7 @@ class Document:
 
     @cached_property
     def job_postings(self) -> list[Posting]:
-        """From JSON-LD, then from microdata and RDFa."""
+        """The page's JobPostings: those in JSON-LD, and then those in microdata and RDFa."""
         named = {item["@id"]: item for item in self.json_ld if isinstance(item.get("@id"), str)}
         found = [
             Posting(_resolved(item, named), "$", "json-ld")

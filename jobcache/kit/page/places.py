@@ -156,7 +156,7 @@ def _implied(summary: Summary, body: Body, country: str | None) -> Mentions:
 
 
 def _towns_after_in(text: str) -> list[str]:
-    """Not where the firm was founded, nor after the English "a", which is the Italian "in"."""
+    """Find towns after "in", but not where the firm was founded, nor after an English "a"."""
     is_english = " the " in text or " and " in text
     return [
         found[2].rstrip(".")

@@ -183,7 +183,7 @@ def _labelled(lines: list[Line]) -> Iterator[Statement]:
 
 
 def _field_of_part(label: str) -> str | None:
-    """Of "Postcode / Town", "Organisation/Company" or "Job type (as advertised)"."""
+    """The field that a part of a label names, as in "Postcode / Town" or "Job type (as advertised)"."""
     if label.rstrip(" :").endswith(")"):
         field = labels().get(word_key(label.partition("(")[0])) if ":" not in label.rstrip(":") else None
         return (

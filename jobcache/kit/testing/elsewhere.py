@@ -9,7 +9,7 @@ MAX_SECONDS = 120
 
 
 class Elsewhere:
-    """It starts on first use, and may serve many adapters until it is closed."""
+    """A second process to run adapters in. It starts on first use, and serves until it is closed."""
 
     def run[T](self, function: Callable[..., T], *arguments: object) -> T:
         """Call a function in the other Python."""

@@ -58,7 +58,7 @@ class Meta(Model):
 
 
 class Change(NamedTuple):
-    """None stands for a field that is left out."""
+    """One difference between two results. None stands for a field that is left out."""
 
     name: str
     old: Any

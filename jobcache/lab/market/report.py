@@ -147,7 +147,7 @@ class Market:
 
     @cached_property
     def remote_share(self) -> float | None:
-        """Of the jobs that say where the work is done."""
+        """The share of fully remote jobs, among those that say where the work is done."""
         said = self.jobs["remote"].drop_nulls()
         return int((said == "remote").sum()) / len(said) if len(said) else None
 
@@ -263,6 +263,7 @@ class Market:
 
 
 def country_name(code: str) -> str:
+    """The English name for an ISO 3166-1 code, or the code itself if it is unknown."""
     country = pycountry.countries.get(alpha_2=code)
     return str(getattr(country, "common_name", country.name)) if country else code
 

@@ -39,6 +39,8 @@ _HAS_VOTES = exists().where(votes.c.device_id == devices.c.device_id, votes.c.le
 
 @dataclass(frozen=True)
 class Ads:
+    """How many ads each source has, how fresh they are, and which fields have drifted."""
+
     by_source: pl.DataFrame  # board, ads, open, new, closed, closed_lately, overdue, recent
     ages: dict[str, int]  # open ads, by how long ago they were last confirmed
     drift: pl.DataFrame
@@ -50,6 +52,7 @@ class Ads:
 def read_ads(
     store: Store, sources: pl.DataFrame, window: Window, drift_window: Window, earlier_drift: pl.DataFrame
 ) -> Ads:
+    """Count the ads as they were at the window's end, a batch at a time."""
     known = sources.select("added_at", "freshness_seconds", board="url", watched=pl.col("state") != "paused")
     is_open, age = pl.col("status") == "open", (pl.lit(window.end) - pl.col("last_seen")).dt.total_seconds()
     growth = Window(window.end - timedelta(days=GROWTH_DAYS), window.end)
@@ -79,6 +82,7 @@ def read_ads(
 
 
 def read_switches(db: Connection, now: datetime) -> pl.DataFrame:
+    """What was paused at this moment, and since when."""
     rows = [(*key, since) for key, since in pauses_at(db, now.timestamp()).items()]
     paused = pl.DataFrame(rows, {"kind": str, "target": str, "since": float}, orient="row")
     return paused.with_columns(frames.moment("since")).sort("since")
@@ -115,6 +119,8 @@ def read_queue(db: Connection, now: datetime, pauses: Iterable[tuple[str, str]])
 
 @dataclass(frozen=True)
 class Leases:
+    """What became of a window's leases."""
+
     total: int
     expired: int
     answers: Counter[str]
@@ -122,6 +128,7 @@ class Leases:
 
 
 def read_leases(db: Connection, window: Window) -> Leases:
+    """Count the leases that went out in the window, with their answers and faults."""
     start, end = window.start.timestamp(), window.end.timestamp()
     query = select(leases.c.expires_at, leases.c.ended_at, leases.c.counts).where(
         leases.c.leased_at.between(start, end)
@@ -195,6 +202,7 @@ def _standing(policy: trust.Policy, device: trust.Device) -> str:
 
 
 def read_versions(db: Connection) -> pl.DataFrame:
+    """Each version of each adapter and enricher, with its status and the votes that it won and lost."""
     rows = [
         (row.family, version, record.status, record.won, record.lost)
         for row in db.execute(select(families))
@@ -241,12 +249,15 @@ def _target(details: Mapping[str, Any], urls: Mapping[str, str]) -> str:
 
 @dataclass(frozen=True)
 class Costs:
+    """The request units that the database bills, and the store's size."""
+
     month_units: float
     forecast_units: float  # by the month's end, at the last week's rate
     size: int | None  # in bytes; CockroachDB doesn't tell
 
 
 def read_costs(db: Connection, now: datetime) -> Costs:
+    """Add up this month's request units, and forecast them from the last week's."""
     today = now.astimezone(UTC).date()
     query = select(usage.c.day, func.sum(usage.c.request_units).label("units")).group_by(usage.c.day)
     daily = frames.read_frame(db, query.where(usage.c.day <= today.isoformat()))

@@ -21,6 +21,7 @@ _STANDING_COLOURS = {"revoked": page.RED, "suspect": page.AMBER, "trusted": page
 
 
 def headline(report: Operations) -> page.Block:
+    """The verdict, and the first findings with their commands."""
     lines: list[str | page.Block] = [
         page.advice(f"{'Act' if finding.urgent else 'Watch'}: {finding.message}", finding.command)
         for finding in report.findings[:MAX_FINDINGS]
@@ -47,6 +48,7 @@ def headline(report: Operations) -> page.Block:
 
 
 def changes(report: Operations) -> page.Block:
+    """What has changed since the previous run."""
     if (previous := report.previous) is None:
         new, closed = report.ads.total("new"), report.ads.total("closed")
         why = "The previous run was later" if report.parameters.previous else "There is no earlier run"
@@ -73,6 +75,7 @@ def changes(report: Operations) -> page.Block:
 
 
 def source_health(report: Operations) -> page.Block:
+    """Each source's state, and the fields that a source has stopped filling."""
     drift = report.ads.drift.drop("since", "recent").with_columns(
         pl.col("source").map_elements(sources.short, pl.String),
         pl.col("before", "now").map_elements(page.percent, pl.String),
@@ -86,6 +89,7 @@ def source_health(report: Operations) -> page.Block:
 
 
 def work_chart(report: Operations) -> page.Block | None:
+    """Charts of the ads' freshness, the devices' answers and their faults."""
     ages = [Bar(*band) for band in report.ads.ages.items()] if report.has_data else []
     answers = [Bar(_ANSWER_WORDS[name], count) for name, count in report.leases.answers.most_common()]
     faults = [
@@ -99,6 +103,7 @@ def work_chart(report: Operations) -> page.Block | None:
 
 
 def work(report: Operations) -> page.Block:
+    """How many leases went out and expired, and the tasks that are due."""
     leases = report.leases
     queue = report.queue.select(tasks="kind", due="due", oldest=_ago(report, "oldest"))
     return page.paragraph(
@@ -109,6 +114,7 @@ def work(report: Operations) -> page.Block:
 
 
 def trust_chart(report: Operations) -> page.Block | None:
+    """A chart of the least trusted devices' scores."""
     scored = report.devices.filter(~pl.col("standing").is_in(UNSCORED)).head(MAX_DEVICES)
     policy = report.policy
     scores = [
@@ -128,6 +134,7 @@ def trust_chart(report: Operations) -> page.Block | None:
 
 
 def trust(report: Operations) -> page.Block:
+    """The devices, with their votes that wait or were outvoted."""
     held = [
         report.votes(state).select("device_id", pl.col("votes").alias(state))
         for state in ("waiting", "outvoted")
@@ -174,6 +181,7 @@ def checking(report: Operations) -> page.Block | None:
 
 
 def versions(report: Operations) -> page.Block:
+    """The releases that devices run, and the adapters' versions that are not promoted."""
     running = (
         report.devices.filter(pl.col("standing") != "revoked").drop_nulls("version").group_by("version").len()
     )
@@ -187,6 +195,7 @@ def versions(report: Operations) -> page.Block:
 
 
 def costs(report: Operations) -> page.Block:
+    """Request units and storage, with their forecasts."""
     spent = report.costs
     tiles = {
         "Request units this month": round(spent.month_units),
@@ -201,6 +210,7 @@ def costs(report: Operations) -> page.Block:
 
 
 def actions(report: Operations) -> page.Block:
+    """The actions that were logged in the window."""
     log = report.actions if report.actions["why"].count() else report.actions.drop("why")
     newest = report.sources.select(pl.col("listed_at").max()).item()
     return (

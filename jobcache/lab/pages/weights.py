@@ -46,6 +46,8 @@ _OFTEN_MISSING = (
 
 
 class Example(NamedTuple):
+    """A labelled page, reduced to the signs that the regression weighs."""
+
     name: str
     site: str
     is_ad: bool

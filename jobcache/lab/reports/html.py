@@ -28,6 +28,7 @@ def standalone(name: str, body: str) -> str:
 
 
 def title_of(name: str) -> str:
+    """A notebook's name as a heading: "job_market" gives "Job market"."""
     return name.replace("_", " ").capitalize()
 
 

@@ -42,7 +42,7 @@ class Table:
 
 
 class Fetched:
-    """It also has all that a Document has, such as `css`, `json_ld`, `app_state`, `links` and `text`."""
+    """A response to look into. Like a Document, it has `css`, `json_ld`, `app_state`, `links` and `text`."""
 
     def __init__(self, response: Response, origin: Origin) -> None:
         self.response, self.origin = response, origin

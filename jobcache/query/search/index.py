@@ -140,7 +140,7 @@ class _Ads:
         self.allowed = self._all.lazy().filter(True, *tests).select("key", "ad_id", "role_id").collect()
 
     def newest(self, wanted: Wanted, query: str) -> pl.DataFrame:
-        """For a query with nothing to look for. One of signs alone finds nothing."""
+        """Answer a query that has no words with the newest ads. One of signs alone finds nothing."""
         ads = self.without_words(wanted) if wanted.excluded or not query.strip() else self.allowed.clear()
         dated = ads.join(
             self.snapshot.kept_columns(dates := ["key", "posted_at", "first_seen"]).select(dates), "key"

@@ -6,6 +6,8 @@ from jobcache.store.tables.base import Row, table
 
 
 class CredentialRow(Row):
+    """A credential for calling the broker. Only its secret's hash is kept."""
+
     credential_id: str  # a device's is its device id
     kind: str  # "device", "gateway", "operator" or "monitor"
     label: str
@@ -15,6 +17,8 @@ class CredentialRow(Row):
 
 
 class InvitationRow(Row):
+    """An invitation for one device to enroll. Only its token's hash is kept."""
+
     device_id: str
     token_hash: str
     issuer: str  # "operator", or a gateway's credential

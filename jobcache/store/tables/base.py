@@ -42,6 +42,7 @@ class RowTable[R: Row](Table):
 
 
 def json_text(value: Any) -> str | None:
+    """A value as JSON text. None stays None, so that it is stored as SQL's null."""
     return None if value is None else msgspec.json.encode(value).decode()
 
 

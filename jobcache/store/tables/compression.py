@@ -32,12 +32,15 @@ _COMPRESSOR = zstd.ZstdCompressor(level=3, zstd_dict=_SAMPLE)
 
 
 def compress(json: bytes) -> bytes:
+    """Compress JSON with zstd, using the fixed sample as its dictionary."""
     return _COMPRESSOR.compress(json, zstd.ZstdCompressor.FLUSH_FRAME)
 
 
 def encode(document: Any) -> bytes:
+    """A document as compressed JSON."""
     return compress(msgspec.json.encode(document))
 
 
 def decode(stored: bytes) -> Any:
+    """The document that `encode` was given."""
     return msgspec.json.decode(zstd.decompress(stored, zstd_dict=_SAMPLE))

@@ -4,6 +4,8 @@ from jobcache.store.tables.base import Row, table
 
 
 class EmployerRow(Row):
+    """An employer whose boards were looked for, and what was found."""
+
     employer_id: str
     name: str
     domain: str

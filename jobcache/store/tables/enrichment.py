@@ -8,6 +8,8 @@ from jobcache.store.tables.base import Row, table
 
 
 class AnnotationRow(Row):
+    """An ad's facets, and what matching needs to know of it."""
+
     ad_id: str
     version: str
     asked_at: float  # when the ad had the values that this was made from

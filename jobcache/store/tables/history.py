@@ -28,6 +28,8 @@ class SightingRow(Row):
 
 
 class SavedSearchRow(Row):
+    """A saved search, and how far it has followed the change feed."""
+
     name: str
     query: str
     filters: dict[str, Any]

@@ -10,6 +10,8 @@ from jobcache.trust import Cohort, Device, Family
 
 
 class DeviceRow(Row):
+    """A device, with its trust record in `standing`."""
+
     device_id: str
     label: str
     cohort: str
@@ -25,6 +27,8 @@ class DeviceRow(Row):
 
 
 class CohortRow(Row):
+    """The trust record that one owner's devices share."""
+
     cohort: str
     standing: Cohort
 

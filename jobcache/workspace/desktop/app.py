@@ -58,7 +58,7 @@ class Bindings(BaseModel):
 
 
 class Desktop:
-    """Only the shown workspace's device works, so a second workspace doesn't double the load."""
+    """The desktop app. Only the shown workspace's device works, so a second doesn't double the load."""
 
     def __init__(self, folder: Path, device_in: Callable[[Path], LocalDevice]) -> None:
         self._folder, self._device_in = folder, device_in

@@ -93,7 +93,7 @@ class Quarry:
 
 
 def languages(document: Document, kind: Kind) -> list[str]:
-    """Those in which this quarry has entries."""
+    """The languages in which this quarry has entries."""
     with document.reading():
         quarries = plain(document.maps[f"{kind}_profile"])
     held = (

@@ -114,7 +114,7 @@ class Result:
 
     @property
     def plain_metrics(self) -> dict[str, float | None]:
-        """With None for NaN, which JSON lacks."""
+        """The metrics with None for NaN, which JSON lacks."""
         return {name: None if isnan(value) else value for name, value in self.metrics.items()}
 
     @cached_property

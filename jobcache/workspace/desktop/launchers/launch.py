@@ -16,6 +16,7 @@ INSTALLED = ENVIRONMENT / "installed"
 
 
 def install() -> None:
+    """Check the bundled wheel against the manifest, and install it in a new environment."""
     (wheel,) = HERE.glob("jobcache-*.whl")
     expected = json.loads(MANIFEST.read_bytes())["manifest"]["wheel_sha256"]
     if hashlib.sha256(wheel.read_bytes()).hexdigest() != expected:
@@ -31,6 +32,7 @@ def install() -> None:
 
 
 def run(*command: object) -> None:
+    """Run one step of the installation, and exit if it fails."""
     if subprocess.call([str(word) for word in command]):
         sys.exit("The app could not be installed. README.txt lists what it needs.")
 
