@@ -64,7 +64,7 @@ class Ashby(ListAdapter):
             employment_type="employmentType",
             posted_at="publishedAt",
         )
-        if job["isRemote"].value is True:  # only a fallback, as it is true of hybrid ads too
+        if job["isRemote"].value is True:  # This is only a fallback, as hybrid ads have the flag too.
             ad.fill("remote", "remote", job["isRemote"])
         if not job["descriptionHtml"]:
             ad.take(job, description="descriptionPlain")

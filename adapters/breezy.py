@@ -36,7 +36,8 @@ class Breezy(ListAndPageAdapter):
     def from_list(self, url: str, at: Address, env: CitingEnv) -> ParsedAd:
         ad = super().from_list(url, at, env)
         if found := self.listing(at, env).found.get(self.key_of(url)):
-            ad.take(found[0].node, salary="salary")  # last, as only the page's pay has its currency
+            # The list's pay comes last, as only the page's has its currency.
+            ad.take(found[0].node, salary="salary")
         return ad
 
     def absent(self, url: str, at: Address, listing: Listing, env: CitingEnv) -> ParsedAd:

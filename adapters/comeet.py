@@ -38,7 +38,7 @@ class Comeet(ListAdapter):
 
     def parse_entry(self, entry: Entry, at: Address) -> ParsedAd:
         ad, job = ParsedAd(), entry.node
-        # Not `time_updated`, which is no posting date, nor `position_url`, which holds the token.
+        # `time_updated` is left out as it is no posting date, and `position_url` as it holds the token.
         ad.take(
             job,
             source_id="uid",

@@ -73,7 +73,7 @@ class Feed(ListAdapter):
                 organization="1",
             )
         ad.take(item["title"].holding(_title(item)), title="")
-        # Not Atom's `updated`, which moves with each edit.
+        # Atom's `updated` is not used, as it moves with each edit.
         ad.take(item, source_id="guid|id", posted_at="pubDate|published|dc:date")
         for key in item.value:
             if (name := EXTRAS.get(bare_name(key))) and item[key].text:

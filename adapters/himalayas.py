@@ -24,7 +24,7 @@ class Himalayas(ListAdapter):
     patterns = (r"https?://(?:www\.)?himalayas\.app(?:$|[/?])",)
     ad_key = r"/companies/([^/]+/jobs/[^/?]+)"
     recent_only = True
-    max_pages = 50  # of about 5,000. It answers 429 after about 150.
+    max_pages = 50  # The list has about 5,000 pages, but the site answers 429 after about 150.
     requests_per_minute = 30
 
     def page(self, at: Address, env: CitingEnv, cursor: Cursor) -> Page:

@@ -50,7 +50,8 @@ class Sitemap(BoardAdapter):
         if not listing.found:
             why = f"No address in {at.url} looks like an ad's. {listing.note or ''}".strip()
             empty = TaskFailure("not_found", why)
-            empty.kind = None if listing.note else "empty_list"  # which closes the ads that it once listed
+            # An empty list closes the ads that it once listed.
+            empty.kind = None if listing.note else "empty_list"
             raise empty
 
 

@@ -62,7 +62,7 @@ class SmartRecruiters(BoardAdapter):
         jobs = rows_of(answer["content"])
         if not jobs and not cursor.offset:
             raise _no_company(at)
-        # The company's own spelling, so that the case of a typed name doesn't change its ads' ids.
+        # Use the company's own spelling, so that the case of a typed name doesn't change its ads' ids.
         board = f"https://jobs.smartrecruiters.com/{answer['content.0.company.identifier'].text or at.board}"
         entries = [Entry(job["id"].text and f"{board}/{job['id'].text}", job) for job in jobs]
         return Page(entries, answer["totalFound"].number, more=True)
@@ -101,7 +101,7 @@ class SmartRecruiters(BoardAdapter):
         for mode in ("hybrid", "remote"):
             if job["location"][mode].value is True:
                 ad.fill("remote", mode, job["location"][mode])
-        # The label, as the id of "Full-time" is "permanent".
+        # Read the label, as the id of "Full-time" is "permanent".
         ad.take(job, employment_type="typeOfEmployment.label")
         if job["experienceLevel.id"].text == "internship":
             types = [*(ad.get("employment_type") or ()), "internship"]

@@ -104,7 +104,7 @@ class Teamtailor(ListAdapter):
             salary_currency="currency",
             salary_period="value.unitText",
         )
-        # Not `addressRegion`, which often holds a country or a continent.
+        # `addressRegion` is not used, as it often holds a country or a continent.
         places = [place["address"] for place in markup["jobLocation"]] or list(
             job["tt:locations.tt:location"]
         )

@@ -61,7 +61,8 @@ class WPJobManager(Feed):
 
     def parse_entry(self, entry: Entry, at: Address) -> ParsedAd:
         ad, job, meta = ParsedAd(), entry.node, entry.node["meta"]
-        if not job.path.startswith("$"):  # an item of the feed. Some sites keep the hours in its category.
+        # This is an item of the feed, where some sites keep the hours in its category.
+        if not job.path.startswith("$"):
             ad = super().parse_entry(entry, at)
             ad.take(job, employment_type="job_listing:job_category")
             return ad

@@ -3,7 +3,7 @@
 from jobcache.kit import Address, CitingEnv, Cursor, Entry, ListAdapter, Node, Page, ParsedAd, XmlList
 from jobcache.kit.base.xmlrecord import bare_name
 
-# Indeed's name first, then those of LinkedIn and other job sites that took over its format.
+# Indeed's element names come first, then those of LinkedIn and other sites that use its format.
 ELEMENTS = {
     "source_ref": "referencenumber reference requisitionid referenceid partnerjobid",
     "title": "title",

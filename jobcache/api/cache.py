@@ -61,7 +61,7 @@ class Cache(SourceList):
         from jobcache.broker.core import Broker
         from jobcache.kit import registry
 
-        # Where two adapters take a URL the first wins, and where they share an id, so does the user's.
+        # The first adapter that takes a URL wins. If two share an id, the user's wins.
         own = {adapter.spec.id: adapter.spec for adapter in self._adapters}
         specs = [*own.values(), *(spec for spec in registry.specs() if spec.id not in own)]
         return Broker(self.store, specs, clock=self._clock)

@@ -86,7 +86,7 @@ class Collected(Sequence[SourceResult]):
         for result in self._shown(limit):
             lines.append("".join(f"{getattr(result, count):10,}" for count in _COUNTS) + f"  {result.url}")
             lines[-1] += f"  ({remark})" if (remark := _remark(result)) else ""
-        # A source's own words reach the terminal here, so nothing in them may steer it.
+        # A source's text reaches the terminal here, so it must hold no control characters.
         return "\n".join(
             re.sub(r"[\x00-\x1f\x7f-\x9f]", " ", line) for line in [*lines, self.headline, *self.notes]
         )

@@ -59,7 +59,7 @@ class Broker:
         }
         self.handlers["replay"] = ReplayHandler()
         self.response_folder = _response_folder(store)  # where `collect` keeps raw responses, if it does
-        self.bucket: Bucket | None = None  # where a fleet does
+        self.bucket: Bucket | None = None  # where a fleet keeps raw responses
         self._depth = (-float("inf"), False)  # when the queue was last measured, and whether it was deep
 
     def read[**P, T](
@@ -156,7 +156,7 @@ class Broker:
     def _take(
         self, device_id: str, lease_id: str, answers: list[Answer], ends: bool, run: Run | None
     ) -> list[Receipt]:
-        # Hashed before the transaction, to keep it short.
+        # Hash the answers before the transaction begins, to keep it short.
         hashed = [(answer, answer_hash(answer)) for answer in answers]
         return self._commit(lambda tx: SubmissionHandler(tx, device_id, lease_id).take(hashed, ends), run)
 

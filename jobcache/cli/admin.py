@@ -87,7 +87,8 @@ def _add_switch(order: str, summary: str) -> None:
         if len(named) != 1:
             raise click.UsageError("Name one of: a source, --adapter, --task-class, --everything.")
         ((kind, target),) = named.items()
-        if kind == "source" and "." in target and "://" not in target:  # as the reports show it
+        # Reports show a source without its scheme.
+        if kind == "source" and "." in target and "://" not in target:
             target = f"https://{target}"
         return {"order": order, "kind": kind, "target": "" if target is True else target}
 

@@ -59,7 +59,7 @@ def command(
     import jobcache
     from jobcache.api.employers import named_in
 
-    urls = named_in(sources)  # first, so that a mistyped file name creates no store
+    urls = named_in(sources)  # This comes first, so that a mistyped file name creates no store.
     if sources and not urls:
         raise click.UsageError("The sources are blank. Give a URL, or a file of them.")
     transport = _recording(record, replay)

@@ -39,7 +39,7 @@ def command(
     import jobcache
     from jobcache.query.search.formats import listing
 
-    for word in words:  # an exclusion has one dash
+    for word in words:  # An exclusion has one dash, so a word with two is a mistyped option.
         if word.startswith("--"):
             raise click.NoSuchOption(word)
     if from_now and save is None:

@@ -55,7 +55,7 @@ def add(sources: tuple[str, ...], store: str, tags: tuple[str, ...]) -> None:
     """Keep these sources for the next collect, without reading them."""
     from jobcache.api.collecting import urls_of
 
-    urls = urls_of(sources)  # first, so that a mistyped file name creates no store
+    urls = urls_of(sources)  # This comes first, so that a mistyped file name creates no store.
     with _open(store, create=True) as cache:
         click.echo(f"Added {cache.add_sources(urls, tags):,} of {len(urls):,}.")
 

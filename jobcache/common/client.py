@@ -86,7 +86,7 @@ class BrokerClient:
             if response.is_success:
                 return msgspec.json.decode(response.content or b"null")
             refusal = Refusal.model_validate_json(response.content)
-        except ValueError:  # a proxy, or a captive portal
+        except ValueError:  # The answer is from a proxy or a captive portal.
             reason = "too_large" if response.status_code == 413 else "unreachable"
             raise Refused(
                 reason, f"{self.url} answered HTTP {response.status_code}, not as a broker."

@@ -65,7 +65,7 @@ class Batch:
                 self.finished = True
                 when_finished()
 
-        # A daemon, so that Ctrl-C never waits for a slow site.
+        # The thread is a daemon, so that Ctrl-C never waits for a slow site.
         threading.Thread(target=work, name=f"jobcache {self.lease.adapter_id}", daemon=True).start()
 
     @property
@@ -114,7 +114,7 @@ class EnrichBatch(Batch):
         if self.cores and self.lease.adapter_id in _WITHOUT_A_MODEL:
             self._work_on(self.cores)
             return
-        # A few tasks at a time, sized to take about a second, so that a pause or the deadline is met.
+        # Take about a second's worth of tasks at a time, so that a pause or the deadline is met.
         tasks, size = self.lease.tasks, 8
         while tasks and not self.cancelled.is_set():
             started = time.monotonic()

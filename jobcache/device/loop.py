@@ -143,7 +143,8 @@ class Device:
             held = self._controls is not None and self._controls.holds([b.lease for b in self._running])
             if due := [batch for batch in self._running if held or batch.due]:
                 if not held and any(batch.may_be_followed for batch in due):
-                    self._start(self._ask(), readings)  # so that other cores work while the broker writes
+                    # Start the next lease first, so that other cores work while the broker writes.
+                    self._start(self._ask(), readings)
                 self._submit(due, progress)
                 _report_crashes(due, fatal=patience is not None)
                 ask_at = 0.0
@@ -245,7 +246,7 @@ class Device:
                     Receipt(task_id=task.task_id, outcome="refused", reason=refusal.reason)
                     for task in batch.lease.tasks
                 ]
-            # Only now, so that a submit which Ctrl-C cuts short is made again.
+            # This comes after the submit, so that one which Ctrl-C cuts short is made again.
             self._running.remove(batch)
             if 0 < (put_off := _put_off_for(submission)) <= self._longest_pause:
                 self._put_off_until = max(self._put_off_until, time.monotonic() + put_off)

@@ -60,7 +60,7 @@ class ReadBatch(Batch):
     def close(self) -> Submission:
         fruitless = not self._answers and self._env.answered == self._responses_before
         if fruitless and self.due and not self.finished:
-            # With nothing to show for a whole lease, the next one would go the same way.
+            # A whole lease gave no answer, so the next one would go the same way.
             self.cancelled.set()
             first = self.lease.tasks[0]
             self._answers = [self._failed(first, TaskFailure("timeout", f"{first.url} took too long.").error)]

@@ -28,7 +28,7 @@ class Encoder:
 
     def __init__(self, pack: ModelPack) -> None:
         try:
-            from sentence_transformers import SentenceTransformer  # it takes ten seconds
+            from sentence_transformers import SentenceTransformer  # This import takes ten seconds.
 
             self._model = SentenceTransformer(pack.model_id, revision=pack.model_version, device="cpu")
         except ImportError:

@@ -21,7 +21,7 @@ def match(scorer: Scorer, brief: Mapping[str, Any]) -> dict[str, Any]:
     ad = Sketch.unpack(brief["sketch"])
     others = {ad_id: Sketch.unpack(packed) for ad_id, packed in brief["others"].items()}
     scores = {ad_id: scorer.score(ad, other) for ad_id, other in others.items()}
-    # In whole thousandths, as the last digits may differ between machines.
+    # Scores are whole thousandths, as the last digits may differ between machines.
     same = {
         ad_id: round(1000 * score) for ad_id, score in scores.items() if score >= scorer.settings.threshold
     }

@@ -147,7 +147,7 @@ class _Reader:
         for line in self.labelled("salary"):
             if len(line.value) > MAX_VALUE_LENGTH / 2:
                 continue  # a paragraph is left to the reader of prose
-            # With its label, which may name the period: "Hourly rate: 30".
+            # Read the value with its label, which may name the period: "Hourly rate: 30".
             salary = parse_salary(self.body.text[line.start : line.end], self.language, self.country)
             if salary and not salary.is_total and (salary.currency or line.has_colon):
                 return Found(salary, line.start, line.end)

@@ -10,7 +10,7 @@ from jobcache.kit.place import country_code
 from jobcache.kit.salary import currency_code, salary_period
 from jobcache.kit.terms import employment_types, remote_mode
 
-# Not html.unescape alone, which reads the "&reg" of "Tax&regulation" as an entity.
+# html.unescape alone would read the "&reg" of "Tax&regulation" as an entity.
 _ENTITY = re.compile(r"&#?\w{1,30};")
 
 

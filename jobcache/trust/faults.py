@@ -15,8 +15,8 @@ from jobcache.trust.records import Device, Family, Fault, Ledger
 
 PAUSE_SECONDS = 3 * DAY
 MEMORY_SECONDS = 7 * DAY  # For so long after its pause, one lost vote renews it.
-TOGETHER = 3  # Cohorts. In a small fleet, two are enough.
-SMALL_FLEET, LARGE_FLEET = 12, 32  # Cohorts.
+TOGETHER = 3  # This counts cohorts. In a small fleet, two are enough.
+SMALL_FLEET, LARGE_FLEET = 12, 32  # These count cohorts.
 MOST_KEPT = 500  # Faults in one family's record.
 
 

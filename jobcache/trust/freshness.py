@@ -56,7 +56,7 @@ def refresh_interval(policy: Policy, task: TaskTrust, source: SourceStats, windo
     """Seconds from the latest reading to the next, never more than the window."""
     if not policy.adaptive_refresh or task.one_shot:
         return window
-    usual = min(window / 2, policy.refresh_seconds)  # At the assumed rate.
+    usual = min(window / 2, policy.refresh_seconds)  # This is the wait at the assumed rate of change.
     share = sqrt(policy.change_rate / DAY / change_rate(policy, task, source))
     # The wait runs down more slowly on the days when the source changes less.
     left, waited = usual * max(SHORTEST, share), 0.0

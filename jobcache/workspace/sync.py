@@ -58,7 +58,7 @@ class Synchronizer:
         looked_up = self._tracked() if refresh else set()
         updated |= self._refresh(looked_up)
         tried: set[str] = set()
-        # In rounds, the newest first, so that a long import holds up neither a new job nor a revocation.
+        # Send in rounds, the newest first, so that a long import holds up no new job or revocation.
         while tracks := [t for t in self._outbox.waiting("track", due_by=due_by) if t.id not in tried]:
             tracked = self._tracked()
             new = tracked & {track.subject for track in tracks} - looked_up

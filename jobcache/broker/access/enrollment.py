@@ -25,7 +25,7 @@ from jobcache.trust.policy import DAY
 
 OPERATOR = "operator"
 MAX_MINUTES = 7 * 24 * 60
-# For each gateway. Independence is counted by cohort, so new ones must be scarce.
+# The limit is for each gateway. Independence is counted by cohort, so new ones must be scarce.
 COHORTS_PER_DAY = 50
 INVITATIONS_PER_DAY = 1000
 

@@ -63,7 +63,8 @@ def configure(tx: Transaction, /, reason: str, **changes: object) -> str:
     """Change some of the broker's `Settings`."""
     settings = tx.settings.but(**changes)
     set_setting(tx.db, "broker", settings.model_dump(mode="json", exclude_defaults=True))
-    if settings.keep_responses and not tx.settings.keep_responses:  # have each ad fetched whole once more
+    # Have each ad fetched whole once more, so that there is a response to keep.
+    if settings.keep_responses and not tx.settings.keep_responses:
         tx.db.execute(
             tasks.update()
             .where(tasks.c.source_id.is_not(None))

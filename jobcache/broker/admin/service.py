@@ -126,7 +126,7 @@ class RemoteAdmin(Admin):
         return list(self._client.call("GET", f"/v1/admin/traces/{quote(device_id, safe='')}"))
 
     def carry_out(self, instruction: Instruction) -> Outcome:
-        # With its nulls, which may clear a setting.
+        # The order is sent with its nulls, as a null may clear a setting.
         return self._client.ask(Outcome, "POST", "/v1/admin/orders", instruction.model_dump(mode="json"))
 
     def invitation(self, request: InvitationRequest) -> Invitation:

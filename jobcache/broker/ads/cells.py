@@ -31,8 +31,8 @@ class Observed:
             return Observed(said, dict.fromkeys(named, giver))
         cells, given_by = Cells(dict(self.cells.values), dict(self.cells.blanks)), dict(self.given_by)
         if answer == "ad":
-            # What they gave before and now leave out was withdrawn, and so is what a dump gave.
-            # "unknown" erases nothing.
+            # A field that this adapter and method gave before and now leave out was withdrawn. So was one
+            # that a dump gave. An "unknown" cell erases nothing.
             left_out = given_by.keys() - named - set(claim.get("unknown", ()))
             for name in [name for name in left_out if given_by[name] in (giver, f"{IMPORT} ")]:
                 cells.assign(name, Cells(blanks={name: "empty"}))

@@ -139,7 +139,7 @@ def _admit(task: TaskRow, sighting: Sighting, vote: VoteRow, earlier: list[VoteR
     task.rounds = vote.round = (task.rounds or 0) + 1
     vote.state = "admitted"
     task.trust_state = replace(trust_of(task), value=vote.digest, seen=task.seen_at, alone=None)
-    task.claim_digest = task.validators = task.read_as = None  # so that its next reading is a whole one
+    task.claim_digest = task.validators = task.read_as = None  # Its next reading is then a whole one.
     return True
 
 

@@ -73,7 +73,8 @@ class Listing:
                 _set_aside(task)
             else:
                 self._miss(task)
-                # Asking for it would close it. Where nothing is new, it can't have moved either.
+                # Asking for the ad would close it. If the list has no new URL, the ad can't have moved
+                # either.
                 if task_id in held and nothing_is_new and not task.listed:
                     _set_aside(task)
         changed = [task for task_id, task in known.items() if task != before[task_id]]
@@ -170,7 +171,7 @@ class Listing:
                 return
             task.also_in = present.lane_id if task.listed else None
             if tx.in_run(task.answered_at):
-                task.answered_at = None  # so that this run reads it again, in this source's way
+                task.answered_at = None  # This run then reads the ad again, with this source's adapter.
         elif tx.in_run(task.answered_at) and task.listed:
             return
         # A task that still has `read_as` was not skipped, so its week is over or its adapter is newer.
@@ -198,7 +199,7 @@ class Listing:
             return
         if not self.source.complete:
             if task.read_as and self._owns(present):
-                # The list no longer speaks for it, so it is due by its own freshness.
+                # The list no longer confirms this ad, so it falls due by its own freshness.
                 task.read_as, task.due_at = None, (task.seen_at or 0) + pacing.longest_wait(tx, self.source)
                 self._wake(present)
             # A fleet goes on reading it when it is due. A run reads only what is made due in it.

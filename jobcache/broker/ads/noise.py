@@ -88,7 +88,7 @@ def _keep_known_text(claim: Claim, known: list[Values], texts: Mapping[str, str]
         return bool(new and old and new != old and _steady(new) == _steady(old))
 
     for other in known:
-        # Markup can stand inside a counter, so the plain text speaks for both where it differs.
+        # Markup can split a counter, so where the plain text differs, it decides for the HTML too.
         plain_is_same = values.get("description") == other.get("description")
         if differs_by_noise("description_html" if plain_is_same else "description", other):
             for name in (name for name in LONG_FIELDS if name in values and name in other):

@@ -46,7 +46,8 @@ class ObserveHandler(TaskHandler):
         match answer.answer:
             case "ad":
                 claim, spec = claim_of(answer), tx.specs.get(lane.adapter_id)
-                if spec and spec.list_carries_ads:  # so that the change log can tell a parser's fix from news
+                # The change log uses this to tell a parser's fix from a change at the source.
+                if spec and spec.list_carries_ads:
                     claim.evidence["fingerprint"] = task.fingerprint
                 return claim
             case "unchanged":

@@ -197,7 +197,7 @@ def _prune_votes(tx: Transaction, keys: Keys, cutoff: float) -> int:
 
 def _superseded(cast: list[VoteRow], cutoff: float, of_an_ad: bool) -> list[VoteRow]:
     old = [vote for vote in cast if (vote.decided_at or vote.cast_at) < cutoff]
-    # A rollback reaches only recent votes. What it falls back on is decided among the old ones.
+    # A rollback reaches only recent votes, so the values that it falls back on come from the old ones.
     needed = _rounds_behind_cells(old) if of_an_ad else set()
     needed |= {vote.round for vote in [vote for vote in winners(old) if vote.state == "admitted"][-2:]}
     needed |= {vote.round for vote in winners(old)[-1:]}

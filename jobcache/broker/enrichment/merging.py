@@ -18,7 +18,7 @@ _ANNOTATED = ads.join(annotations, annotations.c.ad_id == ads.c.ad_id).outerjoin
 _ADS = select(
     ads.c.ad_id, ads.c.role_id, ads.c.url, annotations.c.variant, annotations.c.asked_at, pins.c.ad_id
 ).select_from(_ANNOTATED)
-# Two ads of each variant, so that one can speak for it when the other is the ad being matched.
+# Keep two ads of each variant, so that one is left to compare with when the other is being matched.
 _VARIANTS = (
     select(
         ads.c.role_id,

@@ -43,7 +43,7 @@ def create_app(
     """
     # FastAPI mutes this warning about its own code, but our models are built later, on first use.
     warnings.filterwarnings("ignore", "The 'alias' attribute", UnsupportedFieldAttributeWarning)
-    # No documentation pages: they would load scripts from elsewhere. /openapi.json describes it all.
+    # The documentation pages are off, as they load scripts from elsewhere. /openapi.json is served.
     app = FastAPI(
         title="jobcache broker", version=VERSION, docs_url=None, redoc_url=None, responses=_REFUSALS
     )

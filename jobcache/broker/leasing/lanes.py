@@ -156,7 +156,7 @@ class OfferBuilder:
         run = self.tx.run
         if run and self._is_being_read(run):
             return _SHARED_SECONDS
-        # A run ends on this answer, so it looks further.
+        # A run ends when it is offered nothing, so more lanes are searched for it.
         soonest = self._soonest(candidates, _FIRST_PAGE * (64 if run else 1))
         times = [
             max(self._ready_at(lane), host_ready_at) for lane, host_ready_at in soonest if self._suits(lane)

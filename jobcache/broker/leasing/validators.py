@@ -30,5 +30,5 @@ def _may_be_unchanged(selector: TaskSelector, chosen: list[DueTask]) -> list[Due
         return [task for task in chosen if task.voters is None]
     policy, draw = selector.tx.policy, selector.tx.random.random()
     invited = [task for task in chosen if trust.may_carry_validators(policy, trust_of(task), draw)]
-    # A list that must be fetched for one ad is there for all.
+    # If the list must be fetched for one ad anyway, an ETag saves nothing for the others.
     return [] if selector.one_request and len(invited) < len(chosen) else invited

@@ -28,7 +28,7 @@ def back_off(
         task.listed = False
         task.due_at = None
         task.attempts = 0
-        task.error = None  # until a list says more
+        task.error = None  # The error is cleared until the source's list says more.
     else:
         first = FIRST_RETRY_SECONDS if error.retryable else HOUR
         longest = max(window, 30 * DAY) if seconded and not error.retryable else window

@@ -50,7 +50,7 @@ class LimitEnforcer:
     @property
     def conditions(self) -> Conditions:
         network = not self.limits.on_metered
-        # By the wall clock, so that a laptop that wakes up unplugged notices at once.
+        # Use the wall clock, so that a laptop that wakes up unplugged notices at once.
         if abs(time.time() - self._sensed_at) > SENSE_SECONDS or network != self._network_sensed:
             self._conditions = read_sensors(network)
             self._sensed_at, self._network_sensed = time.time(), network

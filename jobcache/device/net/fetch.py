@@ -139,7 +139,8 @@ class Fetcher:
                         for piece in read_body(answer, target.host, MAX_BYTES, context.count):
                             text += piece
                             if len(text) > MAX_ROBOTS_BYTES:
-                                # Half a rule could allow more than the whole one does.
+                                # Drop a rule of robots.txt that was cut off, as half of it could allow more
+                                # than the whole.
                                 return text[: max(text.rfind(b"\n", 0, MAX_ROBOTS_BYTES), 0)]
                     return text
         except TaskFailure as failure:

@@ -253,7 +253,7 @@ class _Body(httpx.SyncByteStream):
     def __iter__(self) -> Iterator[bytes]:
         chunks = self._answer.iter_stream()
         while True:
-            # Entered for each chunk, as the reader may make other requests in between.
+            # The context is entered for each chunk, as the reader may make other requests in between.
             with self._deadline.until(self._ends_at, self._host):
                 chunk = next(chunks, None)
             if chunk is None:

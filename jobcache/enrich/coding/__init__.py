@@ -63,9 +63,8 @@ class Coder:
         sentences = self._vocabulary.sentences(text)
         skills = skills_in(text, sentences, ad.get("organization") or "")
         fields = [skill.isco for skill in skills if skill.isco]
-        shares = {
-            isco: fields.count(isco) / (len(fields) + 2) for isco in sorted({*fields})
-        }  # a few say little
+        # The 2 damps the shares, as a few skills say little about the occupation.
+        shares = {isco: fields.count(isco) / (len(fields) + 2) for isco in sorted({*fields})}
         code, confidence = occupation(title, shares) or (None, None)
         written = {skill.name: words for skill, words in skills.items()}
         names = sorted(written)[:MAX_SKILLS]

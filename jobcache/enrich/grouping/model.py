@@ -53,7 +53,7 @@ class Scorer:
 
     def apart(self, a: Sketch, b: Sketch, score: float) -> bool:
         """Whether two ads with this score can't be in one role."""
-        if a.language_differs(b):  # their words say nothing
+        if a.language_differs(b):  # Words in two languages can't be compared.
             return isinstance(self.compare(a, b), str)
         return score < self.settings.threshold * APART_SHARE
 

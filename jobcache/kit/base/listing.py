@@ -84,7 +84,7 @@ class Listing:
                 if not (failure.code in after or is_no_list):
                     raise
                 failures.append(failure)
-        # That robots.txt bars one route says less of the board than what another route answered.
+        # Prefer another route's failure to a bar by robots.txt, which says less about the board.
         raise min(failures, key=lambda failure: failure.code == "robots")
 
     def read(self, page_at: PageReader, env: CitingEnv) -> None:

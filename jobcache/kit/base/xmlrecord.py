@@ -39,7 +39,7 @@ def bare_name(tag: str) -> str:
 
 
 def _tree(xml: str) -> Element:
-    # Bare expat, as a record alone lacks the declarations of its namespaces.
+    # Use expat without namespaces, as a record alone lacks their declarations.
     parser, builder = expat.ParserCreate(), TreeBuilder()
     parser.buffer_text = True
     parser.StartElementHandler, parser.EndElementHandler = builder.start, builder.end

@@ -152,7 +152,8 @@ def answering(boards: list[Board], env: Env) -> tuple[list[Board], TaskFailure |
         try:
             (full if board.first_page(env).found else empty).append(board)
         except TaskFailure as error:
-            # It may well be there, and its own reading will tell, unless only its path made us think so.
+            # Keep the board, as its own reading will tell whether it exists, unless only its path suggested
+            # it.
             if (error.error.retryable or error.code == "robots") and board.family.owns(board.url):
                 full.append(board)
             failure = failure or error

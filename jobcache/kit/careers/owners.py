@@ -89,7 +89,7 @@ def proof_of(employer: Employer, owner: Owner) -> str | None:
         if squeezed(owner.website) == site:
             return f"its ads lead to {employer.domain}"
         if not (site in squeezed(owner.website) or squeezed(owner.website) in site):
-            return None  # a namesake
+            return None  # The board is a namesake's.
     wanted = name_key(employer.name)
     names_domain = employer.domain and any(_domain(employer.domain).search(text) for text in owner.texts)
     for stated in owner.names:

@@ -48,7 +48,7 @@ def _read_inline(url: str, env: Env, response: Response) -> ParsedAd:
             return ad
         if jobs or kind_of(response) in ("ad", "list", "home", "other"):
             raise TaskFailure("closed", "The job is no longer on its careers page.")
-    return read_response(response)  # which raises what the page is instead
+    return read_response(response)  # This raises a failure that says what the page is instead.
 
 
 def is_one_ad(source: str, env: Env, render: Render | None = None) -> bool:

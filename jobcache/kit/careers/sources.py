@@ -71,7 +71,7 @@ def explore(source: str, env: Env, fetch: Fetch | None = None) -> Found:
     except TaskFailure as failure:
         if failure.code != "too_large":
             raise
-        # Only XML is so large. That adapter streams it, and passes on what is not its own.
+        # Only XML is this large. `xmljobs` streams it, and passes on what is not its own.
         return Found(source, _delegated(Delegate(url=public_url(source), adapter_id="xmljobs")))
     owners = (family.id for family in boards.families() if family.owns(source))
     if reader := reader_of_response(response) or next(owners, None):
@@ -86,7 +86,7 @@ def has_several_jobs(page: Document) -> bool:
     heads = [word_key(title) for title in page.titles.values()]
     if len(lists.ads_in(page, only_sure=True)) > 1 or len(jobs := inline_jobs(page)) > 1:
         return True
-    # The one job of today will make way for another, so it must not take the page's own address.
+    # A page's only job may be replaced by another, so it must not take the page's own address.
     is_for_any_job = any(mentions("many_jobs+working", head) for head in heads) and not page.job_postings
     return is_for_any_job and bool(
         jobs or lists.ads_in(page, only_sure=True) or boards.boards_in(page, boards.addresses_in(page))

@@ -98,7 +98,7 @@ class ProgramAdapter(BaseAdapter):
     ) -> Message:
         left = self.seconds
         for _ in range(MAX_FETCHES + 1):
-            # In ASCII, as some languages' line readers also break at U+2028.
+            # Write ASCII, as some languages' line readers also break at U+2028.
             encoded, started = json.dumps(line).encode(), time.monotonic()
             message = _message(process.exchange(encoded, left))
             left -= time.monotonic() - started
@@ -153,5 +153,6 @@ def _parsed(fields: dict[str, Field], fetched_at: datetime | None) -> ParsedAd:
         elif field.redacted is not None:
             ad.redact(name, field.redacted)
         else:
-            ad.read(name, field.value, field.evidence, fetched_at)  # so a program needs no table of terms
+            # The kit reads the source's spelling, so a program needs no table of terms.
+            ad.read(name, field.value, field.evidence, fetched_at)
     return ad

@@ -80,7 +80,7 @@ def read_har(path: Path) -> tuple[list[Exchange], bool]:
             f"{path} is larger than {MAX_HAR_BYTES / 2**30:g} GiB. Record fewer sources in a file."
         )
     try:
-        # Not msgspec's decoder, which refuses the lone surrogates that browsers write.
+        # msgspec's decoder would refuse the lone surrogates that browsers write.
         log = msgspec.convert(json.loads(path.read_bytes()), _Har).log
         return list(_exchanges(log.entries)), log.synthetic
     except (OSError, ValueError, RecursionError) as error:
@@ -91,10 +91,11 @@ def _exchanges(entries: list[_Entry]) -> Iterator[Exchange]:
     found = [(entry, exchange) for entry in entries if (exchange := _exchange(entry))]
     messages = [part for entry in entries for part in (entry.request, entry.response) if part]
     credentials = credentials_in((h.name, h.value) for message in messages for h in message.headers)
-    # A cookie may also remember an ad's id, which its address gives away as no secret.
+    # A cookie may hold an ad's id. A value that also stands in a page's address is no secret.
     credentials -= keys_in(" ".join(exchange.request.url for _, exchange in found))
     for entry, exchange in found:
-        signed_in = exchange.body and not entry.mark  # a browser may have been; we never are
+        # A browser may have been signed in, but jobcache never is.
+        signed_in = exchange.body and not entry.mark
         yield replace(exchange, body=redacted(exchange.body or b"", credentials)) if signed_in else exchange
 
 

@@ -201,7 +201,8 @@ def phrases(table: str, language: str | None = None) -> Phrases:
 
 @cache
 def _phrases(tables: str, language: str | None) -> Phrases:
-    codes = ["en", language] if language else [*vocabularies(), "en"]  # the last has the last word
+    # Later languages override earlier ones.
+    codes = ["en", language] if language else [*vocabularies(), "en"]
     meanings: dict[str, str] = {}
     for code, name in itertools.product(codes, tables.split("+")):
         table, _, only = name.partition(".")

@@ -95,7 +95,8 @@ class Study:
 
     def borderline(self, count: int = 10) -> pl.DataFrame:
         """The pairs that score nearest to the threshold: the ones most worth labelling."""
-        scored = (row for row in self._scored if row[0])  # a score of 0 is a rule's doing
+        # A score of 0 means that a rule keeps the pair apart.
+        scored = (row for row in self._scored if row[0])
         nearest = sorted(scored, key=lambda row: abs(logit(row[0]) - logit(self.threshold)))[:count]
         return self._side_by_side([(a, b) for _, a, b in nearest])
 

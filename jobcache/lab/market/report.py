@@ -59,7 +59,7 @@ class Market:
             since = min(window.start, window.end - parameters.weeks * WEEK)
             logged = changes_with_text_ids(db, 0, since.timestamp())
             changes = pl.concat(batch.filter(_IS_NEWS, pl.col("at") <= window.end) for batch in logged)
-        ads = pl.concat(chosen, rechunk=True)  # In one chunk, each choice of its rows shares its texts.
+        ads = pl.concat(chosen, rechunk=True)  # With one chunk, filtered frames share its texts.
         watched = _times_read(pl.concat([*read, lists], how="diagonal"))
         return cls(
             parameters, window, ads, known, Trends(ads, watched, changes, window.end, parameters.weeks)

@@ -101,7 +101,7 @@ class SearchIndex:
                 return find(_Ads(snapshot, self._text, tests))
             except BadInput:
                 raise
-            except ValueError:  # tantivy's word for a damaged file
+            except ValueError:  # tantivy raises this for a damaged file.
                 self._text.discard()
                 return find(_Ads(snapshot, self._text, tests))
 

@@ -75,7 +75,7 @@ class TextIndex:
                 for outdated in {*self._folder.parent.glob("search.*")} - {self._folder}:
                     shutil.rmtree(outdated, ignore_errors=True)
                 return self._caught_up(_opened(self._folder), needed)
-            except OSError, ValueError:  # tantivy raises the second for every failure
+            except OSError, ValueError:  # tantivy raises ValueError for every failure.
                 self.discard()
         return None
 
@@ -87,7 +87,8 @@ class TextIndex:
         if _position(index) != needed:
             writer = _writer(index)
             try:
-                with self._store.read() as db:  # only now, so that it is no older than another writer's
+                # Read only now, so that this view is no older than another writer's.
+                with self._store.read() as db:
                     self._update(db, writer, _position(index))
             finally:
                 writer.wait_merging_threads()  # this gives up the lock, and drops what was not committed

@@ -65,7 +65,8 @@ def _upgrade(engine: Engine) -> None:
     if engine.dialect.name == "sqlite":
         _hide_from_others(str(engine.url.database))
         with engine.connect().execution_options(outside_transaction=True) as db:
-            db.exec_driver_sql("PRAGMA page_size = 8192")  # of a new file; rows of 1 KB fill these better
+            # Only a new file takes this size, which rows of 1 KB fill better.
+            db.exec_driver_sql("PRAGMA page_size = 8192")
             db.exec_driver_sql("PRAGMA journal_mode = WAL")  # the file remembers it
     config = Config()
     config.set_main_option("script_location", str(FOLDER).replace("%", "%%"))

@@ -93,7 +93,8 @@ class _Connection:
         def checked() -> list[bytes]:
             self._socket.app.state.registry.find(self._key)  # It may be a fork that was removed.
             with self._workspace.document.reading():
-                self._workspace.links.holder(self._key)  # each time, as it may have been replaced
+                # Check the key each time, as it may have been replaced.
+                self._workspace.links.holder(self._key)
                 return speak(*about)
 
         for message in await run_in_threadpool(checked):

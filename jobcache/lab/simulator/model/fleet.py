@@ -38,14 +38,15 @@ class Fleet:
         self._rng, self._picking, self._sharing = rng.spawn(3)
         kinds = [kind for share, kind in scenario.mix for _ in range(round(share * size))][:size]
         kinds += [Honest()] * (size - len(kinds))
-        # Shuffled, and with cohorts that are only numbered, so that no name or order gives a cheat away.
+        # Devices are shuffled and cohorts only numbered, so that no name or order gives a cheat away.
         self._kinds = [kinds[index] for index in self._rng.permutation(size)]
         self._vouched = set(
             [seat for seat, kind in enumerate(self._kinds) if kind.honest][: scenario.vouched]
         )
         self._rings: dict[tuple[int, int], str] = {}
-        self._turns: dict[int, Iterator[int]] = defaultdict(count)  # in each ring, through its cohorts
-        self._last_honest: str | None = None  # the cohort
+        # Each ring takes its cohorts in turn.
+        self._turns: dict[int, Iterator[int]] = defaultdict(count)
+        self._last_honest: str | None = None  # the cohort of the last honest device
         self._capacity = np.minimum(1 + self._rng.pareto(1.2, size), MAX_CAPACITY)
         self._errors = (scenario.error_rate * self._rng.lognormal(0, 0.8, size)).tolist()
         cycle = scenario.online_hours + scenario.offline_hours

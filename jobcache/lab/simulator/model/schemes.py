@@ -132,7 +132,8 @@ class Trust(Scheme):
         self._trace = trace
         self._seen: dict[str, float] = {}  # When each device last asked for work.
         self._order: dict[str, int] = {}  # Stands in for the order of a broker's random device ids.
-        self._resting: dict[str, dict[int, Task]] = defaultdict(dict)  # On each device alone.
+        # The tasks that rest on one device's word, by device.
+        self._resting: dict[str, dict[int, Task]] = defaultdict(dict)
         self._last_seen_by: dict[Task, str] = {}
 
     def enroll(self, member: Member, now: float) -> bool:

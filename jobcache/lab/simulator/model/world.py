@@ -38,7 +38,7 @@ class World:
         self._inverse = pow(self._key, -1, _DIGESTS)
         self.live = [""] * size  # the digest of `_live`
         self.ad = [0] * size
-        self._posted = [0] * size  # The hour.
+        self._posted = [0] * size  # The hour at which each ad was posted.
         self.luck = [0.0] * size
         self.ended = [True] * size
         self._closed: set[int] = set()
