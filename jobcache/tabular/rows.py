@@ -32,18 +32,23 @@ def read_rows(text: str, columns: Sequence[Column]) -> Rows:
     header = find_header(text, columns)
     named = header if header and sum(map(bool, header.headings)) > 1 else None
     separator = named.separator if named else _separator(text)
+    cells = split_cells(text, separator)
+    if not (at := _header_number(cells, columns)):
+        return Rows([], cells, separator)
+    return Rows(cells[at], {n: row for n, row in cells.items() if n > at and row != cells[at]}, separator)
+
+
+def split_cells(text: str, separator: str) -> dict[int, list[str]]:
+    """The cells of each row that is not blank, by the row's number."""
     try:
         rows = list(split_rows(text, separator, strict=True))
     except csv.Error:  # An unclosed quote would swallow the rows below it, so each line stands alone.
         rows = [next(split_rows(line, separator), []) for line in text.splitlines()]
-    cells = {
+    return {
         number: _with_whole_links([cell.strip() for cell in row], separator)
         for number, row in enumerate(rows, 1)
         if any(cell.strip() for cell in row)
     }
-    if not (at := _header_number(cells, columns)):
-        return Rows([], cells, separator)
-    return Rows(cells[at], {n: row for n, row in cells.items() if n > at and row != cells[at]}, separator)
 
 
 def _separator(text: str) -> str:

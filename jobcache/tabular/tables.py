@@ -14,7 +14,7 @@ from jobcache.contract import BadInput
 from jobcache.tabular import spellings
 from jobcache.tabular.columns import AD_COLUMNS, Column, find_columns, name_key
 from jobcache.tabular.files import TYPED_FORMATS, checked_path, find_header, split_rows, text_of
-from jobcache.tabular.rows import Rows, read_rows
+from jobcache.tabular.rows import Rows, read_rows, split_cells
 from jobcache.tabular.spellings import BLANKS, addresses_in
 
 if TYPE_CHECKING:
@@ -91,7 +91,8 @@ def read_urls(source: str | os.PathLike[str]) -> list[str]:
         urls = read_table(path, [_URL_COLUMN])["url"].drop_nulls().to_list()
     else:
         text = without_comments(text_of(path, [_URL_COLUMN]))
-        urls = _urls_in_table(read_rows(text, [_URL_COLUMN])) or _urls_in_lines(text)
+        rows = read_rows(text, [_URL_COLUMN])
+        urls = _urls_in_table(rows) or _urls_in_lines(_tabbed(text, rows.separator, path))
     if not urls:
         raise BadInput(f"{path} holds no URL. List one a line, or name a column 'url'.")
     return list(dict.fromkeys(urls))
@@ -126,6 +127,16 @@ def _urls_in_table(rows: Rows) -> list[str]:
         pushed = [url for other in row[best:] for url in addresses_in(other)][:1]
         urls += addresses_in(cell) or (cell and (pushed or [cell]))
     return urls
+
+
+def _tabbed(text: str, separator: str, path: Path) -> str:
+    """A list with tabs between its cells, if it has cells. A comma may also be part of a link."""
+    mark = re.escape(separator)
+    has_note = re.search(rf"://\S+{mark}[^\W\d]+ (?!https?:)\w", text)
+    ends_a_path = path.suffix.lower() == ".csv" and re.search(rf"://[^\s?]+{mark}", text)
+    if not (has_note or ends_a_path):
+        return text
+    return "\n".join("\t".join(row) for row in split_cells(text, separator).values())
 
 
 def _urls_in_lines(text: str) -> list[str]:

@@ -178,6 +178,14 @@ def test_other_cells_are_never_glued_onto_an_address(saved, header):
     assert read_urls(saved(text)) == ["https://a.example/1", "https://a.example/?id=2"]
 
 
+@pytest.mark.parametrize(
+    ("name", "cells"), [("a.csv", ",lowballed"), ("a.csv", ";lowballed;;"), ("a.txt", ",ask Ada first")]
+)
+def test_a_note_on_only_some_lines_is_not_glued_on_either(tmp_path, name, cells):
+    (path := tmp_path / name).write_text(f"https://a.example/1{cells}\nhttps://a.example/2")
+    assert read_urls(path) == ["https://a.example/1", "https://a.example/2"]
+
+
 def test_a_column_of_bare_domains_is_a_list(saved):
     text = "company,domain\nBooking.com,a.example\nBolt,b.example"
     assert read_urls(saved(text)) == ["a.example", "b.example"]
