@@ -83,10 +83,10 @@ def test_jobs_that_share_a_link_keep_their_own_addresses_in_any_order(guid):
     assert read_feed(*items[1:3])[1].items() <= titles.items()
 
 
-def test_a_long_feed_reads_the_same_when_its_ads_wait_compressed(monkeypatch):
+def test_a_long_feed_reads_the_same_when_its_ads_wait_on_disk(monkeypatch):
     text = f"<description>{'We bake bread. ' * 50}</description>"
     items = [item(number, f"https://jobs.example/{number}") + text for number in range(3)]
     found, titles = read_feed(*items)
     assert found.job_ids == ["j0", "j1", "j2"] and len(set(found.fingerprints)) == 3
-    monkeypatch.setattr(xmlstream, "UNPACKED_RECORDS", 1)
+    monkeypatch.setattr(xmlstream, "HELD_LENGTH", 1)
     assert read_feed(*items) == (found, titles)

@@ -2,12 +2,8 @@
 
 import math
 from collections.abc import Iterator
-from compression import zstd
-from functools import lru_cache
 from html import escape
 from typing import Any, Literal, NamedTuple
-
-import msgspec
 
 from jobcache.contract import Method
 
@@ -98,24 +94,6 @@ class Node:
             return number if math.isfinite(number := float(self.text)) else 0
         except ValueError:
             return 0
-
-
-class PackedNode(Node):
-    """A Node that waits compressed, since a feed can hold a gigabyte of ads."""
-
-    __slots__ = ("_packed",)
-
-    def __init__(self, value: Any, path: str) -> None:
-        self._packed, self.path = zstd.compress(msgspec.msgpack.encode(value), 1), path
-
-    @property
-    def value(self) -> Any:
-        return _unpacked(self._packed)
-
-
-@lru_cache(maxsize=64)
-def _unpacked(packed: bytes) -> Any:
-    return msgspec.msgpack.decode(zstd.decompress(packed))
 
 
 def _nth(path: str, index: int) -> str:

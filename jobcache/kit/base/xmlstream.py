@@ -9,6 +9,7 @@ import hashlib
 import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
+from functools import cache
 from itertools import chain
 from typing import Any
 
@@ -17,13 +18,14 @@ from jobcache.contract import Response, TaskFailure
 from jobcache.kit.base.adapter import CitingEnv
 from jobcache.kit.base.answers import checked
 from jobcache.kit.base.board import OtherSource
-from jobcache.kit.base.nodes import Node, PackedNode
+from jobcache.kit.base.nodes import Node
+from jobcache.kit.base.spool import Spool
 from jobcache.kit.base.xmlrecord import CDATA, parse_record
 
 MAX_RECORD_LENGTH = 2_000_000
 MAX_INFLATED_BYTES = 1_000_000_000
 PIECE = 65_536
-UNPACKED_RECORDS = 2_000  # of one list; the rest are held compressed
+HELD_LENGTH = 8_000_000  # the characters of a list that stay in memory; its further records wait on disk
 
 _READER_OF_ROOT = {
     "rss": "feed", "feed": "feed", "RDF": "feed", "urlset": "sitemap", "sitemapindex": "sitemap",
@@ -123,6 +125,7 @@ class XmlList:
         closer = rf"/(?:{prefix})?(?:{self.records})\s*>"
         body = re.compile(rf"(?:[^<]++|{CDATA}|<(?!{closer}|!\[CDATA\[))*+<{closer}")
         text, around, count = text[root.start(1) - 1 :], "", 0
+        length, spool = 0, cache(Spool)
         for piece in chain([""], texts):
             text, done, position = text + piece, 0, 0
             while start := opener.search(text, position):
@@ -133,7 +136,8 @@ class XmlList:
                     around += text[done : start.start()].strip() if len(around) < PIECE else ""
                     count, done, position = count + 1, end.end(), end.end()
                     record = text[start.start() : done]
-                    node = PackedNode if count > UNPACKED_RECORDS and len(record) > 500 else Node
+                    length += len(record)
+                    node = spool().node if length > HELD_LENGTH and len(record) > 500 else Node
                     yield node(parse_record(record, root[1]), f"//{start[1]}[{count}]")
             text = text[done:]
             if len(text) > MAX_RECORD_LENGTH:
