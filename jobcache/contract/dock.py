@@ -5,7 +5,7 @@ from collections.abc import Callable, Hashable, Iterator, Mapping
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from datetime import datetime
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Annotated, Any, Protocol, Self
 
 from pydantic import Field, StringConstraints, model_validator
@@ -135,13 +135,18 @@ class AdapterSpec(Model):
 
     def takes(self, url: str) -> bool:
         """Whether one of its patterns matches this normalized URL."""
-        return any(re.match(pattern, url) for pattern in self.patterns)
+        return any(pattern.match(url) for pattern in _compiled(self.patterns))
 
     def in_scope(self, url: str, source: str) -> bool:
         """Whether a source may list this URL: it fits `scope`, or is on the source's host or a subdomain."""
         return any(re.match(pattern, url) for pattern in self.scope) or (
             f".{host_of(url)}".endswith(f".{host_of(source).removeprefix('www.')}")
         )
+
+
+@lru_cache(maxsize=1_000)
+def _compiled(patterns: tuple[str, ...]) -> list[re.Pattern[str]]:
+    return list(map(re.compile, patterns))
 
 
 def spec_for(url: str, specs: list[AdapterSpec]) -> AdapterSpec | None:

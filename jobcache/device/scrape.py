@@ -135,9 +135,7 @@ def scrape_url(
     env = _live_env(None, transport) if html is None else SavedEnv([saved_page(url, html)])
     attempts: list[Attempt] = []
     replaced = {adapter.spec.id: adapter for adapter in rendering(browser)}
-    for adapter in (replaced.get(each.spec.id, each) for each in _chain(url, own)):
-        if html is not None and not (adapter.spec.generic or adapter in own):
-            continue
+    for adapter in (replaced.get(each.spec.id, each) for each in _chain(url, own, html is not None)):
         attempt, observation = _attempt(adapter, url, env, options, shielded=adapter not in own)
         attempts.append(attempt)
         if attempt.outcome == "ad":
@@ -161,12 +159,13 @@ def _live_env(source: str | None, transport: httpx.BaseTransport | None, secret:
     return open_env(source, transport, secret)
 
 
-def _chain(url: str, own: list[Adapter]) -> list[Adapter]:
+def _chain(url: str, own: list[Adapter], is_saved: bool = False) -> list[Adapter]:
+    """A family's adapter asks its system's API, so it has no use for a saved page."""
     normalized = normalize_url(url)
     replaced = {adapter.spec.id for adapter in own}
     return [
         *(adapter for adapter in own if not adapter.spec.patterns or adapter.spec.takes(normalized)),
-        *(adapter for adapter in registry.chain(normalized) if adapter.spec.id not in replaced),
+        *(each for each in registry.chain(normalized, is_saved) if each.spec.id not in replaced),
     ]
 
 

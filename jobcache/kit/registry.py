@@ -41,10 +41,11 @@ def specs() -> list[AdapterSpec]:
     return [adapter.spec for adapter in adapters().values()]
 
 
-def chain(url: str) -> list[Adapter]:
+def chain(url: str, only_generic: bool = False) -> list[Adapter]:
     """The adapters that take a URL, in the order to try them."""
     normalized = normalize_url(url)
-    return [adapter for adapter in adapters().values() if adapter.spec.takes(normalized)]
+    allowed = (adapter for adapter in adapters().values() if adapter.spec.generic or not only_generic)
+    return [adapter for adapter in allowed if adapter.spec.takes(normalized)]
 
 
 def load(named: Named) -> Adapter:

@@ -69,7 +69,7 @@ _HIDING = frozenset(
     ("hidden", "hide", "d-none", "is-hidden", "ng-hide", "u-hidden", "display-none", "invisible")
 )
 _SHOWN_WHEN_WIDE = re.compile(r"\b(?:d-(?:sm|md|lg|xl)-|(?:sm|md|lg|xl):)(?:block|flex|inline|grid|table)")
-_TAG_HINTS = {
+HINTING_TAGS = {
     "nav": frozenset((BOILERPLATE,)),
     "aside": frozenset((ASIDE,)),
     "pre": frozenset((PREFORMATTED,)),
@@ -92,7 +92,7 @@ NO_HINTS: frozenset[str] = frozenset()
 
 def hints_of_element(tag: str, attributes: dict[str, str | None]) -> frozenset[str]:
     """What an element's tag and all its attributes suggest."""
-    hints = _TAG_HINTS.get(tag, NO_HINTS)
+    hints = HINTING_TAGS.get(tag, NO_HINTS)
     for name, value in attributes.items():
         if name not in _READ:
             continue
@@ -122,6 +122,9 @@ def _hints_of_attribute(tag: str, name: str, value: str) -> frozenset[str]:
 @lru_cache(maxsize=8192)
 def hints_of(names: str) -> frozenset[str]:
     """What an element's class names or id suggest: a kind such as BOILERPLATE, or a field."""
+    # Most names only style an element, and one look at all their words rules them out.
+    if _telling_words().isdisjoint(" ".join(_WORD.findall(names)).lower().split()):
+        return NO_HINTS
     tokens = names.split()
     hints = NO_HINTS.union(*map(_hints_of_one, tokens))
     if not _HIDING.isdisjoint(tokens) and not _SHOWN_WHEN_WIDE.search(names):
@@ -143,3 +146,10 @@ def _hints_of_one(name: str) -> tuple[str, ...]:
 @cache
 def _phrases() -> Phrases:
     return Phrases({phrase: hint for hint, entry in _HINTS.items() for phrase in spellings(entry)})
+
+
+@cache
+def _telling_words() -> frozenset[str]:
+    """Every name that gives a hint has one of these words."""
+    phrases = (*_phrases().meanings, *_HIDING, "date", "company", "employer")
+    return frozenset(_WORD.findall(phrase)[-1] for phrase in phrases)

@@ -16,6 +16,7 @@ from jobcache.kit.html.hints import (
     DIVIDER,
     DOUBTFUL,
     HIDDEN,
+    HINTING_TAGS,
     ICON,
     NO_HINTS,
     PREFORMATTED,
@@ -76,6 +77,7 @@ class Box:
     start: int
     end: int = 0
     children: list[Box | Line] = field(default_factory=list)
+    selector: str = ""  # worked out when one of its lines is first cited
 
     def __contains__(self, line: Line) -> bool:
         return self.start <= line.index < self.end
@@ -105,7 +107,8 @@ class Line:
 
     @property
     def evidence(self) -> Evidence:
-        return evidence_at(self.box.node, self.text)
+        self.box.selector = self.box.selector or _selector(self.box.node)
+        return Evidence("html", self.box.selector, self.text, method="html")
 
     @property
     def pieces(self) -> list[str]:
@@ -146,10 +149,17 @@ class Layout:
         self.root.end = len(self.lines)
         self._mark()
 
+    def close(self) -> None:
+        """Let go of the page. Boxes and their children point at each other, which would keep its tree in
+        memory until the garbage collector came by."""
+        for box in (*self.boxes, self.root):
+            box.children.clear()
+
     def _read(self, parent: LexborNode, emphasis: str, href: str | None, depth: int) -> None:
+        is_preformatted = PREFORMATTED in self._box.hints
         for node in parent.iter(include_text=True):
             if (text := node.text_content) is not None:
-                if PREFORMATTED in self._box.hints:
+                if is_preformatted:
                     self._read_lines(text, emphasis, href)
                 elif self._runs or not text.isspace():
                     self._runs.append(Run(text, emphasis, href))
@@ -167,18 +177,13 @@ class Layout:
 
     def _element(self, node: LexborNode, tag: str, emphasis: str, href: str | None, depth: int) -> None:
         attributes = node.attributes
-        hints = hints_of_element(tag, attributes)
+        hints = hints_of_element(tag, attributes) if attributes or tag in HINTING_TAGS else NO_HINTS
         block = tag in _BLOCKS or "-" in tag
         if tag == "noscript" and not _holds_content(node):
             return
-        if (
-            tag == "footer"
-            and node.parent
-            and node.parent.tag in ("article", "main")
-            and node.css_first("dt")
-        ):
-            hints = frozenset((ASIDE,))  # the ad's own
         if hints:
+            if tag == "footer" and _is_the_ads_own(node):
+                hints = frozenset((ASIDE,))
             if node.mem_id in self._spine:
                 hints -= {BOILERPLATE, DOUBTFUL, HIDDEN, ASIDE}
             elif HIDDEN in hints and not block:
@@ -277,6 +282,10 @@ class Layout:
                 line.aside |= ASIDE in box.hints
 
 
+def _is_the_ads_own(footer: LexborNode) -> bool:
+    return bool(footer.parent and footer.parent.tag in ("article", "main") and footer.css_first("dt"))
+
+
 def _holds_content(noscript: LexborNode) -> bool:
     """Most only ask the visitor to switch scripts on."""
     text = noscript.text(strip=True)
@@ -314,6 +323,10 @@ def tidy(text: str) -> str:
 
 def evidence_at(node: LexborNode, quote: str | None = None) -> Evidence:
     """Cite an element, by a selector of up to three steps."""
+    return Evidence("html", _selector(node), quote, method="html")
+
+
+def _selector(node: LexborNode) -> str:
     steps: list[str] = []
     step: LexborNode | None = node
     while step is not None and step.is_element_node and len(steps) < 3:
@@ -324,7 +337,7 @@ def evidence_at(node: LexborNode, quote: str | None = None) -> Evidence:
         name = next(filter(_PLAIN_NAME.fullmatch, (attributes.get("class") or "").split()), None)
         steps.append(f"{step.tag}.{name}" if name else str(step.tag))
         step = step.parent
-    return Evidence("html", " > ".join(reversed(steps)), quote, method="html")
+    return " > ".join(reversed(steps))
 
 
 def _ancestors(nodes: list[LexborNode]) -> set[int]:

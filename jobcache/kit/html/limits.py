@@ -18,7 +18,7 @@ MAX_REOPENED = 1_000_000
 _HARMLESS_TAGS = 10_000
 _HARMLESS_LENGTH = 200_000
 _FORMATTING = "b|big|code|em|font|i|nobr|s|small|strike|strong|tt|u"
-_FORMATTING_TAG = re.compile(rf"<(?:{_FORMATTING})[\s/][^<>]*+", re.IGNORECASE)
+_FORMATTING_TAG = re.compile(rf"<(?=[bcefinstu])(?:{_FORMATTING})[\s/][^<>]*+", re.IGNORECASE)
 _TAG = re.compile(r"<(/?)([a-zA-Z][^\s/<>]*+)([^<>]*+)")
 _ATTRIBUTE = r"""[\s/]*+[^\s/>][^\s/>=]*+(?:\s*+=\s*+(?:"[^"]*+"|'[^']*+'|[^\s>]*+))?+"""
 _UNCROWDED = re.compile(

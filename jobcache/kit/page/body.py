@@ -84,8 +84,9 @@ def _box_around(layout: Layout, lines: list[Line]) -> Box:
 def _drop_cards(layout: Layout, title: Line | None) -> list[Box]:
     """Drop each row of like boxes that open with a link: teasers of other pages."""
     cards: list[Box] = []
+    links = [0, *accumulate(line.is_link for line in layout.lines)]
     for parent in (*layout.boxes, layout.root):
-        if len(parent.children) < 2 or parent.end - parent.start < 4:
+        if links[parent.end] - links[parent.start] < 2 or len(parent.children) < 2:
             continue
         alike: dict[tuple[str, str], list[Box]] = defaultdict(list)
         for box in parent.children:

@@ -25,6 +25,8 @@ def own_ad(
     ads = [(posting, read_job_posting(*posting)) for posting in postings]
     reads = [_Read(word_key(ad.get("title") or ""), posting.data.get("url"), ad) for posting, ad in ads]
     reads = [read for read in reads if read.title] or reads[: len(reads) == 1]
+    if not reads:
+        return None if only_if_named else ParsedAd()
     if only_if_named or len({read.title for read in reads}) > 1:
         reads = _at_this_address(reads, document) or _named_by_page(reads, document, layout)
         if not reads:

@@ -1,5 +1,6 @@
 """One ad from one page. Markup is believed first, and the visible page fills what it leaves open."""
 
+from contextlib import closing
 from urllib.parse import urlsplit
 
 from jobcache.contract import Response, TaskFailure
@@ -66,7 +67,11 @@ def kind_of(response: Response) -> PageKind:
 
 def read_page(document: Document) -> ParsedAd:
     """The page's ad. Raises OtherPage if it is no ad, and a TaskFailure with the code `closed` if it was."""
-    layout = Layout(document.tree)
+    with closing(Layout(document.tree)) as layout:
+        return _read(document, layout)
+
+
+def _read(document: Document, layout: Layout) -> ParsedAd:
     marked = own_ad(document, layout, document.job_postings, only_if_named=document.lists_postings)
     ad = marked or ParsedAd()
     title, body = _title_and_body(document, layout, ad)

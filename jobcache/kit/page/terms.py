@@ -16,11 +16,13 @@ from jobcache.kit.passage import Passage
 from jobcache.kit.prose import MAX_BODY_LENGTH, read_prose
 from jobcache.kit.salary import Salary, parse_salary, salary_in_prose
 from jobcache.kit.terms import employment_in_title, employment_types, labelled_remote_mode, workload
+from jobcache.kit.vocabulary import phrases
 from jobcache.kit.vocabulary.pages import is_mostly, word_key
 
 MAX_TERM_LENGTH = 80
 
 _EMPLOYMENT_WORDS = "employment+employment_label+unit.hour+words.weekly_hours"
+_ANY_TERM = f"{_EMPLOYMENT_WORDS}+range.to+remote+remote_prose"
 _REFERENCE = re.compile(r"#? ?([\w./-]{0,30}\d[\w./-]{0,30})")
 _TERM_BREAK = re.compile(r",(?!\d)|[/()]|(?<=\d) (?=[A-Z])")
 _SLASHED_DATE = re.compile(r"\b(\d\d?)/(\d\d?)/\d\d")
@@ -39,6 +41,7 @@ def fill_modes(ad: ParsedAd, summary: Summary) -> None:
         for text, node in (*((text, line.box.node) for text, line in summary.tags), *summary.tags_in_head)
         if ":" not in text and text.count(" ") < 8
         for term in _TERM_BREAK.split(text)
+        if phrases(_ANY_TERM).may_be_in(word_key(term))
     ]
     _fill_employment(ad, [found for found in stated if found.field != "remote"], tags)
     for found in stated:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from itertools import combinations, islice, takewhile
 from typing import NamedTuple
 from urllib.parse import unquote, urlsplit
@@ -27,6 +28,7 @@ from jobcache.kit.vocabulary.pages import (
 
 MAX_LENGTH = 200
 MIN_SCORE = 3
+SURE_SCORE = 9
 MAX_OPENING_LINES = 12
 
 SEPARATOR = re.compile(r"\s[-–—/»›>]+\s|\s?(?:[|｜•·]|::)\s?")
@@ -51,8 +53,13 @@ class Title(NamedTuple):
         return False
 
 
-def parts_of(title: str) -> Iterator[str]:
+@lru_cache(maxsize=64)  # the title, the markup and the employer each ask about the same few
+def parts_of(title: str) -> tuple[str, ...]:
     """The "Baker" and "Acme", of "Baker | Acme", "Baker at Acme" or "Acme is hiring a Baker"."""
+    return tuple(_parts_of(title))
+
+
+def _parts_of(title: str) -> Iterator[str]:
     for part in SEPARATOR.split(title):
         start = 0
         for hit in words("at+hiring").find(plain_words(part)):
@@ -69,6 +76,8 @@ def find_title(document: Document, layout: Layout, known: str | None = None) -> 
     for line in layout.lines:
         if line.dropped or len(line.text) > MAX_LENGTH:
             prose += 0 if line.dropped else len(line.text) - line.linked
+            if best and top >= SURE_SCORE and not line.dropped and judge.known in (None, best.folded):
+                break  # the ad's text has begun, under a title that nothing further down will beat
         elif (score := judge.score(line) - min(prose / 1000, 2)) > top:
             best, top = line, score
     if best is None or (mentions("many_jobs", best.folded) and not names_occupation(best.folded)):
