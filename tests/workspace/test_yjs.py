@@ -92,6 +92,13 @@ def test_an_offline_client_that_makes_the_same_job_or_quarry_wipes_nothing(works
     assert {entry.text for entry in workspace.quarry("cv", "en").entries()} == {"SQL", "Rust"}
 
 
+def test_texts_that_are_too_long_together_are_joined_and_not_refused(workspace, web):
+    job, peer = workspace.add(web.data, application_notes="a" * 150_000), Doc()
+    peer.get("jobs", type=Map)[job] = Map({"url": web.data, "application_notes": Text("b" * 150_000)})
+    workspace.document.apply(peer.get_update())
+    assert workspace.job(job)["application_notes"].split() == ["a" * 150_000, "b" * 150_000]
+
+
 def test_a_client_that_adds_a_job_over_one_it_knows_wipes_nothing(served, job, join, web):
     served.workspace.set(job, application_notes="Call Ann", status="offer")
     peer = join(served.workspace.links["edit"])

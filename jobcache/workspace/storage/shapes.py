@@ -64,7 +64,7 @@ def rewrite(text: Text, value: str | Revision) -> None:
     """Replace only the part that differs, so that concurrent edits to other parts merge."""
     old = str(text)
     new = value if isinstance(value, str) else merged(value.base, old, value.text)
-    if len(new) > MAX_TEXT_LENGTH:
+    if isinstance(value, Revision) and len(new) > MAX_TEXT_LENGTH:
         raise BadInput(f"With a peer's changes, this text would pass {MAX_TEXT_LENGTH:,} characters.")
     if new != old:
         start, stop, inserted = difference(old, new)
