@@ -22,6 +22,8 @@ def comparable_pay(job: dict[str, Any], read_pay: PayReader) -> float | None:
         job = job | typed | {name: job[name] for name in own}
     currency = job["salary_currency"] or CURRENCY
     amount = job["salary_max"] or job["salary_min"]
+    if "salary_min" in own:  # The ad's highest may have fallen below it.
+        amount = max(amount or 0, job["salary_min"] or 0)
     if amount and currency != CURRENCY:
         amount = Rates.public().convert(amount, currency, CURRENCY)
     if not amount:

@@ -15,7 +15,7 @@ def test_a_job_is_tracked_by_keyboard_alone(served, visit, web):
     page.keyboard.insert_text(web.data)
     page.keyboard.press("Enter")
     expect(card(page, "saved", "Data Engineer")).to_be_visible()
-    for _ in range(5):  # Past the button, the filter and the two layouts.
+    for _ in range(6):  # Past the button, the two filters and the two layouts.
         page.keyboard.press("Tab")
     page.keyboard.press("Shift+ArrowRight")
     expect(card(page, "applied", "Data Engineer")).to_be_focused()
@@ -88,6 +88,10 @@ def test_the_filter_ignores_accents_and_knows_statuses(served, visit):
         page.get_by_label("Filter the jobs").fill(words)
         expect(page.locator(".job h3")).to_contain_text([title])
         expect(page.locator(".job")).to_have_count(1)
+    served.workspace.add(title="Interviewer")
+    expect(page.locator(".job")).to_have_count(2)
+    page.get_by_label("Show only").select_option("interview")
+    expect(page.locator(".job h3")).to_have_text(["Développeur"])
 
 
 def test_a_card_of_a_long_column_is_dragged_straight_across(served, visit):
@@ -130,6 +134,17 @@ def test_a_wrong_value_is_refused_by_its_label(served, visit, job):
     saved(page)
     names = ("salary_min", "salary_max", "salary_currency")
     assert [served.workspace.job(job)[name] for name in names] == [900_000, 950_000, "EUR"]
+
+
+def test_our_lowest_pay_stands_alone_once_the_ads_highest_is_below_it(served, visit, web):
+    pay = {"currency": "EUR", "value": {"minValue": 60_000, "maxValue": 74_000, "unitText": "YEAR"}}
+    job = served.workspace.add(web.publish("https://acme.example/paid", "Porter", baseSalary=pay))
+    served.workspace.sync()
+    served.workspace.set(job, salary_min=90_000, salary_max=95_000)
+    page = visit(f"{served.link()}/jobs/{job}")
+    button(page, "Details").click()
+    button(page, "Reset Highest pay").click()
+    expect(page.get_by_role("dialog").locator(".chip")).to_have_text("from €90K / year")
 
 
 def test_a_withdrawn_ad_says_so(served, visit, job, cache):

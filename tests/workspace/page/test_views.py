@@ -27,6 +27,9 @@ def test_every_view_fits_a_phone_with_no_jobs_and_with_long_names(served, visit)
         expect(page.locator("h1")).to_contain_text(view)
         expect(page).to_have_title(long)
         assert fits(page), view
+        assert page.evaluate(
+            "[...document.querySelectorAll('.card')].every((c) => c.scrollWidth <= c.clientWidth)"
+        )
 
 
 def test_an_ad_in_radar_can_be_tracked_again_once_its_job_is_deleted(served, visit):

@@ -4,9 +4,9 @@ import { link } from "../data/address.js";
 import { get, useLoaded } from "../data/api.js";
 import { mayEdit } from "../data/connection.js";
 import { setLayout, settings } from "../data/document.js";
-import { inPlay, jobs, jobsById } from "../data/jobs.js";
+import { inPlay, jobs, jobsById, STATUSES } from "../data/jobs.js";
 import { daysUntil } from "../data/today.js";
-import { Choices, Empty } from "../ui/basics.js";
+import { Choices, Empty, options } from "../ui/basics.js";
 import { hostOf } from "../ui/format.js";
 import { html, signal, useLayoutEffect } from "../vendor/libraries.js";
 import { AddForm } from "./adding.js";
@@ -18,13 +18,13 @@ import { Table } from "./table.js";
 
 const SHORTCUTS = { "/": ".tools input", n: ".add input" };
 // These outlast a visit to another view. A reader's choice of layout can't be saved, so it is kept here too.
-const [filter, onlyDue, chosenLayout] = [signal(""), signal(false), signal(null)];
+const [filter, onlyStatus, onlyDue, chosenLayout] = [signal(""), signal(""), signal(false), signal(null)];
 
 export function JobsView() {
   const all = jobs.value;
   const due = all.filter((job) => inPlay(job) && job.follow_up && daysUntil(job.follow_up) <= 0);
   const showingDue = onlyDue.value && due.length > 0;
-  const shown = matching(showingDue ? due : all, filter.value);
+  const shown = matching(showingDue ? due : all, filter.value).filter((job) => !onlyStatus.value || job.status === onlyStatus.value);
   const layout = chosenLayout.value ?? settings.value.view;
   function choose(view) {
     chosenLayout.value = view;
@@ -43,6 +43,9 @@ export function JobsView() {
     ${all.length > 0
       ? html`<div class="row tools">
             <input type="search" placeholder="Filter" aria-label="Filter the jobs" value=${filter.value} onInput=${({ target }) => (filter.value = target.value)} />
+            <select aria-label="Show only" value=${onlyStatus.value} onChange=${({ target }) => (onlyStatus.value = target.value)}>
+              ${options({ "": "Any status", ...STATUSES })}
+            </select>
             ${due.length > 0 && html`<button class="due" aria-pressed=${showingDue} onClick=${() => (onlyDue.value = !showingDue)}>${due.length} to follow up</button>`}
             <${Choices} label="Layout" labels=${{ board: "Board", table: "Table" }} current=${layout} onChoose=${choose} />
           </div>

@@ -33,7 +33,10 @@ function moneyFormat(currency, compact) {
 
 /** Pay that the user typed replaces the ad's numbers, as in workspace/jobs/pay.py. */
 export function payOf(job) {
-  const { salary_min: low, salary_max: high, salary_currency: currency, salary_period: period, overridden = [] } = job;
+  const { salary_currency: currency, salary_period: period, overridden = [] } = job;
+  let { salary_min: low, salary_max: high } = job;
+  // The ad's figure may have moved past the user's own, which then stands alone.
+  if (high && low > high) [low, high] = overridden.includes("salary_min") ? [low, null] : [null, high];
   const typed = overridden.includes("salary") && !overridden.includes("salary_min") && !overridden.includes("salary_max");
   if (typed || !(low || high)) return job.salary;
   const money = moneyFormat(currency, (low ?? high) >= 10_000);
