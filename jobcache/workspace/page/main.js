@@ -4,7 +4,7 @@
 // so they work the same while the server is down. REST is only for what needs the server, such as search.
 
 import { key, link, route } from "./data/address.js";
-import { connect, isDown, mayEdit, sharedSideProblem, stage } from "./data/connection.js";
+import { connect, isDown, isRefused, mayEdit, sharedSideProblem, stage } from "./data/connection.js";
 import { settings } from "./data/document.js";
 import { keepPageFiles, knownLinks, rememberLink } from "./data/offline.js";
 import { DevicesView } from "./devices/view.js";
@@ -18,6 +18,7 @@ import { KnownWorkspaces, Switcher } from "./share/switcher.js";
 import { ShareView } from "./share/view.js";
 import { Empty, Icon } from "./ui/basics.js";
 import { Overlays } from "./ui/dialogs.js";
+import { LeftChanges, StuckChanges } from "./ui/rescue.js";
 import { SaveState } from "./ui/saving.js";
 import { effect, html, render, useEffect } from "./vendor/libraries.js";
 
@@ -39,6 +40,7 @@ function Page() {
   return html`<main>
     <${Empty} title="This link doesn't open a workspace">
       <p>It is incomplete, or was replaced. Ask someone in the workspace for the current link.</p>
+      <${LeftChanges} />
     <//>
   </main>`;
 }
@@ -65,7 +67,8 @@ function Workspace() {
 
 function Banners() {
   return html`<div class="banners" role="status">
-    ${isDown.value && html`<p class="notice warn">The server can't be reached. You can go on: your changes are sent once it is back.</p>`}
+    <${StuckChanges} />
+    ${isDown.value && !isRefused.value && html`<p class="notice warn">The server can't be reached. You can go on: your changes are sent once it is back.</p>`}
     ${sharedSideProblem.value && html`<p class="notice warn">The shared ads can't be reached. Your edits are saved, and the ads will catch up.</p>`}
     ${!mayEdit.value && html`<p class="notice"><span>You have a read-only link.</span><button onClick=${downloadCopy}>Download a copy</button></p>`}
   </div>`;

@@ -22,6 +22,10 @@ def test_what_the_letter_leaves_out_is_shown_and_can_be_chosen(served, visit, jo
     expect(page.get_by_text("leaves out 1 of your 2 entries")).to_be_visible()
     page.get_by_role("checkbox", name="Yours, Ada").click()
     expect(lines(page, "Letter")).to_have_text(["Thank you for reading.", "", "Yours, Ada"])
+    served.workspace.set(job, tailored_cl="A peer's changes")
+    page.get_by_role("checkbox", name="Yours, Ada").click()
+    button(page, "Cancel").click()
+    expect(editor(page, "Letter")).to_have_text("A peer's changes")
 
 
 def test_tailoring_in_a_language_with_no_letter_says_so(served, visit, job):

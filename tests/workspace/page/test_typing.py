@@ -4,8 +4,10 @@ from datetime import UTC, datetime
 
 import pytest
 from playwright.sync_api import expect
+from pycrdt import Map
 
 from tests.workspace.page.parts import button, card, editor, lines, save_state, saved
+from tests.workspace.world import eventually
 
 
 @pytest.fixture
@@ -80,8 +82,8 @@ def test_text_that_was_stored_but_never_confirmed_arrives_once(served, visit, jo
     editor(ann, "Notes").click()
     answering = False
     ann.keyboard.type("Ann.")
-    while notes(served, job) != "Ann.":
-        ann.wait_for_timeout(50)
+    # Playwright relays only while it is being called.
+    eventually(lambda: ann.wait_for_timeout(20) or notes(served, job) == "Ann.")
     expect(save_state(ann)).to_have_text("Saving…")
     with served.down():
         answering = True
@@ -142,13 +144,19 @@ def test_a_deleted_job_can_be_undone_or_restored_with_its_notes(served, visit, j
     assert served.workspace.removed().is_empty()
 
 
-def test_typing_in_a_job_that_was_deleted_for_good_meanwhile_is_handed_back(served, visit, job):
-    page = visit(f"{served.link()}/jobs/{job}")
-    editor(page, "Notes").click()
+def test_two_pages_that_start_one_text_apart_both_keep_their_words(served, visit, web):
+    with (document := served.workspace.document).editing():
+        document.jobs["bare"] = Map({"url": web.chef})  # All that a Yjs client has to give.
+    pages = {words: visit(served.link()) for words in ("Ann.", "Bob.")}
+    for page in pages.values():
+        expect(page.locator(".job")).to_be_visible()
     with served.down():
-        page.keyboard.type("Hard-won words")
-        served.workspace.remove(job)
-    expect(page.get_by_label("Unsaved text")).to_have_value("Hard-won words")
+        for words, page in pages.items():
+            page.locator(".job").click()
+            editor(page, "Notes").press_sequentially(words)
+    for page in pages.values():
+        saved(page)
+    assert notes(served, "bare") in ("Ann.Bob.", "Bob.Ann.")
 
 
 def type_date(page, keys):

@@ -8,16 +8,18 @@ export const doc = new Y.Doc();
 doc.clientID >>>= 1;
 const HIGH_CLIENT_ID = doc.clientID + 2 ** 31;
 
-/** Make an edit that goes after whatever a peer inserts at the same spot meanwhile. */
-export function afterPeers(edit) {
+function asClient(id, edit) {
   const usual = doc.clientID;
-  doc.clientID = HIGH_CLIENT_ID;
+  doc.clientID = id;
   try {
-    edit();
+    return edit();
   } finally {
     doc.clientID = usual;
   }
 }
+
+/** Make an edit that goes after whatever a peer inserts at the same spot meanwhile. */
+export const afterPeers = (edit) => asClient(HIGH_CLIENT_ID, edit);
 
 export const isRecord = (value) => value?.constructor === Object;
 export const plain = (node) => (node instanceof Y.Map ? node.toJSON() : isRecord(node) ? node : {});
@@ -28,10 +30,29 @@ export function randomId(prefix) {
   return `${prefix}_${[...crypto.getRandomValues(new Uint32Array(2))].map(hex).join("")}`;
 }
 
+/**
+ * Put a new Map or Text under a key that lacks one. If two peers do so at once, Yjs keeps one's, and deletes
+ * the other's with all that was typed into it. So each page writes it as the same client, whose id is a
+ * hash of the place and the content, and Yjs sees one edit. The id is small, to give way to other programs.
+ */
+function makeShared(parent, name, Type, content) {
+  const place = [parent._item?.id ?? rootNameOf(parent), name, parent._map.get(name)?.lastId];
+  const id = [...JSON.stringify([place, content])].reduce((hash, letter) => Math.imul(hash ^ letter.codePointAt(0), 0x1000193), 1) >>> 6;
+  return asClient(doc.store.clients.has(id) ? doc.clientID : id, () => parent.set(name, new Type(content)));
+}
+
+export const rootNameOf = (root) => [...doc.share].find(([, type]) => type === root)[0];
+
 /** The Map under a key, made if need be. */
 export function child(parent, name) {
   const held = parent.get(name);
-  return held instanceof Y.Map ? held : parent.set(name, new Y.Map(Object.entries(plain(held))));
+  return held instanceof Y.Map ? held : makeShared(parent, name, Y.Map, Object.entries(plain(held)));
+}
+
+/** The Text under a key, made if need be. */
+export function textWithin(parent, name) {
+  const held = parent.get(name);
+  return held instanceof Y.Text ? held : makeShared(parent, name, Y.Text, asText(held));
 }
 
 /** Set a key, or remove it for null. Writing what is there already would only grow the history. */

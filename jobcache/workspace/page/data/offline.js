@@ -23,12 +23,16 @@ export function remember(name, value) {
   }
 }
 
+const keptLinks = () => recall("links") ?? []; // Another tab may have changed them.
 /** Each is {key, name, mayEdit}. */
-export const knownLinks = signal(recall("links") ?? []);
-const otherLinks = () => (recall("links") ?? []).filter((known) => known.key !== key);
+export const knownLinks = signal(keptLinks());
+const otherLinks = () => keptLinks().filter((known) => known.key !== key);
 const setLinks = (links) => remember("links", (knownLinks.value = links));
 export const rememberLink = (name, mayEdit) => setLinks([{ key, name, mayEdit }, ...otherLinks()]);
-export const forgetLinksTo = (id) => setLinks((recall("links") ?? []).filter((known) => !known.key.startsWith(`${id}.`)));
+export const forgetLink = () => setLinks(otherLinks());
+export const forgetLinksTo = (id) => setLinks(keptLinks().filter((known) => !known.key.startsWith(`${id}.`)));
+/** Whether this browser has any link to our workspace. */
+export const isKnown = () => keptLinks().some((known) => known.key.startsWith(`${workspaceId}.`));
 
 /** The y-indexeddb store. It is named for the workspace, so unsent edits outlive a replaced link. */
 export let store = null;
@@ -39,19 +43,21 @@ export async function openStore() {
     const opening = new IndexeddbPersistence(`jobcache ${workspaceId}`, doc);
     await opening.get("ads"); // Unlike whenSynced, this fails if the browser refuses.
     store = await opening.whenSynced;
+    // Another tab or the browser may erase it. Writing to it then would throw in the middle of each edit.
+    for (const event of ["versionchange", "close"]) store.db.addEventListener(event, () => releaseStore()?.destroy());
   } catch {
     store = null;
   }
 }
 
-/** Forget our link. The document goes too, unless it has unsent edits or another link here leads to it. */
-export async function forgetLink({ keepDocument }) {
-  setLinks(otherLinks());
-  if (keepDocument || otherLinks().some((known) => known.key.startsWith(`${workspaceId}.`))) return;
-  const closing = store;
+function releaseStore() {
+  const released = store;
   store = null;
-  await closing?.clearData();
+  return released;
 }
+
+/** Erase this browser's copy of the document and of the ads. */
+export const eraseDocument = () => releaseStore()?.clearData();
 
 /** Hand the files that this page has loaded to the service worker, which serves them during an outage. */
 export async function keepPageFiles() {

@@ -1,7 +1,7 @@
 // A job's tailored CV and letter.
 
 import { link } from "../data/address.js";
-import { jobPath, send } from "../data/api.js";
+import { get, jobPath, send } from "../data/api.js";
 import { mayEdit, whenSaved } from "../data/connection.js";
 import { recordOf, textOf } from "../data/jobs.js";
 import { entriesOf, languages } from "../data/quarry.js";
@@ -15,26 +15,32 @@ import { downloadPaper, fileName, printPaper } from "./paper.js";
 export function Documents({ job }) {
   const [picked, pick] = useState(null);
   const [result, setResult] = useState(null);
-  const edited = useRef(false); // Whether the letter was typed in since it was tailored.
+  const written = useRef(null); // The letter as it was tailored, to tell whether anyone has changed it.
   const language = [picked, job.language, languages.value[0]].find((code) => languages.value.includes(code));
+
+  async function savedLetter() {
+    await whenSaved();
+    return (await get(jobPath(job.id))).tailored_cl;
+  }
 
   async function tailor(request) {
     await whenSaved();
-    setResult(await send("POST", `${jobPath(job.id)}/tailor`, request));
+    const tailoring = await send("POST", `${jobPath(job.id)}/tailor`, request);
+    written.current = await savedLetter();
+    setResult(tailoring);
   }
 
   async function startAgain() {
     const replace = Boolean(textOf(job.id, "tailored_cv") || textOf(job.id, "tailored_cl"));
     const warning = "This job's CV and letter are replaced, with any changes that you made to them.";
     if (replace && !(await confirmed("Start again from the quarry?", warning, "Replace"))) return;
-    edited.current = false;
     await tailor({ language, replace });
   }
 
   async function choose(entries) {
-    const warning = "The letter is written again from the chosen entries, without the changes that you made to it.";
-    if (edited.current && !(await confirmed("Replace the letter?", warning, "Replace"))) return setResult({ ...result });
-    edited.current = false;
+    const warning = "The letter is written again from the chosen entries, without the changes that were made to it.";
+    const edited = (await savedLetter()) !== written.current;
+    if (edited && !(await confirmed("Replace the letter?", warning, "Replace"))) return setResult({ ...result });
     await tailor({ language: result.language, replace: true, letter_entries: entries });
   }
 
@@ -51,7 +57,7 @@ export function Documents({ job }) {
     ${result?.warnings.map((warning) => html`<p class="notice warn" role="alert">${warning}</p>`)}
     ${result && html`<${BestMatches} matches=${result.cv} /><${LetterEntries} result=${result} onChoose=${choose} />`}
     <${Document} job=${job} name="tailored_cv" label="CV" />
-    <${Document} job=${job} name="tailored_cl" label="Letter" onEdit=${() => (edited.current = true)} />
+    <${Document} job=${job} name="tailored_cl" label="Letter" />
   `;
 }
 
@@ -75,7 +81,7 @@ function LetterEntries({ result: { language, letter_entries: used }, onChoose })
   </div>`;
 }
 
-function Document({ job, name, label, onEdit }) {
+function Document({ job, name, label }) {
   const title = fileName(label, job);
   const actions = {
     Copy: copy,
@@ -86,7 +92,7 @@ function Document({ job, name, label, onEdit }) {
   const button = ([verb, act]) =>
     html`<button class="quiet" aria-label="${verb === "Markdown" ? "Save the Markdown of" : verb} the ${label}" onClick=${() => act(textOf(job.id, name))}>${verb}</button>`;
   return html`<div class="stack tight">
-    <${EditorWithin} map=${recordOf(job.id)} name=${name} label=${label} lines=${8} onEdit=${onEdit} />
+    <${EditorWithin} map=${recordOf(job.id)} name=${name} label=${label} lines=${8} />
     <div class="row wrap">${Object.entries(actions).map(button)}</div>
   </div>`;
 }

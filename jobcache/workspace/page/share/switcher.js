@@ -1,9 +1,9 @@
 // The workspace's name, which opens a list of the workspaces that this browser has been in.
 
-import { key, pageFolder } from "../data/address.js";
-import { isSaved } from "../data/connection.js";
+import { key, pageFolder, workspaceId } from "../data/address.js";
+import { eraseCopy, isSaved } from "../data/connection.js";
 import { settings } from "../data/document.js";
-import { forgetLink, knownLinks } from "../data/offline.js";
+import { forgetLinksTo, knownLinks } from "../data/offline.js";
 import { Icon } from "../ui/basics.js";
 import { confirmed } from "../ui/dialogs.js";
 import { html } from "../vendor/libraries.js";
@@ -19,7 +19,8 @@ export function Switcher() {
   async function forget() {
     const loss = isSaved.value === false ? " Your changes that have not reached the server are lost." : "";
     if (!(await confirmed("Forget this workspace here?", `It stays on the server, and you will need its link to come back.${loss}`, "Forget it"))) return;
-    await forgetLink({ keepDocument: false });
+    forgetLinksTo(workspaceId);
+    await eraseCopy();
     location.replace(location.pathname);
   }
   return html`

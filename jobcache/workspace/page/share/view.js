@@ -41,7 +41,7 @@ function LinkCard({ access, link }) {
     await whenSaved();
     const replacement = await send("POST", `links/${access}`);
     if (link.key !== key) return toast("Replaced.");
-    await forgetLink({ keepDocument: true });
+    forgetLink();
     location.hash = `${replacement.key}/share`;
   }
   return html`<div class="card stack">

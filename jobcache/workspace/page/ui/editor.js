@@ -1,21 +1,19 @@
 // Texts that several people can type in at once: CodeMirror, bound to a Y.Text by y-codemirror.
 
-import { isSaved, mayEdit, stage } from "../data/connection.js";
-import { afterPeers, asText, doc } from "../data/document.js";
+import { mayEdit } from "../data/connection.js";
+import { afterPeers, asText, textWithin } from "../data/document.js";
+import { noteTyping } from "../data/unsent.js";
 import {
   EditorState, EditorView, html, keymap, placeholder as placeholderText, standardKeymap, useEffect, useLayoutEffect, useRef,
   useState, Y, yCollab, ySyncAnnotation, yUndoManagerKeymap,
 } from "../vendor/libraries.js";
-import { ask, toast } from "./dialogs.js";
+import { toast } from "./dialogs.js";
 
 const MAX_LENGTH = 200_000;
 const NONCE = document.querySelector("script[nonce]").nonce;
 const isTyped = (transaction) => transaction.docChanged && !transaction.annotation(ySyncAnnotation);
 
-/** What each Y.Text read when we last typed in it, until the server has that. */
-const unsent = new Map();
-
-export function Editor({ text, label, hideLabel, placeholder = "", lines = 3, onEdit }) {
+export function Editor({ text, label, hideLabel, placeholder = "", lines = 3 }) {
   const parent = useRef(null);
   const editable = mayEdit.value;
   useLayoutEffect(() => {
@@ -35,9 +33,7 @@ export function Editor({ text, label, hideLabel, placeholder = "", lines = 3, on
       // If a peer goes on with a sentence while we start a line at its end, our line must go below theirs.
       if (transactions.some(startsALine)) afterPeers(() => view.update(transactions));
       else view.update(transactions);
-      if (!transactions.some(isTyped)) return;
-      unsent.set(text, view.state.doc);
-      onEdit?.();
+      if (transactions.some(isTyped)) noteTyping(text, view.state.doc);
     }
     const view = new EditorView({ doc: text.toString(), extensions, dispatchTransactions, parent: parent.current });
     return () => view.destroy();
@@ -56,7 +52,7 @@ export function EditorWithin({ map, name, ...properties }) {
   useEffect(() => {
     const onChange = ({ keysChanged }) => keysChanged.has(name) && redraw({});
     map.observe(onChange);
-    if (mayEdit.value && !(map.get(name) instanceof Y.Text)) map.set(name, new Y.Text(asText(map.get(name))));
+    if (mayEdit.value) textWithin(map, name);
     return () => map.unobserve(onChange);
   }, [map, held]);
   if (held instanceof Y.Text) return html`<${Editor} text=${held} ...${properties} />`;
@@ -80,17 +76,3 @@ function fitsTheLimit(transaction) {
   toast(`A text holds up to ${MAX_LENGTH.toLocaleString("en")} characters, so that was not added.`);
   return false;
 }
-
-/** Give unsent typing back to its author, if what it belongs to is gone. */
-function handBack(texts) {
-  const value = texts.map((text) => unsent.get(text).toString()).filter(Boolean).join("\n\n");
-  for (const text of texts) unsent.delete(text);
-  if (!value) return;
-  const why = "What it belongs to was deleted or made again, or your link was replaced. Copy it if you want to keep it.";
-  ask("This text may not have been saved", html`<p>${why}</p><textarea readonly aria-label="Unsaved text" value=${value} />`, "Close");
-}
-
-isSaved.subscribe((saved) => saved && unsent.clear());
-stage.subscribe((now) => now === "refused" && handBack([...unsent.keys()]));
-// Yjs has no public way to ask whether a type was deleted.
-doc.on("afterTransaction", ({ local }) => local || handBack([...unsent.keys()].filter((text) => text._item?.deleted)));

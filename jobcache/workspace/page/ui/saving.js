@@ -1,6 +1,6 @@
 // The line that says whether all is saved. It says so only once the server has confirmed it.
 
-import { isDown, isSaved, mayEdit, reconnect } from "../data/connection.js";
+import { isDown, isRefused, isSaved, mayEdit, reconnect } from "../data/connection.js";
 import { html, signal } from "../vendor/libraries.js";
 
 /** A function for each field whose value was refused, which tries it again. */
@@ -12,7 +12,7 @@ export function SaveState() {
     for (const tryAgain of refusedFields.value) tryAgain();
     reconnect();
   }
-  if (refusedFields.value.length || (waiting && isDown.value)) {
+  if (refusedFields.value.length || (waiting && (isDown.value || isRefused.value))) {
     const text = refusedFields.value.length ? "Not saved" : "Not saved to the server yet";
     return html`<p class="save-state failed" role="status"><span>${text}</span><button class="quiet" onClick=${retry}>Try again</button></p>`;
   }
