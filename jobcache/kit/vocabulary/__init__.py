@@ -21,6 +21,7 @@ from ahocorasick_rs import AhoCorasick, Implementation
 from numpy.typing import NDArray
 
 MAX_HITS = 500  # of one table in one text; later ones are not looked at
+SHORT_TEXT = 80
 
 type Tables = dict[str, dict[str, list[str]]]
 
@@ -112,6 +113,10 @@ class Phrases:
         automaton = AhoCorasick(patterns, store_patterns=False, implementation=Implementation.ContiguousNFA)
         return automaton, [(pattern.strip(), pattern[0] == " ") for pattern in patterns]
 
+    @cached_property
+    def _first_words(self) -> frozenset[str]:
+        return frozenset(phrase.partition(" ")[0] for phrase in self.meanings)
+
     def may_be_in(self, words: str) -> bool:
         return bool(self.occurrences(words))
 
@@ -121,6 +126,9 @@ class Phrases:
 
     def occurrences(self, words: str) -> list[tuple[int, str]]:
         """Where each phrase starts, even inside a longer one."""
+        # Most texts are a few words that open no phrase, which a set tells sooner than the automaton.
+        if len(words) < SHORT_TEXT and words.isascii() and self._first_words.isdisjoint(words.split()):
+            return []
         automaton, phrases = self._search
         found = automaton.find_matches_as_indexes(f" {words} ", True)
         return [(start + phrases[index][1] - 1, phrases[index][0]) for index, start, _ in found]

@@ -53,7 +53,7 @@ def after_opening(name: str, text: str) -> str | None:
 
 def mentions(name: str, folded: str) -> bool:
     """Whether a word key holds one of the list's phrases anywhere."""
-    return bool(words(name).find(folded))
+    return bool(words(name).occurrences(folded))
 
 
 def is_mostly(tables: str, folded: str) -> bool:
@@ -76,8 +76,7 @@ def labels() -> dict[str, str]:
 
 def is_generic(folded: str) -> bool:
     """Whether a text, like "Current job openings", could stand on any careers site."""
-    generic, jobs = words("generic").meanings, words("jobs").meanings
-    return all(word in generic or word in jobs for word in folded.split())
+    return words("generic+jobs").meanings.keys() >= set(folded.split())
 
 
 def names_genders(folded: str) -> bool:
@@ -102,7 +101,10 @@ def names_street(folded: str) -> bool:
 
 def _has_word(name: str, folded: str) -> bool:
     whole, endings = words(name).meanings, _by_ending(name)
-    return any(word in whole or word.endswith(endings.get(word[-ENDING:], ())) for word in folded.split())
+    for word in folded.split():
+        if word in whole or ((longer := endings.get(word[-ENDING:])) and word.endswith(longer)):
+            return True
+    return False
 
 
 @cache
