@@ -204,3 +204,14 @@ def test_a_feed_s_only_job_does_not_take_over_the_ad_of_the_one_before_it(cache,
     for title in ("Baker", "Welder"):
         collect(sites.xml(f"{SITE}/jobs.xml", [f"{SITE}/careers"], title))
     assert shown(cache, "title", "status") == [("Baker", "closed"), ("Welder", "open")]
+
+
+@pytest.mark.parametrize(
+    ("line", "days"), [("Posted yesterday", 1), ("Posted a week ago", 7), ("Apply today", None)]
+)
+def test_a_relative_date_needs_no_digit(cache, sites, collect, line, days):
+    sites.page(AD, marked_up=False)
+    sites.answers[AD] = sites.answers[AD].replace("</h1>", f"</h1><p>{line}</p>")
+    collect(AD)
+    ((posted_at, first_seen),) = shown(cache, "posted_at", "first_seen")
+    assert (posted_at and (first_seen.date() - posted_at).days) == days

@@ -148,9 +148,7 @@ def fill_from_remarks(ad: ParsedAd, summary: Summary, document: Document) -> Non
     """Short texts such as "£30,000 a year" or "Posted on 3 May 2026"."""
     pieces = [(tidy(piece), line) for line in summary.header for piece in line.pieces] + summary.tags
     pieces += [(line.text, line) for line in summary.trailer]
-    remarks = list(
-        {text: line for text, line in pieces if text[-1:] == ":" or any(map(str.isdigit, text))}.items()
-    )
+    remarks = list({text: line for text, line in pieces if _may_state_a_fact(text, document)}.items())
     if not remarks:
         return
     known = {name for name in FIELDS if name in ad} | {"location", "remote", "employment_type"}
@@ -169,6 +167,13 @@ def fill_from_remarks(ad: ParsedAd, summary: Summary, document: Document) -> Non
         _, line = remarks[text.count("\n", 0, fact.start)]
         if line in summary.header or field in ("posted_at", "valid_through"):
             ad.fill(field, fact.value, evidence_at(line.box.node, fact.quote), relative=fact.relative)
+
+
+def _may_state_a_fact(text: str, document: Document) -> bool:
+    """A label, a figure, or a date in words, as in "Posted today"."""
+    if text[-1:] == ":" or any(map(str.isdigit, text)):
+        return True
+    return len(text) < MAX_TERM_LENGTH and relative_date(text, document.fetched_at) is not None
 
 
 def _language(document: Document) -> str | None:
