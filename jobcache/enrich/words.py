@@ -29,6 +29,7 @@ _ACCENTS = re.compile(r"[\u0300-\u036f'’]")
 _WORD = re.compile(r"[^\W_]+[+#]*")
 _TITLE_NOISE = re.compile(
     r"""\b[mfwhvdx](\s?[/|]\s?[mfwhvdx]){1,3}\b | \ball\ genders?\b | [*:/_]-?in\b | \bfull[-\ ]time\b
+    | (?<=\w\w\w) [(/·] -? (?:[ae]|[eè]re|[nls]e|euse|t?rice|ve|in|ka|czka|ster) \b (?![-']) \)?  # "Chargé(e)", "Cuoco/a"
     | \b\d[-–\d.,\ ]{0,12}(%|(fte|h|hrs|hours|uur|u|std)\b)  # the workload
     | (\b(job|req)\ ?id|(\b(jo|job|req)\ ?)?\#)\W{0,3}\w*\d\w*""",
     re.VERBOSE | re.IGNORECASE,
@@ -39,8 +40,8 @@ _TITLE_NOISE = re.compile(
 def bare_title(title: str) -> str:
     """A title without its gender marks, workload and reference number.
 
-    >>> bare_title("Koch (m/w/d) 80-100%")
-    'Koch'
+    >>> bare_title("Koch (m/w/d) 80-100%"), bare_title("Chargé(e) de paie H/F")
+    ('Koch', 'Chargé de paie')
     """
     return " ".join(re.sub(r"\(\W*?\)", " ", _TITLE_NOISE.sub(" ", title[:MAX_LINE_LENGTH])).split())
 

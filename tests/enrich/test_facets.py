@@ -1,6 +1,7 @@
 """Occupations, skills, requirements, pay and regions, for a table and for a store."""
 
 from datetime import date
+from itertools import chain
 
 import pandas as pd
 import polars as pl
@@ -14,6 +15,8 @@ from jobcache.broker.enrichment import regrouping
 from jobcache.cli.annotate import command
 from jobcache.contract import BadInput
 from jobcache.enrich.coding import Coder
+from jobcache.enrich.coding.occupations import _model
+from jobcache.enrich.coding.title_features import common_titles, genderless, parts
 from tests.enrich.ads import ad
 
 
@@ -33,11 +36,20 @@ def facets(title="Vacancy", description="", **more):
         ("Kierowca autobusu", "8331"),
         ("Cabeleireira", "5141"),
         ("Erfaren barnmorska, Umeå", "2222"),
+        ("Chargé(e) de recrutement H/F", "2423"),
+        ("Addetto/a al confezionamento", "9321"),
+        ("Notfallsanitäterin", "3258"),
+        ("Executive Assistant to the President & CEO", "3343"),
+        ("PhD on generative AI in data systems", "2310"),
         *[(title, None) for title in ("Vacancy", "", "12345", "看護師", "Open application")],
     ],
 )
 def test_a_title_gives_its_occupation_in_nine_languages(title, code):
     assert facets(title).isco_code == code
+
+
+def test_the_model_was_fitted_to_the_present_list_of_common_titles():
+    assert {genderless([*chain(*parts(title))]) for title, _ in common_titles()} == _model().common.keys()
 
 
 def test_a_vague_title_is_less_certain_than_a_plain_one():
@@ -113,6 +125,20 @@ def test_skills_are_told_from_ordinary_words(text, skills):
     assert ", ".join(facets(description=text).skills) == skills
 
 
+@pytest.mark.parametrize(
+    ("text", "skills"),
+    [
+        ("Your profile\n- German (C1)\n- Accounting\nYour tasks\n- Cleaning", "Accounting, German"),
+        ("Dein Profil:\nEnglisch\nWir bieten:\nDeutsch im Kurs", "English"),
+        ("Benefits\n- First aid training\n- A Linux laptop", "Linux"),
+        ("About us\nLeaders in wound care since 1990.\nYour day\n- Phlebotomy, infection control",
+         "Infection control, Phlebotomy"),
+    ],
+)  # fmt: skip
+def test_a_heading_says_whether_a_skill_is_asked_for(text, skills):
+    assert ", ".join(facets(description=text).skills) == skills
+
+
 def test_the_employer_s_name_is_no_skill():
     assert facets(
         description="Snowflake hires people who know SQL.", organization="Snowflake Inc."
@@ -184,8 +210,8 @@ def test_each_place_is_named_with_its_region():
         )
     )
 )
-def test_any_text_can_be_annotated(parts):
-    text = "".join(parts)
+def test_any_text_can_be_annotated(pieces):
+    text = "".join(pieces)
     found, words = Coder.of().facets({"title": text, "description": text, "location": text}, True)
     assert len(found.skills) == len(words.skills_words)
 

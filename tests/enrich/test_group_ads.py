@@ -56,6 +56,13 @@ def test_one_job_in_other_words_is_one_role(other):
 
 
 @pytest.mark.parametrize(
+    "titles", [("HR Mgr", "Human Resources Manager"), ("Chargé(e) de paie", "Chargé de paie H/F")]
+)
+def test_an_abbreviation_or_a_gender_ending_leaves_a_title_the_same(titles):
+    assert grouped(*(ad(title=title) for title in titles)) == [0, 0]
+
+
+@pytest.mark.parametrize(
     ("first", "second"),
     [
         (ad(), ad("other", title="Accountant")),

@@ -7,6 +7,7 @@ vector machine for each ISCO-08 unit group. Only its larger weights are kept, as
 
 import sys
 from collections.abc import Iterable
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -15,7 +16,15 @@ from scipy.sparse import csr_matrix, vstack
 from sklearn.svm import LinearSVC
 
 from jobcache.enrich.coding.occupations import WEIGHT_STEP
-from jobcache.enrich.coding.title_features import BUCKETS, common_titles, features, length, parts, terms
+from jobcache.enrich.coding.title_features import (
+    BUCKETS,
+    common_titles,
+    features,
+    genderless,
+    length,
+    parts,
+    terms,
+)
 
 HERE = Path(__file__).parent
 COMMON_TITLE_WEIGHT = 5  # against 1 for one of ESCO's labels
@@ -26,16 +35,15 @@ type Example = tuple[str, str, float]  # a title, its code and its weight
 
 def examples(labels: pl.DataFrame) -> list[Example]:
     """The common titles, and ESCO's labels for the other titles."""
-    common = common_titles()
-    taken = {tuple(terms(parts(title))) for title, _ in common}
+    common = {tuple(terms(parts(title))): (title, code) for title, code in common_titles()}
     found: dict[tuple[tuple[str, ...], str], Example] = {}
     for label, code in labels.select("label", "isco_code").iter_rows():
         first, *others = label.split("/")
         # "Koch/Köchin" names both genders, and ESCO also lists each alone.
         title = first if len(others) == 1 and len(others[0]) >= len(first) > 3 else label
-        if (key := tuple(terms(parts(title)))) and key not in taken:
+        if (key := tuple(terms(parts(title)))) and key not in common:
             found[key, code] = (title, code, 1)
-    return [*found.values(), *((title, code, COMMON_TITLE_WEIGHT) for title, code in common)]
+    return [*found.values(), *((title, code, COMMON_TITLE_WEIGHT) for title, code in common.values())]
 
 
 def matrix(titles: Iterable[str]) -> csr_matrix:
@@ -70,8 +78,11 @@ def fit(known: list[Example], path: Path) -> None:
         biases.append(model.intercept_[0])
     table = vstack(fitted).T.tocsr()
     counts = np.diff(table.indptr)
+    common = {genderless([*chain(*parts(title))]): code for title, code in common_titles()}
     np.savez_compressed(
         path,
+        common_titles="\n".join(common).encode(),
+        common_classes=classes.searchsorted(list(common.values())).astype(np.uint16),
         codes=classes,
         biases=np.float32(biases),
         feature_steps=np.diff(used[counts > 0], prepend=0).astype(np.uint16),

@@ -13,8 +13,10 @@ from ahocorasick_rs import AhoCorasick
 from jobcache.kit.vocabulary import expand, plain_tokens, whole_words
 
 MAX_TEXT_LENGTH = 30_000  # characters of a description; the rest is not read
+MAX_HEADING_LENGTH = 45
 
-type Kind = Literal["skills", "everyday", "cased", "cue", "education", "seniority"]
+type Section = Literal["profile", "employer", "other"]
+type Kind = Literal["skills", "everyday", "cased", "cue", "time", "education", "seniority", "none"]
 
 
 class Entry(NamedTuple):
@@ -30,6 +32,7 @@ class Sentence(msgspec.Struct, gc=False):
 
     start: int
     end: int
+    section: Section = "other"
     cues: dict[str, int] = {}  # where each kind of cue first stands
     skills: list[Mention] = []
     levels: tuple[Mention, ...] = ()  # of education
@@ -41,6 +44,13 @@ type Mention = tuple[int, int, Entry]  # with its start and end
 
 # A full stop after a short word may end an abbreviation: "e.g. Java", "min. 3 Jahre", "Ph.D. in".
 _FULL_STOP = re.compile(r"\.(?<=[\w)]{4}\.) ")
+
+
+_HEADING = re.compile(rf"\n(?![-*•·] )[^\n:.]{{3,{MAX_HEADING_LENGTH}}}:?\s?(?=\n)")
+_SECTIONS: dict[str, Section] = {
+    "duties": "other", "profile": "profile", "perks": "employer", "notice": "employer",
+    "asks": "profile", "experience": "profile", "preferred": "profile",
+}  # fmt: skip
 
 
 @cache
@@ -60,11 +70,10 @@ def _shipped_entries() -> Iterator[tuple[str, Entry]]:
                 yield from (
                     (other, entry._replace(kind="skills") if kind == "cased" else entry) for other in others
                 )
-    for name, entries in lists["cues"].items():
-        yield from ((phrase, Entry("cue", name)) for phrase in expand(entries))
-    for table in ("education", "seniority"):
+    for table in ("cue", "time", "education", "seniority"):
         for name, entries in lists[table].items():
-            yield from ((phrase, Entry(table, name)) for phrase in expand(entries))
+            entry = Entry("none" if name == "none" else table, name)
+            yield from ((phrase, entry) for phrase in expand(entries))
 
 
 class Vocabulary:
@@ -87,7 +96,38 @@ class Vocabulary:
         self._automaton = AhoCorasick(patterns, store_patterns=False)
 
     def sentences(self, text: str) -> list[Sentence]:
-        """The sentences that mention anything. A phrase hides the shorter ones inside it."""
+        """The sentences that mention anything."""
+        found: list[Sentence] = []
+        sentence, right = Sentence(0, 0), 0
+        for mention in self._mentions(text):
+            start, _, entry = mention
+            if start >= right:
+                left = text.rfind("\n", 0, start) + 1
+                left = text.rfind(". ", left, start) + 1 or left
+                if (right := text.find("\n", start)) < 0:
+                    right = len(text)
+                if stop := _FULL_STOP.search(text, start, right):
+                    right = stop.end()
+                section = sentence.section
+                if section == "employer" or sentence.end - sentence.start <= MAX_HEADING_LENGTH:
+                    section = _section_after(text, sentence, left)
+                sentence = Sentence(left, right, section)
+                found.append(sentence)
+            match entry.kind:
+                case "cue":
+                    sentence.cues.setdefault(entry.name, start)
+                case "everyday" | "skills" | "cased":
+                    sentence.skills.append(mention)
+                case "time":
+                    sentence.times += (mention,)
+                case "seniority":
+                    sentence.ranks += (mention,)
+                case "education":
+                    sentence.levels += (mention,)
+        return found
+
+    def _mentions(self, text: str) -> list[Mention]:
+        """Each phrase in the text, less those inside a longer one."""
         mentions: list[Mention] = []
         found_as, last_start, last_end = self._found_as, -1, -1
         for index, start, end in self._automaton.find_matches_as_indexes(f" {plain_tokens(text)} ", True):
@@ -100,28 +140,13 @@ class Vocabulary:
                     mentions.pop()
             mentions.append((start, end, entry))
             last_start, last_end = start, end
+        return mentions
 
-        found: list[Sentence] = []
-        sentence, right = Sentence(0, 0), 0
-        for mention in mentions:
-            start, _, (kind, name, _) = mention
-            if start >= right:
-                left = text.rfind("\n", 0, start) + 1
-                left = text.rfind(". ", left, start) + 1 or left
-                if (right := text.find("\n", start)) < 0:
-                    right = len(text)
-                if stop := _FULL_STOP.search(text, start, right):
-                    right = stop.end()
-                sentence = Sentence(left, right)
-                found.append(sentence)
-            if kind == "cue":
-                sentence.cues.setdefault(name, start)
-                if name in ("years", "months"):
-                    sentence.times += (mention,)
-            elif kind == "seniority":
-                sentence.ranks += (mention,)
-            elif kind != "education":
-                sentence.skills.append(mention)
-            elif name != "none":
-                sentence.levels += (mention,)
-        return found
+
+def _section_after(text: str, last: Sentence, position: int) -> Section:
+    """The section at a position, given the last sentence before it that mentions anything."""
+    section = last.section
+    if not (last.skills or last.levels or last.times) and _HEADING.match(text, last.start - 1):
+        section = next((opened for cue, opened in _SECTIONS.items() if cue in last.cues), "other")
+    # Skills are passed over where the employer speaks of itself, so even an unknown heading ends that.
+    return "other" if section == "employer" and _HEADING.search(text, last.end, position) else section

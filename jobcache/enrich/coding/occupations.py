@@ -8,22 +8,24 @@ which. Where a title leaves the field open, as "Consultant" does, the ad's skill
 import math
 import tomllib
 from bisect import bisect_left
+from collections import defaultdict
 from collections.abc import Mapping
 from functools import cache, lru_cache
 from importlib.resources import files
-from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from jobcache.enrich.coding.title_features import BUCKETS, common_titles, features, length, parts, terms
+from jobcache.enrich.coding.title_features import BUCKETS, features, genderless, length, parts, terms
 
 WEIGHT_STEP = 0.03  # what one unit of a stored weight is worth
 FIELD_BONUS = 0.3  # for the groups of a field, when all of an ad's skills belong to it
 COMMON_TITLE_BONUS = (0.0, 0.15, 0.5, 0.7)  # for the group of a common title inside the ad's, by its words
 COMMON_GROUP_BONUS = 0.1  # times the logarithm of a group's common titles, as ESCO shows no frequencies
 WHOLE_TITLE_BONUS = 1.0
+RANK_BONUS = 0.3
+MIN_RANK_TITLES = 20
 MIN_EVIDENCE = 0.15  # what a title must add to its best group's score
 
 type Scores = NDArray[np.floating]
@@ -42,9 +44,11 @@ class _Model:
     def __init__(self, stored: Mapping[str, NDArray[Any]]) -> None:
         self.codes: list[str] = stored["codes"].tolist()
         self.place = {code: index for index, code in enumerate(self.codes)}
-        self.common = {tuple(chain(*parts(title))): self.place[code] for title, code in common_titles()}
+        common = stored["common_titles"].item().decode().split("\n")
+        self.common = dict(zip(common, stored["common_classes"].tolist(), strict=True))
         titles = np.bincount(list(self.common.values()), minlength=len(self.codes))
         self.biases: Scores = stored["biases"] + COMMON_GROUP_BONUS * np.log1p(titles)
+        self.ranks = _ranks(self.common, self.codes)
         # A last feature that no hash equals gives every search something to land on.
         self.features = np.concatenate([np.cumsum(stored["feature_steps"], dtype=np.int64), [BUCKETS]])
         self.counts = np.concatenate([stored["counts"].astype(np.int64), [0]])
@@ -58,6 +62,18 @@ class _Model:
             if (own := _term_scores(term)) is not None:
                 total += own if weight == 1 else own * weight
         return total
+
+
+def _ranks(common: Mapping[str, int], codes: list[str]) -> dict[str, Scores]:
+    """For a word that ends many titles, such as "technician", the bonus for the major groups that it means."""
+    majors: dict[str, list[str]] = defaultdict(list)
+    for title, group in common.items():
+        majors[title.rpartition(" ")[2]].append(codes[group][0])
+    return {
+        word: RANK_BONUS / len(seen) * np.array([seen.count(code[0]) for code in codes], np.float32)
+        for word, seen in majors.items()
+        if len(seen) >= MIN_RANK_TITLES
+    }
 
 
 @lru_cache(maxsize=10_000)  # 17 MB when it is full
@@ -92,12 +108,16 @@ def _title_scores(title: str) -> Scores | None:
     if not (found := terms(split)):
         return None
     scores = model.biases + model.scores(found) / length(found)
-    job = tuple(split[0])
+    job = genderless(split[0]).split()
+    if (rank := model.ranks.get(job[-1])) is not None:
+        scores += rank
     sizes = range(min(len(job), 4), 0, -1)
     runs = (job[at : at + size] for size in sizes for at in range(len(job) - size, -1, -1))
-    if run := next(filter(model.common.__contains__, runs), None):
-        bonus = WHOLE_TITLE_BONUS if split == [[*run]] else COMMON_TITLE_BONUS[min(len(run), 3)]
-        scores[model.common[run]] += bonus
+    for run in runs:
+        if (group := model.common.get(" ".join(run))) is not None:
+            is_whole = run == job and len(split) == 1
+            scores[group] += WHOLE_TITLE_BONUS if is_whole else COMMON_TITLE_BONUS[min(len(run), 3)]
+            break
     return scores
 
 

@@ -5,6 +5,7 @@ import re
 from jobcache.enrich.coding.mentions import Entry, Mention, Sentence
 
 LIST_GAP = 7  # characters between two skills of one list, as in "Python, and Go"
+MAX_ITEM_LENGTH = 60  # of a line that asks for a skill by naming it under "Requirements"
 
 _LEAD_IN = re.compile(r"(?:\b(?:in|with|using|of|as|like|mit|met|van|en|avec|con|de|com|z|med) |[(/:] ?)$")
 _JOB_WORD = re.compile(r"[ -](?:develop|engineer|programm|experience|skills|entwick|kenntnis|is an? )", re.I)
@@ -19,22 +20,27 @@ def skills_in(text: str, sentences: list[Sentence], employer: str = "") -> dict[
     found: dict[Entry, str] = {}
     own_name = employer.casefold()
     for sentence in sentences:
-        mentions, cues = sentence.skills, sentence.cues
-        is_asked = bool(sentence.levels) or "asks" in cues or "experience" in cues
-        if not mentions or ("notice" in cues and not is_asked):
+        if not (mentions := sentence.skills):
             continue
+        cues = sentence.cues
+        is_asked = bool(sentence.levels) or "asks" in cues or "experience" in cues
+        if "notice" in cues and not is_asked:
+            continue
+        is_about_employer = not is_asked and ("about" in cues or sentence.section == "employer")
+        is_item = sentence.end - sentence.start <= MAX_ITEM_LENGTH
+        is_needed = is_asked or (sentence.section == "profile" and is_item)
         for index, (start, end, entry) in enumerate(mentions):
             if entry in found:
                 continue
             if entry.kind == "everyday":
-                if "notice" in cues or not (is_asked or _is_in_a_list(mentions, index)):
+                if "notice" in cues or not (is_needed or _is_in_a_list(mentions, index)):
                     continue
             elif entry.kind == "cased" and not _is_meant(text, sentence, index, is_asked):
                 continue
             written = text[start:end]
             # A field of work, unlike a tool, also describes employers and their teams.
             is_field = entry.kind == "everyday" or entry.name.partition(" ")[2].islower()
-            if is_field and (_TEAM.match(text, end) or ("about" in cues and not is_asked)):
+            if is_field and (_TEAM.match(text, end) or is_about_employer):
                 continue
             if not (written.casefold() in own_name and _is_employer(text, start, end, own_name)):
                 found[entry] = written

@@ -5,19 +5,19 @@ Runs of letters carry compounds ("Intensivkrankenpfleger"), endings and words th
 
 import math
 import re
-import tomllib
-from functools import cache
 from importlib.resources import files
 from itertools import pairwise
 from zlib import crc32
 
 from jobcache.enrich.words import bare_title, words
-from jobcache.kit.vocabulary import expand
+from jobcache.kit.vocabulary import expand, word_files
 
 BUCKETS = 1 << 26  # features are hashed, so the weights hold no label's text
 ASIDE_WEIGHT = 0.45  # of the team or field that follows the job: "Data Analyst, Payments"
 
-_PARTS = re.compile(r"[,|()\[\]:;]|\s[-–—/@]+|[-–—/]+\s")
+# After "Assistant to" or "PhD on" comes somebody else's job, a topic or the employer.
+_PARTS = re.compile(r"[,|()\[\]:;]|\s[-–—/@]+|[-–—/]+\s| (?:to|at|on|bij|bei|chez|presso) ")
+_GENDER = re.compile(r"(?<=\w{4})(?:(?<=er|or|nt|st|ut|ur|at)in|(?<=eu)(?:r|se)|[aeo])\b")
 # Words that say nothing of the kind of work.
 _NOISE = frozenset(
     words("""
@@ -61,11 +61,17 @@ def terms(title: list[list[str]]) -> dict[str, float]:
     return found
 
 
-@cache
 def common_titles() -> list[tuple[str, str]]:
-    """Each title in `common_titles.toml`, with its code."""
-    lists = tomllib.loads(files(__package__).joinpath("common_titles.toml").read_text("utf-8")).values()
-    return [(title, code) for codes in lists for code, entry in codes.items() for title in expand(entry)]
+    """Each title in `common_titles/`, with its code. The English ones come last, as they settle a tie."""
+    lists = word_files(files(__package__) / "common_titles")
+    lists["en"] = lists.pop("en")
+    entries = (entry for codes in lists.values() for entry in codes.items())
+    return [(title, code) for code, entry in entries for title in expand(entry)]
+
+
+def genderless(job: list[str]) -> str:
+    """A job's words, without the endings that tell "Verkäufer" from "Verkäuferin"."""
+    return _GENDER.sub("", " ".join(job))
 
 
 def features(term: str) -> tuple[list[int], list[float]]:

@@ -30,6 +30,12 @@ _RANKS = {"associate": "associate", "assistant": "assistant", "asst": "assistant
 _OPTIONAL_LEVEL = re.compile(
     r"\((?:senior|sr|junior|jr|lead)\.?\) ?\w", re.IGNORECASE
 )  # "(Senior) Consultant"
+_ABBREVIATIONS = {
+    "bi": "business intelligence",
+    "coord": "coordinator", "dev": "developer", "engr": "engineer", "hr": "human resources",
+    "lab": "laboratory", "mgr": "manager", "ml": "machine learning", "ops": "operations",
+    "qa": "quality assurance", "rep": "representative", "rn": "registered nurse",
+}  # fmt: skip
 _GRADES = {"i": "1", "ii": "2", "iii": "3", "iv": "4", "v": "5"}
 
 
@@ -146,7 +152,7 @@ def _title(title: str, employer: str) -> tuple[tuple[str, ...], tuple[str, ...]]
         ):
             levels.add(level)
         elif word not in _TITLE_FILLER:
-            kept.append(word)
+            kept += _ABBREVIATIONS.get(word, word).split()
     if not levels or _OPTIONAL_LEVEL.search(title):
         levels.add(NO_LEVEL)
     return tuple(dict.fromkeys(kept or words(title))), tuple(sorted(levels))
