@@ -29,7 +29,8 @@ _ACCENTS = re.compile(r"[\u0300-\u036f'’]")
 _WORD = re.compile(r"[^\W_]+[+#]*")
 _TITLE_NOISE = re.compile(
     r"""\b[mfwhvdx](\s?[/|]\s?[mfwhvdx]){1,3}\b | \ball\ genders?\b | [*:/_]-?in\b | \bfull[-\ ]time\b
-    | (?<=\w\w\w) [(/·] -? (?:[ae]|[eè]re|[nls]e|euse|t?rice|ve|in|ka|czka|ster) \b (?![-']) \)?  # "Chargé(e)", "Cuoco/a"
+    # A feminine ending: "Chargé(e)", "Cuoco/a"
+    | (?<=\w\w\w) [(/·] -? (?:[ae]|[eè]re|[nls]e|euse|t?rice|ve|in|ka|czka|ster) \b (?![-']) \)?
     | \b\d[-–\d.,\ ]{0,12}(%|(fte|h|hrs|hours|uur|u|std)\b)  # the workload
     | (\b(job|req)\ ?id|(\b(jo|job|req)\ ?)?\#)\W{0,3}\w*\d\w*""",
     re.VERBOSE | re.IGNORECASE,

@@ -116,6 +116,8 @@ def test_the_text_counts_where_it_states_the_job_s_own_level():
         ("React quickly to alarms. Polish the floors. Spark joy.", ""),
         ("Swift Couriers raised a Series C for R&D in Spring 2026.", ""),
         ("We process your personal data under the GDPR.", ""),
+        ("Since 1990 we have led the market in wound care.", ""),
+        ("We count on you for wound care.", "Wound care"),
         ("We offer free first aid courses.", ""),
         ("A valid Class C driver's license and a security clearance.", "Driving licence"),
         ("See example.net for more.", ""),

@@ -65,7 +65,7 @@ class _Model:
 
 
 def _ranks(common: Mapping[str, int], codes: list[str]) -> dict[str, Scores]:
-    """For a word that ends many titles, such as "technician", the bonus for the major groups that it means."""
+    """For a word that ends many titles, such as "technician", a bonus for its major groups."""
     majors: dict[str, list[str]] = defaultdict(list)
     for title, group in common.items():
         majors[title.rpartition(" ")[2]].append(codes[group][0])

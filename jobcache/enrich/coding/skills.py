@@ -9,6 +9,8 @@ MAX_ITEM_LENGTH = 60  # of a line that asks for a skill by naming it under "Requ
 
 _LEAD_IN = re.compile(r"(?:\b(?:in|with|using|of|as|like|mit|met|van|en|avec|con|de|com|z|med) |[(/:] ?)$")
 _JOB_WORD = re.compile(r"[ -](?:develop|engineer|programm|experience|skills|entwick|kenntnis|is an? )", re.I)
+_WE = re.compile(r"\b(?:[Ww](?:e|ij|ir)|[Nn]ous|Our|Onze|Unsere?)\b")
+_YOU = re.compile(r"\b(?:your?|je|jij|du|sie|vous|candidates?|someone)\b", re.I)
 _TEAM = re.compile(r" (?:team|department|group|company|engineer|developer|designer|professional)s?\b", re.I)
 # "R&D", "C-level", "Go-to-market", "Swift Parcels", "Spring 2027"
 _BEGINS_A_NAME = re.compile(r"[&'’]| & [A-Z]\b|-[a-zA-Z]| [A-Z][a-z]| 20\d\d|\.[A-Za-z]\b")
@@ -26,7 +28,6 @@ def skills_in(text: str, sentences: list[Sentence], employer: str = "") -> dict[
         is_asked = bool(sentence.levels) or "asks" in cues or "experience" in cues
         if "notice" in cues and not is_asked:
             continue
-        is_about_employer = not is_asked and ("about" in cues or sentence.section == "employer")
         is_item = sentence.end - sentence.start <= MAX_ITEM_LENGTH
         is_needed = is_asked or (sentence.section == "profile" and is_item)
         for index, (start, end, entry) in enumerate(mentions):
@@ -40,11 +41,19 @@ def skills_in(text: str, sentences: list[Sentence], employer: str = "") -> dict[
             written = text[start:end]
             # A field of work, unlike a tool, also describes employers and their teams.
             is_field = entry.kind == "everyday" or entry.name.partition(" ")[2].islower()
-            if is_field and (_TEAM.match(text, end) or is_about_employer):
+            if is_field and (_TEAM.match(text, end) or (not is_asked and _is_about_employer(text, sentence))):
                 continue
             if not (written.casefold() in own_name and _is_employer(text, start, end, own_name)):
                 found[entry] = written
     return found
+
+
+def _is_about_employer(text: str, sentence: Sentence) -> bool:
+    """Whether a sentence describes the employer, rather than the job or whoever reads the ad."""
+    if "about" in sentence.cues or sentence.section == "employer":
+        return True
+    bounds = sentence.start, sentence.end
+    return bool(_WE.search(text, *bounds)) and not _YOU.search(text, *bounds)
 
 
 def _is_in_a_list(mentions: list[Mention], index: int) -> bool:
