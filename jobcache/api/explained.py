@@ -1,5 +1,6 @@
 """An ad's explanation as frames, and as it shows in Jupyter."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any
@@ -24,7 +25,7 @@ class Explained:
     @property
     def cells(self) -> pl.DataFrame:
         """Each field's value, the vote behind it, and where in the source it was found."""
-        return _frame([cell | {"evidence": _cited(cell["evidence"])} for cell in self.record.cells])
+        return _frame([{**cell, "evidence": _cited(cell["evidence"])} for cell in self.record.cells])
 
     @property
     def history(self) -> pl.DataFrame:
@@ -74,17 +75,13 @@ def _cited(refs: list[Record]) -> str:
     return "; ".join(ref.get("locator") or ref.get("quote") or ref.get("url") or ref["kind"] for ref in refs)
 
 
-def _frame(rows: list[Record]) -> pl.DataFrame:
+def _frame(rows: Sequence[Mapping[str, Any]]) -> pl.DataFrame:
     def plain(name: str, value: Any) -> Any:
         if value is None:
             return None
-        return (
-            datetime.fromtimestamp(value, UTC)
-            if name in _TIMES
-            else str(value)
-            if name in _ANY_TYPE
-            else value
-        )
+        if name in _TIMES:
+            return datetime.fromtimestamp(value, UTC)
+        return str(value) if name in _ANY_TYPE else value
 
     return pl.DataFrame(
         [{name: plain(name, value) for name, value in row.items()} for row in rows], infer_schema_length=None

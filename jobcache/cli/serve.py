@@ -13,7 +13,7 @@ from jobcache.cli import store_option
 if TYPE_CHECKING:
     from jobcache.broker import Broker
 
-TIDY_SECONDS = 3600
+MAINTAIN_SECONDS = 3600
 _PEM = click.Path(exists=True, dir_okay=False, path_type=Path)
 
 
@@ -96,7 +96,7 @@ def command(
         gc.freeze()
         gc.set_threshold(200_000)
         stopped = threading.Event()
-        threading.Thread(target=_keep_tidy, args=(broker, stopped), daemon=True).start()
+        threading.Thread(target=_maintain_hourly, args=(broker, stopped), daemon=True).start()
         click.echo(f"Serving {opened.name} at {here}")
         try:
             uvicorn.Server(config).run([listener])
@@ -106,10 +106,10 @@ def command(
             stopped.set()
 
 
-def _keep_tidy(broker: Broker, stopped: threading.Event) -> None:
+def _maintain_hourly(broker: Broker, stopped: threading.Event) -> None:
     while not stopped.is_set():
         try:
             broker.maintain(if_due=True)
         except Exception:
             logging.getLogger(__name__).exception("Retention failed, and will be tried again in an hour.")
-        stopped.wait(TIDY_SECONDS)
+        stopped.wait(MAINTAIN_SECONDS)

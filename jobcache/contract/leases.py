@@ -1,6 +1,6 @@
 """What a device and the broker say to each other."""
 
-from typing import Annotated, Literal, Protocol
+from typing import Annotated, Literal, Protocol, get_args
 
 from pydantic import Field, JsonValue, StringConstraints
 
@@ -12,7 +12,7 @@ from jobcache.contract.version import SCHEMA_VERSION, VERSION
 
 type TaskClass = Literal["discover", "observe", "embed", "annotate", "match"]
 
-TASK_CLASSES: tuple[TaskClass, ...] = ("discover", "observe", "embed", "annotate", "match")
+TASK_CLASSES: tuple[TaskClass, ...] = get_args(TaskClass.__value__)
 MAX_BATCH = 500
 MAX_EVIDENCE_BYTES = 16 * 2**20
 SAVED_PAGE = "x-jobcache-saved"  # marks a Response whose real time of fetching is unknown

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection
 
-from jobcache.broker.ads.entries import lines_of, read_entries
+from jobcache.broker.ads.entries import ListBody, lines_of, read_entries
 from jobcache.broker.ads.listing import Listing
 from jobcache.broker.ads.moves import ids_in
 from jobcache.broker.state.handler import SUPPORTING, Admitted, Claim, DueTask, TaskHandler, digest_of
@@ -29,7 +29,7 @@ from jobcache.contract import (
     public_url,
     sha256,
 )
-from jobcache.store.rows import Record, by_key, put, update_in
+from jobcache.store.rows import by_key, put, update_in
 from jobcache.store.tables import LaneRow, SourceRow, TaskRow, VoteRow, lanes, sources, tasks
 from jobcache.store.texts import text_id
 
@@ -64,7 +64,7 @@ class DiscoverHandler(TaskHandler):
         if task.input["depth"] >= MAX_DELEGATES:
             return TaskError(code="not_found", message="Each page only points to another.", retryable=False)
         try:
-            body: Record = {
+            body: ListBody = {
                 "delegate": public_url(found.delegate.url),
                 "adapter_id": found.delegate.adapter_id,
             }
@@ -72,7 +72,9 @@ class DiscoverHandler(TaskHandler):
         except BadInput as error:
             raise Refused("wrong_url", str(error)) from None
         same = digest_of([normalize_url(body["delegate"]), body["adapter_id"], *sorted(more)])
-        return Claim("list", body | ({"more": more} if more else {}), repeat_key=same)
+        if more:
+            body["more"] = more
+        return Claim("list", body, repeat_key=same)
 
     def digest(self, task: TaskRow, claim: Claim, adapter_id: str, votes: list[VoteRow]) -> str:
         """Devices that list the same URLs agree, even where the source's noise spoils their fingerprints."""
@@ -94,7 +96,7 @@ class DiscoverHandler(TaskHandler):
                 continue
             source = next(iter(by_key(tx.db, sources, [task.source_id]).values()))
             # An unchanged list's own text was not kept, so take that of the vote it confirms.
-            former = task.input.get("standing", {})
+            former: ListBody = task.input.get("standing", {})
             body = _seconded(each) if each.changed else former
             task.input = task.input | {"standing": body}
             if each.changed:
@@ -159,7 +161,7 @@ def _list_claim(found: Discovery, spec: AdapterSpec, source: str) -> Claim:
     text, urls = "\n".join(lines.values()), sorted(lines)
     key, complete = text_id(text), found.complete and not refused
     members = digest_of([sha256("\n".join(urls)), complete, found.ttl_seconds])
-    body = {"urls": key, "complete": complete, "note": note, "ttl_seconds": found.ttl_seconds}
+    body: ListBody = {"urls": key, "complete": complete, "note": note, "ttl_seconds": found.ttl_seconds}
     if not any(found.fingerprints) and not any(found.job_ids):
         return Claim("list", body, {key: text}, repeat_key=members)
     same = digest_of([members, sha256("\n".join([lines[url].partition("\t")[2] for url in urls]))])
@@ -167,9 +169,9 @@ def _list_claim(found: Discovery, spec: AdapterSpec, source: str) -> Claim:
     return Claim("list", body | {"members": members[:24]}, {key: text}, repeat_key=same)
 
 
-def _seconded(admitted: Admitted) -> Record:
+def _seconded(admitted: Admitted) -> ListBody:
     """The list that won. It names its other voters' lists, as only what they all say of an entry counts."""
-    body: Record = admitted.claim
+    body: ListBody = admitted.claim
     last = max((vote.round or 0 for vote in admitted.votes), default=0)
     agreeing = [vote for vote in admitted.votes if vote.round == last and vote.state in SUPPORTING]
     others = {vote.claim.get("urls") for vote in agreeing} - {body.get("urls"), None}
@@ -183,7 +185,9 @@ def _stop_delegates(tx: Transaction, task: TaskRow) -> None:
     update_in(tx.db, tasks.c.task_id, task_ids, listed=False, **forgotten)
 
 
-def _take_list(tx: Transaction, source: SourceRow, admitted: Admitted, body: Record, former: Record) -> None:
+def _take_list(
+    tx: Transaction, source: SourceRow, admitted: Admitted, body: ListBody, former: ListBody
+) -> None:
     task = admitted.task
     lane = by_key(tx.db, lanes, [task.lane_id])[task.lane_id]
     if not (spec := tx.specs.get(lane.adapter_id)):

@@ -7,14 +7,14 @@ it has one. So a run that is killed between the list and the ad can't hide a cha
 
 from collections.abc import Iterable
 from itertools import zip_longest
-from typing import NamedTuple
+from typing import NamedTuple, TypedDict
 
 from sqlalchemy import select
 
 from jobcache.broker.state.handler import read_as
 from jobcache.broker.state.transaction import Transaction
 from jobcache.contract import VERSION, AdapterSpec, BadInput, Discovery, normalize_url, public_url
-from jobcache.store.rows import Record, read
+from jobcache.store.rows import read
 from jobcache.store.tables import LaneRow, tasks
 from jobcache.store.texts import read_texts
 from jobcache.trust.policy import DAY
@@ -27,6 +27,20 @@ class Entry(NamedTuple):
 
     fingerprint: str = ""
     job_id: str = ""
+
+
+class ListBody(TypedDict, total=False):
+    """What a discover vote claims: either a list of ads, or another address to read in its place."""
+
+    urls: str  # the id of the text that holds the list, with a line for each ad
+    complete: bool
+    note: str | None
+    ttl_seconds: float | None
+    members: str  # a digest of the URLs without their fingerprints
+    seconded: list[str]  # the text ids of the lists that agreed with it
+    delegate: str
+    adapter_id: str  # the delegate's
+    more: list[str]  # further boards that the page leads to
 
 
 def lines_of(found: Discovery, spec: AdapterSpec, source: str) -> tuple[dict[str, str], int]:
@@ -46,7 +60,7 @@ def lines_of(found: Discovery, spec: AdapterSpec, source: str) -> tuple[dict[str
     return lines, refused
 
 
-def read_entries(tx: Transaction, body: Record) -> dict[str, str]:
+def read_entries(tx: Transaction, body: ListBody) -> dict[str, str]:
     """An admitted list by URL; `entry_of` reads each value. What its voters disagree on is left out."""
     text_ids = [body["urls"], *body.get("seconded", ())] if "urls" in body else []
     first, *others = [_split(text) for text in read_texts(tx.db, text_ids).values()] or [{}]

@@ -1,7 +1,7 @@
 """Why an ad's cells are what they are: their votes, evidence and history."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypedDict
 
 from jobcache.broker.ads.cells import IMPORT, Step, steps_of
 from jobcache.broker.state.queue import observe_task_id
@@ -12,7 +12,7 @@ from jobcache.contract import FIELDS, BadInput, ids
 from jobcache.store.ads import LONG_FIELDS, Ad, current_id, current_tasks, read_ads
 from jobcache.store.history import log
 from jobcache.store.rows import Record, by_key
-from jobcache.store.tables import Failure, TaskRow, tasks
+from jobcache.store.tables import Failure, TaskRow, VoteRow, tasks
 from jobcache.store.texts import read_texts
 from jobcache.trust.policy import DAY
 
@@ -20,6 +20,32 @@ _VOTE_COLUMNS = (
     "vote_id", "device_id", "cohort", "adapter_id", "adapter_version", "cast_at", "answer", "digest", "state",
     "round", "reason", "left_out_by",
 )  # fmt: skip
+
+
+class ExplainedCell(TypedDict):
+    """A current cell, and the vote that set it. A cell that no vote set has None in the vote's members."""
+
+    field: str
+    kind: str
+    value: Any
+    rung: str
+    since: float | None
+    vote_id: str | None
+    device_id: str | None
+    adapter_id: str | None
+    reason: str | None
+    evidence: list[Record]  # as the Observation's `evidence_refs`
+
+
+class CellChange(TypedDict):
+    """One change of one field, and the vote that made it."""
+
+    at: float | None
+    field: str
+    before: Any
+    after: Any
+    vote_id: str
+    device_id: str
 
 
 @dataclass(frozen=True)
@@ -34,9 +60,9 @@ class Explanation:
     due_at: float | None
     risk: float | None
     error: Failure | None  # the last failure, if it has not been read since
-    cells: list[Record]  # field, kind, value, rung, since, vote_id, device_id, adapter_id, reason, evidence
-    history: list[Record]  # at, field, before, after, vote_id, device_id
-    votes: list[Record]
+    cells: list[ExplainedCell]
+    history: list[CellChange]
+    votes: list[Record]  # some columns of each VoteRow
 
 
 def explain(tx: Transaction, ad_id_or_url: str) -> Explanation:
@@ -52,6 +78,12 @@ def explain(tx: Transaction, ad_id_or_url: str) -> Explanation:
         return bodies.get(value) if name in LONG_FIELDS else value
 
     cells = [_cell(name, ad, steps) for name in FIELDS if name in ad.values | ad.cells.blanks] if ad else []
+    for cell in cells:
+        cell["value"] = spelled(cell["field"], cell["value"])
+    history = _history(steps)
+    for change in history:
+        change["before"] = spelled(change["field"], change["before"])
+        change["after"] = spelled(change["field"], change["after"])
     state = trust_of(task)
     gone = steps[-1].state.gone if steps else None
     return Explanation(
@@ -63,11 +95,8 @@ def explain(tx: Transaction, ad_id_or_url: str) -> Explanation:
         due_at=task.due_at,
         risk=state.risk if state.value else None,
         error=task.error,
-        cells=[cell | {"value": spelled(cell["field"], cell["value"])} for cell in cells],
-        history=[
-            change | {side: spelled(change["field"], change[side]) for side in ("before", "after")}
-            for change in _history(steps)
-        ],
+        cells=cells,
+        history=history,
         votes=[{name: getattr(vote, name) for name in _VOTE_COLUMNS} for vote in votes],
     )
 
@@ -90,32 +119,46 @@ def _find(tx: Transaction, ad_id_or_url: str) -> tuple[TaskRow, Ad | None]:
     raise BadInput(f"This store has no ad {ad_id_or_url!r}. Give an ad_id from `ads()`, or an ad's URL.")
 
 
-def _cell(name: str, ad: Ad, steps: list[Step]) -> Record:
+def _cell(name: str, ad: Ad, steps: list[Step]) -> ExplainedCell:
     value = ad.values.get(name)
-    rung = "ad" if name in ad.row.cells or value is None else "role"
-    cell = {"field": name, "kind": ad.cells.blanks.get(name, "value"), "value": value, "rung": rung}
     setter = next((step for step in reversed(steps) if name in step.changed), None)
-    if setter is None or setter.state.cells.values.get(name) != value:
-        unvoted = dict.fromkeys(("since", "vote_id", "device_id", "adapter_id"))
-        return cell | unvoted | {"reason": "filled in by its role or by enrichment", "evidence": []}
-    vote = setter.vote
+    vote = setter.vote if setter and setter.state.cells.values.get(name) == value else None
+    return ExplainedCell(
+        field=name,
+        kind=ad.cells.blanks.get(name, "value"),
+        value=value,
+        rung="ad" if name in ad.row.cells or value is None else "role",
+        since=vote.decided_at if vote else None,
+        vote_id=vote.vote_id if vote else None,
+        device_id=vote.device_id if vote else None,
+        adapter_id=vote.adapter_id if vote else None,
+        reason=vote.reason if vote else "filled in by its role or by enrichment",
+        evidence=_evidence(name, vote) if vote else [],
+    )
+
+
+def _evidence(name: str, vote: VoteRow) -> list[Record]:
     if vote.adapter_id == IMPORT:
-        evidence = [{"kind": IMPORT, "locator": vote.reason}]
-    else:
-        cited = vote.evidence["cited"].get(name, ())
-        evidence = [ref for ref in vote.evidence["observation"]["evidence_refs"] if ref["id"] in cited]
-    voted = {key: getattr(vote, key) for key in ("vote_id", "device_id", "adapter_id", "reason")}
-    return cell | {"since": vote.decided_at} | voted | {"evidence": evidence}
+        return [{"kind": IMPORT, "locator": vote.reason}]
+    cited = vote.evidence["cited"].get(name, ())
+    return [ref for ref in vote.evidence["observation"]["evidence_refs"] if ref["id"] in cited]
 
 
-def _history(steps: list[Step]) -> list[Record]:
-    changes: list[Record] = []
+def _history(steps: list[Step]) -> list[CellChange]:
+    changes = []
     before: dict[str, Any] = {}
     for step in steps:
         after, vote = step.state.cells.values | {"status": step.state.gone or "open"}, step.vote
-        for name in step.changed:
-            change = {"field": name, "before": before.get(name), "after": after.get(name)}
-            by = {"vote_id": vote.vote_id, "device_id": vote.device_id}
-            changes.append({"at": vote.decided_at} | change | by)
+        changes += [
+            CellChange(
+                at=vote.decided_at,
+                field=name,
+                before=before.get(name),
+                after=after.get(name),
+                vote_id=vote.vote_id,
+                device_id=vote.device_id,
+            )
+            for name in step.changed
+        ]
         before = after
     return changes

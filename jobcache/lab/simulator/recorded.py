@@ -40,7 +40,7 @@ def _read(tx: Transaction) -> tuple[list[Recorded], dict[str, str]]:
     decided = select(*columns).where(votes.c.round.is_not(None), votes.c.left_out_by.is_(None))
     rows = tx.db.execute(decided.order_by(votes.c.task_id, votes.c.round)).all()
     admitted = {(row.task_id, row.round): row.digest for row in rows if row.state == "admitted"}
-    habits = _habits(tx, {task for task, _ in admitted})
+    facts = _task_facts(tx, {task for task, _ in admitted})
     served: dict[str, str] = {}
     before: dict[tuple[str, int], str | None] = {}
     for (task, number), digest in admitted.items():
@@ -48,8 +48,8 @@ def _read(tx: Transaction) -> tuple[list[Recorded], dict[str, str]]:
 
     recorded = list(_confirmations(tx, members))
     for row in rows:
-        if (row.task_id, row.round) in admitted and row.task_id in habits:
-            task_class, one_shot, chance = habits[row.task_id]
+        if (row.task_id, row.round) in admitted and row.task_id in facts:
+            task_class, one_shot, chance = facts[row.task_id]
             cell = trust.TaskTrust(one_shot, before[row.task_id, row.round], chance, row.cast_at)
             scope = trust.Scope(task_class, row.adapter_id, row.adapter_version)
             name = f"{row.task_id} round {row.round}"
@@ -58,7 +58,7 @@ def _read(tx: Transaction) -> tuple[list[Recorded], dict[str, str]]:
     return sorted(recorded, key=lambda vote: vote.at), expected
 
 
-def _habits(tx: Transaction, task_ids: set[str]) -> dict[str, tuple[str, bool, float]]:
+def _task_facts(tx: Transaction, task_ids: set[str]) -> dict[str, tuple[str, bool, float]]:
     """Each task's class, whether it is one-shot, and its chance of changing from one reading to the next."""
     rows = by_key(tx.db, tasks, task_ids)
     homes = by_key(tx.db, lanes, {task.lane_id for task in rows.values()})

@@ -15,8 +15,7 @@ from jobcache.contract.display import html_table
 from jobcache.contract.urls import split_secret
 from jobcache.device.env import open_env
 from jobcache.device.net.network import NetworkTransport
-from jobcache.kit import registry
-from jobcache.kit import testing as conformance
+from jobcache.kit import registry, testing
 from jobcache.kit.html import select
 from jobcache.kit.recording import Recorded, Recorder, Recording, Replay
 from jobcache.kit.registry import Named
@@ -129,10 +128,10 @@ class Workbench:
             fixture.accept(chosen)
         return Saved(fixture, result, differing, accept, Origin.of(transport))
 
-    def check(self, adapter: Named) -> conformance.Conformance:
+    def check(self, adapter: Named) -> testing.Conformance:
         """Try the contract's acceptance list on the adapter's fixtures. The result is true if all holds."""
         chosen = registry.load(adapter)
-        return conformance.check(chosen, self._fixtures_of(chosen))
+        return testing.check(chosen, self._fixtures_of(chosen))
 
     def compare(self, new: Named, old: Named | None = None) -> comparison.Comparison:
         """What changes across all fixtures. Without `old`, what they expect stands for the old version."""
