@@ -1,4 +1,5 @@
 import json
+from concurrent.futures import ThreadPoolExecutor, wait
 from datetime import UTC, date, datetime
 from xml.etree import ElementTree
 
@@ -9,6 +10,7 @@ from jobcache.broker import Selection
 from jobcache.broker.voting.rollback import roll_back
 from jobcache.cli import main
 from jobcache.contract import BadInput
+from jobcache.store import StoreUnavailable, locks
 from tests.enrich.ads import ad
 from tests.inbox import webhook
 
@@ -33,6 +35,24 @@ def test_each_role_is_reported_once_whatever_becomes_of_its_ads(site):
     site.edit(2, language="de")
     site.collect()
     assert reported(site) == []
+
+
+def test_two_runs_at_once_report_a_role_once(site, monkeypatch):
+    site.publish(ad())
+    site.cache.searches.save("data", "data engineer")
+
+    def other_run():
+        with site.new_cache().searches.alerts() as (alert,):
+            return alert.roles.height
+
+    with ThreadPoolExecutor() as pool, site.cache.searches.alerts() as (first,):
+        with monkeypatch.context() as patched, pytest.raises(StoreUnavailable, match="another run"):
+            patched.setattr(locks, "WAIT_SECONDS", 0.05)
+            other_run()
+        second = pool.submit(other_run)
+        site.collect()  # the lock keeps no writer out
+        assert not wait([second], 0.3).done
+    assert (first.roles.height, second.result()) == (1, 0)
 
 
 def test_a_correction_and_what_matched_before_are_no_news(local):

@@ -4,7 +4,7 @@ import re
 import time
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
@@ -21,6 +21,7 @@ from jobcache.query.search.words import parse_query
 from jobcache.query.snapshot import Snapshot
 from jobcache.query.texts import with_texts
 from jobcache.store.history import log
+from jobcache.store.locks import one_at_a_time
 from jobcache.store.rows import delete_in, insert_new, put, read, read_all, row_of, update_in
 from jobcache.store.tables import AlertRow, SavedSearchRow, ad_aliases, alerts, saved_searches, tasks
 
@@ -113,12 +114,14 @@ class SavedSearches:
     def alerts(self, *names: str, mark: bool = True) -> Iterator[list[Alert]]:
         """The alert of each named search, or of all. The roles count as seen only if the block ends well.
 
-        With `mark=False` they never do.
+        With `mark=False` they never do. Otherwise a store has one such block at a time, so that two runs
+        can't both report a role: the second waits for up to a minute.
         """
-        found = [self._alert(row) for row in self._rows(names)]
-        yield [replace(alert, roles=with_texts(self._store, alert.roles)) for alert in found]
-        if mark:
-            self._store.write(partial(self._mark, found, reported=True), revises=False)
+        with one_at_a_time(self._store, "alerts") if mark else nullcontext():
+            found = [self._alert(row) for row in self._rows(names)]
+            yield [replace(alert, roles=with_texts(self._store, alert.roles)) for alert in found]
+            if mark:
+                self._store.write(partial(self._mark, found, reported=True), revises=False)
 
     def __repr__(self) -> str:
         return repr(self.to_frame())
