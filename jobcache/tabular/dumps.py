@@ -54,6 +54,7 @@ COLUMNS = [
 ]
 
 _BATCH_ROWS = 2_000
+_DECIMAL = re.compile(r"\d+\.\d*[1-9]")
 _ESCAPED_FORMULA = re.compile(f"'(?:{FORMULA_START})")
 
 
@@ -94,7 +95,7 @@ def _of_file(path: Path) -> Iterator[DumpRow]:
         except pyarrow.ArrowException as error:
             raise BadInput(f"{path} can't be read: {error}") from None
     elif kind in WORKBOOKS:
-        yield from _of_delimited(io.StringIO(text_of(path, COLUMNS)), str(path))
+        yield from _of_delimited(io.StringIO(text_of(path, COLUMNS)), str(path), is_workbook=True)
     else:
         opener: Any = gzip.open if path.suffix.lower() == ".gz" else open
         with opener(path, "rt", encoding="utf-8-sig") as file:
@@ -126,7 +127,7 @@ def _of_json(file: TextIO) -> Iterator[DumpRow]:
                 yield layout_of(tuple(cells)).row(number, cells)
 
 
-def _of_delimited(file: TextIO, label: str) -> Iterator[DumpRow]:
+def _of_delimited(file: TextIO, label: str, *, is_workbook: bool = False) -> Iterator[DumpRow]:
     start = file.read(MAX_CELL_LENGTH // 10)
     if not (header := find_header(start, COLUMNS)):
         raise BadInput(
@@ -156,7 +157,9 @@ def _of_delimited(file: TextIO, label: str) -> Iterator[DumpRow]:
         ):
             continue
         cells = (cell[1:] if _ESCAPED_FORMULA.match(cell) else cell for cell in row)
-        read = layout.row(number, dict(zip(headings, cells, strict=False)), from_csv=True)
+        read = layout.row(number, dict(zip(headings, cells, strict=False)), from_csv=not is_workbook)
+        if is_workbook or layout.is_from_a_program:
+            read.cells.update(_numbers(read.cells))
         if any(cell.strip() for cell in row[len(headings) :]):
             read = read._replace(
                 fault=f"it has {len(row)} cells under {len(headings)} headings. Check its quotes."
@@ -168,6 +171,12 @@ def _of_delimited(file: TextIO, label: str) -> Iterator[DumpRow]:
         yield read
 
 
+def _numbers(cells: Mapping[str, Any]) -> dict[str, float]:
+    """The pay that is spelled as programs spell it. A person's 15.125 is more likely to mean thousands."""
+    pay = {name: cells.get(name) or "" for name in ("salary_min", "salary_max")}
+    return {name: float(text) for name, text in pay.items() if _DECIMAL.fullmatch(text)}
+
+
 class _Layout:
     """Which heading holds each of our columns, and the habits of the tool that wrote them."""
 
@@ -175,6 +184,7 @@ class _Layout:
         self._all = headings
         self.headings = find_columns(headings, COLUMNS)
         self._is_jobspy = {"site", "job_url"} <= {*headings}
+        self.is_from_a_program = self._is_jobspy or "ats_type" in headings
         if "ats_type" in headings:  # ats-scrapers puts the continent there
             self.headings.pop("region", None)
 

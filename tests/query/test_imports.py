@@ -34,7 +34,7 @@ def test_a_jobspy_frame_and_its_csv_give_the_same_ads(store_url, cache, tmp_path
         "job_url": ["https://indeed.example/viewjob?jk=1&utm_source=x", "https://linked.example/jobs/view/2"],
         "job_url_direct": ["https://acme.example/apply/1", None], "location": "Austin, TX, US",
         "date_posted": [date(2025, 4, 1), None], "job_type": ["fulltime, contract", None],
-        "interval": ["yearly", None], "min_amount": [90_000.0, None], "max_amount": [120_000.0, None],
+        "interval": ["yearly", None], "min_amount": [90_000.0, 15.125], "max_amount": [120_000.0, None],
         "currency": ["USD", None], "is_remote": [True, False], "emails": "ann@acme.example",
         "description": "**About us**\n\nYou will build our well\\-known pipelines in Python with the team.",
     })  # fmt: skip
@@ -162,9 +162,9 @@ def test_a_stray_quote_is_named_and_a_rolled_back_import_can_be_done_again(cache
 
 
 def test_a_workbook_keeps_its_dates_and_numbers(cache, tmp_path):
-    row = {"Date posted": date(2025, 3, 4), "Scraped at": date(2025, 4, 5), "Min amount": 18.5}
+    row = {"Date posted": date(2025, 3, 4), "Scraped at": date(2025, 4, 5), "Min amount": 18.751}
     table(row).write_excel(tmp_path / "jobs.xlsx", position="A3")
     assert cache.import_ads(tmp_path / "jobs.xlsx").new == 1
     assert cache.ads().select("posted_at", "first_seen", "salary_min").rows() == [
-        (date(2025, 3, 4), datetime(2025, 4, 5, tzinfo=UTC), 18.5)
+        (date(2025, 3, 4), datetime(2025, 4, 5, tzinfo=UTC), 18.75)
     ]
