@@ -69,11 +69,16 @@ def checked_cursor(db: Connection, given: Cursor) -> int:
         raise BadInput(
             f"The cursor {cursor} is ahead of this store. Is it from another, or was this one restored?"
         )
-    if 0 < cursor < (get_setting(db, "history") or {}).get("first_cursor", 0):
+    if 0 < cursor < last_deleted_cursor(db):
         raise BadInput(
             f"Changes after the cursor {cursor} were deleted, as `history_days` asks. Export all again."
         )
     return cursor
+
+
+def last_deleted_cursor(db: Connection) -> int:
+    """The cursor of the last change that retention has deleted, or 0."""
+    return int((get_setting(db, "history") or {}).get("first_cursor", 0))
 
 
 def _frame(rows: tuple[tuple[Any, ...], ...]) -> pl.DataFrame:

@@ -61,6 +61,10 @@ class Store:
         self._turn = threading.RLock()
         self._crowded_until = 0.0
         self._shard = str(random.randrange(_SHARDS))
+        self._open(create)
+
+    def _open(self, create: bool) -> None:
+        file = self._file_now()
         try:
             migrations.bring_up_to_date(self.engine, self.name, create)
         except DBAPIError as error:
@@ -69,6 +73,7 @@ class Store:
         except BadInput:
             self.close()
             raise
+        self._file = file
 
     @property
     def name(self) -> str:
@@ -78,6 +83,7 @@ class Store:
     @contextmanager
     def read(self) -> Iterator[Connection]:
         """One consistent snapshot. It blocks no writer, and no writer blocks it."""
+        self._follow_file()
         snapshot: dict[str, Any] = {"reading": True}
         if self.engine.dialect.name == "postgresql":
             snapshot |= {"isolation_level": "REPEATABLE READ", "postgresql_readonly": True}
@@ -94,6 +100,7 @@ class Store:
 
         `revises=False` says that it changes nothing that a frame shows.
         """
+        self._follow_file()
         tries = 0
         while True:
             try:
@@ -141,6 +148,18 @@ class Store:
 
     def __repr__(self) -> str:
         return f"Store({self.name!r})"
+
+    def _follow_file(self) -> None:
+        """Connect again if another file now has the store's name, as open connections keep the old one."""
+        if self._file_now() != self._file:
+            self.engine.dispose()
+            self._open(create=False)
+
+    def _file_now(self) -> int | None:
+        try:
+            return self.path.stat().st_ino if self.path else None
+        except OSError:
+            raise StoreUnavailable(f"The store {self.name} is gone.") from None
 
     def _take_turn(self, db: Connection) -> None:
         """After a conflict, wait for other processes' transactions to end, so that this one can't lose again.

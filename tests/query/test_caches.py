@@ -13,6 +13,7 @@ from polars.testing import assert_frame_equal
 
 from jobcache.query.folder import cache_folder
 from jobcache.query.snapshot import tables
+from jobcache.store import StoreUnavailable
 from tests.enrich.ads import ad
 
 
@@ -21,7 +22,7 @@ def folder(local):
     """The cache of a store whose ad 0 was a Baker when the cache was made, and is a Cook now."""
     local.publish(ad(title="Baker"), *(ad(number, description=f"Job {number}.") for number in range(45)))
     local.then = local.cache.changes()["at"][-1]
-    assert answers(local.cache, local) == (0, [], "Baker")
+    assert answers(local.cache, local) == (0, [], "Baker", [])
     local.edit(0, title="Cook")
     local.collect()
     return cache_folder(local.broker.store)
@@ -32,15 +33,16 @@ def answers(cache, site):
         cache.sql("select count(*) from ads where title = 'Cook'").item(),
         cache.search("cook")["title"].to_list(),
         cache.ads(["url", "title"], as_of=site.then).filter(url=site.url(0))["title"].item(),
+        cache.sql("select after from changes where field = 'title'")["after"].to_list()[:1],
     )
 
 
-RIGHT = (1, ["Cook"], "Baker")
+RIGHT = (1, ["Cook"], "Baker", ["Cook"])
 
 
 def in_a_process(site, setup):
     script = f"""
-        import jobcache, os, resource
+        import jobcache, os, resource, polars as pl
         cache = jobcache.open({str(site.broker.store.path)!r})
         {setup}
         print(cache.sql("select count(*) from ads where title = 'Cook'").item(), cache.search("cook").height)
@@ -101,6 +103,20 @@ def test_a_store_put_back_from_a_backup_is_not_answered_from_its_lost_future(loc
     local.edit(1, title="Clerk")
     local.collect()
     assert answers(local.cache, local) == answers(local.new_cache(), local) == RIGHT
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="an open file can't be deleted")
+def test_a_store_made_anew_at_the_same_path_is_read_by_those_who_had_the_old_one_open(local, folder):
+    path = local.broker.store.path
+    assert answers(local.cache, local) == RIGHT
+    for ending in "", "-wal", "-shm":
+        path.with_name(path.name + ending).unlink()
+    with pytest.raises(StoreUnavailable, match="is gone"):
+        local.cache.ads()
+    made = in_a_process(local, "cache.import_ads(pl.DataFrame({'url': 'a.example/1', 'title': 'Cook'}))")
+    assert made.stdout == "1 1\n"
+    assert local.cache.ads()["url"].to_list() == ["https://a.example/1"]
+    assert local.cache.search("cook").height == local.cache.sql("from changes").height == 1
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="it needs signals and limits")

@@ -162,6 +162,17 @@ def test_a_move_and_a_removed_source_leave_the_past_as_it_was(tmp_path):
             assert_frame_equal(cache.ads(as_of=then), ads_then)
 
 
+def test_a_follower_hears_of_a_closed_ad_that_is_deleted(local):
+    local.publish(ad(), ad("other"))
+    del local.pages[local.url(0)]
+    local.collect()
+    start = cursor(local)
+    local.configure(closed_ad_days=20)
+    local.pass_days(21)
+    local.broker.maintain()
+    assert local.feed(start) == [("corrected", "status", "closed", None)]
+
+
 def test_a_mended_adapter_corrects_the_entries_that_are_the_same_on_a_board_that_is_not(tmp_path):
     class Mended(Lever):
         spec = Lever().spec.model_copy(update={"version": "99"})
@@ -248,9 +259,11 @@ def test_retention_spares_history_unless_the_operator_says_otherwise(local):
     local.pass_days(31)
     assert local.broker.maintain()["votes"]
     assert local.cache.ads(as_of=then)["description"].item() == "First."
+    assert local.cache.sql("from changes").height == 4
     local.configure(history_days=81)
     assert local.broker.maintain()["history"]
     assert [change[-1] for change in local.feed()] == ["Third.", "Fourth."]
+    assert local.cache.sql("from changes").equals(local.cache.changes())
     local.pass_days(-75)
     assert local.cache.ads(as_of=now(local))["description"].item() == "Second."
     for call in lambda: local.cache.ads(as_of=then), lambda: local.cache.changes(first):

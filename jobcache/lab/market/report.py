@@ -15,7 +15,6 @@ from jobcache.lab.market.trends import ENDED, ORIGIN, WEEK, Trends
 from jobcache.lab.rules import rules_at
 from jobcache.lab.window import Window, ago
 from jobcache.query import frames
-from jobcache.query.changes import changes_with_text_ids
 from jobcache.query.snapshot import Snapshots
 
 COVERED = (
@@ -57,8 +56,7 @@ class Market:
             # A list that has become empty was read too, though no ad was seen then.
             lists = known.filter(pl.col("listed_at") <= window.end).select(board="url", last_read="listed_at")
             since = min(window.start, window.end - parameters.weeks * WEEK)
-            logged = changes_with_text_ids(db, 0, since.timestamp())
-            changes = pl.concat(batch.filter(_IS_NEWS, pl.col("at") <= window.end) for batch in logged)
+            changes = snapshots.changes(_IS_NEWS & (pl.col("at") >= since), window.end)
         ads = pl.concat(chosen, rechunk=True)  # With one chunk, filtered frames share its texts.
         watched = _times_read(pl.concat([*read, lists], how="diagonal"))
         return cls(

@@ -10,7 +10,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, NamedTuple, Self
 
 import polars as pl
 from sqlalchemy import Connection
@@ -125,9 +125,21 @@ class Files:
                     path.unlink()
 
 
+class Folder(NamedTuple):
+    """The files of a snapshot's three tables."""
+
+    today: Files
+    past: Files
+    feed: Files
+
+    @classmethod
+    def at(cls, path: Path | None) -> Self:
+        return cls(*(Files(path, table) for table in ("ads", "history", "changes")))
+
+
 def _opens(part: Part) -> bool:
     try:
-        return "key" in part.scan().collect_schema()
+        return bool(part.scan().collect_schema())
     except OSError, pl.exceptions.PolarsError:
         return False
 

@@ -20,7 +20,7 @@ from jobcache.query import changes, frames, texts
 from jobcache.query.folder import cache_folder
 from jobcache.query.frames import When
 from jobcache.query.snapshot import tables, views
-from jobcache.query.snapshot.files import Files, Part
+from jobcache.query.snapshot.files import Files, Folder, Part
 from jobcache.store import Store, get_setting
 from jobcache.store.history import log
 from jobcache.store.history.states import read_states
@@ -40,8 +40,7 @@ class Snapshots:
 
     def __init__(self, store: Store, clock: Callable[[], float] = time.time) -> None:
         self.store, self._clock = store, clock
-        folder = cache_folder(store)
-        self._today, self._past = Files(folder, "ads"), Files(folder, "history")
+        self._folder = Folder.at(cache_folder(store))
         self._lock = threading.RLock()
         self._open: dict[bool, tuple[object, Snapshot]] = {}  # today's, and the last one of the past
 
@@ -59,6 +58,10 @@ class Snapshots:
         """
         columns = frames.columns_for(fields)
         yield from self.read(lambda snapshot: snapshot.batches(columns), as_of)
+
+    def changes(self, condition: pl.Expr, as_of: When | None = None) -> pl.DataFrame:
+        """The lines of the change feed that meet a condition, with text ids in place of descriptions."""
+        return self.read(lambda snapshot: snapshot.changes().filter(condition).collect(), as_of)
 
     def roles(self, as_of: When | None = None) -> pl.DataFrame:
         """A row for each role, the one with the newest ad first."""
@@ -84,11 +87,11 @@ class Snapshots:
                 except _MISTAKES:
                     raise
                 except _READ_ERRORS:
-                    if not any([self._today.drop_damaged(), self._past.drop_damaged()]):
+                    if not [files for files in self._folder if files.drop_damaged()]:
                         raise
                     self.close()
             # Other processes keep replacing the files, so do without them.
-            self._today, self._past = Files(None, "ads"), Files(None, "history")
+            self._folder = Folder.at(None)
             return self.read(reader, as_of)
 
     def close(self) -> None:
@@ -99,21 +102,20 @@ class Snapshots:
 
     def _snapshot(self, db: Connection, moment: datetime | None) -> Snapshot:
         now = datetime.fromtimestamp(self._clock(), UTC)
-        if moment and moment.timestamp() < (
-            forgotten := (get_setting(db, "history") or {}).get("kept_from", 0)
-        ):
+        forgotten = (get_setting(db, "history") or {}).get("kept_from", 0)
+        if moment and moment.timestamp() < forgotten:
             start = datetime.fromtimestamp(forgotten, UTC)
             raise BadInput(f"History before {start:%Y-%m-%d %H:%M} UTC was deleted, as `history_days` asks.")
         day = min(moment or now, now).date()  # ads expire at midnight
         if moment and not log.changed_after(db, _seconds(moment)):
             moment = None
-        today = tables.current_states(db, self._today)
-        past = tables.past_states(db, self._past) if moment else []
-        version = moment, day, [(part.start, part.end) for part in today + past]
+        today = tables.current_states(db, self._folder.today)
+        past = tables.past_states(db, self._folder.past) if moment else []
+        version = moment, day, forgotten, [(part.start, part.end) for part in today + past]
         kept = self._open.get(bool(moment))
         if kept and kept[0] == version:
             return kept[1]
-        snapshot = Snapshot(self.store, db, day, today)
+        snapshot = Snapshot(self.store, db, day, today, self._folder.feed)
         if moment:
             snapshot.go_back(db, moment, past)
         snapshot.make_views(db)
@@ -126,8 +128,8 @@ class Snapshots:
 class Snapshot:
     """The store at one time. Use it only within `Snapshots.read`."""
 
-    def __init__(self, store: Store, db: Connection, day: date, today: list[Part]) -> None:
-        self.store = store
+    def __init__(self, store: Store, db: Connection, day: date, today: list[Part], feed: Files) -> None:
+        self.store, self._feed = store, feed
         self.position, self.cursor = log.head(db), log.last_cursor(db)
         self._day = day
         self._moment: datetime | None = None
@@ -213,6 +215,15 @@ class Snapshot:
         result = self._engine.sql(query, params=parameters)
         return pl.DataFrame(None if result is None else result.pl())
 
+    def changes(self) -> pl.LazyFrame:
+        """The change feed up to this snapshot's time, with text ids in place of descriptions."""
+        with self.store.read() as db:
+            parts, deleted = tables.feed(db, self._feed), changes.last_deleted_cursor(db)
+        known = pl.concat(part.scan() for part in parts).filter(
+            pl.col("cursor").is_between(deleted, self.cursor, closed="right")
+        )
+        return known.filter(pl.col("at") <= self._moment) if self._moment else known
+
     def close(self) -> None:
         self._engine.close()
 
@@ -224,14 +235,9 @@ class Snapshot:
         self._engine.create_function(
             "text_of", text_of, ["VARCHAR"], "VARCHAR", type="arrow", null_handling="special"
         )  # type: ignore[call-overload]
-        self._register("keyed_changes", changes.no_changes().schema, cache(self._changes))
+        self._register("keyed_changes", changes.no_changes().schema, cache(lambda: self.changes().collect()))
         for name, query in ("ads", views.ADS), ("roles", views.ROLES), ("changes", views.CHANGES):
             self._engine.execute(f"create view {name} as {query}")
-
-    def _changes(self) -> pl.DataFrame:
-        with self.store.read() as db:
-            known = pl.concat(changes.changes_with_text_ids(db, 0)).filter(pl.col("cursor") <= self.cursor)
-        return known.filter(pl.col("at") <= self._moment) if self._moment else known
 
     def _frame(self, query: str) -> pl.DataFrame:
         return _in_utc(pl.DataFrame(self._engine.sql(query)))

@@ -1,12 +1,13 @@
-"""Bringing the snapshot's two tables up to date from the log: today's states, and every earlier one."""
+"""Bringing the snapshot's tables up to date from the log: today's states, every earlier one, and the feed."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import batched, chain
 
 import msgspec
 import polars as pl
 from sqlalchemy import Connection
 
+from jobcache.query.changes import changes_with_text_ids
 from jobcache.query.frames import frame_of_sightings, frame_of_states, key_of, moment
 from jobcache.query.snapshot.files import Files, Part
 from jobcache.store.history import log
@@ -54,17 +55,32 @@ def current_states(db: Connection, files: Files) -> list[Part]:
 
 def past_states(db: Connection, files: Files) -> list[Part]:
     """A row for each state that an ad has had, with the time `since` when, and its place `seq` in the log."""
+
+    def rows_after(seq: int | None) -> Iterator[pl.DataFrame]:
+        yield _frame_of_versions(())
+        yield from map(_frame_of_versions, batched(_versions(db, seq), BATCH_ADS, strict=False))
+
+    return _appended(db, files, rows_after)
+
+
+def feed(db: Connection, files: Files) -> list[Part]:
+    """A row for each line of the change feed, in order. It keeps those that retention has since deleted."""
+    return _appended(db, files, lambda seq: changes_with_text_ids(db, log.cursor_at(seq or 0)))
+
+
+def _appended(
+    db: Connection, files: Files, rows_after: Callable[[int | None], Iterator[pl.DataFrame]]
+) -> list[Part]:
+    """A table that only grows, by the rows that follow a row of the log or, given None, by all of them."""
     parts, head = files.usable(db), log.head(db)
     if parts and parts[-1].end == head:
         return parts
     is_small = parts and sum(part.height() for part in parts[1:]) <= MERGE_SHARE * parts[0].height()
 
     def rows() -> Iterator[pl.DataFrame]:
-        yield _frame_of_versions(())
-        versions = _versions(db, parts[-1].end.seq if parts else None)
-        yield from map(_frame_of_versions, batched(versions, BATCH_ADS, strict=False))
         for part in parts[1:] if is_small else parts:
             yield from part.scan().collect_batches()
+        yield from rows_after(parts[-1].end.seq if parts else None)
 
     return files.add(parts[0] if is_small else None, head, rows)
 

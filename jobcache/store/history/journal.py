@@ -229,8 +229,7 @@ def _changes(before: State | None, after: State, witnessed: bool) -> list[Change
     if not before and witnessed:
         return [Change("new"), *[Change("closed", "status", "open", status)] * (status == "closed")]
     if not (before and after):
-        # Retention deletes ads that closed long ago, which is no news to anyone.
-        return [] if was == "closed" else [Change("corrected", "status", was, status)]
+        return [Change("corrected", "status", was, status)]
     kind: Kind = "changed" if witnessed else "corrected"
     changes = [
         Change(kind, name, before.get(name), after.get(name))

@@ -132,7 +132,12 @@ def changes_after(
 
 def last_cursor(db: Connection) -> int:
     """A cursor that every change so far comes before, and every later one after."""
-    return (head(db).seq + 1) * CURSORS_PER_ROW - 1
+    return cursor_at(head(db).seq)
+
+
+def cursor_at(seq: int) -> int:
+    """The cursor between this row's changes and the next one's."""
+    return (seq + 1) * CURSORS_PER_ROW - 1
 
 
 def seen_after(db: Connection, seq: int) -> Iterator[tuple[float, bytes]]:
