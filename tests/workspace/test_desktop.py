@@ -61,9 +61,11 @@ def test_the_zip_holds_the_manifest_the_launchers_and_the_wheel(served, download
     }
     assert launchers["sh"] and launchers["command"] and "bat" in launchers
     assert sha256(archive.read(f"jobcache-desktop/{bundle.WHEEL_NAME}")) == manifest.wheel_sha256
-    assert not [
-        name for name in zipfile.ZipFile(io.BytesIO(bundle.own_wheel())).namelist() if ".ipynb" in name
-    ]
+    packed = zipfile.ZipFile(io.BytesIO(bundle.own_wheel())).namelist()
+    assert not [name for name in packed if ".ipynb" in name]
+    assert {f"jobcache/workspace/page/vendor/{name}" for name in ("libraries.js", "LICENSES.txt")} <= {
+        *packed
+    }
 
 
 # In place of pywebview. It also packs the wheel again, as a server that was installed from one would.

@@ -4,7 +4,8 @@ from playwright.sync_api import expect
 
 from tests.workspace.page.parts import button, editor, lines, saved
 
-CV = "Ada Quill\n12 Mill Lane\nLeeds\n\n## Skills\n- **Python** and *SQL*\n- [Site](https://a.example) <b>"
+CV = "Ada Quill\n12 Mill Lane\nLeeds\n\n5. Mai 2027\n\n"
+CV += "## Skills\n- **Python** and *SQL*\n- [Site](https://a.example) <b>"
 
 
 def documents(served, visit, job):
@@ -65,3 +66,4 @@ def test_a_cv_is_rendered_and_named_for_its_job_and_carries_no_link(served, visi
     assert download.value.suggested_filename == "CV - Data Engineer - Acme.html"
     saved_page = download.value.path().read_text(encoding="utf-8")
     assert "Ada Quill<br>12 Mill Lane<br>Leeds" in saved_page and "<em>SQL</em>" in saved_page
+    assert "<p>5. Mai 2027</p>" in saved_page

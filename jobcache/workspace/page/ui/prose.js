@@ -27,6 +27,8 @@ const TAGS = { paragraph: "p", strong: "strong", em: "em", del: "del", blockquot
 const nodes = (tokens) => tokens.map(node);
 
 function node(token) {
+  // A lone line such as "12. Januar 2027" is a letter's date, and no list.
+  if (token.ordered && token.items.length === 1 && !token.raw.trim().includes("\n")) return html`<p>${token.start}. ${nodes(token.items[0].tokens)}</p>`;
   const inner = token.tokens ? nodes(token.tokens) : token.text;
   const row = (tag) => (cells) => html`<tr>${cells.map((cell) => html`<${tag}>${nodes(cell.tokens)}<//>`)}</tr>`;
   switch (token.type) {
