@@ -101,7 +101,7 @@ def _body(item: Node) -> Node:
 
 def _title_form(items: list[Node]) -> str:
     """How the feed's titles name employers, where no element does."""
-    from jobcache.kit.base.headlines import title_form  # slow to load, and listing adapters doesn't need it
+    from jobcache.kit.base.headlines import title_form  # imported late, so that adapters load quickly
 
     whole = [item for item in items if isinstance(item.value, dict)]
     if any(
@@ -113,7 +113,7 @@ def _title_form(items: list[Node]) -> str:
 
 def _take_place(ad: ParsedAd, line: str, body: Node) -> None:
     """Some boards put the place on a bare line above the text. It counts if the gazetteer knows it."""
-    from jobcache.kit.place import parse_place  # slow to load, and listing adapters doesn't need it
+    from jobcache.kit.place import parse_place  # imported late, so that adapters load quickly
 
     place = parse_place(line)
     if place.country_code or place.remote:

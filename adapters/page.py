@@ -21,7 +21,7 @@ class Page(BaseAdapter):
         self.render = render
 
     def discover(self, source: str, env: Env) -> Discovery:
-        from jobcache.kit.careers import reading  # listing adapters loads no parser
+        from jobcache.kit.careers import reading  # imported late, so that adapters load quickly
 
         if reading.is_one_ad(source, env, self.render):
             return Discovery(urls=[public_url(source)], complete=True)

@@ -65,7 +65,7 @@ class Radancy(BoardAdapter):
         return Page(entries, int(total[1]) if total else 0)
 
     def page(self, at: Address, env: CitingEnv, cursor: Cursor) -> Page:
-        from jobcache.kit.html.document import Document  # slow to load, and listing adapters doesn't need it
+        from jobcache.kit.html.document import Document  # imported late, so that adapters load quickly
 
         url = f"{self.board_url(at)}/results?CurrentPage={cursor.number}&{RESULTS}"
         markup = fetch_json(env, url)["results"].text

@@ -136,7 +136,7 @@ def _strings(before: re.Pattern[str], script: str) -> list[str]:
 
 def _town_first(place: str) -> str:
     """Taleo writes "US-Ohio-Akron". A town's own name may have a hyphen too."""
-    from jobcache.kit.place import parse_place  # slow to load, and listing adapters doesn't need it
+    from jobcache.kit.place import parse_place  # imported late, so that adapters load quickly
 
     parts = place.split("-", 2)
     widest = parse_place(parts[0])

@@ -60,7 +60,7 @@ class Zoho(ListAdapter):
         )
 
     def from_list(self, url: str, at: Address, env: CitingEnv) -> ParsedAd:
-        from jobcache.kit.html import loose_json  # slow to load, and listing adapters doesn't need it
+        from jobcache.kit.html import loose_json  # imported late, so that adapters load quickly
 
         ad = super().from_list(url, at, env)
         if "description_html" not in ad:

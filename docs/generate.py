@@ -73,7 +73,8 @@ def _signature(function: object) -> str:
         for parameter in signature.parameters.values()
         if parameter.name not in ("self", "cls")
     ]
-    return re.sub(r"<[^<>]*>", "…", str(inspect.Signature(bare)))
+    # A default that is an object or a whole table tells the reader nothing.
+    return re.sub(r"<[^<>]*>|\{.{80,}\}", "…", str(inspect.Signature(bare)))
 
 
 def _prose(thing: object) -> str:

@@ -1,3 +1,5 @@
+"""`python -m jobcache` runs the `jobcache` command."""
+
 from jobcache.cli import main
 
 main(prog_name="jobcache")

@@ -64,21 +64,21 @@ def rows_of(node: Node) -> list[Node]:
 
 def fetch_document(env: Env, url: str, missing: Missing = "not_found") -> Document:
     """A web page to run selectors on."""
-    from jobcache.kit.html.document import Document  # slow to load, and listing adapters doesn't need it
+    from jobcache.kit.html.document import Document  # imported late, so that adapters load quickly
 
     return Document.of(checked(env.fetch(url), missing))
 
 
 def fetch_page(env: Env, url: str) -> ParsedAd:
     """Read an ad from its own web page."""
-    from jobcache.kit.page import read_response  # slow to load, and listing adapters doesn't need it
+    from jobcache.kit.page import read_response  # imported late, so that adapters load quickly
 
     return read_response(env.fetch(url))
 
 
 def job_posting(node: Node) -> ParsedAd:
     """Read an ad from a schema.org JobPosting that is part of a source's JSON."""
-    from jobcache.kit.page import read_job_posting  # slow to load, and listing adapters doesn't need it
+    from jobcache.kit.page import read_job_posting  # imported late, so that adapters load quickly
 
     return read_job_posting(node.value if isinstance(node.value, dict) else {}, node.path)
 

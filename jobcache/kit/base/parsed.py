@@ -182,7 +182,7 @@ class ParsedAd:
 
 
 def _read(name: str, value: Any) -> Any:
-    from jobcache.kit import spellings  # its tables are slow to load, and listing adapters needs none
+    from jobcache.kit import spellings  # imported late, so that adapters load quickly
 
     spelled = spellings.read(name, value)
     return None if _is_blank(spelled) else field_spec(name).normalize(spelled)

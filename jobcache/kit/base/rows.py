@@ -98,7 +98,7 @@ def assigned(page: Document, name: str) -> Node:
 
     No script is run. The Node is empty if there is none, or if the page breaks off inside it.
     """
-    from jobcache.kit.html import loose_json  # slow to load, and listing adapters doesn't need it
+    from jobcache.kit.html import loose_json  # imported late, so that adapters load quickly
 
     for start in re.finditer(rf"{re.escape(name)}\s*=\s*(?=[\[{{])", page.html):
         value, end = loose_json.value_at(page.html, start.end())

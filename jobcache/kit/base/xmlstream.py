@@ -180,7 +180,7 @@ def _inflated(pieces: Iterable[bytes]) -> Iterator[bytes]:
 
 
 def _texts(response: Response, body: Iterable[bytes]) -> Iterator[str]:
-    from w3lib import encoding  # slow to load, and listing adapters doesn't need it
+    from w3lib import encoding  # imported late, so that adapters load quickly
 
     pieces = _gathered(body)
     head = next(pieces)

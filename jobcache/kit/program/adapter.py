@@ -129,7 +129,7 @@ def _message(line: bytes) -> Message:
 
 
 def _fetched(fetch: Fetch, env: Env) -> dict[str, Any]:
-    from jobcache.kit.text import decode_html  # slow to load, and listing adapters doesn't need it
+    from jobcache.kit.text import decode_html  # imported late, so that adapters load quickly
 
     response = env.fetch(
         fetch.url, json=fetch.body, headers=fetch.headers, follow_redirects=fetch.follow_redirects

@@ -17,11 +17,14 @@ from jobcache.lab.window import Window, ago
 from jobcache.query import frames
 from jobcache.query.snapshot import Snapshots
 
+# The coverage chart shows how often each of these fields is filled.
 COVERED = (
     "title", "organization", "description", "location", "locality", "country_code", "remote",
     "employment_type", "language", "salary_min", "salary_currency", "salary_period", "posted_at",
     "valid_through",
 )  # fmt: skip
+# Only these fields are read, to save memory. A section that needs another adds it here.
+FIELDS_READ = (*COVERED, "salary_max", "url")
 MIN_SAMPLE = 3
 
 _IS_OPEN = pl.col("status") == "open"
@@ -50,7 +53,7 @@ class Market:
             window = parameters.window(timedelta(days=parameters.days))
             known = sources.read_sources(rules_at(db, window.end.timestamp()))
             is_chosen, chosen, read = parameters.chooses(known, snapshots), [], []
-            for batch in snapshots.batches([*COVERED, "salary_max", "url"], window.end):
+            for batch in snapshots.batches(FIELDS_READ, window.end):
                 chosen.append(batch.filter(is_chosen).with_columns(_ONLY_COUNTED))
                 read.append(_times_read(batch.select(ORIGIN, first_read="first_seen", last_read="last_seen")))
             # A list that has become empty was read too, though no ad was seen then.

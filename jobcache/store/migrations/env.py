@@ -1,3 +1,5 @@
+"""Alembic runs this file to migrate the connection that `migrations` gives it."""
+
 from alembic import context
 
 from jobcache.store.migrations import VERSION_TABLE
