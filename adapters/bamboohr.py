@@ -28,6 +28,7 @@ class BambooHR(BoardAdapter):
         r"https?://(?!(?:www|app|api|help|resources|staticfe|images\d*)\.)(?P<board>[\w-]+)\.bamboohr\.com(?:$|[/?])",
     )
     ad_key = r"(?:/careers/|/jobs/view\.php\?(?:.*&)?id=)(\d+)"
+    embed = (r"data-domain=.([\w-]+)\.bamboohr", "bamboohr.com", r"https://\1.bamboohr.com/careers")
     named_board = "https://{}.bamboohr.com/careers"
 
     def board_url(self, at: Address) -> str:

@@ -25,6 +25,7 @@ class JazzHR(ListAndPageAdapter):
     method = "html"
     patterns = (r"https?://(?!(?:www|app|info)\.)(?P<board>[\w-]+)\.applytojob\.com(?:$|[/?])",)
     ad_key = r"applytojob\.com/apply/(?:jobs/details/|(?!(?:jobs|confirm|embed|share)\b))(\w{6,})"
+    embed = (r"jazz\.co/widgets/\w+/create/([\w-]+)", "jazz.co/widgets", r"https://\1.applytojob.com/")
     named_board = "https://{}.applytojob.com/"
 
     def page(self, at: Address, env: CitingEnv, cursor: Cursor) -> Page:

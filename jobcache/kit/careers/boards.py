@@ -6,21 +6,25 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from html import unescape
+from urllib.parse import unquote, urlsplit
 
 from jobcache.contract import BadInput, Delegate, Env, TaskFailure, host_of, normalize_url
 from jobcache.kit import registry
 from jobcache.kit.base.adapter import CitingEnv
+from jobcache.kit.base.answers import checked
 from jobcache.kit.base.board import BoardAdapter
 from jobcache.kit.base.listing import Listing
-from jobcache.kit.careers.links import is_within, resolved, site_name
+from jobcache.kit.careers.links import is_within, names_jobs, resolved, site_name
 from jobcache.kit.html.document import Document
 from jobcache.kit.page.names import squeezed
 
 MAX_ADDRESSES = 5_000  # looked at on one page
 MAX_STRANGERS = 3  # a page that points to more boards under other names is no one employer's
 MAX_BOARDS = 12
+MAX_SCRIPTS = 3
 
 _ADDRESS = re.compile(r"//[\w.-]{4,200}+[^\s\"'`<>\\)]{0,500}+")
+_ENCODED = re.compile(r"%2[Ff]%2[Ff][\w.%-]{4,500}+")  # an address inside another's query
 _ESCAPES = {"\\/": "/", "\\u002F": "/", "\\u002f": "/", "&#x2F;": "/", "\\u0026": "&", "&quot;": '"'}
 _CONSTANT = re.compile(r"""(?<![\w$])([\w$]{2,40}+)["']?\s{0,3}[=:]\s{0,3}["'`]([\w.-]{2,60})["'`]""")
 # `https://host/${board}`, or "https://host/" + board.
@@ -64,7 +68,7 @@ def addresses_in(page: Document) -> Counter[str]:
     scripts = [
         text for node in page.tree.tags("script") if "//" in (text := node.text()) and len(text) < 50_000
     ]
-    markup = " ".join([markup, *map(_with_constants, scripts)])
+    markup = " ".join([markup, *map(_with_constants, scripts), *map(unquote, _ENCODED.findall(markup))])
     return Counter("https:" + address.replace("&amp;", "&") for address in _ADDRESS.findall(markup))
 
 
@@ -95,6 +99,19 @@ def boards_in(page: Document, addresses: Counter[str]) -> list[Board]:
         return named_alike[:MAX_BOARDS]
     # Beside the employer's own board, a mere link to another is a partner's or a sister firm's.
     return ([board for board in boards if board.is_sure] or boards)[:MAX_BOARDS]
+
+
+def boards_in_scripts(page: Document, env: Env) -> list[Board]:
+    """The boards that the site's own script files ask for, where these are named like careers.js."""
+    urls = (page.absolute(node.attributes.get("src") or "") for node in page.css("script[src]"))
+    own = [url for url in urls if url and is_within(url, page.url) and names_jobs(urlsplit(url).path)]
+    for url in own[:MAX_SCRIPTS]:
+        with suppress(TaskFailure, BadInput):
+            code = checked(env.fetch(url)).body.replace(b"<", b" ")
+            script = Document(b"<script>" + code, page.url)
+            if found := boards_in(script, addresses_in(script)):
+                return found
+    return []
 
 
 def _is_named(board: Board, own_name: str) -> bool:
@@ -134,13 +151,13 @@ def boards_on_own_domain(page: Document, env: Env) -> list[Board]:
 def families_hinted(addresses: Counter[str]) -> list[BoardAdapter]:
     """The families whose scripts or API a page calls, though no address there names a board."""
     hosts = {address.split("/")[2] for address in addresses}
-    return [
-        family
-        for family in families()
-        if family.named_board
-        and (domain := ".".join(host_of(family.named_board.format("x")).split(".")[-2:]))
-        and any(f".{host}".endswith(f".{domain}") and not host.startswith("www.") for host in hosts)
-    ]
+
+    def is_called(family: BoardAdapter) -> bool:
+        domain = ".".join(host_of(family.named_board.format("x")).split(".")[-2:])
+        endings = (f".{domain}", *(f".{sign}" for sign in (family.own_domain or ())[:1]))
+        return any(f".{host}".endswith(endings) and not host.startswith("www.") for host in hosts)
+
+    return [family for family in families() if family.named_board and is_called(family)]
 
 
 def answering(boards: list[Board], env: Env) -> tuple[list[Board], TaskFailure | None]:

@@ -5,12 +5,13 @@ Each gets the page's address with a route made from its title, such as `/careers
 
 import re
 from collections import Counter, defaultdict
+from itertools import pairwise
 from typing import NamedTuple
 from urllib.parse import quote, unquote
 
 from jobcache.contract import TaskFailure
 from jobcache.kit.base.parsed import ParsedAd
-from jobcache.kit.careers.lists import is_job_title
+from jobcache.kit.careers.lists import is_document, is_job_title
 from jobcache.kit.html.document import Document, Posting
 from jobcache.kit.html.layout import MAX_LINES, Layout, Line, is_section
 from jobcache.kit.page.body import body_of, is_apply_control
@@ -24,7 +25,10 @@ from jobcache.kit.vocabulary.pages import is_generic, is_one_of, labels, mention
 
 ROUTE = "#!job="
 MIN_LENGTH = 120  # characters. With less, a title is only a teaser.
+MIN_SENTENCE = 30  # enough, beside a way to apply
 MAX_TITLE_LENGTH = 120
+
+_DIALOGS = 'dialog, [role="dialog"], .modal, div[class*="popup" i], div[class*="dropdown" i]'
 
 
 class Block(NamedTuple):
@@ -32,12 +36,13 @@ class Block(NamedTuple):
 
     title: Line
     lines: list[Line]
+    is_in_dialog: bool = False
 
 
 def inline_jobs(page: Document) -> dict[str, Block | Posting]:
     """The page's jobs by their address. What the page shows comes before what only its data holds."""
     jobs: list[tuple[str, str, Block | Posting]] = [
-        (block.title.text, block.lines[0].text, block) for block in _blocks(Layout(page.tree))
+        (_unlabelled(block.title), block.lines[0].text, block) for block in _own_blocks(page)
     ]
     postings = page.job_postings if len(page.job_postings) > 1 or jobs else postings_in_state(page)
     if len(postings) > len(jobs) or len(page.job_postings) == len(jobs):
@@ -66,12 +71,12 @@ def read_inline(page: Document, url: str, jobs: dict[str, Block | Posting]) -> P
     if isinstance(job, Posting):
         ad = read_job_posting(*job)
     else:
-        ad, layout = ParsedAd(), Layout(page.tree)
+        ad, layout = ParsedAd(), Layout(page.tree, trusting=not job.is_in_dialog)
         own = {line.index for line in (job.title, *job.lines)}
         for line in layout.lines:
             line.dropped, line.hidden, line.aside = line.index not in own, False, False
         heading = layout.lines[job.title.index]
-        title = Title(heading.text.rstrip(" +:"), heading, heading.evidence)
+        title = Title(_unlabelled(heading).rstrip(" +:"), heading, heading.evidence)
         body = body_of(layout, [layout.lines[line.index] for line in job.lines])
         fill_from_page(ad, page, title, body, Summary(page, layout, title, body))
     # The page's own addresses would join all its jobs into one.
@@ -80,17 +85,39 @@ def read_inline(page: Document, url: str, jobs: dict[str, Block | Posting]) -> P
     return ad
 
 
+def _unlabelled(title: Line) -> str:
+    """The "Baker" of "Position: Baker"."""
+    label, _, value = title.text.partition(":")
+    return value.strip() if value.strip() and labels().get(word_key(label)) == "title" else title.text
+
+
 def _slug(text: str) -> str:
     return "-".join(re.findall(r"[\w+#]+", fold(text).rstrip(" +")))[:100]
 
 
-def _blocks(layout: Layout) -> list[Block]:
+def _own_blocks(page: Document) -> list[Block]:
+    """The jobs in the page's flow or, with their whole texts, in the dialogs that their cards open."""
+    layout = Layout(page.tree)
+    in_flow = _blocks(layout, [line for line in layout.lines if not line.dropped or line.hidden])
+    if not page.css_first(_DIALOGS):
+        return in_flow
+    layout, dialogs = Layout(page.tree, trusting=False), {node.mem_id for node in page.css(_DIALOGS)}
+    inside = [line for line in layout.lines if any(box.node.mem_id in dialogs for box in line.box.lineage())]
+    in_dialogs = [block._replace(is_in_dialog=True) for block in _blocks(layout, inside)]
+    return in_dialogs if len(in_dialogs) >= len(in_flow) else in_flow
+
+
+def _blocks(layout: Layout, shown: list[Line]) -> list[Block]:
     """Titles are lines of one style, most of which name a job, and each of which has an ad under it."""
-    shown = [line for line in layout.lines if not line.dropped or line.hidden]
     styles: dict[tuple[object, ...], list[Line]] = defaultdict(list)
     for line in filter(_may_be_title, shown):
         style = (line.box.node.attributes.get("class") or "").partition(" ")[0]
         styles[line.box.tag, line.heading, line.runs[0].emphasis, line.is_link, style].append(line)
+    styles["labelled",] = [
+        line
+        for above, line in pairwise(shown)
+        if labels().get(above.folded) == "title" or _unlabelled(line) != line.text
+    ]
     best: list[Block] = []
     for titles in styles.values():
         if any(is_job_title(line.folded) for line in titles):
@@ -134,7 +161,8 @@ def _parted(shown: list[Line], titles: list[Line]) -> list[Block]:
         # A header holds the title and its tags, so the job's box is the first that has some prose too.
         for box in boxes:
             inside = shown[places[title.index] + 1 : places[title.index] + 1 + box.end - title.index]
-            if sum(len(line.text) for line in inside if line.index < box.end) >= MIN_LENGTH:
+            own = Block(title, [line for line in inside if line.index < box.end])
+            if sum(len(line.text) for line in own.lines) >= MIN_LENGTH or _is_brief_ad(own):
                 end = min(end, box.end)
                 break
         lines = []
@@ -158,7 +186,17 @@ def _continues(above: Block, block: Block) -> bool:
 
 def _has_text(block: Block) -> bool:
     length = sum(len(line.text) for line in block.lines if not line.is_link)
-    return length >= MIN_LENGTH and not mentions("unsolicited", block.title.folded)
+    return (length >= MIN_LENGTH or _is_brief_ad(block)) and not mentions("unsolicited", block.title.folded)
+
+
+def _is_brief_ad(block: Block) -> bool:
+    """A job's title, a sentence, and a link to apply by mail or to the job's description in a document."""
+    has_sentence = any(len(line.text) - line.linked >= MIN_SENTENCE for line in block.lines)
+    links = ((line, run.href) for line in block.lines for run in line.runs if run.href)
+    leads_on = any(
+        is_document(href) or (href.startswith("mailto:") and is_apply_control(line)) for line, href in links
+    )
+    return has_sentence and leads_on and is_job_title(block.title.folded)
 
 
 def _is_ad(block: Block) -> bool:
@@ -170,4 +208,4 @@ def _is_ad(block: Block) -> bool:
     pitches = sum(len(words("pitches").find(word_key(line.text))) for line in prose)
     can_apply = any(is_apply_control(line) or "@" in line.text for line in block.lines)
     has_bullets = sum(line.box.tag == "li" for line in prose) > 1
-    return demands > 0 or min(pitches, 3) + 2 * can_apply + has_bullets > 2
+    return demands > 0 or _is_brief_ad(block) or min(pitches, 3) + 2 * can_apply + has_bullets > 2

@@ -12,6 +12,8 @@ _JOBS = (
     r"|vagas?|jobb|lediga.jobb|karri[aä]r|stillinger?|praca|kariera|oferty.pracy|(?:volna|volne).(?:mista|pozice)"
     r"|ofertas?.de.(?:empleo|trabajo|emprego)|trabalhe.conosco|carreiras?|carreras|offerte.di.lavoro"
     r"|posizioni.aperte|rejoignez.nous|vakansii|rekry|tyopaikat|employment|recruit(?:ment|ing)?"
+    r"|jobba.hos.oss|lediga.tj[aä]nster|ledige.stillinger|avoimet.tyopaikat|arbeiten.bei.uns|work.here"
+    r"|we.?a?re.hiring|help.wanted|pracuj.z.nami|karrier|kariyer|lowongan|tuyen.dung|saiyo"
 )
 _WORD = re.compile(rf"(?<![^\W_])(?:{_JOBS})(?![^\W\d_])", re.IGNORECASE)
 _SECTION = re.compile(rf"(?:(?:all|our|open|current|offene|aktuelle|nos|onze).)?(?:{_JOBS})(?:\.\w+)?", re.I)
@@ -32,7 +34,9 @@ _ACTION = re.compile(
 )
 _ID_PARAMETER = re.compile(r"(?:^|&)(?:(?:job|req|vacancy|position|posting|j)?[_-]?id|job|jk)=[\w-]+", re.I)
 _LOCALE = re.compile(r"[a-z]{2}(?:[-_][a-z]{2})?", re.IGNORECASE)
-_CAREERS = re.compile(r"car+[eiè]+r|kar+i[eaä]|work|werken|join|rejoi|con.?no|recru|hiring", re.IGNORECASE)
+_CAREERS = re.compile(
+    r"car+[eiè]+r|kar+i[eaäy]|jobba|arbeiten|work|werken|join|rejoi|con.?no|recru|hiring", re.IGNORECASE
+)
 _UNDER_A_COUNTRY = ("co", "com", "org", "net", "ac", "gov", "edu", "or", "ne")
 _HOME = re.compile(rf"{_LOCALE.pattern}|(?:index|default|home|start)(?:\.\w+)?", re.IGNORECASE)
 
@@ -97,6 +101,8 @@ def is_ad_address(url: str, *, among_ads: bool = False) -> bool:
         return False
     if _ID_PARAMETER.search(query):
         return among_ads or names_jobs(url)
+    if among_ads and re.search(r"=[\w-]*\d", query):  # a site may give its id any name
+        return True
     below = [step for step in steps[last + 1 :] if not (_LOCALE.fullmatch(step) or step.startswith("index."))]
     if not below or _ARTICLES.fullmatch(steps[0]) or any(map(_NO_AD.fullmatch, (below[0], below[-1]))):
         return False

@@ -21,6 +21,7 @@ from jobcache.kit.careers.links import (
 from jobcache.kit.careers.systems import system_at
 from jobcache.kit.html.document import Document
 from jobcache.kit.html.hints import BOILERPLATE, hints_of_element
+from jobcache.kit.html.layout import HEADINGS
 from jobcache.kit.html.scripts import objects_in
 from jobcache.kit.vocabulary.pages import (
     is_one_of,
@@ -37,6 +38,10 @@ MAX_CARD_LENGTH = 1_500
 
 _ID = re.compile(r"\d{3}|[0-9a-f]{8}-")
 _NOT_A_PAGE = ("#", "mailto:", "tel:", "javascript:")
+# Links, and the rows and buttons that a click opens.
+LINKS = 'a[href], [data-href], [onclick*="location"], [onclick*="window.open"]'
+_OPENED = re.compile(r"""(?:location(?:\.href)?\s*=|\.(?:open|assign)\()\s*["']([^"']+)""")
+_DOCUMENT = re.compile(r"\.(?:pdf|docx?|odt|rtf)(?:$|[?#])", re.IGNORECASE)
 _ARROWS = ("›", "»", ">", "→", ">>")
 _PAGE_NUMBER = re.compile(r"(?i)(?:page|paged|seite|pagina|strona|\bp|pg)[=/-](\d{1,4})\b")
 _PAGER = '[class*="paginat" i], [class*="pager" i], [class*="load-more" i], [class*="loadmore" i]'
@@ -49,6 +54,7 @@ class _Link(NamedTuple):
     names_job: bool
     is_titled: bool  # its very first words do
     is_section: bool  # its words are those of a department, or of a part of any careers site
+    is_listed: bool  # it stands under a heading such as "Open positions"
 
 
 def ads_in(page: Document, *, only_sure: bool = False) -> list[str]:
@@ -62,6 +68,25 @@ def ads_in(page: Document, *, only_sure: bool = False) -> list[str]:
             urls.setdefault(normalize_url(url), public_url(url))
     urls.pop(normalize_url(page.url), None)
     return list(urls.values())
+
+
+def target_of(node: LexborNode) -> str:
+    """Where one of LINKS leads, as the page writes it."""
+    attributes = node.attributes
+    opened = _OPENED.search(attributes.get("onclick") or "")
+    return opened[1] if opened else attributes.get("href") or attributes.get("data-href") or ""
+
+
+def is_document(href: str) -> bool:
+    """Whether a link leads to a PDF or a word processor's file."""
+    return _DOCUMENT.search(href) is not None
+
+
+def ads_in_documents(page: Document) -> list[str]:
+    """The documents whose links name a job."""
+    anchors = (anchor for anchor in page.css("a[href]")[:MAX_LINKS] if is_document(target_of(anchor)))
+    urls = ((anchor, page.absolute(target_of(anchor))) for anchor in anchors)
+    return list(dict.fromkeys(url for anchor, url in urls if url and _judged(anchor, url).names_job))
 
 
 def ads_elsewhere(page: Document) -> list[str]:
@@ -110,37 +135,67 @@ def _linked_ads(page: Document, only_sure: bool) -> list[str]:
     """A list's links are alike in their address and markup, so each row of like links is judged as one."""
     rows: dict[tuple[object, ...], dict[str, _Link]] = defaultdict(dict)
     in_menu: dict[int, bool] = {}
-    for anchor in page.css("a[href]")[:MAX_LINKS]:
-        href = anchor.attributes.get("href") or "#"
+    marked_in_menu: list[str] = []
+    for anchor, is_listed in _anchors(page):
+        href = target_of(anchor) or "#"
         is_route = href.startswith(("#/", "#!"))
         if (href.startswith(_NOT_A_PAGE) and not is_route) or not (url := page.absolute(href)):
             continue
-        if (
-            is_within(url, page.url)
-            and is_ad_address(url, among_ads=True)
-            and not _is_in_menu(anchor, in_menu)
-        ):
+        if not (is_within(url, page.url) and is_ad_address(url, among_ads=True)) or is_document(url):
+            continue
+        if not _is_in_menu(anchor, in_menu):
             row = rows[_shape(anchor, url)]
             if url not in row or not row[url].names_job:
-                row[url] = _judged(anchor, url)
+                row[url] = _judged(anchor, url, is_listed)
+        elif names_genders(word_key(anchor.text()[:200])):
+            marked_in_menu.append(url)
     is_about_jobs = names_jobs(page.url) or mentions("jobs", word_key(page.title or ""))
     ads = [_ads_of_row([*row.values()], is_about_jobs) for row in rows.values()]
     # A stray link such as /jobs/advertise is only believed where nothing better is listed.
     sure = [row for row in ads if len(row) > 2 or any(link.names_job or _ID.search(link.url) for link in row)]
-    return [link.url for row in (sure if sure or only_sure else ads) for link in row]
+    urls = [link.url for row in (sure if sure or only_sure else ads) for link in row]
+    return urls or (marked_in_menu if is_about_jobs and not only_sure else [])
+
+
+def _anchors(page: Document) -> Iterator[tuple[LexborNode, bool]]:
+    """Each link, and whether it stands in a section such as "Open positions".
+
+    Under a heading such as "From the blog" or "Services", only a link whose address speaks of jobs counts.
+    """
+    level = ""  # the tag of the heading that announced jobs
+    is_of_other_things = False
+    for node in page.css(f":is({', '.join(HEADINGS)}, {LINKS})")[:MAX_LINKS]:
+        if (tag := str(node.tag)) not in HEADINGS:
+            if level or not is_of_other_things or names_jobs(page.absolute(target_of(node)) or ""):
+                yield node, bool(level)
+            continue
+        said = word_key(node.text(separator=" ")[:200])
+        if _announces_jobs(said):
+            level, is_of_other_things = tag, False
+        elif not is_job_title(said):
+            level = "" if tag <= level or level == "h1" else level
+            is_of_other_things = said.count(" ") < 4 and mentions("news+wares", said)
+
+
+def _announces_jobs(folded: str) -> bool:
+    """Whether a heading, like "Current vacancies" and unlike "Careers", stands right over a list of jobs."""
+    return folded.count(" ") < 6 and mentions("many_jobs", folded) and mentions("to_list", folded)
 
 
 def _ads_of_row(row: list[_Link], is_about_jobs: bool) -> list[_Link]:
     named = [link for link in row if link.names_job]
     others = [link for link in row if link.names_job or not link.is_section]
     if not is_ad_address(row[0].url):
-        return (
-            others if is_about_jobs and sum(link.is_titled for link in row) > max(1, 0.6 * len(row)) else []
-        )
+        # With nothing to go by in its address, a lone link must stand where the jobs are announced.
+        titled = [link for link in row if link.is_titled]
+        if is_about_jobs and len(titled) > max(1, 0.6 * len(row)):
+            return others
+        return [link for link in titled if link.is_listed and is_about_jobs]
     address = urlsplit(row[0].url)
     is_numbered = _ID.search(f"{address.path.rstrip('/')}?{address.query}") is not None
+    is_listed = bool(named) and all(link.is_listed for link in row)
     if 2 * len(named) >= len(row) or (
-        2 * len(others) > len(row) and (is_numbered or is_in_jobs_folder(row[0].url))
+        2 * len(others) > len(row) and (is_numbered or is_listed or is_in_jobs_folder(row[0].url))
     ):
         return others
     return named if len(named) > 1 else [link for link in named if names_genders(word_key(link.url))]
@@ -178,7 +233,7 @@ def _is_named_as_menu(node: LexborNode) -> bool:
     return is_menu and BOILERPLATE in hints_of_element(str(node.tag), node.attributes)
 
 
-def _judged(anchor: LexborNode, url: str) -> _Link:
+def _judged(anchor: LexborNode, url: str, is_listed: bool = False) -> _Link:
     """Judge a link by its words or, where these are "Read more", by its card and its address."""
     texts = _texts(anchor)
     if not texts or all(map(_is_button, texts)):
@@ -190,7 +245,7 @@ def _judged(anchor: LexborNode, url: str) -> _Link:
     is_section = _is_section(next(filter(None, said), ""))
     is_story = bool(said) and opens_with("advice+unsolicited", said[0])
     titled = [is_job_title(text) and not is_story for text in said]
-    return _Link(url, any(titled), any(titled[:1]), is_section or is_story)
+    return _Link(url, any(titled), any(titled[:1]), is_section or is_story, is_listed)
 
 
 def is_job_title(folded: str) -> bool:
@@ -261,6 +316,10 @@ def _unwrapped(item: dict[str, Any]) -> dict[str, Any]:
 def _member(item: dict[str, Any], keys: tuple[str, ...]) -> str:
     members = {key.replace("_", "").lower(): value for key, value in item.items()}
     values = (value[0] if isinstance(value, list) and value else value for value in map(members.get, keys))
+    # Sanity and WordPress wrap a text in an object.
+    values = (
+        each.get("current", each.get("rendered")) if isinstance(each, dict) else each for each in values
+    )
     return next((value for value in values if isinstance(value, str) and value), "")
 
 

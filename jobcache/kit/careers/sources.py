@@ -5,6 +5,8 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 
+from selectolax.lexbor import LexborNode
+
 from jobcache.contract import (
     BadInput,
     Delegate,
@@ -17,7 +19,7 @@ from jobcache.contract import (
     public_url,
 )
 from jobcache.kit import registry
-from jobcache.kit.base.answers import checked
+from jobcache.kit.base.answers import checked, fetch_document
 from jobcache.kit.base.xmlstream import reader_of_response
 from jobcache.kit.careers import boards, lists
 from jobcache.kit.careers.employer import Employer
@@ -40,6 +42,7 @@ from jobcache.kit.page.kinds import OtherPage, check_not_challenge, other_kind, 
 from jobcache.kit.vocabulary.pages import mentions, names_occupation, word_key
 
 MAX_PAGES = 6  # the given page, and those behind its "Careers" links
+MAX_SISTERS = 30  # lists of one department or office each
 FEATURED = 6  # so few ads, beside a link to all of them, are only a selection
 OWN_LIST = 3  # the promise of a link such as "Open roles" on the employer's own site
 NO_OPENINGS = "The page says that there are no openings."
@@ -161,12 +164,16 @@ class _Walk:
             return Found(page.url, _delegated(*(board.delegate for board in used)))
         if not ads and (feed := _feed(page, self.env)):
             return Found(page.url, _delegated(feed))
-        if urls := ads or list(inline_jobs(page)):
-            return self._take_list(page, urls, is_linked=bool(ads), onward=onward)
+        if ads:
+            return self._take_list(page, self._with_sister_lists(page), onward)
         if hinted := boards.families_hinted(addresses):
             guessed = guess_boards(Employer(site_name(page.url), host_of(page.url)), self.env, hinted).boards
             if guessed:
                 return Found(page.url, _delegated(*(board.delegate for board in guessed)))
+        if jobs := inline_jobs(page):
+            return self._take_list(page, Discovery(urls=list(jobs), complete=True), onward)
+        if used := self._boards(page, boards.boards_in_scripts(page, self.env), has_ads=False):
+            return Found(page.url, _delegated(*(board.delegate for board in used)))
         self._note_why_empty(page, list(addresses))
         self.waiting |= onward
         return None
@@ -182,10 +189,28 @@ class _Walk:
         self.reasons += [failure] if failure else []
         return alive
 
-    def _take_list(
-        self, page: Document, urls: list[str], *, is_linked: bool, onward: dict[str, float]
-    ) -> Found | None:
-        listed = lists.whole_list(page, self.env) if is_linked else Discovery(urls=urls, complete=True)
+    def _with_sister_lists(self, page: Document) -> Discovery:
+        """A site may have a list for each department or office, and none of all its ads."""
+        folder = _folder_of(page.url)
+        sisters = [
+            url for url, promise in self.waiting.items() if promise >= OWN_LIST and _folder_of(url) == folder
+        ]
+        parts = [lists.whole_list(page, self.env)]
+        if is_careers_address(page.url) or not sisters:
+            return parts[0]
+        for url in sisters[:MAX_SISTERS]:
+            del self.waiting[url]
+            try:
+                parts.append(lists.whole_list(fetch_document(self.env, url), self.env))
+            except TaskFailure as failure:
+                if failure.code != "not_found":
+                    parts.append(Discovery(complete=False, note=f"One list failed. {failure}"[:1000]))
+        notes = [part.note for part in parts if not part.complete]
+        notes += [f"Only {MAX_SISTERS} of the site's lists are read."] * (len(sisters) > MAX_SISTERS)
+        urls = {normalize_url(url): url for part in parts for url in part.urls}
+        return Discovery(urls=list(urls.values()), complete=not notes, note=next(iter(notes), None))
+
+    def _take_list(self, page: Document, listed: Discovery, onward: dict[str, float]) -> Found | None:
         fuller = {
             url: promise
             for url, promise in onward.items()
@@ -203,19 +228,16 @@ class _Walk:
     def _onward(self, page: Document) -> Iterator[tuple[str, float]]:
         """Frames, and links such as "Careers". Each has its promise."""
         promises: dict[str, float] = {}
-        for node in page.css("a[href], iframe[src], iframe[data-src]")[: lists.MAX_LINKS]:
-            attributes = node.attributes
-            url = page.absolute(
-                attributes.get("href") or attributes.get("src") or attributes.get("data-src") or ""
-            )
+        for node in page.css(f'{lists.LINKS}, iframe, meta[http-equiv="refresh" i]')[: lists.MAX_LINKS]:
+            url = page.absolute(_target_of(node))
             with suppress(BadInput):
                 if url and normalize_url(url) not in self.tried:
                     said = word_key(node.text(separator=" ")[:200])
-                    promise = _promise(url, said, page.url, is_frame=node.tag == "iframe")
+                    promise = _promise(url, said, page.url, is_frame=node.tag in ("iframe", "meta"))
                     promises[url] = max(promise, promises.get(url, 0))
         for url, promise in promises.items():
             system = system_at(host_of(url))
-            if promise and system and (system.kind != "sites" or names_jobs(url)):
+            if system and (names_jobs(url) if system.kind == "sites" else promise):
                 self.reasons.insert(
                     len(self.reasons) * (system.kind == "sites"), _unread(system.why_unread(url))
                 )
@@ -227,6 +249,9 @@ class _Walk:
             if (system := system_at(address.split("/")[2])) and system.kind != "sites":
                 self.reasons.append(_unread(system.why_unread(address)))
                 break
+        if documents := lists.ads_in_documents(page):
+            why = f"Its ads are PDF or Word files, which no adapter reads: {documents[0]}"
+            self.reasons.append(_unread(why))
         layout = Layout(page.tree)
         try:
             check_not_challenge(page, layout)
@@ -261,13 +286,25 @@ def _is_headed_as_careers(page: Document) -> bool:
     return any(mentions("many_jobs+working", word_key(head)) for head in heads)
 
 
+def _folder_of(url: str) -> str:
+    return url.partition("?")[0] if "?" in url else url.rstrip("/").rpartition("/")[0]
+
+
+def _target_of(node: LexborNode) -> str:
+    attributes = node.attributes
+    if node.tag == "meta":  # content="0; url=/jobs"
+        return (attributes.get("content") or "").partition("=")[2].strip("'\" ")
+    return lists.target_of(node) or attributes.get("data-src") or attributes.get("src") or ""
+
+
 def _promise(url: str, said: str, page_url: str, *, is_frame: bool) -> float:
     """How likely a link is to lead to the list of ads. Zero if it is not worth a request."""
     system = system_at(host_of(url))
     if system and system.kind != "sites":
         return 0 if host_of(url).startswith("www.") and is_home_address(url) else 4
-    if is_frame:
-        return 4 if names_jobs(url) else 0
+    is_own = is_within(url, page_url) or site_name(page_url) in host_of(url)
+    if is_frame:  # Site builders put pasted code in a frame, on a host that they name after the site.
+        return 4 if names_jobs(url) else 0.5 * (is_own and names_jobs(page_url))
     is_short = said.count(" ") < 7 and not mentions("unsolicited+about_jobs+login", said)
     says_careers = is_short and (names_jobs(said) or mentions("working+many_jobs", said))
     says_list = (
@@ -277,7 +314,6 @@ def _promise(url: str, said: str, page_url: str, *, is_frame: bool) -> float:
     )
     address = url.partition("?")[0].partition("#")[0]
     is_section = is_careers_address(address) and names_jobs(address)
-    is_own = is_within(url, page_url) or site_name(page_url) in host_of(url)
     if not (
         says_list
         or (is_own and says_careers)

@@ -43,6 +43,7 @@ _UNREAD = {
 }  # fmt: skip
 _TEXTLESS = frozenset(("svg", "img", "input"))
 _EMPHASIS = {"b": "strong", "strong": "strong", "i": "em", "em": "em"}
+_BOLD = re.compile(r"font-weight: ?(?:bold|[6-9]00)")  # as site builders and word processors write it
 _INPUT = "input"  # the role of a box that holds one
 _STRUCTURAL = frozenset((BOILERPLATE, DOUBTFUL, ASIDE, HIDDEN, BODY))
 _NOT_FIELDS = _STRUCTURAL | {ICON, DIVIDER, PREFORMATTED}
@@ -215,7 +216,8 @@ class Layout:
         if tag == "button" or (tag == "a" and "href" in attributes):
             href = attributes.get("href") or ""
         if not block:
-            self._read(node, _EMPHASIS.get(tag, emphasis), href, depth + 1)
+            is_bold = "style" in attributes and _BOLD.search(attributes["style"] or "")
+            self._read(node, "strong" if is_bold else _EMPHASIS.get(tag, emphasis), href, depth + 1)
             return
         if self._runs:
             self._end_line()

@@ -12,7 +12,7 @@ MAX_VALUES = 20  # read from one script
 MAX_OBJECTS = 50_000
 
 _ASSIGNMENT = re.compile(
-    r"""=\s{0,9}(?:JSON\.parse\(\s{0,9}(?=["'])|(?=\{\s{0,40}["']?[\w@$]{1,60}["']?\s?:))"""
+    r"""=\s{0,9}(?:JSON\.parse\(\s{0,9}(?=["'])|(?=(?:\[\s{0,40})?\{\s{0,40}["']?[\w@$]{1,60}["']?\s?:))"""
 )
 _NAME = re.compile(r"""[\w$.\[\]"']*""")
 _FLIGHT = "self.__next_f.push("
@@ -36,7 +36,7 @@ def app_state(tree: LexborHTMLParser) -> dict[str, Any]:
             flight += [
                 part for value in loose_json.loads(text[len(_FLIGHT) : -1]) for part in _strings(value)
             ]
-        elif "escription" in text:
+        elif "escription" in text or ("= [" in text and "itle" in text):
             state.update(_assigned(text))
     if flight:
         state["self.__next_f"] = _flight_rows("".join(flight).encode(errors="ignore"))

@@ -1,5 +1,6 @@
 """What a page is when it is no ad. An ad whose address now leads to a list or a home page is gone."""
 
+from itertools import pairwise
 from typing import Literal
 from urllib.parse import unquote, urlsplit
 
@@ -7,7 +8,7 @@ from jobcache.contract import TaskFailure
 from jobcache.kit.careers.links import is_ad_address, is_careers_address, is_home_address
 from jobcache.kit.html.document import Document
 from jobcache.kit.html.layout import Layout, Line, is_section
-from jobcache.kit.vocabulary.pages import is_generic, mentions, names_occupation, word_key, words
+from jobcache.kit.vocabulary.pages import is_generic, is_one_of, mentions, names_occupation, word_key, words
 
 type PageKind = Literal[
     "ad", "closed", "list", "home", "login", "consent", "challenge", "maintenance", "shell", "other"
@@ -88,8 +89,11 @@ def job_links(document: Document, layout: Layout) -> dict[str, Line]:
 
 def says_no_openings(layout: Layout) -> bool:
     """Whether the page shows a notice such as "We have no open positions at the moment"."""
-    shown = (line for line in layout.lines if not (line.dropped or line.hidden) and len(line.text) < 400)
-    return any(_denies_openings(line) for line in shown)
+    shown = [line for line in layout.lines if not (line.dropped or line.hidden) and len(line.text) < 400]
+    return any(map(_denies_openings, shown)) or any(
+        above.heading and mentions("many_jobs", above.folded) and is_one_of("empty_list", line.folded)
+        for above, line in pairwise(shown)
+    )
 
 
 def _denies_openings(line: Line) -> bool:

@@ -60,6 +60,7 @@ def signs_of(
     others = _other_jobs(layout.lines[: body.lines[-1].index if demands else body.end], title)
     pitches = _count_pitches(body)
     headings = [line for line in body.lines if line.heading]
+    is_filed_as_job = names_jobs(document.url) or any(mentions("jobs", head) for head in heads)
     signs = {
         "occupation": occupation,
         "genders": names_genders(name),
@@ -93,6 +94,8 @@ def signs_of(
             or (title is not None and title.text.endswith("?"))
             or any(mentions("guides", line.folded) for line in headings)
         ),
+        "not_at_jobs_nor_pitched": not (is_filed_as_job or names_genders(name)) and pitches < 2,
+        "not_at_jobs_but_selling": not is_filed_as_job and _sells(layout.lines[: body.end]),
         "not_for_applicants": mentions("about_jobs", name),
         "not_in_careers": (
             mentions("news", word_key(unquote(address.path)))
@@ -117,6 +120,11 @@ def _other_jobs(lines: list[Line], title: Title | None) -> set[str]:
         and names_occupation(line.folded)
         and not is_section(line)
     }
+
+
+def _sells(lines: list[Line]) -> bool:
+    text = " ; ".join(line.text for line in lines[:200] if not (line.dropped or line.aside))
+    return mentions("not_hiring", word_key(text[:20_000]))
 
 
 def _terms(summary: Summary) -> set[str]:
