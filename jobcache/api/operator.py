@@ -80,10 +80,16 @@ class Operator:
         """Leave out the votes of a `device`, `cohort` or `adapter`, perhaps `since` and `until` some time."""
         return self._admin.order(reason, order="rollback", **selection)
 
-    def load_policy(self, policy: Policy | str | os.PathLike[str], reason: str | None = None) -> Outcome:
-        """Have this trust policy, or the one in this file, decide every vote from now on."""
+    def load_policy(
+        self, policy: Policy | str | os.PathLike[str], reason: str | None = None, *, over_budget: bool = False
+    ) -> Outcome:
+        """Have this trust policy, or the one in this file, decide every vote from now on.
+
+        One that failed the study that tuned it is refused, unless `over_budget` is set.
+        """
         loaded = policy if isinstance(policy, Policy) else Policy.load(policy)
-        return self._admin.order(reason, order="policy", policy=loaded.model_dump(mode="json"))
+        settings = loaded.model_dump(mode="json")
+        return self._admin.order(reason, order="policy", policy=settings, over_budget=over_budget)
 
     def load_grouping(
         self, grouping: Grouping | str | os.PathLike[str], reason: str | None = None

@@ -147,11 +147,13 @@ def rollback(**selection: str | None) -> dict[str, Any]:
 
 @_order()
 @click.argument("file", type=_FILE)
-def policy(file: Path) -> dict[str, Any]:
+@click.option("--over-budget", is_flag=True, help="Load it even if it failed the study that tuned it.")
+def policy(file: Path, over_budget: bool) -> dict[str, Any]:
     """Load a trust policy, such as the tuning notebook writes."""
     from jobcache.trust import Policy
 
-    return {"order": "policy", "policy": Policy.load(file).model_dump(mode="json")}
+    settings = Policy.load(file).model_dump(mode="json")
+    return {"order": "policy", "policy": settings, "over_budget": over_budget}
 
 
 @_order()

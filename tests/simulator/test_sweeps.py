@@ -1,8 +1,10 @@
 import joblib
 import polars as pl
 import pytest
+from click.testing import CliRunner
 
 import jobcache
+from jobcache.cli import main
 from jobcache.contract import BadInput
 from jobcache.lab.simulator import Scheme, sweeps
 from jobcache.lab.simulator.run_keys import run_key
@@ -123,14 +125,21 @@ def test_a_choice_is_judged_by_its_bound_and_says_how_many_seeds_would_settle_it
     assert f"about {choice.seeds_needed} seeds" in repr(choice)
 
 
-def test_a_failed_study_spares_a_good_file_and_a_broker_warns_of_it(runs, tmp_path):
+def test_a_failed_study_spares_a_good_file_and_a_broker_refuses_it(runs, tmp_path):
     good = choose(runs, POLICIES, ["junk"], 5000, 0.2, **TINY).save(tmp_path / "policy.json")
     before = good.read_bytes()
     failed = choose(runs, POLICIES[2:], ["junk"], 100, **TINY).save(good)
     assert (failed.name, good.read_bytes()) == ("policy.over-budget.json", before)
     with jobcache.open(tmp_path / "jobs.db") as cache:
-        assert "error budget" in cache.admin.load_policy(failed).effect["warning"]
-        assert "warning" not in cache.admin.load_policy(good).effect
+        with pytest.raises(BadInput, match="not loaded"):
+            cache.admin.load_policy(failed, "tuned")
+        assert cache.admin.actions().is_empty()
+        assert "warning" not in cache.admin.load_policy(good, "tuned").effect
+        assert "error budget" in cache.admin.load_policy(failed, over_budget=True).effect["warning"]
+    load = ["admin", "policy", str(failed), "--reason", "tuned", "--store", str(tmp_path / "jobs.db")]
+    refused, insisted = CliRunner().invoke(main, load), CliRunner().invoke(main, [*load, "--over-budget"])
+    assert (refused.exit_code, "--over-budget" in refused.output) == (1, True)
+    assert (insisted.exit_code, "To undo" in insisted.output) == (0, True)
 
 
 def test_a_scheme_of_ones_own_can_be_chosen_but_not_saved(tmp_path):

@@ -138,12 +138,19 @@ class SetPolicy(Model):
 
     order: Literal["policy"] = "policy"
     policy: dict[str, JsonValue]
+    over_budget: bool = False  # Load it even if it failed its own study.
 
     def apply(self, tx: Transaction, reason: str) -> Outcome:
         policy = trust.Policy.parse(self.policy)
         effect = _changes(tx.policy, policy)
         if policy.missed_its_budget:
-            effect["warning"] = "its own study did not show this policy to be within the error budget"
+            failed = "own study did not show it to be within its error budget"
+            if not self.over_budget:
+                raise BadInput(
+                    f"This policy's {failed}, so it was not loaded. Tune it again with more seeds or larger "
+                    "fleets, or insist with --over-budget (`over_budget=True` in Python)."
+                )
+            effect["warning"] = f"its {failed}"
         return Outcome(effect=effect, action_id=controls.set_policy(tx, policy, reason))
 
 

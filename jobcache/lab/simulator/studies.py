@@ -167,7 +167,7 @@ def tuning_verdict(choice: Choice, path: Path, p: TuningParameters) -> page.Bloc
     ]
     sure = choice.fits and choice.holds
     if not sure:
-        details[1] += " The file says that it missed the budget, and a broker warns of that when it loads it."
+        details[1] += " The file says that it missed the budget, so a broker refuses it unless you insist."
         details.insert(1, "Larger fleets narrow the bounds too." if choice.seeds_needed else "")
     verdict = page.verdict(repr(choice), "good" if sure else "warn", filter(None, details))
     return verdict + readable(choice.check, "scenario")
