@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 
 type Named = str | Employer  # a source's URL, or an employer whose sources must be found
 
-AT_ONCE = 32  # employers. Each host's rate holds across them.
+AT_ONCE = 32  # So many employers are searched at once. Each host's rate still holds.
 
 
 def named_in(sources: Source | Employer | Iterable[Source | Employer]) -> list[Named]:

@@ -30,11 +30,10 @@ EXTRACTED = {
 }
 
 BLOCK_SIZE = 8  # the latest ads that a blocking key remembers
-MAX_CANDIDATES = 10  # that one ad is scored against
-MAX_SPEAKERS = 8  # the ads that speak for a role
-MAX_TRANSLATIONS = (
-    50  # the latest ads in other languages, of its employer and town, that an ad is compared with
-)
+MAX_CANDIDATES = 10  # An ad is scored against at most this many others.
+MAX_SPEAKERS = 8  # So many ads stand for a role when a new ad is compared with it.
+# An ad is compared with this many of the latest ads in other languages, of its employer and town.
+MAX_TRANSLATIONS = 50
 MAX_SETTINGS_BYTES = 100_000
 MAX_SKILLS = 200  # of one ad
 MAX_PLACES = 20  # of one ad

@@ -43,7 +43,8 @@ class SharedAd(Model):
 class Lookup(Model):
     """Ads are asked for by URL hash, as a pasted link may be a private one."""
 
-    held: dict[Sha256, Sha256 | None] = Field(max_length=MAX_LOOKUP)  # and the version that we have of each
+    # These are the ads that the workspace holds, with the version of each.
+    held: dict[Sha256, Sha256 | None] = Field(max_length=MAX_LOOKUP)
 
 
 class Query(Model):

@@ -8,7 +8,8 @@ from jobcache.contract import Lease, ObjectRef
 from jobcache.device.env import ReadingEnv
 from jobcache.device.net.fetch import Fetcher
 
-MAX_HELD_BYTES = 96 * 2**20  # as fetched; parsed, they take two or three times as much
+# This counts bytes as fetched. Once parsed, they take two or three times as much.
+MAX_HELD_BYTES = 96 * 2**20
 IDLE_SECONDS = 300.0
 
 

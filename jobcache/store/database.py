@@ -52,7 +52,7 @@ class Store:
                 raise BadInput(f"There is no store at {self.path}. `jobcache collect` makes one.")
             try:
                 self.path.parent.mkdir(parents=True, exist_ok=True)
-                # It will hold secrets. SQLite gives its -wal and -shm files the same permissions.
+                # The store will hold secrets. SQLite gives its -wal and -shm files the same permissions.
                 self.path.touch(mode=0o600)
             except OSError as error:
                 raise BadInput(f"The store {self.path} can't be made: {error.strerror}") from None

@@ -25,7 +25,7 @@ from jobcache.trust.standing import (
 FEW = 3  # No work is kept for a kind of device that fewer cohorts than this have.
 HEAD_START_SECONDS = 600.0  # How long a refresh is kept for proven devices.
 DEMOTION_SECONDS = 2 * DAY  # How long a lost vote costs a proven device its first call on that family.
-LONGEST_BACKOFF = 8  # Times the patience.
+LONGEST_BACKOFF = 8  # The longest wait is this many times the patience.
 
 
 def task_classes(

@@ -16,7 +16,7 @@ WEEKEND = 2 * DAY
 FIRST_SATURDAY = 2 * DAY  # Of Unix time. Weekends are counted in UTC.
 AD_PRIOR = 3.0  # An ad's own record outweighs its source's after this many expected changes.
 PATTERN_PRIOR = 1.0  # Likewise a source's pattern, against there being none.
-SOURCE_MEMORY = 200.0  # Changes. Older ones fade, as a source's habits shift.
+SOURCE_MEMORY = 200.0  # This counts changes. Older ones fade, as a source's rate shifts.
 SHORTEST = 1 / 8  # Of the usual interval.
 
 

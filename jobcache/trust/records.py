@@ -18,7 +18,7 @@ class Scope(Struct, gc=False):
     family: str
     version: str
     runtime: str = "python"
-    key: str = ""  # All four in one.
+    key: str = ""  # The four parts, joined into one text.
 
     def __post_init__(self) -> None:
         self.key = f"{self.task_class} {self.family} {self.version} {self.runtime}"

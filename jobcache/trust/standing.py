@@ -9,8 +9,8 @@ DISCOUNT = FIXED["discount"]  # The share of earned trust that carries over to a
 COHORT_LIMIT = FIXED["cohort_limit"]  # So many revocations close a cohort.
 CENSUS_SIZE = 64  # A census of a larger fleet counts only so many of its devices, always the same ones.
 MOST_PROVEN = 6  # Cohorts in a census, unless more have a full record. That is a tenth of a large fleet.
-TINY_FLEET = 5  # Cohorts.
-SHORTEST_RECORD = 2  # That counts as proven.
+TINY_FLEET = 5  # A fleet of up to this many cohorts is tiny.
+SHORTEST_RECORD = 2  # No shorter record counts as proven.
 
 
 def new_device(

@@ -9,7 +9,7 @@ from jobcache.trust.records import Calibration, Device, Ledger, Scores, SourceSt
 from jobcache.trust.standing import scores_in, version_of
 
 PRIOR_VOTES = 50  # A record outweighs the error rate that it inherits after so many votes.
-MEMORY = 2000  # Votes. Older ones fade.
+MEMORY = 2000  # This counts votes. Older ones fade.
 MOST_ERROR = 0.3
 ERRING_KEPT = 8
 

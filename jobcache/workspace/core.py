@@ -30,7 +30,7 @@ from jobcache.workspace.storage.outbox import Outbox
 from jobcache.workspace.storage.shapes import Revision, plain, put, rewrite
 from jobcache.workspace.sync import Synchronizer, SyncResult
 
-OTHER_ADS = 30  # that tell tailoring which words every ad has
+OTHER_ADS = 30  # So many other ads show tailoring which words every ad has.
 
 _LAYOUT = ("view", "dismissed_hints")  # the settings that only the page uses
 

@@ -12,7 +12,7 @@ from rapidfuzz import fuzz
 from jobcache.contract import Observation, TaskError, normalize_url
 
 MAX_PARAMETERS = 20  # Each may cost a request. A link with more that needs any of them stays private.
-_SAME_TEXT = 90  # Of 100. A page may greet its visitor by a parameter, and is still the same ad.
+_SAME_TEXT = 90  # This is out of 100. A page may greet its visitor by a parameter, and still be the same ad.
 
 type Scrape = Callable[[str], Observation | TaskError]
 

@@ -33,7 +33,7 @@ from jobcache.store.rows import by_key, put, update_in
 from jobcache.store.tables import LaneRow, SourceRow, TaskRow, VoteRow, lanes, sources, tasks
 from jobcache.store.texts import text_id
 
-MAX_DELEGATES = 3  # in a row: a careers page may lead to a jobs page, and that to a board
+MAX_DELEGATES = 3  # A careers page may lead to a jobs page, and that to a board.
 
 
 class DiscoverHandler(TaskHandler):

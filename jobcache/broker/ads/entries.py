@@ -19,7 +19,7 @@ from jobcache.store.tables import LaneRow, tasks
 from jobcache.store.texts import read_texts
 from jobcache.trust.policy import DAY
 
-WHOLE_READING_SECONDS = 7 * DAY  # how often an ad is read whole, though its fingerprint stands
+WHOLE_READING_SECONDS = 7 * DAY  # An ad is read whole this often, even if its fingerprint is the same.
 
 
 class Entry(NamedTuple):

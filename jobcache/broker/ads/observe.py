@@ -23,7 +23,7 @@ from jobcache.store.rows import row_of
 from jobcache.store.tables import LaneRow, TaskRow, VoteRow, sources
 from jobcache.store.texts import read_texts, text_id
 
-GONE_WINDOWS = 4  # what is closed or no ad, but still listed, is looked at this much more seldom
+GONE_WINDOWS = 4  # A listed URL that is closed or no ad waits this many times longer.
 _EVIDENCE = {"content_hash", "errors", "evidence_refs", "fetched_at", "object_refs", "observation_hash"}
 _AWAITS_ANOTHER_LIST = TaskError(
     code="unlisted",

@@ -52,7 +52,7 @@ class HttpLimits:
 
     body_bytes: int = 32 * 2**20
     stranger_body_bytes: int = 16 * 2**10
-    body_values: int = 1_000_000  # parsed, each takes far more memory than its bytes
+    body_values: int = 1_000_000  # Once parsed, each value takes far more memory than its bytes.
     body_seconds: float = 120.0
     requests_per_second: float = 50.0
     stranger_requests_per_second: float = 10.0  # by address

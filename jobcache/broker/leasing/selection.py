@@ -17,7 +17,7 @@ from jobcache.store.rows import Query, read_all, row_of
 from jobcache.store.tables import LaneRow, SourceRow, sources, tasks
 
 HEAD_START_SECONDS = 120.0  # longer than an idle device waits
-_DEEP_LOOK = 5_000  # tasks, when the first in a lane are all kept for other devices
+_DEEP_LOOK = 5_000  # So many tasks are searched when a lane's first are all kept for other devices.
 _COLUMNS = DueTask.__struct_fields__
 
 

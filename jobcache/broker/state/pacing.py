@@ -16,7 +16,7 @@ from jobcache.trust.policy import DAY, HOUR
 
 BURST_SECONDS = 5.0  # how far ahead of its rate a host may be leased
 COCKROACH_FREE_UNITS = 50e6
-_USABLE_SHARE = 0.9  # the rest is for submits under way, reports and the operator
+_USABLE_SHARE = 0.9  # The rest of the budget is for submits under way, reports and the operator.
 
 
 def switched_off(tx: Transaction, lane: LaneRow, version: str) -> str | None:

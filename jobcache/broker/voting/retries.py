@@ -5,7 +5,7 @@ from jobcache.contract import TaskError
 from jobcache.store.tables import LaneRow, TaskRow
 from jobcache.trust.policy import DAY, HOUR
 
-FIRST_RETRY_SECONDS = 1.0  # and six times longer each time
+FIRST_RETRY_SECONDS = 1.0  # Each further wait is six times longer.
 _DEFAULT_PAUSE_SECONDS = 60.0
 _NO_FAULT = ("declined", "unlisted")  # these say nothing against the source
 

@@ -19,7 +19,8 @@ from jobcache.contract import LeaseRequest, Offer, Receipt, Refused, Submission
 logger = logging.getLogger(__name__)
 
 FIRST_BACKOFF_SECONDS, MAX_BACKOFF_SECONDS = 1.0, 60.0
-MAX_QUEUED_SECONDS = 86_400  # far past its lease; one that a broker fails on must not hold up the rest
+# An older submission is dropped, so one that the broker fails on can't hold up the rest.
+MAX_QUEUED_SECONDS = 86_400
 _PATTERN = "*.v1.json"
 
 

@@ -13,7 +13,7 @@ import httpx
 
 from jobcache.contract import TaskFailure
 
-MAX_WAIT = 60.0  # for a turn at a host's usual rate; the broker schedules longer waits
+MAX_WAIT = 60.0  # This is the longest wait for a turn at a host. The broker schedules longer ones.
 MAX_PAUSE = 86_400.0
 DEFAULT_PAUSE = 60.0  # how long a host is left alone once we give up on it, if it names no time
 MAX_REFUSALS = 5  # 429s in a row, after which a request is given up

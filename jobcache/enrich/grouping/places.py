@@ -13,7 +13,7 @@ from jobcache.kit.place import City, geocode, parse_place
 MAX_SPOTS = 12
 NEIGHBOUR_KM = 10
 SUBURB_KM = 30
-SUBURB_SHARE = 1 / 3  # of its city's people; a large neighbour with more is a city of its own
+SUBURB_SHARE = 1 / 3  # A large neighbour with over this share of a city's people is no suburb.
 
 _BETWEEN_PLACES = re.compile(r"[;|•\n]| or | / ")
 

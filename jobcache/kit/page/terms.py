@@ -115,7 +115,7 @@ def fill_dates(ad: ParsedAd, summary: Summary, document: Document) -> None:
             if len(found.value) < MAX_TERM_LENGTH:
                 _fill_date(ad, field, found, document, locale)
     for found in summary.stated("date")[:1] if "posted_at" not in ad else ():
-        # A date that stands alone under the title, as under a blog post's.
+        # A date may stand alone under the title, as under a blog post's.
         is_bare = found.value[0].isdigit() or len(word_key(found.value).split()) < 2
         is_labelled = any(found.value in other.value for other in summary.labelled if other.field != "date")
         if is_bare and not is_labelled and any(found.value in line.text for line in summary.header):

@@ -15,7 +15,7 @@ import psutil
 from jobcache.contract import TaskFailure
 
 MAX_LINE_BYTES = 32 * 2**20
-_INHERITED = ("PATH", "SYSTEMROOT")  # and so no database address, token or proxy
+_INHERITED = ("PATH", "SYSTEMROOT")  # A program gets only these, and so no database address, token or proxy.
 
 
 class Process:

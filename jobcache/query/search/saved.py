@@ -25,7 +25,7 @@ from jobcache.store.locks import one_at_a_time
 from jobcache.store.rows import delete_in, insert_new, put, read, read_all, row_of, update_in
 from jobcache.store.tables import AlertRow, SavedSearchRow, ad_aliases, alerts, saved_searches, tasks
 
-EARLIER_ROLES = 200  # that an Atom file keeps for each search, for a reader that looks less often than we run
+EARLIER_ROLES = 200  # An Atom file keeps so many roles for each search, as its reader may look seldom.
 
 _NAME = re.compile(r"\S([^\x00-\x1f\x7f-\x9f]{0,98}\S)?")
 # An ad that has moved is remembered under its new id.

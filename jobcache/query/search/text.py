@@ -30,7 +30,7 @@ from jobcache.store.migrations import REVISIONS
 
 FORMAT = 1  # raise it when the schema or the words change
 WEIGHTS = {"title": 4.0, "about": 2.0, "description": 1.0}
-TELLING_WORDS = 30  # that stand for some ads when their likes are looked for
+TELLING_WORDS = 30  # So many words stand for the given ads when similar ones are looked for.
 
 _ABOUT = ("organization", "location", "locality", "region", "remote")
 _INDEXED = frozenset({"title", "description", "country_code", "annotation", *_ABOUT})

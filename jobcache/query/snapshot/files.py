@@ -78,7 +78,8 @@ class Files:
         if self._folder:
             names = (self._table, FORMAT, *(start or ("", "")), *end, _SUFFIX)
             path = self._folder / ".".join(map(str, names))
-            with suppress(OSError, pl.exceptions.ComputeError):  # polars words a full disk as the second
+            # polars reports a full disk as a ComputeError.
+            with suppress(OSError, pl.exceptions.ComputeError):
                 with atomic_write(path, private=True) as file:
                     _write(build(), file)
                 rows = path
