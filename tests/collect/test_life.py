@@ -141,6 +141,11 @@ def test_a_board_that_is_empty_for_one_reading_is_as_it_was(sites, collect):
             0,
         ),
         ("Posted 29 days ago", "Posted 30+ days ago", 0),
+        ("Viewed 1 204 times.</p><p>12 applications", "Viewed 1 300 times.</p><p>13 applications", 0),
+        ("Be among the first 25 applicants", "47 applicants", 0),
+        ("Updated 5 minutes ago</p><p>Bake.", "Bake.", 0),
+        ("You review 20 applications a day.", "You review 30 applications a day.", 1),
+        ('1 view <a href="https://a.example">Form</a>', '2 views <a href="https://b.example">Form</a>', 1),
         ("You work 5 days a week.", "You work 4 days a week.", 1),
         ("We pay 300 a day. 12 views", "We pay 340 a day. 13 views", 1),
     ],
@@ -215,3 +220,26 @@ def test_a_relative_date_needs_no_digit(cache, sites, collect, line, days):
     collect(AD)
     ((posted_at, first_seen),) = shown(cache, "posted_at", "first_seen")
     assert (posted_at and (first_seen.date() - posted_at).days) == days
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "members", "status"),
+    [
+        ("baker", "welder", {"title": "Welder"}, "closed"),
+        ("baker", "head-baker", {"title": "Head baker"}, "open"),
+        ("11", "12", {"description": TEXT.replace("bread", "rolls")}, "closed"),
+        ("11", "12", {}, "open"),
+    ],
+)
+def test_a_shared_text_or_title_alone_makes_no_move(cache, sites, collect, old, new, members, status):
+    collect(source := sites.page(f"{SITE}/jobs/{old}"))
+    redirect(sites, source, sites.page(f"{SITE}/jobs/{new}", **members))
+    collect(source)
+    assert shown(cache, "status") == [(status,)]
+
+
+def test_a_page_that_has_lost_its_embed_is_not_healthy_while_the_board_has_ads(cache, sites, collect):
+    collect(careers := sites.careers(f"{SITE}/careers", sites.greenhouse("acme", [1])))
+    sites.answers[careers] = "<html><title>Careers</title><h1>Careers</h1><p>Thank you for your interest.</p>"
+    collect(careers)
+    assert (shown(cache, "status"), cache.sources()["health"].to_list()) == ([("open",)], ["degraded"])

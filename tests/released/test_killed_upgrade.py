@@ -10,7 +10,7 @@ import msgspec
 import pytest
 from alembic import command
 from alembic.config import Config
-from sqlalchemy import MetaData, create_engine, func, select
+from sqlalchemy import Column, MetaData, create_engine, func, select
 
 from jobcache.store import Store, migrations, tables
 from jobcache.store.engines import engine_for, url_of
@@ -31,7 +31,9 @@ Store(sys.argv[1])
 """
 
 
-@pytest.mark.parametrize("after", ["DROP TABLE texts", "UPDATE votes", "DROP TABLE blocks"])
+@pytest.mark.parametrize(
+    "after", ["ALTER TABLE tasks", "DROP TABLE texts", "UPDATE votes", "DROP TABLE blocks"]
+)
 def test_every_text_and_all_evidence_survive(tmp_path, after):
     path = tmp_path / "jobs.db"
     shutil.copyfile(FOLDER / "0.1.0/jobs.db", path)
@@ -63,9 +65,12 @@ def test_a_released_store_on_a_server_is_upgraded_too(postgres_url):
     with released.connect() as source, engine.begin() as db:
         texts = dict(source.execute(select(schema.tables["texts"])).all())
         cited = source.scalar(select(func.count(schema.tables["votes"].c.evidence)))
+        first_source = source.scalar(select(schema.tables["sources"].c.source_id).order_by("added_at"))
         for name in schema.tables.keys() - {"settings", migrations.VERSION_TABLE}:
             if rows := source.execute(select(schema.tables[name])).mappings().all():
                 db.execute(schema.tables[name].insert(), rows)
+        keyed = schema.tables["sources"].update().where(Column("source_id") == first_source)
+        db.execute(keyed.values(url="https://jobs.example.com/feed.xml?key=s3cret"))
     engine.dispose()
     released.dispose()
 
@@ -73,3 +78,4 @@ def test_a_released_store_on_a_server_is_upgraded_too(postgres_url):
         assert read_texts(db, texts) == texts
         evidence = [vote.evidence for vote in db.execute(select(tables.votes)) if vote.evidence]
         assert len([each["observation"] for each in evidence]) == cited > 0
+        assert "key=s3cret" in db.scalars(select(tables.sources.c.secret)).all()

@@ -59,7 +59,12 @@ def is_another_job(new: Values, old: Values) -> bool:
         return not (same("title") or same("description"))
     if differs("locality") or (differs("source_id") and not same("description")):
         return True
-    return not (same("title") or (same("description") and not (new_ids and old_ids)))
+    if same("title"):  # a larger employer has many jobs of one title, each with its own number and text
+        new_numbers, old_numbers = (set(re.findall(r"\d+", step)) for step in last_steps)
+        is_renumbered = new_numbers and old_numbers and new_numbers.isdisjoint(old_numbers)
+        return bool(is_renumbered and differs("description") and host_of(landing) == host_of(before))
+    new_words, old_words = (set(values.get("title", "").casefold().split()) for values in (new, old))
+    return not (same("description") and new_words & old_words and not (new_ids and old_ids))
 
 
 def ids_in(url: str) -> set[str]:

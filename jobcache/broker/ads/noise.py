@@ -19,28 +19,32 @@ _DATES = ("posted_at", "valid_through")
 _PLACE = ("location", "locality", "region", "country_code")  # the last three follow from the first place
 
 _NUMBER = (
-    r"(?:(?:over|more than|about|über|mehr als|plus de|más de) )?"
-    r"(?:\d[\d.,]{0,12}k?\+?|an?|one|eine[mr]|une?|uma?|een)"
+    r"(?:(?:over|(?:more|less) than|about|be among the first|über|mehr als|plus de|más de) )?"
+    r"(?:\d[\d.,]{0,12}(?: \d{3})?k?\+?|a few|an?|one|eine[mr]|une?|uma?|een)"
 )
 _UNIT = (
     r"(?:sec|sek|seg|min|hour|hr|day|week|month|stund|tag|woche|monat|heure|jour|semai?n|mois|hora|d[ií]a|mes"
     r"|or[ae]\b|giorn|settiman|uur|dag|weken|maand|timm|veck|månad|godz|dni|dzie|tyg|tydz|mies|[mhdw]\b)\w*"
 )
 _COUNTED = (
-    r"(?:views?|clicks?|applicants?|applications (?:so far|received)"
-    r"|people (?:have )?(?:viewed|applied|clicked)"
+    r"(?:views?|clicks?|visitors?|applicants?|applications(?: so far| received|(?! ?\w))"
+    r"|(?:people|others|candidates) (?:have |are )?(?:viewed|viewing|looking|applied|clicked)"
     r"|aufrufe?|bewerber|bewerbungen|mal (?:angesehen|aufgerufen)|vues?|candidatures?|candidats|vistas"
     r"|inscritos|visualizzazioni|visualizações|candidaturas|weergaven|keer bekeken|visningar|wyświetle\w+)\b"
 )
 _NOISE = re.compile(
     rf"\b(?:{_NUMBER} ?{_UNIT} (?:ago|left|remaining|fa|geleden|sedan|temu|atrás|restants?)\b"
     rf"|(?:vor|noch|il y a|hace|há|(?:closes|expires|ends) in) {_NUMBER} ?{_UNIT}"
-    r"|(?:today|yesterday|just now|heute|gestern|aujourd.hui|hier|hoy|ayer|oggi|ieri|hoje|ontem"
+    r"|(?:today|yesterday|just now|last week|heute|gestern|aujourd.hui|hier|hoy|ayer|oggi|ieri|hoje|ontem"
     r"|vandaag|gisteren)\b"
-    rf"|{_NUMBER} {_COUNTED}|{_COUNTED} ?: ?\d[\d.,]*|viewed {_NUMBER} times?)"
+    rf"|{_NUMBER} {_COUNTED}|{_COUNTED} ?: ?\d[\d.,]*"
+    rf"|(?:viewed|seen|vue?|consultée?|vist[oa]) {_NUMBER} (?:times?|fois|veces|volte|vezes))"
     r"|\d+ ?(?:日|天|時間|小时|일|시간) ?(?:前|전)",
     re.IGNORECASE,
 )
+# The page reader takes such a line out of the text when it can read its date, and leaves it when it can't.
+_DATE_LINE = re.compile(r"(?im)^(?:last )?(?:posted|updated|published):? #\.?$")
+_LINK = re.compile(r'href="([^"]*)"')
 
 
 def texts_to_compare(claim: Claim, known: list[Values]) -> Iterator[str]:
@@ -87,15 +91,22 @@ def _keep_known_text(claim: Claim, known: list[Values], texts: Mapping[str, str]
         new, old = claim.texts.get(values.get(name, "")), texts.get(other.get(name, ""))
         return bool(new and old and new != old and _steady(new) == _steady(old))
 
+    def has_same_links(other: Values) -> bool:
+        new, old = values.get("description_html", ""), other.get("description_html", "")
+        return new == old or _LINK.findall(claim.texts.get(new, "")) == _LINK.findall(texts.get(old, ""))
+
     for other in known:
         # Markup can split a counter, so where the plain text differs, it decides for the HTML too.
         plain_is_same = values.get("description") == other.get("description")
-        if differs_by_noise("description_html" if plain_is_same else "description", other):
+        compared = "description_html" if plain_is_same else "description"
+        if differs_by_noise(compared, other) and has_same_links(other):
             for name in (name for name in LONG_FIELDS if name in values and name in other):
                 claim.texts.pop(values[name], None)
                 values[name] = other[name]
             return
 
 
-def _steady(text: str) -> str:
-    return _NOISE.sub("#", " ".join(text.split()))
+def _steady(text: str) -> list[str]:
+    """A text's words, with a mark in place of each piece of noise."""
+    lines = "\n".join(" ".join(line.split()) for line in text.splitlines())
+    return _DATE_LINE.sub("", _NOISE.sub("#", lines)).split()

@@ -169,7 +169,7 @@ def list_sources(tx: Transaction, tag: str | None = None) -> list[Record]:
     listed = []
     for source in kept_sources(tx, tag):
         open_ads, failing_ads, *times = by_source.get(source.source_id, (0, 0))
-        health, problem = _health(tx, source, failing_ads)
+        health, problem = _health(tx, source, open_ads, failing_ads)
         listed.append(
             {name: getattr(source, name) for name in shown}
             | {"paused": tx.switches.get(("source", source.source_id)), "tags": source.tags or []}
@@ -179,7 +179,7 @@ def list_sources(tx: Transaction, tag: str | None = None) -> list[Record]:
     return listed
 
 
-def _health(tx: Transaction, source: SourceRow, failing_ads: int) -> tuple[str, str | None]:
+def _health(tx: Transaction, source: SourceRow, open_ads: int, failing_ads: int) -> tuple[str, str | None]:
     if ("source", source.source_id) in tx.switches:
         return "paused", None
     if source.error_code:
@@ -190,6 +190,11 @@ def _health(tx: Transaction, source: SourceRow, failing_ads: int) -> tuple[str, 
         return "fell", source.note
     if failing_ads > DEGRADED_SHARE * (source.found or 0):
         return "degraded", f"{failing_ads:,} of its ads can't be read."
+    if open_ads and source.complete and not source.found:
+        return (
+            "degraded",
+            f"It lists nothing, yet {open_ads:,} of its ads are open. {source.note or ''}".strip(),
+        )
     window = max(pacing.longest_wait(tx, source), source.ttl_seconds or 0)
     if tx.now - source.listed_at > OVERDUE_WINDOWS * window:
         return "overdue", "It has not been read within its freshness window."
