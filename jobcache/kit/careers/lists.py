@@ -174,7 +174,7 @@ def _anchors(page: Document) -> Iterator[tuple[LexborNode, bool]]:
             level, is_of_other_things = tag, False
         elif not is_job_title(said):
             level = "" if tag <= level or level == "h1" else level
-            is_of_other_things = said.count(" ") < 4 and mentions("news+wares", said)
+            is_of_other_things = said.count(" ") < 4 and mentions("news+wares", said) and not names_jobs(said)
 
 
 def _announces_jobs(folded: str) -> bool:
