@@ -22,6 +22,7 @@ from jobcache.broker.ads.sources import kept_sources, source_keys
 from jobcache.broker.core import Broker, LocalClient
 from jobcache.broker.enrichment import regrouping
 from jobcache.common.cores import Cores
+from jobcache.common.startup import collecting_garbage_rarely
 from jobcache.contract import Adapter, BadInput, DiscoveryResult, Lease, Receipt, Submission, normalize_url
 from jobcache.contract.display import html_table
 from jobcache.contract.urls import safe_to_show, split_secret
@@ -212,7 +213,7 @@ def work(
         cores=cores,
         keys=link.broker.read(source_keys),
     )
-    with cores, _progress_bar(progress, link, device) as report:
+    with collecting_garbage_rarely(), cores, _progress_bar(progress, link, device) as report:
         device.run(until_idle=True, progress=report)
     return list(device.notices)
 

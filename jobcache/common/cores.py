@@ -21,6 +21,7 @@ from contextlib import suppress
 from queue import SimpleQueue
 from typing import IO, Any, Self
 
+from jobcache.common.startup import collect_garbage_rarely
 from jobcache.contract import BadInput
 
 CORES = "JOBCACHE_CORES"
@@ -191,6 +192,7 @@ def _read_message(pipe: IO[bytes]) -> bytes:
 def _serve() -> None:
     """A helper's life. Its own threads move the bytes, as a pipe holds too little for it to work ahead."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle
+    collect_garbage_rarely()
     answers_pipe, sys.stdout = sys.stdout.buffer, sys.stderr
     calls: SimpleQueue[bytes] = SimpleQueue()
     answers: SimpleQueue[bytes] = SimpleQueue()

@@ -1,4 +1,4 @@
-"""Spare a report's short-lived processes the work that they gain nothing from."""
+"""Spare a process the garbage collections and imports that it gains nothing from."""
 
 import atexit
 import gc
@@ -16,6 +16,20 @@ def collect_garbage_rarely() -> None:
     """Imports make many objects that are never garbage, and Python would search them all again at exit."""
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     atexit.register(gc.freeze)
+
+
+@contextmanager
+def collecting_garbage_rarely() -> Iterator[None]:
+    """For work on batches, whose many objects die together and hold no cycles."""
+    before = gc.get_threshold()
+    if not 0 < before[0] < _OBJECTS_BETWEEN_COLLECTIONS:  # the program's own choice, or another thread's
+        yield
+        return
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    try:
+        yield
+    finally:
+        gc.set_threshold(*before)
 
 
 @contextmanager

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, JsonValue, StringConstraints, model_validator
+from pydantic import Field, JsonValue, SerializeAsAny, StringConstraints, model_validator
 
 from jobcache.contract.base import Code, Count, Line, Model, Name, Sha256, Timestamp, Url
 from jobcache.contract.display import html_table
@@ -18,7 +18,7 @@ type Answer = Literal["ad", "unchanged", "closed", "not_ad", "failed"]
 type Method = Literal["api", "feed", "sitemap", "json-ld", "html"]
 METHODS: tuple[Method, ...] = ("api", "feed", "sitemap", "json-ld", "html")  # the most structured first
 HeaderValue = Annotated[str, StringConstraints(pattern=r"^[\x20-\x7e]+$", max_length=500)]
-
+_Json = SerializeAsAny[JsonValue]  # pydantic would otherwise call Python to write each item
 
 type StoreKind = Literal["b2", "r2", "s3", "minio", "garage", "other-s3", "folder"]
 UNCHANGED = "unchanged"  # the annotation that stands for a 304
@@ -30,7 +30,7 @@ class ValueCell(Model):
     """The field has this value."""
 
     kind: Literal["value"] = "value"
-    value: JsonValue
+    value: _Json
     value_hash: Sha256 | None = None
 
 
@@ -129,7 +129,7 @@ class Annotation(Model):
     """Enrichment output, such as skills, seniority, a place or blocking keys."""
 
     kind: Code
-    value: JsonValue = None
+    value: _Json = None
     evidence_ref_ids: list[Name] | None = Field(default=None, max_length=20)
 
 

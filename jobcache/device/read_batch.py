@@ -197,12 +197,11 @@ class ReadBatch(Batch):
 
 def _finished(drafts: list[Draft]) -> list[Observation]:
     observations = []
-    for draft in drafts:
-        try:
-            observations.append(envelope.finish(draft))
-        except Exception as error:
+    for draft, outcome in zip(drafts, envelope.finish_all(drafts), strict=True):
+        if isinstance(outcome, Exception):
             options = ObservationOptions.model_validate(draft.members, extra="ignore")
-            observations.append(envelope.failed(draft.spec, draft.url, as_failure(error), options=options))
+            outcome = envelope.failed(draft.spec, draft.url, as_failure(outcome), options=options)
+        observations.append(outcome)
     return observations
 
 

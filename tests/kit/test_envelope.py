@@ -11,6 +11,7 @@ from jobcache.contract import FIELDS, BadInput, TaskFailure, ids
 from jobcache.device.env import open_env
 from jobcache.kit import BaseAdapter, Evidence, Node, ParsedAd, fetch_json, registry
 from jobcache.kit.base import envelope
+from jobcache.kit.base.complete import STEPS
 
 URL = "https://acme.example/jobs/1?utm_source=mail"
 TEXT = "Du backst jeden Morgen unser Brot und bildest die Lehrlinge in der Backstube aus."
@@ -147,3 +148,21 @@ def test_a_multiple_of_a_period_is_not_that_period(interval, period):
     ad = ParsedAd()
     ad.take(Node({"interval": interval}), salary_period="interval")
     assert ad.get("salary_period") == period
+
+
+def test_an_ad_that_breaks_a_step_spares_those_finished_with_it(monkeypatch):
+    def picky(ad):
+        if ad.get("title") == "Cook":
+            raise LookupError("no cooks")
+
+    def draft_of(title):
+        ad = ParsedAd()
+        ad.set("title", title)
+        ad.set("description_html", f"<p>We are looking for a {title} to work with us in the morning.</p>")
+        return envelope.draft(Acme().spec, URL, ad, [])
+
+    monkeypatch.setattr("jobcache.kit.base.complete.STEPS", (picky, *STEPS))
+    baker, cook, waiter = envelope.finish_all([draft_of(title) for title in ("Baker", "Cook", "Waiter")])
+    assert isinstance(cook, LookupError)
+    assert baker.values == envelope.finish(draft_of("Baker")).values
+    assert "a Waiter to work" in waiter.values["description"]

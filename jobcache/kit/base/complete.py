@@ -14,12 +14,8 @@ from jobcache.kit.text import html_to_text, sanitize_html
 
 def complete(ad: ParsedAd) -> None:
     """Add to an ad what follows from the fields that its adapter found."""
-    _describe(ad)
-    _tell_language(ad)
-    _resolve_place(ad)
-    _read_pay(ad)
-    _read_prose(ad)
-    _check_pay(ad)
+    for step in STEPS:
+        step(ad)
 
 
 def _describe(ad: ParsedAd) -> None:
@@ -115,3 +111,6 @@ def _check_pay(ad: ParsedAd) -> None:
     if lowest and highest and lowest > highest:
         for name in PAY_FIGURES:
             ad.reject(name, f"the lowest pay, {lowest}, is above the highest, {highest}")
+
+
+STEPS = (_describe, _tell_language, _resolve_place, _read_pay, _read_prose, _check_pay)
