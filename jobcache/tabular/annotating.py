@@ -54,6 +54,7 @@ COLUMNS: list[Column] = [
     for column in map(AD_COLUMNS.__getitem__, dict.fromkeys(_READ))
 ]
 _SKILL_HEADINGS = ("skill", "skills", "name", "label", "preferredlabel", "term")
+_SPELLINGS_HEADING = re.compile("spell|alias|synonym|^alt|variant|other|keyword", re.IGNORECASE)
 _TYPES: dict[Any, Any] = {
     str | None: pl.String, float | None: pl.Float64, bool: pl.Boolean, list[str]: pl.List(pl.String),
 }  # fmt: skip
@@ -134,19 +135,40 @@ def _ads(table: pl.DataFrame, pay_from_text: bool) -> Iterator[dict[str, Any]]:
 def read_skills(skills: Skills) -> OwnSkills:
     """A user's skills, each with its other spellings, from a mapping, a list of names or a file."""
     if isinstance(skills, str | os.PathLike):
-        text = text_of(checked_path(skills, MAX_SKILLS_FILE_BYTES))
-        lines = "\n".join(line for line in text.splitlines() if not line.lstrip().startswith("#"))
-        separator = max(",;\t|", key=lines.count)
-        rows = [
-            cells for row in split_rows(lines, separator) if (cells := [c.strip() for c in row if c.strip()])
-        ]
-        header = next((at for at, row in enumerate(rows[:5]) if name_key(row[0]) in _SKILL_HEADINGS), -1)
-        if not rows[header + 1 :]:
-            raise BadInput(f"{skills} names no skill. Put one on each row, followed by its other spellings.")
-        found: dict[str, list[str]] = {}
-        for name, *others in rows[header + 1 :]:
-            found.setdefault(name, []).extend(part for cell in others for part in re.split("[,;|]", cell))
-        return checked_skills(found)
+        return checked_skills(_skills_in_file(skills))
     if not isinstance(skills, Mapping):
         return checked_skills({name: [] for name in skills})
     return checked_skills({name: [more] if isinstance(more, str) else more for name, more in skills.items()})
+
+
+def _skills_in_file(path: str | os.PathLike[str]) -> dict[str, list[str]]:
+    text = text_of(checked_path(path, MAX_SKILLS_FILE_BYTES))
+    lines = "\n".join(line for line in text.splitlines() if not line.lstrip().startswith("#"))
+    separator = max(",;\t|", key=lines.count)
+    rows = [[cell.strip() for cell in row] for row in split_rows(lines, separator) if "".join(row).strip()]
+    for at, header in enumerate(rows[:5]):
+        if names := [column for column, cell in enumerate(header) if name_key(cell) in _SKILL_HEADINGS]:
+            rows = _name_and_spellings(header, names[0], rows[at + 1 :])
+            break
+    found: dict[str, list[str]] = {}
+    for name, *others in filter(None, ([*filter(None, row)] for row in rows)):
+        found.setdefault(name, []).extend(part for cell in others for part in re.split("[,;|\n]", cell))
+    if not found:
+        raise BadInput(f"{path} names no skill. Put one on each row, followed by its other spellings.")
+    return found
+
+
+def _name_and_spellings(header: list[str], name: int, rows: list[list[str]]) -> list[list[str]]:
+    """Each row's name and spellings, less columns such as a category, whose words would match many ads."""
+    named = {column: cell for column, cell in enumerate(header) if cell and column != name}
+    unused = {column: cell for column, cell in named.items() if not _SPELLINGS_HEADING.search(cell)}
+    if unused and unused == named:
+        raise BadInput(
+            f"In your skills, it is unclear what the column {min(unused.values())!r} holds. "
+            "Call it 'spellings' if it has other spellings, or else remove it."
+        )
+    return [
+        [row[name], *(cell for column, cell in enumerate(row) if column != name and column not in unused)]
+        for row in rows
+        if any(row[name : name + 1])
+    ]
