@@ -17,6 +17,7 @@ from jobcache.contract import BadInput
 from jobcache.enrich.coding import Coder
 from jobcache.enrich.coding.occupations import _model
 from jobcache.enrich.coding.title_features import common_titles, genderless, parts
+from jobcache.tabular.annotating import read_skills
 from tests.enrich.ads import ad
 
 
@@ -41,7 +42,9 @@ def facets(title="Vacancy", description="", **more):
         ("Notfallsanitäterin", "3258"),
         ("Executive Assistant to the President & CEO", "3343"),
         ("PhD on generative AI in data systems", "2310"),
-        *[(title, None) for title in ("Vacancy", "", "12345", "看護師", "Open application")],
+        ("PhD Position Computational Design of Bridges", "2310"),
+        ("Financial Planning (FP) Analyst", "2413"),
+        *[(title, None) for title in ("Vacancy", "", "12345", "看護師", "Raktáros", "Open application")],
     ],
 )
 def test_a_title_gives_its_occupation_in_nine_languages(title, code):
@@ -258,6 +261,15 @@ def test_the_command_reads_a_file_with_the_user_s_skills(tmp_path):
     result = CliRunner().invoke(command, [str(tmp_path / "ads.csv"), "--skills", str(tmp_path / "mine.csv")])
     assert "With an occupation: 1" in result.output
     assert pl.read_csv(tmp_path / "ads-annotated.csv")["skills"].to_list() == ["Thatching"]
+
+
+def test_a_file_of_skills_is_read_by_its_headings(tmp_path):
+    file = tmp_path / "mine.csv"
+    file.write_text("Category,Synonyms,Skill\nTrades,riet,Thatching\n", encoding="utf-8")
+    assert read_skills(file) == {"Thatching": ["riet"]}
+    file.write_text("Skill,Category\nThatching,Trades\n", encoding="utf-8")
+    with pytest.raises(BadInput, match="the column 'Category'"):
+        read_skills(file)
 
 
 def test_a_store_is_annotated_again_with_the_user_s_skills(fleet):

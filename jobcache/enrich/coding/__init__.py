@@ -4,6 +4,7 @@
 gives the occupation and the seniority. The description is searched once for every phrase in
 `vocabulary.toml`, and the matches are sorted into sentences. A sentence's cues then decide what its other
 matches mean: "five years" counts beside "experience", and "GDPR" does not count in a privacy notice.
+The heading above a sentence is a cue too.
 """
 
 from collections.abc import Mapping, Sequence
@@ -62,10 +63,7 @@ class Coder:
         text = f"{title}\n{body}"
         sentences = self._vocabulary.sentences(text)
         skills = skills_in(text, sentences, ad.get("organization") or "")
-        fields = [skill.isco for skill in skills if skill.isco]
-        # The 2 damps the shares, as a few skills say little about the occupation.
-        shares = {isco: fields.count(isco) / (len(fields) + 2) for isco in sorted({*fields})}
-        code, confidence = occupation(title, shares) or (None, None)
+        code, confidence = occupation(title, (skill.isco for skill in skills)) or (None, None)
         written = {skill.name: words for skill, words in skills.items()}
         names = sorted(written)[:MAX_SKILLS]
         stated = seniority(title) or stated_seniority(ad.get("level") or "")

@@ -8,8 +8,8 @@ which. Where a title leaves the field open, as "Consultant" does, the ad's skill
 import math
 import tomllib
 from bisect import bisect_left
-from collections import defaultdict
-from collections.abc import Mapping
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping
 from functools import cache, lru_cache
 from importlib.resources import files
 from typing import Any, NamedTuple
@@ -26,7 +26,7 @@ COMMON_GROUP_BONUS = 0.1  # times the logarithm of a group's common titles, as E
 WHOLE_TITLE_BONUS = 1.0
 RANK_BONUS = 0.3
 MIN_RANK_TITLES = 20
-MIN_EVIDENCE = 0.15  # what a title must add to its best group's score
+MIN_EVIDENCE = 0.4  # what a title must add to its best score. Unknown words add less, by chance.
 
 type Scores = NDArray[np.floating]
 
@@ -50,9 +50,9 @@ class _Model:
         self.biases: Scores = stored["biases"] + COMMON_GROUP_BONUS * np.log1p(titles)
         self.ranks = _ranks(self.common, self.codes)
         # A last feature that no hash equals gives every search something to land on.
-        self.features = np.concatenate([np.cumsum(stored["feature_steps"], dtype=np.int64), [BUCKETS]])
-        self.counts = np.concatenate([stored["counts"].astype(np.int64), [0]])
-        self.ends = np.cumsum(self.counts)
+        self.features = np.concatenate([np.cumsum(stored["feature_steps"]), [BUCKETS]]).astype(np.int32)
+        self.counts = np.concatenate([stored["counts"], [0]]).astype(np.int32)
+        self.ends = np.cumsum(self.counts, dtype=np.int32)
         self.classes, self.weights = stored["classes"], stored["weights"]
 
     def scores(self, found: Mapping[str, float]) -> Scores:
@@ -87,7 +87,7 @@ def _term_scores(term: str) -> Scores | None:
         scores = np.zeros(len(model.codes), np.float32)
         scores[model.classes[own]] = model.weights[own] * (values[0] * WEIGHT_STEP)
         return scores
-    wanted = np.array(hashes)
+    wanted = np.array(hashes, np.int32)
     rows = model.features.searchsorted(wanted)
     counts = model.counts[rows] * (model.features[rows] == wanted)
     ends = counts.cumsum()
@@ -126,24 +126,30 @@ def _in_field(prefixes: tuple[str, ...]) -> Scores:
     return np.array([code.startswith(prefixes) for code in _model().codes], np.float64)
 
 
-def occupation(title: str, fields: Mapping[tuple[str, ...], float] | None = None) -> Occupation | None:
+def occupation(title: str, fields: Iterable[tuple[str, ...]] = ()) -> Occupation | None:
     """The likeliest unit group, or None if the title doesn't tell.
 
-    `fields` gives the share of the ad's skills that point to the groups under some prefixes of codes.
+    `fields` gives, for each of the ad's skills, the first digits of the groups that it points to.
     """
     if (own := _title_scores(title)) is None:
         return None
-    model, scores = _model(), own.copy()
-    for prefixes, share in (fields or {}).items():
-        scores += FIELD_BONUS * share * _in_field(prefixes)
-    best = int(scores.argmax())
-    if own[best] - model.biases[best] < MIN_EVIDENCE or model.codes[best] == "none":
+    best, lead = _leader(own)
+    if lead < FIELD_BONUS and (counts := Counter(filter(None, fields))):  # else no skills could tip it
+        each = FIELD_BONUS / (counts.total() + 2)  # a few skills say little
+        best, lead = _leader(own + sum(each * n * _in_field(field) for field, n in sorted(counts.items())))
+    model, score = _model(), own.item(best)
+    if score - model.biases.item(best) < MIN_EVIDENCE or model.codes[best] == "none":
         return None
-    top, scores[best] = scores.item(best), -math.inf
-    lead = top - scores.item(scores.argmax())
     # A logistic curve, fitted to labels that were left out and then lowered, as real titles are harder.
-    confidence = 1 / (1 + math.exp(1.2 - 0.6 * min(own.item(best), 1.5) - 2.4 * min(lead, 1)))
+    confidence = 1 / (1 + math.exp(1.2 - 0.6 * min(score, 1.5) - 2.4 * min(lead, 1)))
     return Occupation(model.codes[best], round(confidence, 2))
+
+
+def _leader(scores: Scores) -> tuple[int, float]:
+    """The group with the best score, and its lead over the next."""
+    best, others = int(scores.argmax()), scores.copy()
+    others[best] = -math.inf
+    return best, scores.item(best) - others.item(others.argmax())
 
 
 def telling_words(title: str, code: str) -> str:

@@ -9,7 +9,7 @@ MAX_ITEM_LENGTH = 60  # of a line that asks for a skill by naming it under "Requ
 
 _LEAD_IN = re.compile(r"(?:\b(?:in|with|using|of|as|like|mit|met|van|en|avec|con|de|com|z|med) |[(/:] ?)$")
 _JOB_WORD = re.compile(r"[ -](?:develop|engineer|programm|experience|skills|entwick|kenntnis|is an? )", re.I)
-_WE = re.compile(r"\b(?:[Ww](?:e|ij|ir)|[Nn]ous|Our|Onze|Unsere?)\b")
+_WE = re.compile(r"(?: w|W)(?:e|ij|ir)\b|Nous | nous ")
 _YOU = re.compile(r"\b(?:your?|je|jij|du|sie|vous|candidates?|someone)\b", re.I)
 _TEAM = re.compile(r" (?:team|department|group|company|engineer|developer|designer|professional)s?\b", re.I)
 # "R&D", "C-level", "Go-to-market", "Swift Parcels", "Spring 2027"

@@ -34,12 +34,16 @@ _RANKS = frozenset({"director", "manager", "supervisor", "specialist", "coordina
 _RANK_PREFIX = re.compile(
     r"\b(?:(?:deputy|associate|assistant|regional|global) (?=director)|stage(?=:))", re.I
 )
+# These name the job, and a topic follows that may sound like any other: "PhD Position Cloud Engineering".
+_ACADEMIC = re.compile(r"^(?:\w+ )?(?:phd|post-?doc(?:toral)?|promovendus|doktorand)(?= \w)", re.IGNORECASE)
+_INNER_BRACKETS = re.compile(r"(?<=\w) (\([^()]*\))( \w.*)")  # "Risk Assessment (SRA) Analyst"
 _HEAD_OF = re.compile(r"\b(?:head(?= of)|vice president)\b", re.IGNORECASE)
 
 
 def parts(title: str) -> list[list[str]]:
     """The words of the job itself, and then those of each aside."""
     plain = _HEAD_OF.sub("director", _RANK_PREFIX.sub("", bare_title(title).replace("'", " ")))
+    plain = _INNER_BRACKETS.sub(r"\2 \1", _ACADEMIC.sub(r"\g<0>:", plain))
     found = [
         kept[:12]
         for part in _PARTS.split(plain)[:6]
