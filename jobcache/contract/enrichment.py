@@ -12,7 +12,7 @@ from pydantic import Field, JsonValue, StringConstraints, ValidationError
 from jobcache.contract.base import Model
 from jobcache.contract.errors import BadInput
 from jobcache.contract.observation import ModelPack
-from jobcache.contract.validation import validate
+from jobcache.contract.validation import describe_problem, validate
 
 type PackName = Literal["multilingual", "english"]
 
@@ -106,6 +106,7 @@ class Grouping(Model):
 
     @classmethod
     def load(cls, source: Self | str | os.PathLike[str] | None) -> Self:
+        """Read a file that `save` wrote. A Grouping is returned as it is, and None gives the defaults."""
         if source is None or isinstance(source, cls):
             return source or cls()
         path = Path(str(source)).expanduser()
@@ -114,7 +115,7 @@ class Grouping(Model):
         try:
             return cls.model_validate_json(path.read_text(encoding="utf-8-sig", errors="replace"))
         except ValidationError as error:
-            problems = "; ".join(": ".join([*map(str, e["loc"][:1]), e["msg"]]) for e in error.errors())
+            problems = "; ".join(map(describe_problem, error.errors()))
             raise BadInput(f"{path} is not a file of grouping settings. {problems}") from None
 
     def save(self, path: str | os.PathLike[str]) -> None:
