@@ -87,11 +87,11 @@ class Cache(SourceList):
         """
         from jobcache.api.collecting import collect, set_keeping
         from jobcache.api.employers import EmployerSearch, named_in
-        from jobcache.broker.enrichment import regrouping
+        from jobcache.broker.enrichment import configuration
         from jobcache.device.scrape import rendering
 
         if grouping is not None:
-            self.broker.write(regrouping.configure, grouping=Grouping.load(grouping))
+            self.broker.write(configuration.configure, grouping=Grouping.load(grouping))
         if keep_responses is not None:
             set_keeping(self.broker, keep_responses)
         adapters = [*rendering(browser), *self._adapters]
@@ -126,7 +126,7 @@ class Cache(SourceList):
         `skills` are your own, in any form that `annotate_ads` takes. Returns the work that is left.
         """
         from jobcache.api.collecting import work
-        from jobcache.broker.enrichment import regrouping
+        from jobcache.broker.enrichment import configuration
 
         if "grouping" in settings:
             settings["grouping"] = Grouping.load(settings["grouping"])
@@ -134,9 +134,9 @@ class Cache(SourceList):
             from jobcache.tabular.annotating import read_skills
 
             settings["skills"] = read_skills(settings["skills"] or {})
-        self.broker.write(regrouping.configure, **settings)
+        self.broker.write(configuration.configure, **settings)
         work(self.broker.start_run([]), None, self._adapters, progress)
-        return self.broker.read(regrouping.waiting)
+        return self.broker.read(configuration.waiting)
 
     def ads(self, fields: Sequence[str] | None = None, *, as_of: When | None = None) -> pl.DataFrame:
         """One row for each ad, the newest first. Name `fields` to leave the others out, which is quicker.

@@ -20,7 +20,7 @@ from jobcache.broker.admin import controls
 from jobcache.broker.ads.results import tasks_left
 from jobcache.broker.ads.sources import kept_sources, source_keys
 from jobcache.broker.core import Broker, LocalClient
-from jobcache.broker.enrichment import regrouping
+from jobcache.broker.enrichment import configuration
 from jobcache.common.cores import Cores
 from jobcache.common.startup import collecting_garbage_rarely
 from jobcache.contract import Adapter, BadInput, DiscoveryResult, Lease, Receipt, Submission, normalize_url
@@ -153,7 +153,7 @@ def collect(
     finally:
         broker.store.checkpoint()
     errors = []
-    for enricher, left in broker.read(regrouping.waiting).items():
+    for enricher, left in broker.read(configuration.waiting).items():
         waiting = f"{left['tasks']:,} {enricher} tasks are waiting."
         notes.append(f"{waiting} {left['error'] or ''}".strip())
         errors += [notes[-1]] if left["error"] else []

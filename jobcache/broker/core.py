@@ -16,7 +16,7 @@ from jobcache.broker.ads.discover import DiscoverHandler
 from jobcache.broker.ads.observe import ObserveHandler
 from jobcache.broker.ads.replay import ReplayHandler
 from jobcache.broker.ads.suggestions import suggest
-from jobcache.broker.enrichment.regrouping import HANDLERS, raised, renew
+from jobcache.broker.enrichment.configuration import HANDLERS, raised, renew
 from jobcache.broker.leasing.lanes import OfferBuilder
 from jobcache.broker.state import devices, pacing
 from jobcache.broker.state.handler import TaskHandler

@@ -3,7 +3,7 @@
 from random import Random
 from string import ascii_lowercase
 
-from jobcache.broker.enrichment import regrouping
+from jobcache.broker.enrichment import configuration
 from jobcache.contract import LeaseRequest, ObservationOptions, Submission
 from jobcache.enrich import enrichers
 from tests.broker.world import World
@@ -64,7 +64,7 @@ class Fleet(World):
         return sum(len(lease.tasks) for lease in self.leases if lease.adapter_id == enricher)
 
     def waiting(self):
-        return self.read(regrouping.waiting)
+        return self.read(configuration.waiting)
 
     def row(self, number):
         return next(row for row in self.rows("ads") if row["url"] == self.url(number))

@@ -8,7 +8,7 @@ import pytest
 
 from jobcache import group_ads
 from jobcache.api.cache import Cache
-from jobcache.broker.enrichment import regrouping
+from jobcache.broker.enrichment import configuration
 from jobcache.contract import TaskFailure
 from jobcache.contract.enrichment import PACKS, Grouping
 from jobcache.enrich import encoder, enrichers
@@ -36,7 +36,7 @@ def nudged(by):
 
 def test_no_text_is_embedded_twice(embedding):
     embedding.publish(ad(**NURSE), ad(**NURSE, location="Paris"))
-    embedding.operate(regrouping.configure, pack="multilingual")
+    embedding.operate(configuration.configure, pack="multilingual")
     embedding.publish(ad(**NURSE, location="Rome"))
     for text in (COOK_IN_GERMAN["description"], NURSE["description"]):
         embedding.pages[embedding.url(0)]["description"] = text
@@ -50,7 +50,7 @@ def test_no_text_is_embedded_twice(embedding):
 @pytest.mark.parametrize(("noise", "admitted"), [(1e-5, 1), (1e-2, 0)])
 def test_vectors_agree_within_a_tolerance(local, models, noise, admitted):
     local.publish(ad(**NURSE))
-    local.operate(regrouping.configure, pack="multilingual")
+    local.operate(configuration.configure, pack="multilingual")
     assert local.waiting() == {"embed": {"tasks": 1, "error": None}}
     local.offer("embed")
     local.tamper["second", "embed"] = nudged(noise)
@@ -60,7 +60,7 @@ def test_vectors_agree_within_a_tolerance(local, models, noise, admitted):
 
 def test_a_vector_from_another_pack_is_refused(local, models):
     local.publish(ad(**NURSE))
-    local.operate(regrouping.configure, pack="multilingual")
+    local.operate(configuration.configure, pack="multilingual")
     local.offer("embed")
     local.tamper["one", "embed"] = lambda seen, _: seen.revised(
         embeddings=[seen.embeddings[0].model_copy(update={"pack": PACKS["english"]})]
@@ -72,12 +72,12 @@ def test_a_vector_from_another_pack_is_refused(local, models):
 
 def test_search_finds_an_ad_by_its_meaning_and_never_mixes_packs(embedding):
     embedding.publish(*HOSPITAL)
-    embedding.operate(regrouping.configure, pack="multilingual")
+    embedding.operate(configuration.configure, pack="multilingual")
     cache = Cache(embedding.broker.store)
     assert cache.search("cooking meals", semantic=False).is_empty()
     assert cache.search("cooking meals")["title"][0] == COOK_IN_GERMAN["title"]
     assert cache.similar(embedding.row(0)["ad_id"])["title"][0] == NURSE_IN_GERMAN["title"]
-    embedding.write(regrouping.configure, pack="english")
+    embedding.write(configuration.configure, pack="english")
     assert cache.search("cooking meals").is_empty()
 
 
@@ -86,7 +86,7 @@ def test_translations_are_joined_in_a_table_and_in_a_store(embedding):
     assert group_ads(table)["role_id"].n_unique() == 3
     assert list(group_ads(table, Grouping(translations=True))["role_id"].is_unique()) == [False, False, True]
     embedding.publish(*HOSPITAL)
-    embedding.operate(regrouping.configure, grouping=Grouping(translations=True))
+    embedding.operate(configuration.configure, grouping=Grouping(translations=True))
     assert embedding.roles() == [[0, 1], [2]]
     assert {ad["title"] for ad in embedding.ads().values()} == {ad["title"] for ad in HOSPITAL}
 

@@ -8,7 +8,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from jobcache.broker.enrichment import regrouping
+from jobcache.broker.enrichment import configuration
 from jobcache.contract.enrichment import EXTRACTED
 from jobcache.enrich import LanguageModel, enrichers
 from jobcache.enrich.extract import extract as extract_from
@@ -64,7 +64,7 @@ def scripted(answers):
 
 def extract(fleet, model, *ads):
     fleet.offer("extract", model)
-    fleet.write(regrouping.configure, extract=True)
+    fleet.write(configuration.configure, extract=True)
     fleet.publish(*ads)
 
 
@@ -130,7 +130,7 @@ def test_a_filled_cell_goes_with_its_text_and_gives_way_to_a_parser(fleet):
         fleet.pages[fleet.url(0)] = BAKER | {"description": TEXT.replace("£14", "good"), "locality": "Leeds"}
         fleet.collect()
     assert found(fleet) == {"locality": "Leeds", "employment_type": ["part_time"]}
-    fleet.operate(regrouping.configure, extract=False)
+    fleet.operate(configuration.configure, extract=False)
     assert found(fleet) == {"locality": "Leeds"}
 
 

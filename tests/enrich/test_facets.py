@@ -11,7 +11,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import jobcache
-from jobcache.broker.enrichment import regrouping
+from jobcache.broker.enrichment import configuration
 from jobcache.cli.annotate import command
 from jobcache.contract import BadInput
 from jobcache.enrich.coding import Coder
@@ -277,6 +277,6 @@ def test_a_store_is_annotated_again_with_the_user_s_skills(fleet):
     (row,) = fleet.rows("annotations")
     assert (row["isco_code"], row["region_code"], row["skills"]) == ("5120", "DE-BY", ["HACCP"])
     assert "munich" in row["search_text"]
-    fleet.write(regrouping.configure, skills={"Never used": []})
-    fleet.operate(regrouping.configure, skills={"Sous vide": []})
+    fleet.write(configuration.configure, skills={"Never used": []})
+    fleet.operate(configuration.configure, skills={"Sous vide": []})
     assert (fleet.rows("annotations")[0]["skills"], fleet.waiting()) == (["HACCP", "Sous vide"], {})

@@ -1,6 +1,6 @@
 """What enrichment keeps must follow the ads that a store holds, not all that it has ever seen."""
 
-from jobcache.broker.enrichment import regrouping
+from jobcache.broker.enrichment import configuration
 from tests.broker.world import DAY
 from tests.enrich.ads import ad
 from tests.enrich.texts import COOK_IN_GERMAN, NURSE
@@ -42,7 +42,7 @@ def test_a_deleted_ad_takes_its_keys_along(fleet):
 
 def test_only_the_vectors_of_present_texts_stay_and_a_text_may_come_back(local, models):
     local.offer("embed")
-    local.write(regrouping.configure, pack="multilingual")
+    local.write(configuration.configure, pack="multilingual")
     local.publish(ad(**NURSE))
     (first,) = local.rows("work_cache")
     local.pages[local.url(0)] = ad(**NURSE | {"description": COOK_IN_GERMAN["description"]})

@@ -5,7 +5,7 @@ from sqlalchemy import event
 
 from jobcache.broker import Selection
 from jobcache.broker.admin.undo import undo
-from jobcache.broker.enrichment import regrouping
+from jobcache.broker.enrichment import configuration, regrouping
 from jobcache.broker.voting import rollback
 from jobcache.contract import Annotation, BadInput
 from jobcache.contract.enrichment import MAX_CANDIDATES, MAX_SPEAKERS, Grouping
@@ -85,9 +85,9 @@ def test_an_ad_that_becomes_another_job_leaves_and_can_come_back(fleet):
 def test_new_settings_regroup_the_stored_ads_without_reading_them_again(fleet):
     fleet.publish(*(ad(location=city) for city in CITIES))
     assert fleet.roles() == [[0], [1], [2]]
-    fleet.operate(regrouping.configure, grouping=Grouping(across_places=True))
+    fleet.operate(configuration.configure, grouping=Grouping(across_places=True))
     assert fleet.roles() == [[0, 1, 2]]
-    fleet.operate(regrouping.configure, grouping=Grouping())
+    fleet.operate(configuration.configure, grouping=Grouping())
     assert fleet.roles() == [[0], [1], [2]]
     assert fleet.ran("annotate") == 3
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from jobcache.broker.enrichment import regrouping
+from jobcache.broker.enrichment import configuration
 from jobcache.contract import LeaseRequest
 from jobcache.contract.enrichment import VERSIONS
 from tests.enrich.ads import ad
@@ -12,7 +12,7 @@ from tests.enrich.ads import ad
 def upgrade(local, monkeypatch):
     def upgrade(name):
         monkeypatch.setitem(VERSIONS, name, "99")
-        monkeypatch.setattr(regrouping.HANDLERS[name], "version", "99")
+        monkeypatch.setattr(configuration.HANDLERS[name], "version", "99")
 
     local.publish(ad(), ad(), ad("other", title="Cook"))
     return upgrade
@@ -33,7 +33,7 @@ def test_the_next_collect_does_the_work_again_and_only_once(local, upgrade, name
     ("name", "settings"), [("embed", {"pack": "english"}), ("extract", {"extract": True})]
 )
 def test_costly_work_is_asked_for_under_new_keys(local, upgrade, name, settings):
-    local.operate(regrouping.configure, **settings)
+    local.operate(configuration.configure, **settings)
     before = {row["work_key"] for row in local.rows("ad_work")}
     upgrade(name)
     local.collect()

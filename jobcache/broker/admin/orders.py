@@ -19,7 +19,7 @@ from jobcache.broker.admin.undo import undo
 from jobcache.broker.ads import sources
 from jobcache.broker.ads.replay import queue_replays
 from jobcache.broker.core import Broker
-from jobcache.broker.enrichment import regrouping
+from jobcache.broker.enrichment import configuration, regrouping
 from jobcache.broker.state import devices
 from jobcache.broker.state.actions import log_action
 from jobcache.broker.state.queue import shorten_waits
@@ -179,14 +179,14 @@ class Enrich(Model):
     def apply(self, tx: Transaction, reason: str) -> Outcome:
         wanted = {name: value for name, value in self if name != "order" and value is not None}
         before = read_settings(tx.db)
-        action_id = regrouping.configure(
+        action_id = configuration.configure(
             tx, reason, **(wanted | {"pack": None} if self.pack == "none" else wanted)
         )
         after = read_settings(tx.db)
         effect = _changes(before.grouping, after.grouping) | _changes(before, after)
         if before.skills != after.skills:
             effect["your own skills"] = f"{len(before.skills)} → {len(after.skills)}"
-        effect |= {f"{kind} tasks": left["tasks"] for kind, left in regrouping.waiting(tx).items()}
+        effect |= {f"{kind} tasks": left["tasks"] for kind, left in configuration.waiting(tx).items()}
         return Outcome(effect=effect, action_id=action_id)
 
 

@@ -11,7 +11,7 @@ from sqlalchemy import select
 
 from jobcache import trust
 from jobcache.broker.admin import controls
-from jobcache.broker.enrichment import regrouping
+from jobcache.broker.enrichment import configuration
 from jobcache.broker.state import devices
 from jobcache.broker.state.actions import log_action
 from jobcache.broker.state.transaction import Transaction
@@ -104,7 +104,7 @@ def _restore(tx: Transaction, action: ActionRow, values: dict[str, Any], reason:
         case "configure":
             return controls.configure(tx, reason, **values)
         case "enrichment":
-            return regrouping.configure(tx, reason, **values)
+            return configuration.configure(tx, reason, **values)
         case "set_policy":
             return controls.set_policy(tx, trust.Policy.parse(value), reason)
         case "set_version" | "bar_version":

@@ -6,5 +6,6 @@ only looks up the other ads with an equal key. If there are any, `match` queues 
 and `merging` joins roles as the admitted verdict says.
 
 `embed` and `extract` are costly, so they run only if the operator asks, and `work_cache` shares each answer
-among the ads with the same text. `regrouping` holds the operator's own calls.
+among the ads with the same text. `configuration` lists the handlers, and `regrouping` holds the operator's
+corrections to roles.
 """
