@@ -20,7 +20,7 @@ type Named = Adapter | type[Adapter] | str | os.PathLike[str]
 
 @cache
 def adapters() -> Mapping[str, Adapter]:
-    """By id. An entry point names an adapter's class, or an adapter."""
+    """The adapters by id. An entry point names an adapter's class, or an adapter."""
     found: dict[str, Adapter] = {}
     for entry in entry_points(group=GROUP):
         try:

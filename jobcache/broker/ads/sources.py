@@ -20,7 +20,7 @@ from jobcache.store.tables import SourceRow, ads, devices, lanes, leases, source
 MAX_FRESHNESS_SECONDS = 1e9
 OVERDUE_WINDOWS = 1.25  # a little slack, so that a collect which runs late raises no alarm
 DEGRADED_SHARE = 0.2  # of a source's ads, whose last reading failed
-_MAX_RUNS = 8  # that can share one source at once
+_MAX_RUNS = 8  # So many runs can share one source at once.
 _TAG = re.compile(r"[^\x00-\x1f\x7f-\x9f,]{1,60}")
 
 

@@ -77,7 +77,7 @@ class Roles:
         return list(self._role(ad_id).variants)
 
     def together(self, ad_id: str, others: Iterable[str]) -> set[str]:
-        """Those of the others that are in this ad's role."""
+        """Which of the other ads are in this ad's role."""
         role = self._role(ad_id) if self.has(ad_id) else None
         return {other for other in others if self.has(other) and self._role(other) is role}
 

@@ -49,7 +49,7 @@ class _Model:
         titles = np.bincount(list(self.common.values()), minlength=len(self.codes))
         self.biases: Scores = stored["biases"] + COMMON_GROUP_BONUS * np.log1p(titles)
         self.ranks = _ranks(self.common, self.codes)
-        # A last feature that no hash equals gives every search something to land on.
+        # A sentinel at the end keeps every search within the array.
         self.features = np.concatenate([np.cumsum(stored["feature_steps"]), [BUCKETS]]).astype(np.int32)
         self.counts = np.concatenate([stored["counts"], [0]]).astype(np.int32)
         self.ends = np.cumsum(self.counts, dtype=np.int32)
@@ -140,7 +140,7 @@ def occupation(title: str, fields: Iterable[tuple[str, ...]] = ()) -> Occupation
     model, score = _model(), own.item(best)
     if score - model.biases.item(best) < MIN_EVIDENCE or model.codes[best] == "none":
         return None
-    # A logistic curve, fitted to labels that were left out and then lowered, as real titles are harder.
+    # This logistic curve was fitted to held-out labels and then lowered, as real titles are harder.
     confidence = 1 / (1 + math.exp(1.2 - 0.6 * min(score, 1.5) - 2.4 * min(lead, 1)))
     return Occupation(model.codes[best], round(confidence, 2))
 

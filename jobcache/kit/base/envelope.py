@@ -71,7 +71,7 @@ def finish_all(drafts: Sequence[Draft]) -> list[Observation | Exception]:
     Each step is done for all ads before the next begins. Its code and tables then stay in the processor's
     cache, which saves a fifth of the time.
     """
-    from jobcache.kit.base.complete import STEPS  # slow to load, and listing adapters doesn't need it
+    from jobcache.kit.base.complete import STEPS  # imported late, so that adapters load quickly
 
     errors: dict[int, Exception] = {}
     for step in STEPS:

@@ -52,7 +52,7 @@ _URL_KEYS = ("url", "joburl", "absoluteurl", "permalink", "link", "href", "detai
 class _Link(NamedTuple):
     url: str
     names_job: bool
-    is_titled: bool  # its very first words do
+    is_titled: bool  # its very first words name a job
     is_section: bool  # its words are those of a department, or of a part of any careers site
     is_listed: bool  # it stands under a heading such as "Open positions"
 

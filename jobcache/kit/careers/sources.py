@@ -43,8 +43,8 @@ from jobcache.kit.vocabulary.pages import mentions, names_occupation, word_key
 
 MAX_PAGES = 6  # the given page, and those behind its "Careers" links
 MAX_SISTERS = 30  # lists of one department or office each
-FEATURED = 6  # so few ads, beside a link to all of them, are only a selection
-OWN_LIST = 3  # the promise of a link such as "Open roles" on the employer's own site
+FEATURED = 6  # Up to this many ads beside a link to all of them are only a selection.
+OWN_LIST = 3  # This is the promise, or score, of a link such as "Open roles" on the employer's own site.
 NO_OPENINGS = "The page says that there are no openings."
 
 # Fetches a page. The browser's version also runs its scripts.

@@ -275,7 +275,7 @@ class Layout:
             dropped = (
                 DOUBTFUL in box.hints or BOILERPLATE in box.hints or (_INPUT in box.hints and size < 200)
             )
-            # Tabs and accordions hide the parts of an ad; another short hidden text is a message in waiting.
+            # Tabs and accordions hide parts of an ad. Any other short hidden text is a message to show later.
             if HIDDEN in box.hints and size < 200:
                 dropped |= not (box.start and is_one_of("sections", self.lines[box.start - 1].folded))
             for line in lines:

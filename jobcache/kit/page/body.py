@@ -163,7 +163,7 @@ def _weights(lines: list[Line]) -> list[int]:
 
 
 def _start(lines: list[Line], weights: list[int], title: Line) -> int:
-    """After the title, unless the ad leads up to it: "We are Acme. For our Leeds office we seek a"."""
+    """The body starts after the title, unless the ad leads up to it: "For our Leeds office we seek a"."""
     start = title.index
     while start > max(0, title.index - 5) and weights[start - 1] >= SENTENCE and not lines[start - 1].heading:
         start -= 1

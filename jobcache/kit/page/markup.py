@@ -21,7 +21,7 @@ class _Read(NamedTuple):
 def own_ad(
     document: Document, layout: Layout, postings: list[Posting], *, only_if_named: bool = False
 ) -> ParsedAd | None:
-    """None if the postings are of other ads. Several markups of the one ad fill each other's gaps."""
+    """The ad that the markup gives for this page, or None. Several markups of it fill each other's gaps."""
     ads = [(posting, read_job_posting(*posting)) for posting in postings]
     reads = [_Read(word_key(ad.get("title") or ""), posting.data.get("url"), ad) for posting, ad in ads]
     reads = [read for read in reads if read.title] or reads[: len(reads) == 1]
@@ -46,7 +46,7 @@ def _at_this_address(reads: list[_Read], document: Document) -> list[_Read]:
 
 
 def _named_by_page(reads: list[_Read], document: Document, layout: Layout) -> list[_Read]:
-    """Those with the longest title that the page calls its own."""
+    """The postings with the longest title that the page calls its own."""
     names = [line.text for line in layout.lines if line.heading == 1 and not line.is_link][:1]
     for title in document.titles.values():
         names += (title, *SEPARATOR.split(title), *parts_of(title))

@@ -172,7 +172,7 @@ def _check_remote(ad: ParsedAd) -> None:
 
 
 def _fill_canonical(document: Document, ad: ParsedAd) -> None:
-    """Not one that the whole site shares, such as `/job` for `/job?id=7`, which would join all its ads."""
+    """Take the canonical URL, unless the whole site shares it, which would join all its ads."""
     if url := document.canonical_url:
         own, stated = urlsplit(document.url), urlsplit(url)
         is_parent = own.path.rstrip("/").startswith(stated.path.rstrip("/") + "/") or not stated.path.strip(

@@ -111,7 +111,7 @@ class _Judge:
         self.label = ""
 
     def text_of(self, line: Line) -> str:
-        """Without a label, or the badges and numbers that have elements of their own."""
+        """The title's text, without a label or the badges and numbers that have their own elements."""
         runs = [run.text for run in line.runs]
         own = (
             [at for at, text in enumerate(runs) if not _is_trimming(text)]
@@ -209,7 +209,7 @@ def _announces_title(folded: str) -> bool:
 
 
 def _is_slogan(text: str) -> bool:
-    """It speaks to the reader. The "US" of "Sales, US" does not."""
+    """Whether a text speaks to the reader. The "US" of "Sales, US" does not."""
     return text[-1:] in ("!", "?") or mentions("slogans", word_key(text.replace("US", "")))
 
 

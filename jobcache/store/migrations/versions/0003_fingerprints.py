@@ -1,5 +1,7 @@
 """Fingerprints, moves, and the list of sources. A source's secret leaves its URL for a column of its own."""
 
+from typing import Any
+
 import sqlalchemy as sa
 from alembic import op
 
@@ -8,7 +10,7 @@ from jobcache.contract.urls import KEY_NUMBER, split_secret
 revision = "0003"
 down_revision = "0002"
 
-_COLUMNS = {
+_COLUMNS: dict[str, dict[str, Any]] = {
     "sources": {"secret": sa.Text, "tags": sa.Text, "removed_at": sa.Double, "fell_by": sa.BigInteger},
     "tasks": {"fingerprint": sa.Text, "job_id": sa.Text, "read_as": sa.Text},
 }
