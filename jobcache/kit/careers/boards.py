@@ -98,7 +98,17 @@ def boards_in(page: Document, addresses: Counter[str]) -> list[Board]:
     if len(strangers) > MAX_STRANGERS:
         return named_alike[:MAX_BOARDS]
     # Beside the employer's own board, a mere link to another is a partner's or a sister firm's.
-    return ([board for board in boards if board.is_sure] or boards)[:MAX_BOARDS]
+    sure = [board for board in boards if board.is_sure]
+    return (sure or [board for board in boards if not _is_linked_as_another_firm(board, page)])[:MAX_BOARDS]
+
+
+def _is_linked_as_another_firm(board: Board, page: Document) -> bool:
+    """Outside its careers page, a site links to a partner's or a client's board by that firm's name."""
+    if names_jobs(page.url) or not (slug := squeezed(board.slug)):
+        return False
+    anchors = (node for node in page.css("a[href]") if board.slug in (node.attributes.get("href") or ""))
+    texts = [anchor.text()[:200] for anchor in anchors]
+    return bool(texts) and all(squeezed(text).startswith(slug) and not names_jobs(text) for text in texts)
 
 
 def boards_in_scripts(page: Document, env: Env) -> list[Board]:

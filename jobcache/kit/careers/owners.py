@@ -21,6 +21,12 @@ from jobcache.kit.vocabulary.pages import is_generic, word_key
 
 SAMPLE = 5  # ads that are read, where the list carries them
 
+_WRITTEN_HOST = re.compile(r"(?:https?://|www\.|@)([\w-]{1,63}(?:\.[\w-]{1,63}){1,4})")
+_AFFIXES = re.compile(
+    r"^(?:get|try|use|join|go|my|the|hello|weare|with|about|lifeat|workat|werkenbij)"
+    r"|(?:careers?|karriere|jobs|hq|inc|corp|group|app|labs|ai|global|usa?)$"
+)
+
 
 @dataclass(frozen=True)
 class Owner:
@@ -85,13 +91,13 @@ def _first_ads(board: Board, listing: Listing, env: Env) -> list[ParsedAd]:
 def proof_of(employer: Employer, owner: Owner) -> str | None:
     """Why a board is this employer's, or None if that can't be shown."""
     site = squeezed(employer.site_name)
-    if site and owner.website:
-        if squeezed(owner.website) == site:
-            return f"its ads lead to {employer.domain}"
-        if not (site in squeezed(owner.website) or squeezed(owner.website) in site):
-            return None  # The board is a namesake's.
+    if site and squeezed(owner.website) == site:
+        return f"its ads lead to {employer.domain}"
     wanted = name_key(employer.name)
     names_domain = employer.domain and any(_domain(employer.domain).search(text) for text in owner.texts)
+    websites = [owner.website] if owner.website else [] if names_domain else _sites_named(wanted, owner.texts)
+    if site and websites and not any(_is_one_site(site, squeezed(other), wanted) for other in websites):
+        return None  # The board is a namesake's.
     for stated in owner.names:
         keys = {name_key(part) for part in (stated, *SEPARATOR.split(stated))} - {""}
         # "Acme" alone is not "Acme Robotics", but it is if its domain is acmerobotics.com.
@@ -102,6 +108,18 @@ def proof_of(employer: Employer, owner: Owner) -> str | None:
     if not owner.names and owner.texts and all(_speaks_of(employer.name, text) for text in owner.texts):
         return f"its ads speak of {employer.name}"
     return None
+
+
+def _sites_named(name: str, texts: tuple[str, ...]) -> list[str]:
+    """The sites in a board's ads that bear a name, as "novaskin" bears "nova"."""
+    sites = (site_name(f"https://{host}") for text in texts for host in _WRITTEN_HOST.findall(text))
+    return [site for site in sites if name and name in squeezed(site)]
+
+
+def _is_one_site(one: str, other: str, name: str) -> bool:
+    """A firm has "acme", "getacme" and "acmecareers", but "acmedental" is another's unless it is so named."""
+    short, long = sorted((one, other), key=len)
+    return (short in long and long == name) or _AFFIXES.sub("", one) == _AFFIXES.sub("", other)
 
 
 def name_key(name: str) -> str:

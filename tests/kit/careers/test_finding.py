@@ -178,3 +178,24 @@ def test_real_employers(shared, tmp_path):
     (tmp_path / "cases.jsonl").write_text("\n".join(cases), "utf-8")
     figures = scored(shared, "score_companies.py", tmp_path)
     assert figures["found"] >= 0.9 and figures["wrong"] == 0 and figures["requests"] < 16
+
+
+@pytest.mark.parametrize(
+    ("domain", "board", "is_theirs"),
+    [
+        ("novainsurance.example", {"link": "https://nova.example/jobs?gh_jid=7"}, False),
+        ("novarobotics.example", {"text": "Write to jobs@novaskin.example to learn more."}, False),
+        ("getnova.example", {"link": "https://novacareers.example/jobs?gh_jid=7"}, True),
+        ("nova.example", {"text": "See https://www.novahq.example or https://www.eeoc.example"}, True),
+    ],
+)
+def test_a_board_that_leads_to_a_namesakes_site_is_not_taken(domain, board, is_theirs):
+    found = jobcache.find_boards("Nova", domain, transport=web(greenhouse("nova", "Nova", **board)))
+    assert bool(found) == is_theirs
+
+
+@pytest.mark.parametrize(("text", "is_theirs"), [("Orbit Dental", False), ("Careers", True)])
+def test_a_front_page_may_link_to_another_firms_board(text, is_theirs):
+    pages = {"/": f'<a href="https://boards.greenhouse.io/orbit">{text}</a>'}
+    transport = web(pages | greenhouse("orbit", "Orbit Dental"))
+    assert bool(jobcache.find_boards("Acme", "acme.example", transport=transport)) == is_theirs
