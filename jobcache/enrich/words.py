@@ -15,9 +15,10 @@ _LEVEL_WORDS = {
     "werkstudentin azubi ausbildung stage stagiair stagiaire alternance alternant becario practicas estagio "
     "estagiario tirocinio stagista staz praktyki internships afstudeerstage afstudeeropdracht "
     "meewerkstage stageopdracht werkstudierende auszubildende auszubildender apprenti apprenticeship",
-    "junior": "junior jr entry graduate grad starter absolvent debutant mlodszy berufseinsteiger",
+    "junior": "junior jr entry graduate grad starter absolvent debutant berufseinsteiger "
+    "mlodszy młodszy młodsza",
     "mid": "medior mid intermediate pleno confirme",
-    "senior": "senior sr snr starszy",
+    "senior": "senior sr snr starszy starsza",
     "lead": "lead teamlead teamleiter teamleiterin teamleitung teamleider",
     "principal": "principal distinguished",
     "director": "director head direktor directeur directrice directora direttore diretor",

@@ -39,6 +39,11 @@ class Sentence(msgspec.Struct, gc=False):
     ranks: tuple[Mention, ...] = ()  # of seniority
     times: tuple[Mention, ...] = ()  # words for years and months
 
+    @property
+    def asks(self) -> bool:
+        """Whether it speaks of what the applicant must know."""
+        return bool(self.levels) or "asks" in self.cues or "experience" in self.cues
+
 
 type Mention = tuple[int, int, Entry]  # with its start and end
 

@@ -1,16 +1,23 @@
 """Which of the vocabulary's words are meant as skills."""
 
 import re
+from functools import cache
 
-from jobcache.enrich.coding.mentions import Entry, Mention, Sentence
+from jobcache.enrich.coding.mentions import Entry, Mention, Sentence, shipped_lists
+from jobcache.kit.vocabulary import expand
 
 LIST_GAP = 7  # characters between two skills of one list, as in "Python, and Go"
 MAX_ITEM_LENGTH = 60  # of a line that asks for a skill by naming it under "Requirements"
 
-_LEAD_IN = re.compile(r"(?:\b(?:in|with|using|of|as|like|mit|met|van|en|avec|con|de|com|z|med) |[(/:] ?)$")
+_LEAD_IN = re.compile(
+    r"(?:\b(?:in|with|using|of|as|like|mit|met|van|en|avec|con|de|com|z|med"
+    r"|langage|lenguaje|linguaggio) |[(/:] ?)$"
+)
 _JOB_WORD = re.compile(r"[ -](?:develop|engineer|programm|experience|skills|entwick|kenntnis|is an? )", re.I)
 _WE = re.compile(r"(?: w|W)(?:e|ij|ir)\b|Nous | nous ")
 _YOU = re.compile(r"\b(?:your?|je|jij|du|sie|vous|candidates?|someone)\b", re.I)
+_AMOUNT_BEFORE = re.compile(r"(?:\$|\d\d[kK]?) ?\(?$")
+_AMOUNT_AFTER = re.compile(r" ?(?:\$|\d\d[\d,.]*(?:[kK]|,\d{3}))")
 _TEAM = re.compile(r" (?:team|department|group|company|engineer|developer|designer|professional)s?\b", re.I)
 # "R&D", "C-level", "Go-to-market", "Swift Parcels", "Spring 2027"
 _BEGINS_A_NAME = re.compile(r"[&'’]| & [A-Z]\b|-[a-zA-Z]| [A-Z][a-z]| 20\d\d|\.[A-Za-z]\b")
@@ -25,7 +32,7 @@ def skills_in(text: str, sentences: list[Sentence], employer: str = "") -> dict[
         if not (mentions := sentence.skills):
             continue
         cues = sentence.cues
-        is_asked = bool(sentence.levels) or "asks" in cues or "experience" in cues
+        is_asked = sentence.asks
         if "notice" in cues and not is_asked:
             continue
         is_item = sentence.end - sentence.start <= MAX_ITEM_LENGTH
@@ -39,13 +46,42 @@ def skills_in(text: str, sentences: list[Sentence], employer: str = "") -> dict[
             elif entry.kind == "cased" and not _is_meant(text, sentence, index, is_asked):
                 continue
             written = text[start:end]
+            if len(written) == 2 and entry.kind == "everyday" and not written.isupper():
+                continue  # "ai" is a French and an Italian word
             # A field of work, unlike a tool, also describes employers and their teams.
             is_field = entry.kind == "everyday" or entry.name.partition(" ")[2].islower()
             if is_field and (_TEAM.match(text, end) or (not is_asked and _is_about_employer(text, sentence))):
                 continue
             if not (written.casefold() in own_name and _is_employer(text, start, end, own_name)):
                 found[entry] = written
+    if (homonyms := [entry for entry in found if entry.name in _homonyms()]) and sum(
+        map(_is_computing, found)
+    ) < 2:
+        for entry in homonyms:
+            if not any(_is_introduced(text, sentence, entry) for sentence in sentences):
+                del found[entry]
     return found
+
+
+@cache
+def _homonyms() -> frozenset[str]:
+    return frozenset(expand(shipped_lists()["homonyms"]))
+
+
+def _is_computing(entry: Entry) -> bool:
+    return entry.kind != "everyday" and any(code.startswith("25") for code in entry.isco)
+
+
+def _is_introduced(text: str, sentence: Sentence, tool: Entry) -> bool:
+    """Whether a sentence shows that "Python" or "Docker" is the tool, though the ad names no other."""
+    for start, end, entry in sentence.skills:
+        if entry == tool:
+            is_asked = sentence.asks or sentence.section == "profile"
+            is_led_in = bool(_LEAD_IN.search(text, max(0, start - 12), start))
+            signs = is_asked + is_led_in + (text[start:end] == tool.name)
+            if signs >= 2 or sentence.start == 0 or _JOB_WORD.match(text, end):
+                return True
+    return False
 
 
 def _is_about_employer(text: str, sentence: Sentence) -> bool:
@@ -92,13 +128,19 @@ def _is_meant(text: str, sentence: Sentence, index: int, is_asked: bool) -> bool
     if is_listed:
         return True
     if is_acronym:  # beside an amount, "CAD" is a currency
-        return is_asked or not re.search(r"[$\d]", text[max(sentence.start, start - 25) : end + 8])
+        is_money = _AMOUNT_BEFORE.search(before) or _AMOUNT_AFTER.match(text, end)
+        return not is_money and (
+            is_asked or not re.search(r"[$\d]", text[max(sentence.start, start - 25) : end + 8])
+        )
     if len(name) < 3 and _ENDS_A_NAME.search(before):
         return False
     if not any(map(str.isalpha, before)):  # any word has a capital here, so it must stand alone
         return len(name) > 1 and not any(map(str.isalpha, text[end : sentence.end][:20]))
     has_company = any(other.kind == "skills" for _, _, other in sentence.skills[:20])
-    return is_asked or (len(name) > 1 and has_company) or (len(name) > 2 and bool(_LEAD_IN.search(before)))
+    if len(name) == 1:  # also a class of licence, a shift or a vitamin
+        follows_one = index > 0 and start - sentence.skills[index - 1][1] <= LIST_GAP
+        return is_asked and (follows_one or bool(_LEAD_IN.search(before)))
+    return is_asked or has_company or bool(_LEAD_IN.search(before))
 
 
 def _is_employer(text: str, start: int, end: int, name: str) -> bool:

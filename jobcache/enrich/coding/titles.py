@@ -10,18 +10,22 @@ _PARTS = re.compile(r"[,|()\[\]:;]|\s[-–—]+|[-–—]+\s")
 # Where a word for a level means something else, or is somebody else's level.
 _NO_LEVEL = re.compile(
     r"""\b(?: mid\ (?:market|atlantic|west|south|cap|size\w*|shift|day|enterprise)
-    | (?:data|order|customs)\ entry
+    | entry(?!\ level) | head(?=\ (?!of\b)) | chief\ of\ staff.*
+    | chief(?!.*\ (?:officer|executive)) | (?<=\w\ )principal$
+    | principal(?=\ of) | starter\ motor | coop\ (?:store|shop|food) | (?<=sales\ )lead(?=\ \w)
+    | (?:leit|referent|koordinat)\w*\ ausbildung | intern\ (?:begeleid|saljare|transport|adviseur)\w*
+    | director\ of\ photography | (?:for|with|pour|para|fur)\ seniors? | to\ support\ .*
     | lead\ (?:gen\w*|qualif\w*|development|abatement|paint|management) | (?:early|late|growth|key)\ stage
-    | stage\ (?:manager|hand|crew|tech\w*|\d)
-    | (?:art|funeral|casting)\ director | head\ (?:office|start|and\ neck)
+    | stage\ (?:manager|hand|crew|tech\w*|lighting|sound|carpenter|\d)
+    | (?:art|funeral|casting)\ director
     | seniors?\ (?:care|living|cent(?:er|re)|home|services|housing|citizens?|high|school)
-    | junior\ (?:high|school|college)
-    | chief\ of\ staff.* | graduate\ (?:school|admissions|studies|recruit\w*)
-    | (?:intern|internship|apprentice|graduate)\ (?:program\w*\ )?(?:coordinator|manager|recruiter)
+    | junior\ (?:high|school|college|ward) | grad\ school
+    | graduate\ (?:school|admissions|studies|recruit\w*)
+    | (?:intern|internship|apprentice|graduate)\ (?:program\w*\ )?(?:coordinator|manager|trainer)
     | intermediate\ (?:care|school) | (?:assistant|secretary|advisor|pa|ea|reporting)\ (?:to|of|for)\ .*
-    | (?:assistenz|assistent\w*|referent\w*)\ (?:der|des|du|de|van)\ .*
+    | (?:assist[ae]n|asistent|secretar|referent)\w*\ (?:der|des|du|del?|do|van)\ .*
     | office\ of\ .*
-    | (?:ceo|cfo|cto|coo|cio|president|director)s?\ (?:office|advisory|services) )\b""",
+    | (?:ceo|cfo|cto|coo|cio|president|director)s?\ (?:office|advisory|services|driver) )\b""",
     re.VERBOSE,
 )
 _STAFF = re.compile(
@@ -40,7 +44,7 @@ def seniority(title: str) -> tuple[str, str] | None:
     """The level that a title states, and the word that states it."""
     named: dict[str, str] = {}
     for number, part in enumerate(filter(None, map(words, _PARTS.split(title)))):
-        plain = _NO_LEVEL.sub("", " ".join(part))
+        plain = _NO_LEVEL.sub("", " ".join(part)).replace("semi senior", "mid")
         found = {LEVELS[word]: word for word in plain.split() if word in LEVELS}
         found |= {level: phrase for phrase, level in _LEVEL_PHRASES.items() if phrase in plain}
         if _STAFF.search(plain):
