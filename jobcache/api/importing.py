@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from copy import copy
 from dataclasses import dataclass
-from datetime import time
+from datetime import UTC, datetime, time
 from itertools import batched, chain, zip_longest
 from pathlib import Path
 
@@ -26,6 +26,7 @@ BATCH_ROWS = 2_000
 
 _CHUNK_ROWS = 200
 _LEEWAY_SECONDS = 86_400  # a time in another zone, written without its offset, may seem to be in the future
+_EARLIEST = datetime(1990, 1, 1, tzinfo=UTC).timestamp()  # programs write 1970 or the year 1 for "no date"
 _PROBLEMS = {"row": pl.Int64, "url": pl.String, "reason": pl.String}
 
 type _Problem = tuple[int, str | None, str]
@@ -65,8 +66,8 @@ def import_ads(
     """Take in a dump, as `Cache.import_ads` describes."""
     now = broker.clock()
     default = None if seen_at is None else parse_when(seen_at, "seen_at", time.min).timestamp()
-    if default and default > now + _LEEWAY_SECONDS:
-        raise BadInput(f"`seen_at` is in the future: {seen_at}")
+    if default is not None and not _EARLIEST <= default <= now + _LEEWAY_SECONDS:
+        raise BadInput(f"`seen_at` is in the future, or before 1990: {seen_at}")
     name = Path(source).name if isinstance(source, str | os.PathLike) else "a frame"
     # Annotating and grouping belong to the file's dates too, so they run on the same backdating store.
     dates: dict[str, float] = {}
@@ -107,12 +108,14 @@ def _parsed(source: Table, day_first: bool | None) -> Iterator[DumpedAd]:
 def _reason_to_reject(ad: DumpedAd, by_url: dict[str, list[DumpedAd]], now: float) -> str | None:
     if not ad.values:
         return ad.problems[0]
-    if max(time or 0 for time in (ad.first_seen, ad.last_seen, ad.closed_at)) > now + _LEEWAY_SECONDS:
+    times = [time for time in (ad.first_seen, ad.last_seen, ad.closed_at) if time is not None]
+    if any(time > now + _LEEWAY_SECONDS for time in times):
         return "it was seen in the future."
+    if any(time < _EARLIEST for time in times):
+        return "it was seen before 1990. Leave a date empty if it is not known."
     for other in by_url.get(ad.values["url"], ())[-50:]:
-        if (other.first_seen, other.last_seen) == (ad.first_seen, ad.last_seen) and other.values[
-            "title"
-        ] != ad.values["title"]:
+        is_same_date = (other.first_seen, other.last_seen) == (ad.first_seen, ad.last_seen)
+        if is_same_date and other.values["title"] != ad.values["title"]:
             return f"row {other.number} has the same URL and date, but another title."
     return None
 

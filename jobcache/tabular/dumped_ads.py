@@ -4,13 +4,13 @@ import math
 import re
 from collections.abc import Callable, Iterable
 from contextlib import suppress
-from datetime import UTC, date, datetime
+from datetime import UTC, date, datetime, time, timedelta
 from decimal import Decimal
 from typing import Any, NamedTuple
 
 import msgspec
 
-from jobcache.contract import FIELDS, BadInput, host_of, normalize_url, public_url
+from jobcache.contract import FIELDS, BadInput, normalize_url, public_url
 from jobcache.kit.base.complete import complete
 from jobcache.kit.base.parsed import PAY_FIGURES, ParsedAd
 from jobcache.kit.dates import parse_date
@@ -23,6 +23,8 @@ DATES = (*TIMES, *(name for name, spec in FIELDS.items() if spec.type == "date")
 
 _MARKUP = re.compile(r"(?i)(<|&lt;)(/(p|div|li|ul|h\d|b|strong|span)|br ?/?)(>|&gt;)")
 _YEAR_LAST = re.compile(r"\d\d?([-/. ]) ?\d\d?\1 ?\d\d")
+_CLOCK = re.compile(r"(?i)(?<![\d:+-])(\d\d?):(\d\d)(?::(\d\d)[.\d]*)? ?([ap]m)? ?(z|[+-]\d\d:?\d\d)?")
+_DAY_NUMBER = re.compile(r"\d{5}(\.\d+)")
 _EPOCH = re.compile(r"\d{9,13}(\.\d+)?")
 
 
@@ -97,7 +99,6 @@ def _parse(row: DumpRow, day_first: DayOrders) -> DumpedAd:
         )
     complete(ad)
     ad.set("url", normalize_url(url))
-    ad.fill("source", host_of(url).removeprefix("www."))
     problems += [error.message for error in ad.errors if error.field != "raw"]
     return DumpedAd(
         row.number, url, ad.values, problems, **times, is_closed=is_closed or "closed_at" in times
@@ -148,7 +149,19 @@ def _iso(value: Any, day_first: bool | None) -> str:
     if text[4:5] == "-":
         with suppress(ValueError):
             return (datetime if text[10:] else date).fromisoformat(text).isoformat()
-    return spellings.dates([text], day_first)[0].isoformat()
+    return _with_time(spellings.dates([text], day_first)[0], text).isoformat()
+
+
+def _with_time(day: date, text: str) -> date:
+    """The day, at the time that the text gives, if it does: 8:05 PM, or a spreadsheet's part of a day."""
+    if number := _DAY_NUMBER.fullmatch(text):
+        return datetime.combine(day, time.min) + timedelta(seconds=round(float(number[1]) * 86_400))
+    if clock := _CLOCK.search(text):
+        hour, minute, second, half, offset = clock.groups("")
+        hours = int(hour) % 12 + 12 * (half.lower() == "pm") if half else int(hour)
+        with suppress(ValueError):
+            return datetime.fromisoformat(f"{day}T{hours:02}:{minute}:{second or '00'}{offset.upper()}")
+    return day
 
 
 def _seconds(iso: str) -> float:

@@ -3,6 +3,7 @@
 import csv
 import gzip
 import io
+import json
 import os
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -13,11 +14,10 @@ from itertools import count
 from pathlib import Path
 from typing import Any, NamedTuple, Self, TextIO
 
-import msgspec
 import polars as pl
 
 from jobcache.contract import FIELDS, BadInput
-from jobcache.tabular.columns import AD_COLUMNS, Column, find_columns
+from jobcache.tabular.columns import AD_COLUMNS, Column, find_columns, name_key
 from jobcache.tabular.files import MAX_CELL_LENGTH, WORKBOOKS, checked_path, find_header, text_of
 from jobcache.tabular.tables import (
     FORMULA_START,
@@ -78,7 +78,13 @@ def read_dump(source: Table) -> Iterator[DumpRow]:
         yield from _of_file(path)
     except UnicodeDecodeError:
         raise BadInput(f"{path} is not UTF-8 text. Save it as UTF-8 (in Excel: CSV UTF-8).") from None
-    except (pl.exceptions.PolarsError, msgspec.DecodeError, gzip.BadGzipFile, EOFError) as error:
+    except (
+        pl.exceptions.PolarsError,
+        json.JSONDecodeError,
+        gzip.BadGzipFile,
+        EOFError,
+        RecursionError,
+    ) as error:
         raise BadInput(f"{path} can't be read: {str(error).splitlines()[0]}") from None
 
 
@@ -112,19 +118,22 @@ def _of_frames(frames: Iterable[pl.DataFrame], label: str) -> Iterator[DumpRow]:
 
 
 def _of_json(file: TextIO) -> Iterator[DumpRow]:
-    """JSON Lines are read one by one, and a single list whole."""
+    """JSON Lines are read one by one, and a single list whole. Python writes an empty cell as NaN."""
     is_list = file.read(100).lstrip().startswith("[")
     file.seek(0)
-    lines: Iterable[Any] = msgspec.json.decode(file.read(), type=list[msgspec.Raw]) if is_list else file
+    lines: Iterable[Any] = json.load(file) if is_list else file
     layout_of = lru_cache(maxsize=100)(_Layout)
     for number, line in enumerate(lines, 1):
         if is_list or line.strip():
             try:
-                cells = msgspec.json.decode(line, type=dict[str, Any])
-            except msgspec.DecodeError as error:
-                yield DumpRow(number, {}, f"it is no JSON object: {error}")
-            else:
+                cells = line if is_list else json.loads(line)
+            except (ValueError, RecursionError) as error:
+                yield DumpRow(number, {}, f"it is no JSON: {error}")
+                continue
+            if isinstance(cells, dict):
                 yield layout_of(tuple(cells)).row(number, cells)
+            else:
+                yield DumpRow(number, {}, "it is no JSON object.")
 
 
 def _of_delimited(file: TextIO, label: str, *, is_workbook: bool = False) -> Iterator[DumpRow]:
@@ -183,9 +192,10 @@ class _Layout:
     def __init__(self, headings: Sequence[str]) -> None:
         self._all = headings
         self.headings = find_columns(headings, COLUMNS)
-        self._is_jobspy = {"site", "job_url"} <= {*headings}
-        self.is_from_a_program = self._is_jobspy or "ats_type" in headings
-        if "ats_type" in headings:  # ats-scrapers puts the continent there
+        keys = {*map(name_key, headings)}
+        self._is_jobspy, is_ats_scrapers = {"site", "joburl"} <= keys, "atstype" in keys
+        self.is_from_a_program = self._is_jobspy or is_ats_scrapers
+        if is_ats_scrapers:  # it puts the continent there
             self.headings.pop("region", None)
 
     def checked(self, label: str) -> Self:

@@ -57,16 +57,17 @@ def test_a_jobspy_frame_and_its_csv_give_the_same_ads(store_url, cache, tmp_path
 
 def test_ats_scrapers_lines_keep_their_dates_and_bad_rows_are_returned(cache, tmp_path):
     good = {
-        "url": URL, "title": "Cook", "company": "Acme", "ats_type": "lever", "region": "Europe",
+        "url": URL, "title": "Cook", "company": "Acme", "ATS type": "lever", "region": "Europe",
         "country_iso": "NO", "employment_type": "INTERN", "salary_min": 20, "salary_period": "HOUR",
-        "fetched_at": "2026-03-01T08:30:00+01:00", "posted_at": "soon",
+        "fetched_at": "2026-03-01T08:30:00+01:00", "posted_at": "soon", "salary_max": float("nan"),
     }  # fmt: skip
     bad = [{"url": "call Ann"}, {"title": None}, {"fetched_at": "2999-01-01"}, {"title": "Baker"}]
+    bad.append({"fetched_at": "1970-01-01T00:00:00"})
     lines = [json.dumps(good), "{cut off", *(json.dumps(good | change) for change in bad)]
     (tmp_path / "jobs.jsonl.gz").write_bytes(gzip.compress("\n".join(lines).encode()))
     imported = cache.import_ads(tmp_path / "jobs.jsonl.gz")
-    reasons = ("no JSON", "not a URL", "no title", "future", "same URL")
-    assert imported.rejected["row"].to_list() == [2, 3, 4, 5, 6]
+    reasons = ("no JSON", "not a URL", "no title", "future", "same URL", "before 1990")
+    assert imported.rejected["row"].to_list() == [2, 3, 4, 5, 6, 7]
     assert all(words in reason for words, reason in zip(reasons, imported.rejected["reason"], strict=True))
     assert "posted_at was dropped: 'soon'" in imported.dropped["reason"].item()
     assert cache.ads().select("region", "employment_type", "salary_period", "last_seen").rows() == [
@@ -124,6 +125,30 @@ def test_an_import_never_replaces_a_later_reading_and_a_reading_replaces_it(cach
         cache.ads().filter(title="Cook 2").select("status", "salary_min", pl.col("first_seen").dt.year())
     )
     assert taken_over.rows() == [("open", None, 2025)]
+
+
+def test_what_only_differs_between_a_dump_and_an_adapter_is_no_change(cache):
+    row = {"title": "Cook 1", "company": "A Inc.", "description": "You will cook.", "language": "en"}
+    cache.import_ads(table(row), seen_at="2025-04-05")
+    collect(cache, a=[job("a", 1, (20, "EUR", "hour"))])
+    cache.import_ads(table(row | {"salary_max": 25}), seen_at=datetime.now(UTC))
+    assert cache.changes().filter(kind="changed").select("field", "after").rows() == [("salary_max", "25")]
+    assert cache.ads()["source"].item() == "lever"
+
+
+def test_an_import_can_be_rolled_back_alone(cache):
+    collect(cache, a=[job("a", 1)])
+    cache.import_ads(table({"title": "Chef"}, {"url": "https://x.example/1"}), seen_at=datetime.now(UTC))
+    assert sorted(cache.ads().select("title", "source").rows()) == [("Chef", "lever"), ("Cook", "x.example")]
+    cache.admin.roll_back("the wrong file", adapter="import")
+    assert cache.ads()["title"].to_list() == ["Cook 1"]
+
+
+def test_a_time_keeps_its_hour_however_it_is_spelled(cache):
+    spelled = ["3/21/2026 8:30 PM", "2026/03/21 20:30:00", "March 21, 2026 21:30 +01:00", "46102.854166667"]
+    rows = ({"url": f"{URL}{number}", "scraped_at": text} for number, text in enumerate(spelled))
+    cache.import_ads(table(*rows))
+    assert cache.ads()["last_seen"].to_list() == [datetime(2026, 3, 21, 20, 30, tzinfo=UTC)] * 4
 
 
 def test_the_order_of_day_and_month_is_never_guessed(cache, monkeypatch):

@@ -74,6 +74,7 @@ def test_words_match_as_people_type_them(cache, query, expected):
         ({"near": "Augsburg", "within_km": 70}, ["Sr. Data Engineer"]),
         ({"near": "Augsburg, Germany", "within_km": 40}, []),
         ({"near": (47.4, 8.5)}, ["C++ Developer"]),
+        ({"near": "47.4, 8.5"}, ["C++ Developer"]),
         ({"first_seen_after": "2027-01-15", "language": "ja"}, ["データエンジニア"]),
         ({"first_seen_after": "2027-01-16"}, []),
         ({"posted_after": "2026-11-30"}, ["C++ Developer"]),

@@ -3,12 +3,12 @@
 from dataclasses import dataclass, field
 from typing import Any
 
+from jobcache.broker.state.devices import IMPORT
 from jobcache.broker.state.handler import digest_of, winners
 from jobcache.contract import FIELDS
 from jobcache.store.ads import Cells
 from jobcache.store.tables import VoteRow
 
-IMPORT = "import"  # stands for the adapter in an imported vote
 NO_AD = ("closed", "not_ad")  # these answers are their own digests
 _UNCOMPARED = frozenset(name for name, spec in FIELDS.items() if spec.compare == "never")
 

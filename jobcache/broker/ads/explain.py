@@ -3,7 +3,8 @@
 from dataclasses import dataclass
 from typing import Any, TypedDict
 
-from jobcache.broker.ads.cells import IMPORT, Step, steps_of
+from jobcache.broker.ads.cells import Step, steps_of
+from jobcache.broker.state.devices import IMPORT
 from jobcache.broker.state.queue import observe_task_id
 from jobcache.broker.state.repository import trust_of
 from jobcache.broker.state.transaction import Transaction

@@ -11,15 +11,15 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from jobcache.broker.ads.cells import IMPORT, state_of, steps_of
+from jobcache.broker.ads.cells import state_of, steps_of
 from jobcache.broker.ads.rungs import write_ads
-from jobcache.broker.state.devices import LOCAL, add_device
+from jobcache.broker.state.devices import IMPORT, LOCAL, add_device
 from jobcache.broker.state.handler import digest_of
 from jobcache.broker.state.queue import new_lane, observe_task_id
 from jobcache.broker.state.repository import trust_of
 from jobcache.broker.state.transaction import Transaction
 from jobcache.broker.voting.counting import votes_of
-from jobcache.contract import sha256
+from jobcache.contract import host_of, sha256
 from jobcache.store.ads import LONG_FIELDS
 from jobcache.store.history.journal import journal_of
 from jobcache.store.history.states import read_states
@@ -130,6 +130,8 @@ def _outcome(task: TaskRow, sighting: Sighting, vote: VoteRow, earlier: list[Vot
 def _admit(task: TaskRow, sighting: Sighting, vote: VoteRow, earlier: list[VoteRow], now: float) -> bool:
     """Make the vote the task's latest reading. Returns whether it changes the ad."""
     before = state_of(earlier)
+    if vote.claim and "source" not in before.cells.values:  # a guess must not replace what an adapter said
+        vote.claim["values"].setdefault("source", host_of(sighting.url).removeprefix("www."))
     after = before.after(vote.answer, vote.claim, IMPORT)
     task.seen_at, task.seen_by = min(sighting.at, now), LOCAL
     vote.digest, vote.decided_at = after.digest, min(vote.cast_at if task.ad_id else sighting.since, now)
@@ -151,7 +153,8 @@ def _add_to_past(tx: Transaction, past: list[tuple[str, Sighting, float, dict[st
     for ad_id, sighting, at, values in past:
         if row := rows.get(ad_id):
             row.first_seen = min(row.first_seen, at)
-            state = values | {name: today[ad_id].get(name) for name in _FROM_TODAY}
+            state = {"source": today[ad_id].get("source")} | values
+            state |= {name: today[ad_id].get(name) for name in _FROM_TODAY}
             state |= {"first_seen": row.first_seen, "closed_at": at if sighting.closed else None}
             journal_of(tx.db).add_past(ad_id, at, state)
     put(tx.db, ads, rows.values())

@@ -1,12 +1,14 @@
 """Writing what was observed into the role, ad and org rungs."""
 
 from collections import Counter
+from collections.abc import Collection
 from typing import Any
 
 import msgspec
 from sqlalchemy import select
 
 from jobcache.broker.ads.cells import Step
+from jobcache.broker.state.devices import IMPORT
 from jobcache.broker.state.handler import AdChange, handlers_of
 from jobcache.broker.state.transaction import Transaction
 from jobcache.contract import FIELDS, ids
@@ -32,6 +34,8 @@ from jobcache.store.tables import (
     tasks,
 )
 from jobcache.store.tables.base import RowTable
+
+_ALIKE_IN_DUMPS = ("title", "salary_min", "salary_max", "salary_currency", "salary_period", "remote")
 
 
 def write_ads(
@@ -83,9 +87,9 @@ def write_ads(
     _retire(tx, list(superseded.values()))
     supersede(tx, {key: to for key, to in (leaving | arriving).items() if key not in superseded}, held)
     if not whole:
-        journal_of(tx.db).witness(
-            task.ad_id for task, steps in histories if task.ad_id and not _is_reread(steps)
-        )
+        for task, steps in histories:
+            if task.ad_id and not _is_reread(steps):
+                journal_of(tx.db).witness([task.ad_id], _comparable(steps))
 
 
 def _remember(tx: Transaction, removed: list[Ad]) -> None:
@@ -105,6 +109,16 @@ def _is_reread(steps: list[Step]) -> bool:
     if (earlier.adapter_id, earlier.adapter_version) == (later.adapter_id, later.adapter_version):
         return False
     return not _what_was_read(earlier).isdisjoint(_what_was_read(later))
+
+
+def _comparable(steps: list[Step]) -> Collection[str]:
+    """The fields in which the last two steps can differ only because the ad did.
+
+    A dump and an adapter give different fields, and word most of the others differently.
+    """
+    if len({step.vote.adapter_id == IMPORT for step in steps[-2:]}) < 2:
+        return FIELDS
+    return [name for name in _ALIKE_IN_DUMPS if all(name in step.state.cells.values for step in steps[-2:])]
 
 
 def _what_was_read(vote: VoteRow) -> set[str]:

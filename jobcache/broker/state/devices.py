@@ -17,6 +17,7 @@ from jobcache.store.tables import DeviceRow, devices, families, leases, score_ev
 type Kind = Literal["device", "local", "gateway"]
 
 LOCAL = "local"  # the vouched device of `collect`
+IMPORT = "import"  # stands for the adapter in the vote that a row of a dump casts
 GATEWAY = "gateway"  # the identity that all workspaces share
 
 _STEP = ("task_id", "vote_id", "scope", "trait", "before", "after", "overall", "cause")

@@ -10,7 +10,7 @@ from pydantic import AwareDatetime
 from sqlalchemy import ColumnElement, exists, select, update
 
 from jobcache.broker.state.actions import log_action
-from jobcache.broker.state.devices import check_adapter
+from jobcache.broker.state.devices import IMPORT, check_adapter
 from jobcache.broker.state.handler import SUPPORTING, handlers_of
 from jobcache.broker.state.repository import TrustRepository, keep_trust, trust_of
 from jobcache.broker.state.transaction import Transaction
@@ -90,7 +90,7 @@ def _check(tx: Transaction, selection: Selection) -> None:
     for what, name in (("device_id", selection.device), ("cohort", selection.cohort)):
         if name is not None and not rows_in(tx.db, select(devices.c[what]).limit(1), devices.c[what], [name]):
             raise BadInput(f"There is no {what.removesuffix('_id')} {name!r} in this store.")
-    if selection.adapter is not None:
+    if selection.adapter is not None and selection.adapter != IMPORT:
         check_adapter(tx, selection.adapter)
 
 

@@ -2,6 +2,7 @@
 
 import difflib
 import math
+import re
 from collections.abc import Iterable, Mapping
 from datetime import time, timedelta
 from typing import Any
@@ -16,6 +17,7 @@ from jobcache.store.ads import LONG_FIELDS
 DEFAULT_KM = 50
 
 _EARTH_RADIUS_KM = 6371.0
+_COORDINATES = re.compile(r"[( ]*(-?[\d.]+) *, *(-?[\d.]+)[) ]*")
 _COLUMNS = [name for name in columns_for(None) if name not in LONG_FIELDS]
 _NAMES = [*_COLUMNS, "min_salary", "posted_after", "first_seen_after", "near", "within_km"]
 
@@ -105,7 +107,9 @@ def _choices(name: str) -> tuple[str, ...]:
 
 
 def _point(place: Any) -> tuple[float, float]:
-    """The latitude and longitude of a town's name, or of a pair of numbers."""
+    """The latitude and longitude of a town's name, or of a pair of numbers, which may be text."""
+    if isinstance(place, str) and (pair := _COORDINATES.fullmatch(place)):
+        place = pair.groups()
     if not isinstance(place, str):
         latitude, longitude = map(float, place)
         if abs(latitude) > 90 or abs(longitude) > 180:

@@ -2,7 +2,7 @@
 
 import time
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any
 
@@ -55,7 +55,7 @@ class Journal:
         self.now = time.time()  # a broker sets its own clock's time
         self._db = db
         self._backdates = backdates
-        self._witnessed: set[str] = set()
+        self._witnessed: dict[str, Collection[str]] = {}
         self._imported: list[Entry] = []
         self._cells: dict[str, State | None] = {}
         self._annotations: dict[str, State | None] = {}
@@ -63,9 +63,12 @@ class Journal:
         self._tasks_now: dict[str, tuple[float | None, str | None]] = {}  # the same, where it is known
         self._sources: dict[str, tuple[str | None, float | None]] = {}  # URL, and last read
 
-    def witness(self, ad_ids: Iterable[str]) -> None:
-        """Say that these ads were seen to change at their source. Any other change is a correction."""
-        self._witnessed.update(ad_ids)
+    def witness(self, ad_ids: Iterable[str], fields: Collection[str] = FIELDS) -> None:
+        """Say that these ads' status and these fields were seen at the source.
+
+        Any other change is a correction.
+        """
+        self._witnessed |= dict.fromkeys(ad_ids, fields)
 
     def add_past(self, ad_id: str, at: float, state: State) -> None:
         """Record how an ad looked at a time before its latest reading."""
@@ -213,32 +216,33 @@ class Journal:
                 if before:
                     keys = before.keys() | state.keys()
                     undo[ad_id] |= {key: before.get(key) for key in keys if before.get(key) != state.get(key)}
-                changes[ad_id] = [] if ad_id in moves else _changes(before, state, ad_id in self._witnessed)
+                changes[ad_id] = [] if ad_id in moves else _changes(before, state, self._witnessed.get(ad_id))
         for former_id, ad_id in moves.items():
             lines = changes.setdefault(ad_id, [])
             if ad_id in after and self._cells[ad_id] is None:  # it is no new ad, but the old one elsewhere
-                differences = _changes(self._cells[former_id], after[ad_id], ad_id in self._witnessed)
+                differences = _changes(self._cells[former_id], after[ad_id], self._witnessed.get(ad_id))
                 lines[:] = [change for change in differences if change.field not in _ADDRESSES]
             lines.insert(0, Change("moved", "ad_id", former_id, ad_id))
         return changes
 
 
-def _changes(before: State | None, after: State, witnessed: bool) -> list[Change]:
+def _changes(before: State | None, after: State, witnessed: Collection[str] | None) -> list[Change]:
     """The feed's lines for one ad. An empty state stands for an ad that was removed."""
     was, status = _status(before), _status(after)
-    if not before and witnessed:
+    if not before and witnessed is not None:
         return [Change("new"), *[Change("closed", "status", "open", status)] * (status == "closed")]
     if not (before and after):
         return [Change("corrected", "status", was, status)]
-    kind: Kind = "changed" if witnessed else "corrected"
     changes = [
-        Change(kind, name, before.get(name), after.get(name))
+        Change(
+            "changed" if name in (witnessed or ()) else "corrected", name, before.get(name), after.get(name)
+        )
         for name in _COMPARED
         if before.get(name) != after.get(name)
     ]
     if was != status:
         turn: Kind = "closed" if status == "closed" else "reopened"
-        changes.insert(0, Change(turn if witnessed else "corrected", "status", was, status))
+        changes.insert(0, Change("corrected" if witnessed is None else turn, "status", was, status))
     return changes
 
 
