@@ -177,3 +177,13 @@ def test_the_commands_keep_a_list_that_collect_reads(tmp_path, sites, monkeypatc
     run("sources", "remove", south)
     (listed,) = map(json.loads, run("sources", "list", "--json").output.splitlines())
     assert (listed["url"], listed["health"], listed["tags"]) == (north, "ok", ["bakers"])
+
+
+def test_an_ad_that_was_stored_with_the_key_in_its_link_moves_to_the_link_without_it(cache, sites, collect):
+    link = "https://jobs.example.com/7?key=s3cret1"
+    job = f"<title>Baker</title><referencenumber>7</referencenumber><url>{link}</url>"
+    sites.answers[FEED] = f"<source><job>{job}</job></source>"
+    collect(FEED)
+    cache.broker.store.write(lambda db: db.exec_driver_sql("update tasks set job_id = null"))  # as released
+    assert collect(f"{FEED}?key=s3cret1").new == 0
+    assert cache.ads()["url"].to_list() == ["https://jobs.example.com/7"]

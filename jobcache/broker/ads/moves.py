@@ -112,7 +112,7 @@ def find_predecessors(tx: Transaction, histories: list[History]) -> None:
     arrivals = [
         (task, steps[-1].state.cells.values)
         for task, steps in histories
-        if task.listed and not (task.ad_id or task.job_id) and steps and not steps[-1].state.gone
+        if task.listed and not task.ad_id and steps and not steps[-1].state.gone
     ]
     if not arrivals:
         return
@@ -123,6 +123,9 @@ def find_predecessors(tx: Transaction, histories: list[History]) -> None:
         .where(tasks.c.lane_id.in_(own_lanes), ~tasks.c.listed)
         .where(or_(ads.c.closed_at.is_(None), ads.c.closed_at > tx.now - HOUR))
     )
+    if all(task.job_id for task, _ in arrivals):
+        # The list's ids have shown every move, but those of ads that were stored without one.
+        just_dropped = just_dropped.where(tasks.c.job_id.is_(None))
     alike: dict[Any, dict[str, Values]] = defaultdict(dict)  # by title, and by the id of the text
     for ad in read_ads(tx.db, (row.ad_id for row in read(tx.db, just_dropped))).values():
         for name in ("title", "description"):
@@ -146,6 +149,8 @@ def _is_plainly_the_same(new: Values, old: Values) -> bool:
         return new_ids <= old_ids or old_ids <= new_ids
     if new.get("source_id") != old.get("source_id"):
         return False
+    if new.get("source_ref") and new["source_ref"] == old.get("source_ref"):
+        return True
     if new.get("source_id") not in (None, new.get("organization")):  # some sites give their own name
         return True
     same_numbers = re.findall(r"\d+", new["url"]) == re.findall(r"\d+", old["url"])
