@@ -3,7 +3,7 @@
 import re
 from functools import cache, lru_cache
 
-from jobcache.kit.vocabulary import Phrases, spellings
+from jobcache.kit.vocabulary import Phrases, plain_words, spellings
 from jobcache.kit.vocabulary.pages import labels, word_key
 
 MAX_NAMES_LENGTH = 300
@@ -86,7 +86,7 @@ _NAMING = {
 _CAPTIONS = {"title", "alt", "aria-label"}
 _CAPTIONED_TAGS = {"svg", "img", "i", "span", "li", "div"}
 _CAPTIONED_FIELDS = {"location", "salary", "employment_type", "workload", "posted_at", "valid_through"}
-_READ = {*_NAMING, *_CAPTIONS, "hidden", "disabled", "style", "role"}
+_OTHERS = {*_CAPTIONS, "hidden", "disabled", "style", "role"}
 NO_HINTS: frozenset[str] = frozenset()
 
 
@@ -94,12 +94,12 @@ def hints_of_element(tag: str, attributes: dict[str, str | None]) -> frozenset[s
     """What an element's tag and all its attributes suggest."""
     hints = HINTING_TAGS.get(tag, NO_HINTS)
     for name, value in attributes.items():
-        if name not in _READ:
-            continue
         if name in _NAMING:
             found = hints_of(value[:MAX_NAMES_LENGTH]) if value else NO_HINTS
-        else:
+        elif name in _OTHERS:
             found = _hints_of_attribute(tag, name, value or "")
+        else:
+            continue
         if found:
             hints = hints | found if hints else found
     return hints
@@ -123,7 +123,7 @@ def _hints_of_attribute(tag: str, name: str, value: str) -> frozenset[str]:
 def hints_of(names: str) -> frozenset[str]:
     """What an element's class names or id suggest: a kind such as BOILERPLATE, or a field."""
     # Most names only style an element, and one look at all their words rules them out.
-    if _telling_words().isdisjoint(" ".join(_WORD.findall(names)).lower().split()):
+    if _telling_words().isdisjoint(_words_of(names).split()):
         return NO_HINTS
     tokens = names.split()
     hints = NO_HINTS.union(*map(_hints_of_one, tokens))
@@ -136,11 +136,16 @@ def hints_of(names: str) -> frozenset[str]:
 def _hints_of_one(name: str) -> tuple[str, ...]:
     if ":" in name or "[" in name or _INCIDENTAL.match(name):  # "md:flex" is a variant of a style
         return ()
-    words = " ".join(_WORD.findall(name)).lower()
+    words = " ".join(_words_of(name).split())
     if words == "date":
         return ("date",)
     found = [hit.meaning for hit in _phrases().find(words)]
     return (*found, "organization") if words.rpartition(" ")[2] in ("company", "employer") else tuple(found)
+
+
+def _words_of(names: str) -> str:
+    """Only "jobTitle" needs the slower pattern, and "job-title" does not."""
+    return plain_words(names) if names.islower() else " ".join(_WORD.findall(names)).lower()
 
 
 @cache

@@ -105,6 +105,7 @@ class Line:
     hidden: bool = False
     aside: bool = False
     dropped: bool = False  # it turned out to be boilerplate
+    known_section: bool | None = None  # the answer of `is_section`, which several steps ask for
 
     @property
     def evidence(self) -> Evidence:
@@ -305,6 +306,12 @@ def _with_seams(runs: list[Run]) -> list[Run]:
 
 def is_section(line: Line) -> bool:
     """Whether a line is a heading such as "Your tasks"."""
+    if line.known_section is None:
+        line.known_section = _is_section(line)
+    return line.known_section
+
+
+def _is_section(line: Line) -> bool:
     if len(line.text) > 60 or not opens_with("sections", line.folded):
         return False
     if line.heading:

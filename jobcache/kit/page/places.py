@@ -13,7 +13,8 @@ from jobcache.kit.page.title import SEPARATOR
 from jobcache.kit.passage import Passage
 from jobcache.kit.place import Place, country_code, geocode, parse_place, place_in_prose
 from jobcache.kit.terms import remote_mode
-from jobcache.kit.vocabulary.pages import is_one_of, mentions, word_key
+from jobcache.kit.vocabulary import phrases
+from jobcache.kit.vocabulary.pages import is_one_of, mentions, opens_with, word_key
 
 MAX_LENGTH = 250
 KNOWN_TOWN = 20_000  # inhabitants. Words and firms often share a name with a smaller one.
@@ -56,6 +57,10 @@ def is_place(text: str, country: str | None = None) -> bool:
     """Whether the gazetteer knows what a text names, so that "Acme, Germany" names no town."""
     if len(text) > MAX_LENGTH or text.islower() or (len(text) < 3 and text not in ("US", "UK")):
         return False
+    if _is_button_or_term(
+        word_key(text)
+    ):  # most tags are buttons or terms, which are sooner told than a place
+        return False
     place = parse_place(text, country)
     if place.locality and not place.locality[0].isalpha():
         return False
@@ -64,6 +69,14 @@ def is_place(text: str, country: str | None = None) -> bool:
             place.country_code is not None and geocode(place.locality, None, place.country_code) is not None
         )
     return place.country_code is not None
+
+
+def _is_button_or_term(folded: str) -> bool:
+    return (
+        is_one_of("apply+boilerplate+details", folded)
+        or opens_with("apply", folded)
+        or folded in phrases("employment+employment_label").meanings
+    )
 
 
 def _take(ad: ParsedAd, text: str, evidence: Evidence, likely: str | None) -> bool:

@@ -6,6 +6,7 @@ whatever is not a letter. A table of phrases is compiled into an Aho-Corasick au
 the same however long the table grows. Phrases match whole words, except in scripts that set no spaces.
 """
 
+import codecs
 import itertools
 import re
 import tomllib
@@ -59,8 +60,8 @@ def _token_map() -> NDArray[np.uint32]:
 
 
 def _translate(text: str, table: NDArray[np.uint32]) -> str:
-    codes = np.frombuffer(text.encode("utf-32-le", "surrogatepass"), "<u4")
-    return table.take(codes, mode="clip").tobytes().decode("utf-32-le")
+    codes = np.frombuffer(codecs.utf_32_le_encode(text, "surrogatepass")[0], "<u4")
+    return codecs.utf_32_le_decode(table.take(codes, mode="clip").data)[0]
 
 
 def fold(text: str) -> str:
