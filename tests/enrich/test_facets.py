@@ -51,7 +51,7 @@ def test_a_title_gives_its_occupation_in_nine_languages(title, code):
     assert facets(title).isco_code == code
 
 
-def test_the_model_was_fitted_to_the_present_list_of_common_titles():
+def test_the_model_holds_the_present_list_of_common_titles():
     assert {genderless([*chain(*parts(title))]) for title, _ in common_titles()} == _model().common.keys()
 
 
@@ -83,6 +83,7 @@ def test_a_vague_title_is_less_certain_than_a_plain_one():
         ("Chief Operating Officer", "executive", "operations"),
         ("Nursery Teacher", None, "education"),
         ("Chief of Staff to the CEO", None, None),
+        ("Assistant de gestion junior", "junior", "administration"),
         ("Head Chef", None, "retail"),
         ("Head of Sales", "director", "sales"),
         ("Chief Accountant", None, "finance"),

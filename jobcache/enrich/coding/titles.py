@@ -23,7 +23,7 @@ _NO_LEVEL = re.compile(
     | graduate\ (?:school|admissions|studies|recruit\w*)
     | (?:intern|internship|apprentice|graduate)\ (?:program\w*\ )?(?:coordinator|manager|trainer)
     | intermediate\ (?:care|school) | (?:assistant|secretary|advisor|pa|ea|reporting)\ (?:to|of|for)\ .*
-    | (?:assist[ae]n|asistent|secretar|referent)\w*\ (?:der|des|du|del?|do|van)\ .*
+    | (?:assist[ae]n|asistent|secretar|referent)\w*\ (?:der|des|du|del?|do|van)\ (?:la\ )?\w+
     | office\ of\ .*
     | (?:ceo|cfo|cto|coo|cio|president|director)s?\ (?:office|advisory|services|driver) )\b""",
     re.VERBOSE,
