@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
+from itertools import batched
 from typing import Any
 
 import msgspec
@@ -11,7 +12,7 @@ import polars as pl
 
 from jobcache.contract import BadInput
 from jobcache.contract.enrichment import Facets, OwnSkills, checked_skills
-from jobcache.enrich.coding import Coder, Evidence
+from jobcache.enrich.coding import BATCH_SIZE, Coder, Evidence
 from jobcache.kit.place import country_code, parse_place
 from jobcache.kit.salary import currency_code, parse_salary, salary_in_text, salary_period
 from jobcache.kit.terms import workload
@@ -92,12 +93,13 @@ def annotate_ads(
     headings = find_columns([*map(str, getattr(frame, "columns", ()))], COLUMNS)
     present = [column for column in COLUMNS if column.required or column.name in headings]
     table = read_table(frame, present)[[column.name for column in present]]
-    facets, evidence, pay = [], [], []
-    for ad in _ads(table, pay_from_text or currency is not None):
-        found, words = coder.facets(ad, explain)
-        facets.append(found)
-        pay.append([*map(ad.get, _PAY)])
-        evidence.append(words)
+    facets, evidence = [], []
+    pay: list[list[Any]] = []
+    for ads in batched(_ads(table, pay_from_text or currency is not None), BATCH_SIZE, strict=False):
+        pay += ([*map(ad.get, _PAY)] for ad in ads)
+        for found, words in coder.facets_of(ads, explain):
+            facets.append(found)
+            evidence.append(words)
     added = _frame(_FACETS, [*map(msgspec.structs.asdict, facets)])
     if currency or pay_from_text or any(map(any, pay)):
         added = added.hstack(pl.DataFrame(pay, _PAY, orient="row"))

@@ -15,7 +15,7 @@ import msgspec
 
 from jobcache.common.pay import yearly
 from jobcache.contract.enrichment import MAX_PLACES, MAX_SKILLS, Facets
-from jobcache.enrich.coding.mentions import MAX_TEXT_LENGTH, Vocabulary
+from jobcache.enrich.coding.mentions import MAX_TEXT_LENGTH, Sentence, Vocabulary
 from jobcache.enrich.coding.occupations import occupation, occupation_name, telling_words
 from jobcache.enrich.coding.requirements import education, experience, seniority_in_text
 from jobcache.enrich.coding.skills import skills_in
@@ -23,6 +23,7 @@ from jobcache.enrich.coding.titles import role_family, seniority, stated_seniori
 from jobcache.kit.place import Place, geocode, parse_places, region_code
 from jobcache.kit.salary import Salary, is_plausible
 
+BATCH_SIZE = 64
 MAX_TITLE_LENGTH = 300
 MAX_PAY_SPREAD = 6  # the top of a range over its bottom; a wider one is a placeholder
 
@@ -57,36 +58,59 @@ class Coder:
 
     def facets(self, ad: Ad, explain: bool = False) -> tuple[Facets, Evidence | None]:
         """An ad's facets, and with `explain` the words that they rest on. The ad is its fields' values."""
-        title = " ".join((ad.get("title") or "")[:MAX_TITLE_LENGTH].split())
-        # Many boards hand out Markdown as their plain text: "**3\+ years**".
-        body = (ad.get("description") or "")[:MAX_TEXT_LENGTH].replace("\\", "").replace("**", "")
-        text = f"{title}\n{body}"
-        sentences = self._vocabulary.sentences(text)
-        skills = skills_in(text, sentences, ad.get("organization") or "")
-        code, confidence = occupation(title, (skill.isco for skill in skills)) or (None, None)
-        written = {skill.name: words for skill, words in skills.items()}
-        names = sorted(written)[:MAX_SKILLS]
-        stated = seniority(title) or stated_seniority(ad.get("level") or "")
-        level, level_words = stated or seniority_in_text(text, sentences) or (None, None)
-        years, years_words = experience(text, sentences) or (None, None)
-        school, school_words = education(text, sentences, ad.get("language")) or (None, None)
-        facets = Facets(
-            isco_code=code,
-            occupation=code and occupation_name(code),
-            isco_confidence=confidence,
-            role_family=role_family(title),
-            seniority=level,
-            skills=names,
-            experience_years=years,
-            education=school,
-            **_pay(ad),
-            **_places(ad.get("location"), ad.get("locality"), ad.get("region"), ad.get("country_code")),
-        )
-        if not explain:
-            return facets, None
-        job_words = code and telling_words(title, code)
-        skills_words = [written[name] for name in names]
-        return facets, Evidence(job_words, level_words, skills_words, years_words, school_words)
+        return self.facets_of([ad], explain)[0]
+
+    def facets_of(self, ads: Sequence[Ad], explain: bool = False) -> list[tuple[Facets, Evidence | None]]:
+        """Like `facets`, for `BATCH_SIZE` ads or so.
+
+        Each step runs for all of them before the next, which keeps its tables in the processor's cache.
+        """
+        titles = [" ".join((ad.get("title") or "")[:MAX_TITLE_LENGTH].split()) for ad in ads]
+        texts = [f"{title}\n{_body(ad)}" for ad, title in zip(ads, titles, strict=True)]
+        sentences = [*map(self._vocabulary.sentences, texts)]
+        skills = [
+            *map(skills_in, texts, sentences, (ad.get("organization") or "" for ad in ads), strict=True)
+        ]
+        jobs = [*map(occupation, titles, ((skill.isco for skill in own) for own in skills), strict=True)]
+        families = [*map(role_family, titles)]
+        levels = [*map(_level, ads, titles, texts, sentences, strict=True)]
+        years = [*map(experience, texts, sentences, strict=True)]
+        schools = [*map(education, texts, sentences, (ad.get("language") for ad in ads), strict=True)]
+        found = []
+        for at, ad in enumerate(ads):
+            code, confidence = jobs[at] or (None, None)
+            level, level_words = levels[at] or (None, None)
+            least_years, years_words = years[at] or (None, None)
+            school, school_words = schools[at] or (None, None)
+            written = {skill.name: words for skill, words in skills[at].items()}
+            facets = Facets(
+                isco_code=code,
+                occupation=code and occupation_name(code),
+                isco_confidence=confidence,
+                role_family=families[at],
+                seniority=level,
+                skills=sorted(written)[:MAX_SKILLS],
+                experience_years=least_years,
+                education=school,
+                **_pay(ad),
+                **_places(ad.get("location"), ad.get("locality"), ad.get("region"), ad.get("country_code")),
+            )
+            evidence = None
+            if explain:
+                job_words = code and telling_words(titles[at], code)
+                skills_words = [written[name] for name in facets.skills]
+                evidence = Evidence(job_words, level_words, skills_words, years_words, school_words)
+            found.append((facets, evidence))
+        return found
+
+
+def _body(ad: Ad) -> str:
+    # Many boards hand out Markdown as their plain text: "**3\+ years**".
+    return (ad.get("description") or "")[:MAX_TEXT_LENGTH].replace("\\", "").replace("**", "")
+
+
+def _level(ad: Ad, title: str, text: str, sentences: list[Sentence]) -> tuple[str, str] | None:
+    return seniority(title) or stated_seniority(ad.get("level") or "") or seniority_in_text(text, sentences)
 
 
 def _pay(ad: Ad) -> dict[str, Any]:
