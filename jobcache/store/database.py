@@ -11,7 +11,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any, Self
 
-from sqlalchemy import Connection, Executable, func, select
+from sqlalchemy import Connection, Executable, bindparam, func, select
 from sqlalchemy.exc import DatabaseError, DBAPIError, OperationalError
 
 from jobcache.contract import BadInput, JobcacheError
@@ -24,6 +24,7 @@ from jobcache.store.tables import SettingRow, settings, usage
 
 MAX_TRIES = 12
 _SHARDS = 16
+_SETTING = select(settings.c.value).where(settings.c.name == bindparam("name"))
 # A serialization failure, a commit that may or may not have happened, and a deadlock.
 _TRY_AGAIN = ("40001", "40003", "40P01")
 _CROWDED_SECONDS = 10.0
@@ -181,7 +182,7 @@ class Store:
 
 def get_setting(db: Connection, name: str) -> Any:
     """A stored JSON value, or None."""
-    rows = read(db, select(settings.c.value).where(settings.c.name == name))
+    rows = read(db, _SETTING, {"name": name})
     return rows[0].value if rows else None
 
 

@@ -1,15 +1,21 @@
-"""Reading and writing many rows in a fixed number of statements, on every database."""
+"""Reading and writing many rows in a fixed number of statements, on every database.
+
+For a few rows, building a statement costs SQLAlchemy more than running it costs the database. So the queries
+that every lease runs are module constants, and what is derived from them here is cached.
+"""
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import cache
+from functools import cache, lru_cache
 from itertools import batched, starmap
 from typing import Any
 
 from msgspec.structs import astuple
 from sqlalchemy import (
+    Column,
     ColumnElement,
     Connection,
+    Delete,
     Dialect,
     Double,
     Select,
@@ -55,12 +61,14 @@ def read(db: Connection, query: Query, parameters: Record | None = None) -> Sequ
 def rows_in(db: Connection, query: Query, where: ColumnElement[Any], keys: Iterable[Any]) -> list[AnyRow]:
     """The rows of a query in which a column holds one of these keys."""
     parts = list(_parts(keys))
-    return _read_parts(db, query.where(_among(db.dialect.name, where)), parts) if parts else []
+    return _read_parts(db, _filtered(db.dialect.name, query, where), parts) if parts else []
 
 
-def read_all[R](db: Connection, row_type: Callable[..., R], query: Query) -> list[R]:
+def read_all[R](
+    db: Connection, row_type: Callable[..., R], query: Query, parameters: Record | None = None
+) -> list[R]:
     """The rows of a query whose columns are the fields of `row_type`, in order."""
-    return list(starmap(row_type, read(db, query)))
+    return list(starmap(row_type, read(db, query, parameters)))
 
 
 def records(rows: Sequence[AnyRow]) -> list[Record]:
@@ -96,7 +104,7 @@ def delete_in(db: Connection, where: Any, keys: Iterable[Any]) -> None:
     for some in _parts(keys):
         if journal := db.info.get(WATCHER):
             journal.before_change(where, some, None)
-        deleted = db.execute(where.table.delete().where(_among(db.dialect.name, where)), {"keys": some})
+        deleted = db.execute(_deletion(db.dialect.name, where), {"keys": some})
         meter_of(db).touched(where.table, deleted.rowcount)
 
 
@@ -128,6 +136,16 @@ def _among(dialect: str, where: ColumnElement[Any]) -> ColumnElement[bool]:
     if dialect == "sqlite":
         return where.in_(_KEYS_IN_JSON)
     return where == any_(bindparam("keys", type_=postgresql.ARRAY(where.type)))
+
+
+@lru_cache(maxsize=256)
+def _filtered(dialect: str, query: Query, where: ColumnElement[Any]) -> Query:
+    return query.where(_among(dialect, where))
+
+
+@cache
+def _deletion(dialect: str, where: Column[Any]) -> Delete:
+    return where.table.delete().where(_among(dialect, where))
 
 
 @cache

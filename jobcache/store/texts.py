@@ -19,6 +19,7 @@ from jobcache.store.tables import TextPackRow, TextRow, text_packs, texts
 
 PACK_BYTES = 192 * 1024  # to read one text is to unpack its whole pack, which takes 0.2 ms
 PACKS_AT_ONCE = 64
+_IDS = select(texts.c.text_id)
 
 type Places = Mapping[str, list[TextRow]]  # by pack
 
@@ -30,7 +31,7 @@ def text_id(text: str) -> str:
 
 def write_texts(db: Connection, bodies: Mapping[str, str]) -> None:
     """Store those of these texts, given by their ids, that the store lacks."""
-    known = {row[0] for row in rows_in(db, select(texts.c.text_id), texts.c.text_id, bodies)}
+    known = {row[0] for row in rows_in(db, _IDS, texts.c.text_id, bodies)}
     _pack(db, {key: body.encode() for key, body in bodies.items() if key not in known})
 
 

@@ -1,6 +1,6 @@
 """Making one lease from one lane, or noting that the lane has nothing for this device."""
 
-from sqlalchemy import select
+from sqlalchemy import bindparam, select
 
 from jobcache.broker.leasing import readings, validators
 from jobcache.broker.leasing.selection import TaskSelector
@@ -15,6 +15,7 @@ from jobcache.store.tables import LaneRow, LeaseRow, lanes, leases, tasks
 MAX_OPEN_LEASES = 4  # in one lane
 PASS_SECONDS = 60.0
 _MAX_PASSERS = 32
+_OPEN_LEASES = select(leases).where(leases.c.open_in == bindparam("lane"))
 
 
 def lease_from(selector: TaskSelector) -> Lease | None:
@@ -38,7 +39,7 @@ def lease_from(selector: TaskSelector) -> Lease | None:
 
 
 def _open_leases(tx: Transaction, lane: LaneRow) -> list[LeaseRow]:
-    rows = read_all(tx.db, LeaseRow, select(leases).where(leases.c.open_in == lane.lane_id))
+    rows = read_all(tx.db, LeaseRow, _OPEN_LEASES, {"lane": lane.lane_id})
     expired = [lease for lease in rows if lease.expires_at <= tx.now]
     for lease in expired:
         lease.open_in, lease.counts = None, (lease.counts or {}) | {"expired": len(lease.tasks)}

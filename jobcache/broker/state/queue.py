@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable
 from typing import Any
 
 from msgspec.structs import replace
-from sqlalchemy import ColumnElement, func, select
+from sqlalchemy import ColumnElement, bindparam, func, select
 
 from jobcache.broker.state.handler import handlers_of
 from jobcache.broker.state.transaction import Transaction
@@ -13,6 +13,7 @@ from jobcache.store.rows import by_key, insert_new, put, read, update_in
 from jobcache.store.tables import LaneRow, LeaseRow, TaskRow, lanes, leases, sources, tasks
 
 FRONT = 0.0  # the due time of a lane whose responses a device holds: it goes next, while they are fresh
+_FIRST_DUE = select(func.min(tasks.c.due_at)).where(tasks.c.lane_id == bindparam("lane"))
 
 
 def observe_task_id(url_hash: str) -> str:
@@ -107,8 +108,8 @@ def release(tx: Transaction, lease_ids: Collection[str]) -> None:
 
 def next_due(tx: Transaction, lane_id: str, *conditions: Any) -> float | None:
     """When the first of a lane's tasks that meets these conditions is due."""
-    query = select(func.min(tasks.c.due_at)).where(tasks.c.lane_id == lane_id, *conditions)
-    earliest: float | None = read(tx.db, query)[0][0]
+    query = _FIRST_DUE.where(*conditions) if conditions else _FIRST_DUE
+    earliest: float | None = read(tx.db, query, {"lane": lane_id})[0][0]
     return earliest
 
 

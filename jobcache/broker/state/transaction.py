@@ -14,6 +14,11 @@ from jobcache.store import tables
 from jobcache.store.rows import WATCHER, by_key, read
 from jobcache.trust import Policy
 
+_SWITCHES = select(tables.switches)
+_STORED = select(tables.settings.c.name, type_coerce(tables.settings.c.value, Text)).where(
+    (tables.settings.c.name == "broker") | (tables.settings.c.name == "policy")
+)
+
 
 @dataclass(frozen=True)
 class Run:
@@ -51,7 +56,7 @@ class Transaction:
     @cached_property
     def switches(self) -> dict[tuple[str, str], str]:
         """The reason for each kill switch that is thrown, by its kind and target."""
-        return {(row.kind, row.target): row.reason for row in read(self.db, select(tables.switches))}
+        return {(row.kind, row.target): row.reason for row in read(self.db, _SWITCHES)}
 
     @cached_property
     def paused_sources(self) -> list[tables.SourceRow]:
@@ -77,9 +82,7 @@ class Transaction:
 
     @cached_property
     def _stored(self) -> dict[str, str]:
-        name, value = tables.settings.c
-        query = select(name, type_coerce(value, Text)).where(name.in_(("broker", "policy")))
-        return {row[0]: row[1] for row in read(self.db, query)}
+        return {row[0]: row[1] for row in read(self.db, _STORED)}
 
 
 def random_id(prefix: str) -> str:

@@ -22,6 +22,7 @@ CURSORS_PER_ROW = 100_000  # more than a row can have changes
 
 _ROWS_AT_ONCE = 100
 _TEXT_ID = re.compile(rb'"([0-9a-f]{32})"')
+_LAST = select(change_log.c.seq, change_log.c.token).order_by(change_log.c.seq.desc()).limit(1)
 _NEXT_NUMBERS = "SELECT nextval('change_log_seq') FROM generate_series(1, %s)"
 
 
@@ -91,7 +92,7 @@ def resume_numbering(db: Connection) -> None:
 
 def head(db: Connection) -> Position:
     """The end of the log. That of an empty one is named after its store."""
-    last = read(db, select(change_log.c.seq, change_log.c.token).order_by(change_log.c.seq.desc()).limit(1))
+    last = read(db, _LAST)
     if last:
         return Position(*last[0])
     return Position(0, str(db.scalar(select(settings.c.value).where(settings.c.name == "store_id"))))
