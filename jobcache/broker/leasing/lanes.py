@@ -1,8 +1,9 @@
 """Choosing the lanes that a device gets work from."""
 
 from collections.abc import Iterator
+from functools import lru_cache
 
-from sqlalchemy import exists, func, or_, select
+from sqlalchemy import Double, Integer, bindparam, exists, func, or_, select
 
 from jobcache import trust
 from jobcache.broker.leasing.batches import lease_from
@@ -21,6 +22,7 @@ from jobcache.trust.policy import HOUR
 IDLE_SECONDS = 60.0  # the longest that a device is told to wait while work is scheduled
 _SHARED_SECONDS = 1.0  # between a run's requests, while some of its work is in a lease
 _FIRST_PAGE = 16
+_NOW = bindparam("now", type_=Double)
 
 
 class OfferBuilder:
@@ -90,41 +92,20 @@ class OfferBuilder:
         classes = set(self.request.supported_task_classes) & set(self.request.allowed_task_classes)
         if self.queue_is_deep:
             classes.discard("discover")
-        query = (
-            select(lanes, hosts.c.spent_until, hosts.c.paused_until)
-            .outerjoin(hosts, hosts.c.host == lanes.c.host)
-            .where(lanes.c.adapter_id.in_(families), lanes.c.task_class.in_(classes))
-            .where(lanes.c.due_at.is_not(None))
-            .order_by(lanes.c.due_at)
-        )
-        if paused := [target for kind, target in self.tx.switches if kind == "source"]:
-            query = query.where(or_(lanes.c.source_id.is_(None), lanes.c.source_id.not_in(paused)))
-        if run := self.tx.run:
-            # Ads are read only once their source has answered, so a source that is down can't close any.
-            listed = or_(lanes.c.kind == "discover", self.tx.during_run(sources.c.listed_at))
-            query = query.outerjoin(sources, sources.c.source_id == lanes.c.source_id)
-            query = query.where(or_(lanes.c.source_id.is_(None), names(sources.c.runs, run.run_id) & listed))
-        return query
+        paused = frozenset(target for kind, target in self.tx.switches if kind == "source")
+        return _lanes_for(frozenset(families), frozenset(classes), paused, self.tx.run)
 
     def _soonest(self, query: Query, count: int) -> list[tuple[LaneRow, float]]:
         """The first lanes of a query of candidates, each with the time at which its host may be asked."""
-        if self.busy:
-            query = query.where(or_(lanes.c.host.is_(None), lanes.c.host.not_in(self.busy)))
+        now = self.tx.now
+        given = {"now": now, "burst_end": now + pacing.BURST_SECONDS, "busy": [*self.busy], "count": count}
         return [
             (LaneRow(*lane), pacing.host_ready_at(self.tx, spent_until, paused_until))
-            for *lane, spent_until, paused_until in read(self.tx.db, query.limit(count))
+            for *lane, spent_until, paused_until in read(self.tx.db, query, given)
         ]
 
     def _due(self, candidates: Query) -> Iterator[LaneRow]:
-        now = self.tx.now
-        not_passed = or_(
-            func.coalesce(lanes.c.passed_until, 0.0) <= now, ~names(lanes.c.passed_by, self.name)
-        )
-        query = candidates.where(lanes.c.due_at <= now, not_passed)
-        if self.tx.budgets:
-            query = query.where(func.coalesce(hosts.c.paused_until, 0.0) <= now)
-        if not self.tx.run:  # a run's device keeps to the rate itself, and the fleet yields to it
-            query = query.where(func.coalesce(hosts.c.spent_until, 0.0) <= now + pacing.BURST_SECONDS)
+        query = _due_among(candidates, self.name, self.tx.run)
         tried: set[str] = set()
         while True:
             size = _FIRST_PAGE + 8 * len(tried)
@@ -180,3 +161,40 @@ class OfferBuilder:
     def _ready_at(self, lane: LaneRow) -> float:
         passed = lane.passed_until if self.name in (lane.passed_by or "").split() else 0
         return max(lane.due_at or 0, passed or 0)
+
+
+# These two queries take longer to build than to run, so each is kept for the device's next request.
+@lru_cache(maxsize=64)
+def _lanes_for(
+    families: frozenset[str], classes: frozenset[str], paused: frozenset[str], run: Run | None
+) -> Query:
+    """The lanes that have work, soonest first. `_soonest` gives the query its parameters."""
+    query = (
+        select(lanes, hosts.c.spent_until, hosts.c.paused_until)
+        .outerjoin(hosts, hosts.c.host == lanes.c.host)
+        .where(lanes.c.adapter_id.in_(families), lanes.c.task_class.in_(classes))
+        .where(lanes.c.due_at.is_not(None))
+        .where(or_(lanes.c.host.is_(None), lanes.c.host.not_in(bindparam("busy", expanding=True))))
+        .order_by(lanes.c.due_at)
+        .limit(bindparam("count", type_=Integer))
+    )
+    if paused:
+        query = query.where(or_(lanes.c.source_id.is_(None), lanes.c.source_id.not_in(paused)))
+    if run:
+        # Ads are read only once their source has answered, so a source that is down can't close any.
+        listed = or_(lanes.c.kind == "discover", sources.c.listed_at.between(run.started, _NOW))
+        query = query.outerjoin(sources, sources.c.source_id == lanes.c.source_id)
+        query = query.where(or_(lanes.c.source_id.is_(None), names(sources.c.runs, run.run_id) & listed))
+    return query
+
+
+@lru_cache(maxsize=256)
+def _due_among(candidates: Query, name: str, run: Run | None) -> Query:
+    """Those of the candidates that the device or run of this name may take now."""
+    not_passed = or_(func.coalesce(lanes.c.passed_until, 0.0) <= _NOW, ~names(lanes.c.passed_by, name))
+    query = candidates.where(lanes.c.due_at <= _NOW, not_passed)
+    if run is None or run.budgets:
+        query = query.where(func.coalesce(hosts.c.paused_until, 0.0) <= _NOW)
+    if run is None:  # a run's device keeps to the rate itself, and the fleet yields to it
+        query = query.where(func.coalesce(hosts.c.spent_until, 0.0) <= bindparam("burst_end", type_=Double))
+    return query
