@@ -28,6 +28,7 @@ CORES = "JOBCACHE_CORES"
 MAX_CORES = 8  # by default; each helper takes a few hundred MB, and the caller can't feed more
 START_AFTER_SECONDS = 1.0  # of work that no helper had room for
 _BACKLOG = 10  # calls that wait for one helper, so that it never idles while the caller is busy
+_PIPE_BYTES = 2**20  # a whole message, as its reader must wait for the interpreter after each piece
 
 
 def usable_cores() -> int:
@@ -125,6 +126,7 @@ class _Helper:
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
+            pipesize=_PIPE_BYTES,
             env=os.environ | {"PYTHONPATH": paths, "OMP_NUM_THREADS": "1", "POLARS_MAX_THREADS": "1"},
         )
         self._to_send: SimpleQueue[bytes] = SimpleQueue()
