@@ -39,7 +39,7 @@ _VARIANTS = (
 class _Role:
     role_id: str
     variants: dict[str, int] = field(default_factory=dict)  # of its speakers
-    size: int = 0
+    size: int = 0  # as stored, so that the order of a batch's matches doesn't decide which role stays
     pinned: bool = False
     since: float = float("inf")
     merged_into: _Role | None = None
@@ -91,7 +91,7 @@ class Roles:
         if not (stays.pinned and goes.pinned):
             goes.merged_into = stays
             stays.variants = _speaking(stays.variants | goes.variants)
-            stays.size, stays.pinned = stays.size + goes.size, stays.pinned or goes.pinned
+            stays.pinned |= goes.pinned
 
     def save(self) -> None:
         """Move the ads of each merged role into the role that stays."""
