@@ -37,6 +37,7 @@ type Source = str | os.PathLike[str]
 
 MAX_SHOWN = 50
 HOSTS_AT_ONCE = 32
+ENRICH_AFTER = 400  # ads; a lease of its own would cost as much as annotating a small board
 MAX_RETRY_AFTER_SECONDS = 120.0  # a host that asks for a longer wait is left for the next collect
 _LIST_FILE = re.compile(r"(?i)\.(txt|[ct]sv|parquet|jsonl?|ndjson|xlsx?|ods|list)$")
 _COUNTS = ("found", "new", "changed", "closed", "unchanged")
@@ -211,6 +212,7 @@ def work(
         evidence=FolderEvidence(folder) if folder else None,
         longest_pause=MAX_RETRY_AFTER_SECONDS,
         cores=cores,
+        enrich_after=ENRICH_AFTER,
         keys=link.broker.read(source_keys),
     )
     with collecting_garbage_rarely(), cores, _progress_bar(progress, link, device) as report:

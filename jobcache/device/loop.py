@@ -77,7 +77,8 @@ class Device:
 
     A host's Retry-After of up to `longest_pause` seconds is waited out. Any other goes to the broker, which
     keeps the whole fleet away. `keys` holds sources' secrets by their normalized addresses; by default they
-    come from JOBCACHE_SOURCE_KEYS.
+    come from JOBCACHE_SOURCE_KEYS. While there is more to read, enrichment waits for `enrich_after` ads, so
+    that many small sources share its leases.
     """
 
     def __init__(
@@ -93,6 +94,7 @@ class Device:
         longest_pause: float = 0.0,
         cores: Cores | None = None,
         keys: Mapping[str, str] | None = None,
+        enrich_after: int = 0,
     ) -> None:
         self._keys = keys_from_environment() if keys is None else keys
         self._link, self._transport, self._controls, self._evidence = link, transport, controls, evidence
@@ -100,6 +102,8 @@ class Device:
         self._task_classes = tuple(task_classes)
         self._concurrency, self._max_tasks = concurrency, max_tasks
         self._longest_pause, self._cores = longest_pause, cores
+        self._enrich_after = enrich_after
+        self._unenriched = 0  # about how many ads wait for enrichment
         self._put_off_until = 0.0  # when the last task that a host made us put off may be done
         self._session_id = secrets.token_hex(8)
         self._running: list[Batch] = []
@@ -172,9 +176,19 @@ class Device:
 
     def _ask(self) -> Offer | None:
         """Ask for as many leases as there is room for, if there is any."""
-        request: LeaseRequest | None = self._request
-        if self._controls:
-            request = self._controls.narrow(self._request)
+        if self._unenriched < self._enrich_after:
+            reading = tuple(name for name in self._task_classes if name in _READING)
+            offer = self._ask_for(self._request.model_copy(update={"allowed_task_classes": reading}))
+            if offer is None or offer.leases or any(isinstance(batch, ReadBatch) for batch in self._running):
+                return offer
+        if offer := self._ask_for(self._request):
+            # After a large lease there may be more of its kind, so the next request asks for that too.
+            sizes = (len(lease.tasks) for lease in offer.leases if lease.task_class not in _READING)
+            self._unenriched = max(sizes, default=0)
+        return offer
+
+    def _ask_for(self, wanted: LeaseRequest) -> Offer | None:
+        request = self._controls.narrow(wanted) if self._controls else wanted
         if request is None or request.max_concurrency <= len(self._running):
             return None
         room = request.max_concurrency - len(self._running)
@@ -248,6 +262,8 @@ class Device:
                 ]
             # This comes after the submit, so that one which Ctrl-C cuts short is made again.
             self._running.remove(batch)
+            if batch.lease.task_class == "observe":
+                self._unenriched += len(submission.observations)
             if 0 < (put_off := _put_off_for(submission)) <= self._longest_pause:
                 self._put_off_until = max(self._put_off_until, time.monotonic() + put_off)
             if progress:

@@ -8,6 +8,7 @@ from contextlib import closing
 import httpx
 import pytest
 from click.testing import CliRunner
+from sqlalchemy import select
 
 import jobcache
 from jobcache.broker.state.devices import add_device
@@ -15,6 +16,7 @@ from jobcache.cli import main
 from jobcache.contract import BadInput, LeaseRequest
 from jobcache.device.loop import Device
 from jobcache.enrich import Enricher
+from jobcache.store.tables import lanes, leases
 from tests.released.contents import FOLDER
 
 FEED = "https://jobs.example.com/jobs.xml"
@@ -187,3 +189,12 @@ def test_an_ad_that_was_stored_with_the_key_in_its_link_moves_to_the_link_withou
     cache.broker.store.write(lambda db: db.exec_driver_sql("update tasks set job_id = null"))  # as released
     assert collect(f"{FEED}?key=s3cret1").new == 0
     assert cache.ads()["url"].to_list() == ["https://jobs.example.com/7"]
+
+
+def test_small_sources_share_their_enrichment_leases(cache, sites, collect, monkeypatch):
+    monkeypatch.setattr("jobcache.api.collecting.ENRICH_AFTER", 8)
+    collect(*(sites.greenhouse(f"bakery{n}", range(10 * n, 10 * n + 2)) for n in range(5)))
+    with cache.broker.store.read() as db:
+        query = select(leases.c.counts).join(lanes, lanes.c.lane_id == leases.c.lane_id)
+        annotated = db.scalars(query.where(lanes.c.kind == "annotate").order_by(leases.c.leased_at)).all()
+    assert annotated == [{"result": 8}, {"result": 2}]
