@@ -1,6 +1,6 @@
 """Coding an ad: finding its facets, which are its occupation, skills, requirements, yearly pay and regions.
 
-`Coder.facets` does all of it for one ad, for `annotate_ads` and for a store's annotate task alike. The title
+`Coder` does all of it, for `annotate_ads` and for a store's annotate task alike. The title
 gives the occupation and the seniority. The description is searched once for every phrase in
 `vocabulary.toml`, and the matches are sorted into sentences. A sentence's cues then decide what its other
 matches mean: "five years" counts beside "experience", and "GDPR" does not count in a privacy notice.
