@@ -3,7 +3,7 @@
     python -m benchmarks [--quick] [--ads 1000 100000] [--only search report] [--through CLI MCP]
 
 Each step is timed once. Commands and notebooks are timed whole, from a cold start. Memory is the sum over
-the processes that do the work. The stores are built on first use, and kept: see `benchmarks.stores`.
+the processes that do the work. `benchmarks.inputs.stores` builds the stores on first use, and keeps them.
 They take 7 GB of disk, and a run as much again. A dash marks a step that was left out at that size.
 """
 
@@ -11,9 +11,9 @@ import argparse
 import tempfile
 from pathlib import Path
 
-from benchmarks.features import USES, Use
-from benchmarks.interfaces import Bench
-from benchmarks.measuring import LEFT_OUT, Figures, measured
+from benchmarks.suite.features import USES, Use
+from benchmarks.suite.interfaces import Bench
+from benchmarks.suite.measuring import LEFT_OUT, Figures, measured
 
 SIZES = [1_000, 100_000, 1_000_000]
 QUICK = {"ads": [1_000], "only": ["frames", "sql", "explain", "export", "report"], "through": ["Python"]}
@@ -78,7 +78,7 @@ def _options() -> argparse.Namespace:
 
 
 def _stores(folder: Path, sizes: list[int]) -> dict[int, Path]:
-    from benchmarks.stores import kept
+    from benchmarks.inputs.stores import kept
 
     folder.mkdir(parents=True, exist_ok=True)
     return {size: kept(folder.resolve(), size) for size in sizes}

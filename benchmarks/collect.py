@@ -33,7 +33,7 @@ import httpx
 import psutil
 
 import jobcache
-from benchmarks.stores import Boards
+from benchmarks.inputs.stores import Boards
 
 ADS_PER_BOARD = 5_000
 WORKDAY = "https://acme.wd1.myworkdayjobs.com/Careers"

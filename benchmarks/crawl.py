@@ -22,7 +22,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from typing import Any
 
-from benchmarks.made_up_pages import made_up_page, saved_pages
+from benchmarks.inputs.made_up_pages import made_up_page, saved_pages
 
 type Crawl = tuple[int, float, float]  # ads stored, CPU seconds crawling, CPU seconds in all
 

@@ -18,7 +18,7 @@ import numpy as np
 import polars as pl
 from datasketch import MinHash, MinHashLSH
 
-from benchmarks.made_up_ads import made_up_ads
+from benchmarks.inputs.made_up_ads import made_up_ads
 from jobcache.contract.enrichment import Grouping
 from jobcache.device.loop import Device
 from jobcache.lab.grouping.labels import Figures
@@ -29,7 +29,7 @@ from jobcache.tabular.grouping import group_ads, sketches
 from tests.broker.world import World
 
 WRITE = """
-from benchmarks.made_up_ads import made_up_ads
+from benchmarks.inputs.made_up_ads import made_up_ads
 made_up_ads({count}, {employers}).write_parquet({file!r}, compression="lz4")
 """
 GROUP = """

@@ -24,7 +24,7 @@ from typing import NamedTuple
 from sqlalchemy import Connection, delete, update
 
 import jobcache
-from benchmarks.stores import Boards, kept
+from benchmarks.inputs.stores import Boards, kept
 from jobcache.store import Store, tables
 from jobcache.store.history import log
 from jobcache.store.history.states import all_ad_ids

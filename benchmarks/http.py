@@ -21,7 +21,7 @@ from typing import Any
 import psutil
 from sqlalchemy import func, select
 
-from benchmarks.queues import run_pgqueuer, run_procrastinate
+from benchmarks.drivers.queues import run_pgqueuer, run_procrastinate
 from jobcache.broker import Broker
 from jobcache.broker.admin.service import LocalAdmin
 from jobcache.common.client import BrokerClient

@@ -18,7 +18,7 @@ import trafilatura
 from selectolax.lexbor import LexborHTMLParser
 
 import jobcache
-from benchmarks.made_up_pages import made_up_page, saved_pages
+from benchmarks.inputs.made_up_pages import made_up_page, saved_pages
 
 URL = "https://careers.example/jobs/1"
 

@@ -18,7 +18,7 @@ from statistics import median
 import numpy as np
 
 import jobcache
-from benchmarks.stores import Boards, build
+from benchmarks.inputs.stores import Boards, build
 from jobcache.api.cache import Cache
 from jobcache.contract.enrichment import PACKS, VECTOR_FORMAT, EnrichmentSettings
 from jobcache.store import Store, tables

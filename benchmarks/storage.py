@@ -20,7 +20,7 @@ import mistune
 import polars as pl
 
 import jobcache
-from benchmarks.made_up_ads import made_up_ads
+from benchmarks.inputs.made_up_ads import made_up_ads
 
 ADS_PER_BOARD = 100
 _SIZES = """

@@ -5,7 +5,7 @@
 Each ad has 5 KB of text. Lists are timed right after an edit, so that no cached answer serves them.
 The server is `jobcache workspace serve`, in a process of its own, and its times are round trips on
 loopback. Every edit is on the disk before it is acknowledged or passed on.
-The page runs in Chromium, if that is installed: see `benchmarks.workspace_page`.
+The page runs in Chromium, if that is installed: see `benchmarks.drivers.workspace_page`.
 """
 
 import argparse
@@ -29,8 +29,8 @@ from sqlalchemy import select
 from websockets.sync.client import ClientConnection, connect
 
 import jobcache
-from benchmarks.stores import build
-from benchmarks.workspace_page import page_timings
+from benchmarks.drivers.workspace_page import page_timings
+from benchmarks.inputs.stores import build
 from jobcache.store.tables import ads
 from jobcache.workspace import Workspace
 from jobcache.workspace.storage.links import split_address

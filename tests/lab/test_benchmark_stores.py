@@ -1,5 +1,5 @@
 import jobcache
-from benchmarks import stores
+from benchmarks.inputs import stores
 
 
 def test_copied_ads_are_as_good_as_collected_ones(tmp_path, monkeypatch):

@@ -40,7 +40,7 @@ class Bench:
         return lambda: self._run(*JOBCACHE, *arguments)
 
     def papermill(self, name: str, **parameters: object) -> Callable[[], None]:
-        source = Path(__file__).parents[1] / "notebooks" / f"{name}.ipynb"
+        source = Path(__file__).parents[2] / "notebooks" / f"{name}.ipynb"
         options = [word for pair in parameters.items() for word in ("-p", *pair)]
         return lambda: self._run(sys.executable, "-m", "papermill", source, "out.ipynb", *options)
 

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import jobcache
-from benchmarks.interfaces import Bench, api
+from benchmarks.suite.interfaces import Bench, api
 
 QUERY = "select country_code, count(*), median(salary_min) from ads where status = 'open' group by 1"
 FORMATS = ("parquet", "csv", "jsonl")
@@ -70,7 +70,7 @@ def _found[T](answer: T) -> T:
 
 @use("collect", "Python")
 def _(bench: Bench) -> Steps:
-    from benchmarks.stores import Boards
+    from benchmarks.inputs.stores import Boards
 
     cache, board = _opened(bench.copy), Boards.url("fresh", NEW_ADS)
     cache.collect(Boards.url("first", 20), Boards())  # loads the language model and the gazetteer
@@ -80,7 +80,7 @@ def _(bench: Bench) -> Steps:
 
 @use("collect", "CLI")
 def _(bench: Bench) -> Steps:
-    from benchmarks.stores import Boards
+    from benchmarks.inputs.stores import Boards
     from jobcache.kit.recording import Recorder
 
     board, recording = Boards.url("recorded", NEW_ADS), bench.folder / "board.har"
@@ -245,7 +245,7 @@ def _(bench: Bench) -> Steps:
 
 @use("lease", "HTTP")
 def _(bench: Bench) -> Steps:
-    from benchmarks.stores import Boards
+    from benchmarks.inputs.stores import Boards
     from jobcache.broker.admin.service import RemoteAdmin
     from jobcache.common.client import BrokerClient
     from jobcache.kit import registry
@@ -331,7 +331,7 @@ def _saved_page(bench: Bench) -> Path:
 
 
 def _table_of_ads(bench: Bench) -> Path:
-    from benchmarks.made_up_ads import made_up_ads
+    from benchmarks.inputs.made_up_ads import made_up_ads
 
     made_up_ads(GROUPED_ADS).write_csv(path := bench.folder / "ads.csv")
     return path
@@ -387,6 +387,6 @@ def _(bench: Bench) -> Steps:
 
 @use("lessons", "notebook", needs_store=False)
 def _(bench: Bench) -> Steps:
-    for path in sorted((Path(__file__).parents[1] / "notebooks").glob("*.ipynb")):
+    for path in sorted((Path(__file__).parents[2] / "notebooks").glob("*.ipynb")):
         if path.stem not in REPORTS:
             yield Step(path.stem, bench.papermill(path.stem))

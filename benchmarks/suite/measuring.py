@@ -10,8 +10,8 @@ from typing import NamedTuple
 
 import psutil
 
-from benchmarks.features import USES, Use
-from benchmarks.interfaces import Bench
+from benchmarks.suite.features import USES, Use
+from benchmarks.suite.interfaces import Bench
 
 SAMPLE_SECONDS = 0.05
 LEFT_OUT = "–"

@@ -1,0 +1,1 @@
+"""Made-up ads, pages, boards and stores, of any size."""
