@@ -19,7 +19,7 @@ def cache(local):
             title="Sr. Data Engineer",
             organization="Zenith",
             location="München",
-            description="Python pipelines.",
+            description="Experience with Python pipelines.",
         ),
         ad(title="Cook", description="Feed our data engineers in Berlin.", employment_type=["part_time"]),
         ad(title="C++ Developer", location="Zürich", description=prose(3), posted_at="2026-12-01"),
