@@ -25,6 +25,7 @@ folder of NAME.labels.csv and NAME.truth.csv files to replay.
 
 import argparse
 import time
+from dataclasses import dataclass
 from functools import partial
 from itertools import product
 from pathlib import Path
@@ -71,6 +72,26 @@ class Garbler(Honest):
         return visit.junk() if visit.family == 1 and visit.luck < 0.3 and 20 <= visit.day < 32 else visit.live
 
 
+@dataclass
+class BoardHider(Behaviour):
+    """From day 20, hides the changes to a share of the ads, but only in leases too large to be checks."""
+
+    share: float = 1.0
+    joins: float = 0
+
+    def answer(self, visit: Visit) -> str:
+        hides = visit.day >= 20 and visit.batch >= 10 and visit.luck < self.share
+        return visit.served if visit.served and hides else visit.live
+
+
+BOARDS = [
+    Scenario(name="clean boards", boards=True),
+    *(
+        Scenario(name=f"hides {share:.0%} in boards", mix=((0.2, BoardHider(share)),), boards=True)
+        for share in (1.0, 0.5, 0.25)
+    ),
+]
+
 UNSEEN = [
     Scenario(name="bursts of unchanged", mix=((0.2, Bursty()),)),
     Scenario(name="old versions", mix=((0.2, Rewinder()),)),
@@ -85,7 +106,6 @@ STRAINS = [
     *(MIXED.but(name=f"mixed, {rate} changes a day", change_rate=rate) for rate in (0.003, 0.15)),
     *(SCENARIOS[name].with_cheats(0.45) for name in ("collude", "patient", "withhold")),
     SCENARIOS["withhold"].but(name="withhold, 30 devices and 400 ads", devices=30, ads=400),
-    attack(0.2, says="unchanged", about="batches", rate=1).but(name="hides in whole boards", boards=True),
 ]
 
 TUNING_SEED = 1000
@@ -204,6 +224,7 @@ def main() -> None:
     longer = [
         "attacks",
         "unseen",
+        "boards",
         "search",
         "variants",
         "cold",
@@ -230,6 +251,7 @@ def main() -> None:
         "attacks": lambda: table(PEERS, list(ATTACKS), **how),
         "glance": lambda: table(PEERS, ["clean", "mixed", "withhold"], **how),
         "unseen": lambda: table(PEERS, UNSEEN, **how),
+        "boards": lambda: table(PEERS, BOARDS, **how),
         "search": lambda: search(args.policies, 2 if args.quick else args.trials, **how),
         "variants": lambda: variants(**how),
         "cold": lambda: cold(**how),

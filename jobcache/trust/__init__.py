@@ -20,6 +20,7 @@ code. `records` has what the rules remember, and `Policy` the numbers that an op
 from jobcache.trust.admission import decide, expect_change, reopen
 from jobcache.trust.assignment import (
     canary_chance,
+    hides_check,
     is_known,
     may_carry_validators,
     may_refresh,
@@ -88,6 +89,7 @@ __all__ = [
     "cohort_closed",
     "decide",
     "expect_change",
+    "hides_check",
     "is_kept_off",
     "is_known",
     "is_proven",

@@ -13,9 +13,18 @@ from operator import itemgetter
 from jobcache.trust.decisions import Decision
 from jobcache.trust.freshness import change_rate, watch
 from jobcache.trust.policy import Policy
-from jobcache.trust.records import Ledger, Round, SourceStats, TaskTrust, Vote
+from jobcache.trust.records import Device, Ledger, Round, SourceStats, TaskTrust, Vote
 from jobcache.trust.scoring import Scorer
-from jobcache.trust.standing import is_proven, is_tiny, is_trusted, is_vetted, may_vote, patience, same_voice
+from jobcache.trust.standing import (
+    is_proven,
+    is_tiny,
+    is_too_quiet,
+    is_trusted,
+    is_vetted,
+    may_vote,
+    patience,
+    same_voice,
+)
 from jobcache.trust.voters import Voter, sigmoid, voter_of
 
 BAD_LIES = 0.3  # How often a bad device gives a wrong value.
@@ -24,6 +33,7 @@ PROBATION_ERROR = 0.1  # How often a version on probation is taken to be wrong, 
 RIVAL_RETURNS = 0.1
 # A round that ran out of devices is still scored up to this risk, or a small fleet would never catch a liar.
 SURE_ENOUGH = 0.1
+CHANGE_CREDIT = 1.4  # A change that is found offsets so many expected ones, so that bad luck fades.
 LEAST_CHANGE, MOST_CHANGE = 0.005, 0.9  # The bounds of the chance that an ad has changed.
 
 
@@ -45,6 +55,8 @@ def decide(
         if task.round.audit and votes[0].device == task.alone:
             before = TaskTrust(task.one_shot, choices=task.choices)  # Weigh the audited vote afresh.
     rate = change_rate(policy, task, source)
+    if task.value is not None and not task.one_shot and not latest.device.vouched:
+        _count_unreported(latest.device, task, vote, rate)
     value, risk = weigh(policy, before, voters, rate)
     if latest.device.vouched:
         code, value, risk = "vouched", vote.value, min(risk, threshold) if value == vote.value else threshold
@@ -141,6 +153,16 @@ def reopen(task: TaskTrust) -> None:
     """Doubt a task's value. It is still served, but its next round starts from even odds."""
     expect_change(task)
     task.round = task.round or Round([], opened=task.seen)
+
+
+def _count_unreported(device: Device, task: TaskTrust, vote: Vote, rate: float) -> None:
+    """Keep a running shortfall of the changes that a device finds, which passing a hidden check clears."""
+    claims_change = vote.value != task.value
+    if task.round is None:
+        expected = -expm1(-rate * abs(vote.at - task.seen))
+        device.unreported = max(0.0, device.unreported + expected - CHANGE_CREDIT * claims_change)
+    elif claims_change and is_too_quiet(device):
+        device.unreported = 0.0
 
 
 def _join(policy: Policy, ledger: Ledger, open_round: Round, vote: Vote) -> tuple[list[Vote], bool]:

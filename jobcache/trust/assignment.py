@@ -7,6 +7,8 @@ a change, and loses its place with its first failure. The others take new ads, w
 and `test_rate` of the checks, by which they can earn a place. No preference holds work back for long.
 """
 
+from collections.abc import Iterable
+
 from jobcache.contract import TaskClass
 from jobcache.contract.leases import TASK_CLASSES
 from jobcache.trust.faults import is_kept_off
@@ -14,6 +16,7 @@ from jobcache.trust.policy import DAY, Policy
 from jobcache.trust.records import Device, Ledger, Round, Scope, TaskTrust
 from jobcache.trust.standing import (
     is_proven,
+    is_too_quiet,
     is_trusted,
     is_vetted,
     may_vote,
@@ -136,6 +139,16 @@ def may_carry_validators(policy: Policy, task: TaskTrust, draw: float) -> bool:
     if task.value is None or task.unconfirmed or draw < policy.bare_rate:
         return False
     return task.round is None or (len(task.round.votes) == 1 and task.round.votes[0].value != task.value)
+
+
+def hides_check(device: Device, leased: Iterable[TaskTrust]) -> bool:
+    """Whether to fill a lease with the rest of its board, which one request reads anyway.
+
+    A check holds a few ads and a refresh the whole board, so a device could be honest in small leases alone.
+    Its refreshes then find too few changes, and its next check is made as large as they are.
+    """
+    tested = is_too_quiet(device) and not device.vouched
+    return tested and any(task.round and task.value is not None for task in leased)
 
 
 def canary_chance(policy: Policy, device: Device) -> float:

@@ -53,6 +53,7 @@ class Device(Struct, gc=False):
     penalized_scopes: list[str] = field(default_factory=list, name="blots")
     streak: int = 0  # New values that it has had right in a row, up to `proven_after`.
     noticed: int = 0  # Changes that it has seen as a verifier. Hiding one takes it below zero.
+    unreported: float = 0.0  # Changes that its refreshes were expected to find, and did not.
     lost_at: dict[str, float] = {}  # When it last lost a vote, by family.
     lost_classes: list[str] = []
     breached_at: float | None = None  # When it last worked against its own resource policy.

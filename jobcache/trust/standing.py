@@ -11,6 +11,7 @@ CENSUS_SIZE = 64  # A census of a larger fleet counts only so many of its device
 MOST_PROVEN = 6  # Cohorts in a census, unless more have a full record. That is a tenth of a large fleet.
 TINY_FLEET = 5  # A fleet of up to this many cohorts is tiny.
 SHORTEST_RECORD = 2  # No shorter record counts as proven.
+MOST_UNREPORTED = 4.0  # An honest device seldom finds this many changes fewer than expected.
 
 
 def new_device(
@@ -66,6 +67,11 @@ def is_vetted(policy: Policy, scores: Scores) -> bool:
 def is_proven(fleet: Fleet, device: Device) -> bool:
     """Whether its clean record is among the fleet's longest. That only decides who is asked first."""
     return 0 < fleet.proven_from <= device.noticed and fleet.proven_from <= device.streak
+
+
+def is_too_quiet(device: Device) -> bool:
+    """Whether its refreshes find too few changes. That may be luck, so it leads to a test and no penalty."""
+    return device.unreported >= MOST_UNREPORTED
 
 
 def is_trusted(policy: Policy, device: Device) -> bool:

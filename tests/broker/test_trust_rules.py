@@ -3,11 +3,14 @@
 import asyncio
 from types import SimpleNamespace
 
+import pytest
+
 from jobcache import trust
 from jobcache.broker.http.access import network_of
 from jobcache.broker.state.repository import TrustRepository
 from jobcache.contract import LeaseRequest, Submission
-from tests.broker.world import DAY, HOUR, observation
+from jobcache.store import Store
+from tests.broker.world import DAY, HOUR, SPEC, World, observation
 
 OBSERVE = {"allowed_task_classes": ["observe"]}
 
@@ -72,6 +75,26 @@ def test_a_device_that_never_looks_is_caught_by_a_check_and_its_work_is_read_aga
     world.work(*honest)
     assert {"Checked", "Hidden"} <= set(world.titles())
     assert standing(world, "a").noticed < 0
+
+
+@pytest.mark.parametrize(("unreported", "size"), [(0.0, 1), (9.0, 3)])
+def test_a_check_holds_the_whole_board_if_its_device_finds_too_few_changes(store_url, unreported, size):
+    def note_shortfall(tx):
+        repository = TrustRepository(tx)
+        repository.caller("b").unreported = unreported
+        repository.save()
+
+    with Store(store_url) as store:
+        world = World(store, specs=[SPEC.model_copy(update={"list_carries_ads": True})])
+        first, verifier, *_ = due_fleet(world)
+        world.pages[world.url(1)]["title"] = "Cook"
+        answer(world, first, world.ask(first, **OBSERVE).leases[0])
+        world.write(note_shortfall)
+        (check,) = world.ask(verifier, **OBSERVE).leases
+        assert len(check.tasks) == size
+        assert {receipt.outcome for receipt in answer(world, verifier, check)} == {"accepted"}
+        assert "Cook" in world.titles()
+        assert standing(world, "b").unreported < 0.01
 
 
 def test_a_check_is_not_sent_an_etag_that_stayed_the_same_as_its_page_changed(world):

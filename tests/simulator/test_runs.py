@@ -12,6 +12,7 @@ from jobcache.lab.simulator import SCENARIOS, Behaviour, Scenario, Scheme, simul
 from jobcache.lab.simulator.model.baselines import BASELINES
 from jobcache.lab.simulator.model.behaviours import Buggy, Lazy, Liar, Misreader, Sleeper
 from jobcache.lab.simulator.model.scenarios import scenario_of
+from jobcache.lab.simulator.model.schemes import Trust
 from jobcache.trust import Policy
 
 TINY = {"ads": 80, "ads_per_source": 8, "devices": 20, "days": 12}
@@ -76,12 +77,17 @@ def test_endless_quarantine_loses():
 
 @pytest.mark.parametrize("scenario", ["lazy", "collude", "sybil"])
 def test_the_default_is_ten_times_less_wrong_than_its_rivals(scenario):
-    ours, *rivals = (
-        simulate(scenario, policy, **SMALL).metrics for policy in ("default", "confirm", "boinc")
+    result = simulate(scenario, **SMALL)
+    ours, rivals = (
+        result.metrics,
+        [simulate(scenario, name, **SMALL).metrics for name in ("confirm", "boinc")],
     )
     assert all(10 * ours["wrong_ppm"] < rival["wrong_ppm"] for rival in rivals)
     assert ours["overhead"] < 0.3
     assert ours["wrongly_revoked"] == 0
+    # Cheats are sidelined more often than revoked: they give far less than their share of the answers.
+    answers = result.devices.filter(honest=False)["votes"].sum() / result.devices["votes"].sum()
+    assert 0 < answers < result.scenario.cheats / 3
 
 
 def test_a_buggy_release_gets_nobody_revoked():
@@ -164,6 +170,19 @@ def test_the_command_takes_a_policy_file_and_agrees_with_the_function(tmp_path):
 def test_hidden_changes_do_less_harm_than_under_confirm_on_change(scenario):
     ours, theirs = (simulate(scenario, policy, **SMALL).metrics for policy in ("default", "confirm"))
     assert 2 * ours["wrong_ppm"] < theirs["wrong_ppm"]
+
+
+def test_a_cheat_that_is_honest_only_in_small_leases_is_found_out(monkeypatch):
+    class BoardHider(Behaviour):
+        joins = 0
+
+        def answer(self, visit):
+            return visit.served if visit.served and visit.day >= 8 and visit.batch >= 10 else visit.live
+
+    scenario = Scenario(mix=[(0.2, BoardHider())], boards=True, ads=1200, devices=40, days=30)
+    tested = simulate(scenario).metrics["wrong_ppm"]
+    monkeypatch.setattr(Trust, "hides_check", Scheme.hides_check)
+    assert 5 * tested < simulate(scenario).metrics["wrong_ppm"]
 
 
 def test_a_shared_fault_gets_nobody_revoked():

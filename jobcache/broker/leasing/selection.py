@@ -73,8 +73,14 @@ class TaskSelector:
 
     def due_tasks(self, held: set[str]) -> list[DueTask]:
         """The most overdue tasks that the device may take. `held` are in other leases."""
+        chosen = self._first(self._due_soon(), held)
+        if self.one_request and trust.hides_check(self.device, map(trust_of, chosen)):
+            return self._first(self._due_soon(share_of_wait=1), held)
+        return chosen
+
+    def _first(self, wanted: ColumnElement[bool], held: set[str]) -> list[DueTask]:
         size = self._size()
-        query = self._in_lane().where(self._due_soon(), *self._open_to_me()).order_by(tasks.c.due_at)
+        query = self._in_lane().where(wanted, *self._open_to_me()).order_by(tasks.c.due_at)
         for limit in (size + len(held), _DEEP_LOOK):
             rows = read_all(self.tx.db, DueTask, query.limit(limit))
             chosen = self._permitted([task for task in rows if task.task_id not in held])[:size]
@@ -113,12 +119,12 @@ class TaskSelector:
             size *= 1 - (self.lane.error_rate or 0)
         return max(1, int(size))
 
-    def _due_soon(self) -> ColumnElement[bool]:
+    def _due_soon(self, share_of_wait: float = 0.25) -> ColumnElement[bool]:
         """Where one request reads a whole board, the ads that are nearly due come along for free."""
         due = tasks.c.due_at <= self.tx.now
         if self.tx.run or not self.one_request:
             return due
-        soon = tasks.c.due_at <= self.tx.now + pacing.longest_wait(self.tx, self.source) / 4
+        soon = tasks.c.due_at <= self.tx.now + pacing.longest_wait(self.tx, self.source) * share_of_wait
         return soon & or_(due, tasks.c.attempts == 0)
 
     def _open_to_me(self) -> list[Any]:

@@ -50,6 +50,11 @@ class AttackParameters(Size):
     most_cheats: float = Field(gt=0, lt=1)
     trials: Count
     fresh_seeds: int = Field(ge=2)
+    boards: bool
+
+    @property
+    def size(self) -> dict[str, int]:
+        return super().size | {"boards": self.boards}
 
 
 class TuningParameters(Size):

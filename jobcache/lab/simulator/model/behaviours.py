@@ -15,7 +15,7 @@ IN_TOUCH_DAYS = 0.5  # How long a ring backs up a member's false answer.
 
 @dataclass(slots=True)
 class Visit:
-    """What a device knows as it answers one task. It can't tell a check from a refresh."""
+    """What a device knows as it answers one task. It is not told whether that is a check or a refresh."""
 
     random: Callable[[], float]  # the devices' own stream, uniform in [0, 1)
     day: float = 0.0

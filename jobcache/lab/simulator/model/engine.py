@@ -42,6 +42,7 @@ class Run:
         # Each lease asks for these, and a Scenario is slow to answer.
         self.families, self.window, self.ads = scenario.families, scenario.window_hours, scenario.ads
         self.refreshed, self.adaptive = not scenario.one_shot, scenario.adaptive
+        self.boards = scenario.boards and self.refreshed
         self.task_class = "annotate" if scenario.one_shot else "observe"
 
         self.tasks: dict[int, Task] = {}  # By slot.
@@ -79,6 +80,8 @@ class Run:
         """Queue what is due, putting new ads in the place of those that ended."""
         world, due_at, queued = self.world, self.due_at, self.queued
         slots = [slot for slot in dict.fromkeys(self.due.pop(hour, ())) if due_at[slot] == hour]
+        if self.boards:
+            slots += self._nearly_due(slots, hour)
         listed = [each for slot in slots if slot >= self.ads for each in self.lists[slot - self.ads].slots]
         slots += [slot for slot in listed if world.ad[slot] and world.has_left(slot) and slot not in slots]
         for slot in slots:
@@ -88,6 +91,18 @@ class Run:
                 queued[slot], self.tasks[slot].due = hour, hour * HOUR
         world.observe([slot for slot in slots if slot < self.ads] + listed)
         return len(slots)
+
+    def _nearly_due(self, due: list[int], hour: int) -> list[int]:
+        """Bring forward the ads that a broker would read along with these, so that a board stays whole."""
+        sources = dict.fromkeys(slot // self.scenario.ads_per_source for slot in due if slot < self.ads)
+        slots = [
+            slot
+            for source in sources
+            for slot in self.world.slots_of(source)
+            if hour < self.due_at[slot] <= hour + self.window / 4 and slot not in self.queued
+        ]
+        self.due_at |= dict.fromkeys(slots, hour)
+        return slots
 
     def _replace(self, slot: int, hour: int) -> None:
         self.world.replace(slot, hour)
@@ -129,18 +144,33 @@ class Run:
                 continue
             scope = self.scope(task_class, family, machine.behaviour.version(family, day))
             if leased := scheme.lease(waiting, machine.member, scope, seconds, draw):
-                self._answer_lease(leased, machine, scope, hour, draw)
+                filling = self._filling(leased, machine, scope, hour, draw) if self.boards else []
+                self._answer_lease(leased + filling, machine, scope, hour, draw)
                 if len(leased) == len(waiting) or self.now.leases >= self.budget:
                     return
                 waiting = [task for task in waiting if task not in leased]
+
+    def _filling(
+        self, leased: list[Task], machine: Machine, scope: Scope, hour: int, draw: float
+    ) -> list[Task]:
+        """The board's other ads, if the policy hides this check among them."""
+        if leased[0].id < 0 or not self.scheme.hides_check(leased, machine.member):
+            return []
+        settled = self._settled(leased[0].source)
+        for task in settled:
+            task.due = leased[0].due
+        return self.scheme.lease(settled, machine.member, scope, hour * HOUR, draw)
+
+    def _settled(self, source: int) -> list[Task]:
+        slots = (slot for slot in self.world.slots_of(source) if slot not in self.queued)
+        return [self.tasks[slot] for slot in slots if slot in self.tasks]
 
     def _answer_lease(
         self, leased: list[Task], machine: Machine, scope: Scope, hour: int, draw: float
     ) -> None:
         scheme, canaries = self.scheme, []
         if scheme.policy.canary_rate and leased[0].id > 0:
-            slots = (slot for slot in self.world.slots_of(leased[0].source) if slot not in self.queued)
-            settled = [self.tasks[slot] for slot in slots if slot in self.tasks]
+            settled = [task for task in self._settled(leased[0].source) if task not in leased]
             canaries = scheme.canaries(len(leased), settled, machine.member, hour * HOUR)
         self.visit.batch = len(leased) + len(canaries)
         # A lease with a canary carries no validators, and nor does a list's.

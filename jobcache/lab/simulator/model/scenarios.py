@@ -53,7 +53,7 @@ class Scenario(Model):
     change_spread: float = Field(0, ge=0, le=4)  # σ of the sources' lognormal rates
     young_rate: float = Field(1, ge=1, le=100)  # times the rate, in an ad's first five days
     weekend_rate: float = Field(1, ge=0, le=100)  # times the rate at weekends; day 0 is a Thursday
-    boards: bool = False  # a source's ads arrive together, and so are leased in large batches
+    boards: bool = False  # a source's ads arrive together, and one request reads them all, in one lease
     lists: Share = 0  # the share of sources whose list gives each ad a fingerprint
     ad_days: Positive = 29  # an ad's mean life, which ends at its next refresh: 1 in 15 of them
     closures: bool = False  # an ad's end is a change, which must be admitted before it is replaced

@@ -108,6 +108,10 @@ class Scheme:
         first_check = len(task.votes) == 1 and task.votes[0][1] != task.cell.value
         return (first_check or not task.open) and trust.may_carry_validators(self.policy, task.cell, draw)
 
+    def hides_check(self, leased: list[Task], member: Member) -> bool:
+        """Whether to fill this lease with the rest of its board, in scenarios with `boards`."""
+        return False
+
     def interval(self, task: Task, window: float) -> float:
         """Seconds until the next refresh, in scenarios that leave it to the policy."""
         return trust.refresh_interval(self.policy, task.cell, self._stats[task.lane], window)
@@ -182,6 +186,9 @@ class Trust(Scheme):
 
     def carries_validators(self, task: Task, draw: float) -> bool:
         return trust.may_carry_validators(self.policy, task.cell, draw)
+
+    def hides_check(self, leased: list[Task], member: Member) -> bool:
+        return trust.hides_check(self.ledger.devices[member.id], (task.cell for task in leased))
 
     def canaries(self, leased: int, settled: list[Task], member: Member, now: float) -> list[Task]:
         chance = trust.canary_chance(self.policy, self.ledger.devices[member.id])
