@@ -9,7 +9,7 @@ from collections import defaultdict
 from collections.abc import Mapping
 from typing import Any
 
-from sqlalchemy import or_, select
+from sqlalchemy import bindparam, or_, select
 
 from jobcache.broker.ads.cells import Step
 from jobcache.broker.state.queue import host_for, new_lane, new_task, observe_task_id, wake, wake_lanes_of
@@ -24,6 +24,14 @@ type Values = Mapping[str, Any]
 type History = tuple[TaskRow, list[Step]]
 
 _ID_IN_URL = re.compile(r"(?<![a-z0-9])(?!(?:19|20)\d\d(?![a-z0-9]))(?=[a-z]*\d)[a-z0-9]{3,}")
+_OWN_LANES = select(lanes.c.lane_id).where(lanes.c.source_id.in_(bindparam("sources", expanding=True)))
+_JUST_DROPPED = (
+    select(ads.c.ad_id)
+    .join(tasks, tasks.c.ad_id == ads.c.ad_id)
+    .where(tasks.c.lane_id.in_(_OWN_LANES), ~tasks.c.listed)
+    .where(or_(ads.c.closed_at.is_(None), ads.c.closed_at > bindparam("since")))
+)
+_DROPPED_WITHOUT_ID = _JUST_DROPPED.where(tasks.c.job_id.is_(None))
 
 
 def landing_of(values: Values) -> str | None:
@@ -116,18 +124,11 @@ def find_predecessors(tx: Transaction, histories: list[History]) -> None:
     ]
     if not arrivals:
         return
-    own_lanes = select(lanes.c.lane_id).where(lanes.c.source_id.in_({task.source_id for task, _ in arrivals}))
-    just_dropped = (
-        select(ads.c.ad_id)
-        .join(tasks, tasks.c.ad_id == ads.c.ad_id)
-        .where(tasks.c.lane_id.in_(own_lanes), ~tasks.c.listed)
-        .where(or_(ads.c.closed_at.is_(None), ads.c.closed_at > tx.now - HOUR))
-    )
-    if all(task.job_id for task, _ in arrivals):
-        # The list's ids have shown every move, but those of ads that were stored without one.
-        just_dropped = just_dropped.where(tasks.c.job_id.is_(None))
+    # The list's ids have shown every move, but those of ads that were stored without one.
+    dropped = _DROPPED_WITHOUT_ID if all(task.job_id for task, _ in arrivals) else _JUST_DROPPED
+    among = {"sources": [*{task.source_id for task, _ in arrivals}], "since": tx.now - HOUR}
     alike: dict[Any, dict[str, Values]] = defaultdict(dict)  # by title, and by the id of the text
-    for ad in read_ads(tx.db, (row.ad_id for row in read(tx.db, just_dropped))).values():
+    for ad in read_ads(tx.db, (row.ad_id for row in read(tx.db, dropped, among))).values():
         for name in ("title", "description"):
             alike[ad.values.get(name)][ad.row.task_id] = ad.values
     alike.pop(None, None)
