@@ -65,14 +65,17 @@ def day_orders(rows: Iterable[DumpRow], read_again: Callable[[], Iterable[DumpRo
 
 def parse_rows(chunk: Chunk) -> list[DumpedAd]:
     """Each row as an ad. A value that can't be read is left out and named, and so is a row with no ad."""
-    return [_parse(row, chunk.day_first) for row in chunk.rows]
+    parsed = [_parse(row, chunk.day_first) for row in chunk.rows]
+    complete([ad for _, ad in parsed if ad is not None])
+    return [row if ad is None else _with_values(row, ad) for row, ad in parsed]
 
 
-def _parse(row: DumpRow, day_first: DayOrders) -> DumpedAd:
+def _parse(row: DumpRow, day_first: DayOrders) -> tuple[DumpedAd, ParsedAd | None]:
+    """The row without its values, and the ad that will give them unless the row is turned away."""
     cells = {name: value for name, cell in row.cells.items() if (value := _plain(cell)) is not None}
 
-    def refused(why: str, url: str | None = None) -> DumpedAd:
-        return DumpedAd(row.number, url, {}, [why])
+    def refused(why: str, url: str | None = None) -> tuple[DumpedAd, None]:
+        return DumpedAd(row.number, url, {}, [why]), None
 
     if row.fault or "url" not in cells:
         return refused(row.fault or "it has no URL.")
@@ -97,12 +100,13 @@ def _parse(row: DumpRow, day_first: DayOrders) -> DumpedAd:
         return refused(
             next((each.message for each in ad.errors if each.field == "title"), "it has no title."), url
         )
-    complete(ad)
-    ad.set("url", normalize_url(url))
-    problems += [error.message for error in ad.errors if error.field != "raw"]
-    return DumpedAd(
-        row.number, url, ad.values, problems, **times, is_closed=is_closed or "closed_at" in times
-    )
+    return DumpedAd(row.number, url, {}, problems, **times, is_closed=is_closed or "closed_at" in times), ad
+
+
+def _with_values(row: DumpedAd, ad: ParsedAd) -> DumpedAd:
+    ad.set("url", normalize_url(str(row.url)))
+    errors = [error.message for error in ad.errors if error.field != "raw"]
+    return row._replace(values=ad.values, problems=row.problems + errors)
 
 
 def _fill(ad: ParsedAd, name: str, value: Any, is_markdown: bool) -> None:

@@ -12,10 +12,11 @@ from jobcache.kit.salary import parse_salary
 from jobcache.kit.text import html_to_text, sanitize_html
 
 
-def complete(ad: ParsedAd) -> None:
-    """Add to an ad what follows from the fields that its adapter found."""
+def complete(ads: list[ParsedAd]) -> None:
+    """Add to each ad what follows from its fields. It is quicker to take all through one step at a time."""
     for step in STEPS:
-        step(ad)
+        for ad in ads:
+            step(ad)
 
 
 def _describe(ad: ParsedAd) -> None:
