@@ -35,6 +35,13 @@ def test_a_repost_joins_the_first_ads_role_and_shows_what_it_did(fleet):
     assert "description" not in fleet.row(2)["cells"]
 
 
+def test_two_copies_that_arrive_together_join_the_older_ads_role(fleet):
+    fleet.publish(ad(location="Germany"))
+    first = fleet.row(0)["role_id"]
+    fleet.publish(ad(), ad(organization="Acme GmbH"))  # they are closer to each other than to the first
+    assert [fleet.row(number)["role_id"] for number in range(3)] == [first] * 3
+
+
 def test_only_new_and_changed_ads_are_worked_on(fleet):
     fleet.publish(ad(), ad(title="Baker", organization="Oven", description=prose("bread")))
     assert (fleet.ran("annotate"), fleet.ran("match")) == (2, 0)
