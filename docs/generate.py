@@ -20,7 +20,10 @@ NOTICE = "<!-- Written by docs/generate.py. Edit the docstrings, and run `make d
 # Each section's title, and the names under it as users import them.
 SECTIONS = {
     "Functions": [f"jobcache.{name}" for name in jobcache.__all__ if name.islower()],
-    "A store": ["jobcache.Cache", "jobcache.api.operator.Operator"],
+    "A store": [
+        "jobcache.Cache", "jobcache.api.sources.SourceList", "jobcache.query.search.saved.SavedSearches",
+        "jobcache.api.operator.Operator",
+    ],
     "A workspace": ["jobcache.workspace.Workspace"],
     "Writing adapters": [*(f"jobcache.kit.{name}" for name in kit.__all__), "jobcache.Workbench"],
     "Reading values": [
@@ -46,7 +49,8 @@ def python_page() -> Iterator[str]:
         yield f"## {title}"
         for path in paths:
             thing = pkgutil.resolve_name(path)
-            yield f"### `{path}`"
+            if callable(thing):
+                yield f"### `{path}`"
             if inspect.isclass(thing):
                 yield _prose(thing)
                 yield "\n".join(_members(thing))

@@ -6,6 +6,7 @@ demo's store as jobs.db. A line that should fail ends with `# exits with N`. ```
 
 import os
 import re
+import runpy
 import shutil
 import subprocess
 import sys
@@ -79,3 +80,9 @@ def test_the_index_leads_to_every_page():
     index = (ROOT / "docs/README.md").read_text(encoding="utf-8")
     paths = (page.relative_to(ROOT / "docs").as_posix() for page in ROOT.glob("docs/**/*.md"))
     assert [path for path in paths if f"]({path})" not in index] == ["README.md"]
+
+
+def test_the_generated_reference_is_up_to_date():
+    pages = runpy.run_path(str(ROOT / "docs/generate.py"))["pages"]()
+    stale = [path.name for path, text in pages.items() if path.read_text(encoding="utf-8") != text]
+    assert not stale, "Run `make docs`."
