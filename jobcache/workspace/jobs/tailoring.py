@@ -36,6 +36,7 @@ class Tailoring:
     cv: list[Match]
     cl: list[Match]
     letter_entries: list[str]  # The ids of the entries that make up the letter. The others are left out.
+    letter: str  # This is the text that those entries give.
     warnings: list[str]
 
 
@@ -58,7 +59,7 @@ def tailored(
         for key, kind in (("tailored_cv", "CV"), ("tailored_cl", "letter"))
         if not texts[key]
     ]
-    return Tailoring(language, cv_matches, letter_matches, chosen, warnings), texts
+    return Tailoring(language, cv_matches, letter_matches, chosen, texts["tailored_cl"], warnings), texts
 
 
 def ranked(entries: list[Entry], job: dict[str, Any], other_ads: list[str]) -> list[Match]:

@@ -30,6 +30,15 @@ def saved(page):
     expect(save_state(page)).to_have_text("Changes saved")
 
 
+def reload(page):
+    """Reload as a person who heeds the browser's warning: once the page no longer asks to stay."""
+    for _ in range(1_000):
+        if page.evaluate("dispatchEvent(new Event('beforeunload', {cancelable: true}))"):
+            return page.reload()
+        page.wait_for_timeout(20)
+    raise AssertionError("The page never stored its edits.")
+
+
 def upload(page, *rows):
     sheet = {"name": "sheet.csv", "mimeType": "text/csv", "buffer": "\n".join(rows).encode()}
     page.get_by_label("Import a list").set_input_files(sheet)

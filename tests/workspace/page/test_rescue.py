@@ -2,7 +2,7 @@
 
 from playwright.sync_api import expect
 
-from tests.workspace.page.parts import button, editor, save_state, saved
+from tests.workspace.page.parts import button, editor, reload, save_state, saved
 
 
 def open_notes(served, visit, job, **options):
@@ -16,10 +16,23 @@ def test_typing_in_a_job_that_was_deleted_for_good_is_handed_back_even_after_a_r
     page = open_notes(served, visit, job)
     with served.down():
         page.keyboard.type("Hard-won words")
-        page.reload()
+        reload(page)
         expect(editor(page, "Notes")).to_have_text("Hard-won words")
         served.workspace.remove(job)
     expect(page.get_by_label("Unsaved text: Data Engineer")).to_have_value("Hard-won words")
+
+
+def test_the_page_asks_to_stay_until_the_browser_has_stored_an_edit(served, visit, job):
+    page = open_notes(served, visit, job)
+    with served.down():
+        may_leave = page.evaluate("""async () => {
+            document.execCommand("insertText", false, "Just typed");
+            for (let turn = 0; turn < 20; turn++) await null;
+            return dispatchEvent(new Event("beforeunload", {cancelable: true}));
+        }""")
+        assert not may_leave
+        reload(page)
+        expect(editor(page, "Notes")).to_have_text("Just typed")
 
 
 def test_queued_edits_wait_for_the_new_link_and_neither_the_old_nor_a_readers_sends_them(served, visit, job):
@@ -30,7 +43,7 @@ def test_queued_edits_wait_for_the_new_link_and_neither_the_old_nor_a_readers_se
     for _ in ("at once", "after a reload"):
         expect(page.get_by_label("Unsaved text")).to_have_value("Queued")
         expect(page.locator("nav, .job")).to_have_count(0)
-        page.reload()
+        reload(page)
     page.goto(f"{served.link('read')}/jobs/{job}")
     expect(page.get_by_text("in this browser only")).to_be_attached()
     expect(page.get_by_role("dialog")).to_contain_text("Build pipelines")

@@ -6,7 +6,7 @@ import pytest
 from playwright.sync_api import expect
 from pycrdt import Map
 
-from tests.workspace.page.parts import button, card, editor, lines, save_state, saved
+from tests.workspace.page.parts import button, card, editor, lines, reload, save_state, saved
 from tests.workspace.world import eventually
 
 
@@ -106,7 +106,7 @@ def test_work_goes_on_through_an_outage_and_a_reload(served, visit, job, web):
         page.get_by_label("Link to a job ad").fill(web.chef)
         button(page, "Add job").click()
         expect(page.locator(".job")).to_have_count(2)
-        page.reload()
+        reload(page)
         card(page, "saved", "Data Engineer").click()
         expect(editor(page, "Notes")).to_have_text("Written offline")
         expect(page.get_by_role("dialog")).to_contain_text("Build pipelines")

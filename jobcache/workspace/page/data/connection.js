@@ -4,7 +4,7 @@ import { batch, encode, readVarString, readVarUint, signal, WebsocketProvider, w
 import { key, server } from "./address.js";
 import { doc } from "./document.js";
 import { ads, takeAds } from "./jobs.js";
-import { eraseDocument, forgetLink, isKnown, knownLinks, openStore, store } from "./offline.js";
+import { eraseDocument, forgetLink, isKept, isKnown, knownLinks, openStore, store } from "./offline.js";
 import { clearUnsent, hasUnsent, noteUnsent, recallTyping } from "./unsent.js";
 
 const [NEWS, RECEIPT] = [100, 101];
@@ -123,4 +123,4 @@ function shutOut() {
   if (isSaved.value !== false && !hasUnsent() && !isKnown()) eraseDocument();
 }
 
-addEventListener("beforeunload", (event) => isSaved.value === false && !store && event.preventDefault());
+addEventListener("beforeunload", (event) => isSaved.value === false && !isKept() && event.preventDefault());

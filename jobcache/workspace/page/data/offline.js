@@ -50,6 +50,18 @@ export async function openStore() {
   }
 }
 
+let writing = 0;
+/** Whether this browser has stored every edit so far. Fast typing runs ahead of its disk. */
+export const isKept = () => store !== null && writing === 0;
+
+doc.on("update", async (_update, _origin, _doc, { local }) => {
+  if (!local || !store) return;
+  writing += 1;
+  await null; // y-indexeddb queues its write first, and a read waits for the writes before it.
+  const read = store?.db.transaction("updates").objectStore("updates").getKey(0);
+  if (read) read.onsuccess = () => (writing -= 1);
+});
+
 function releaseStore() {
   const released = store;
   store = null;

@@ -9,13 +9,12 @@ import { download, options } from "../ui/basics.js";
 import { confirmed, copy } from "../ui/dialogs.js";
 import { EditorWithin } from "../ui/editor.js";
 import { languageName } from "../ui/format.js";
-import { html, useRef, useState } from "../vendor/libraries.js";
+import { html, useState } from "../vendor/libraries.js";
 import { downloadPaper, fileName, printPaper } from "./paper.js";
 
 export function Documents({ job }) {
   const [picked, pick] = useState(null);
   const [result, setResult] = useState(null);
-  const written = useRef(null); // The letter as it was tailored, to tell whether anyone has changed it.
   const language = [picked, job.language, languages.value[0]].find((code) => languages.value.includes(code));
 
   async function savedLetter() {
@@ -25,9 +24,7 @@ export function Documents({ job }) {
 
   async function tailor(request) {
     await whenSaved();
-    const tailoring = await send("POST", `${jobPath(job.id)}/tailor`, request);
-    written.current = await savedLetter();
-    setResult(tailoring);
+    setResult(await send("POST", `${jobPath(job.id)}/tailor`, request));
   }
 
   async function startAgain() {
@@ -39,7 +36,7 @@ export function Documents({ job }) {
 
   async function choose(entries) {
     const warning = "The letter is written again from the chosen entries, without the changes that were made to it.";
-    const edited = (await savedLetter()) !== written.current;
+    const edited = (await savedLetter()) !== result.letter;
     if (edited && !(await confirmed("Replace the letter?", warning, "Replace"))) return setResult({ ...result });
     await tailor({ language: result.language, replace: true, letter_entries: entries });
   }
