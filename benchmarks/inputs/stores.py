@@ -2,7 +2,8 @@
 
 Collecting a million ads would take far longer than anything that is then timed on them. So a thousand are
 really collected, and their rows are copied in SQL under other ids, URLs and employers. Up to 100,000 ads
-the copies are whole. Later ones share their texts with the first, and have no votes or enrichment tasks.
+the copies are whole, each with the same words stored anew. Later ones share their texts with the first, and
+have no votes or enrichment tasks.
 """
 
 import json

@@ -1,5 +1,6 @@
 import jobcache
 from benchmarks.inputs import stores
+from jobcache.query.snapshot import Snapshots
 
 
 def test_copied_ads_are_as_good_as_collected_ones(tmp_path, monkeypatch):
@@ -8,7 +9,9 @@ def test_copied_ads_are_as_good_as_collected_ones(tmp_path, monkeypatch):
     (stale := tmp_path / "120-ads-old.db").touch()
     with jobcache.open(stores.kept(tmp_path, 120)) as cache:
         ads = cache.ads()
-        assert [ads[name].n_unique() for name in ("ad_id", "url", "description")] == [120, 120, 80]
+        stored = next(Snapshots(cache.store).batches())  # Its descriptions are the ids of stored texts.
+        assert [stored[name].n_unique() for name in ("ad_id", "url", "description")] == [120, 120, 80]
+        assert ads["description"].value_counts()["count"].to_list() == [3] * 40
         assert (ads["org_id"].n_unique(), ads.filter(status="closed").height) == (12, 12)
         assert ads["board"].count() == ads["skills"].count() == 120
         copy = ads.filter(ads["url"].str.contains("employer1")).row(0, named=True)
