@@ -84,12 +84,14 @@ def execute(
 ) -> NotebookNode:
     """Run every cell, each within `timeout` seconds. `output` is written even if one fails."""
     refuse_unknown(parameters, read(path).defaults)
-    with _kernel(environment or {}, cwd) as kernel:
+    # A kernel often takes seconds to stop when asked. Our reports leave no file open, so theirs is killed.
+    is_our_report = path.parent == Path(str(files("jobcache.notebooks"))) and read(path).needs_store
+    with _kernel(environment or {}, cwd, kill=is_our_report) as kernel:
         return _run_cells(kernel, path, output, parameters, timeout, on_start)
 
 
 @contextmanager
-def _kernel(environment: Mapping[str, str], cwd: Path | None) -> Iterator[KernelManager]:
+def _kernel(environment: Mapping[str, str], cwd: Path | None, kill: bool) -> Iterator[KernelManager]:
     """A kernel of this interpreter, whichever "python3" kernel the user has installed."""
     import zmq
     from jupyter_client.kernelspec import KernelSpecManager
@@ -108,7 +110,7 @@ def _kernel(environment: Mapping[str, str], cwd: Path | None) -> Iterator[Kernel
         try:
             yield kernel
         finally:
-            kernel.shutdown_kernel()
+            kernel.shutdown_kernel(now=kill)
 
 
 def _run_cells(
