@@ -88,7 +88,9 @@ def _prose(thing: object) -> str:
 def commands_page() -> Iterator[str]:
     yield "# Command reference"
     yield NOTICE
-    yield from _commands(click.Context(main, info_name="jobcache", terminal_width=110))
+    yield from _commands(
+        click.Context(main, info_name="jobcache", terminal_width=110, **main.context_settings)
+    )
 
 
 def _commands(context: click.Context) -> Iterator[str]:
