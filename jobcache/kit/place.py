@@ -25,7 +25,6 @@ __all__ = [
     "parse_places",
     "place_in_prose",
     "region_code",
-    "region_name",
 ]
 
 MAX_LENGTH = 300
@@ -116,14 +115,6 @@ def region_code(locality: str | None, region: str | None = None, country: str | 
     ]
     rival = max((weight for code, weight in weights if code != city.region), default=0)
     return city.region or None if weights[0][1] >= CLEAR_LEAD * rival else None
-
-
-def region_name(code: str) -> str | None:
-    """The name of the region with this ISO 3166-2 code: "Bayern" for "DE-BY"."""
-    import pycountry
-
-    region = pycountry.subdivisions.get(code=code)  # type: ignore[no-untyped-call]
-    return region and str(region.name).partition(" [")[0]
 
 
 def parse_places(text: object, country: str | None = None) -> list[Place]:

@@ -8,7 +8,7 @@ from jobcache.contract import ModelPack
 from jobcache.contract.enrichment import EnrichmentSettings
 from jobcache.store.database import get_setting, set_setting
 from jobcache.store.rows import read, rows_in
-from jobcache.store.tables import ad_work, annotations, work_cache
+from jobcache.store.tables import ad_work, work_cache
 
 
 def read_settings(db: Connection) -> EnrichmentSettings:
@@ -18,11 +18,6 @@ def read_settings(db: Connection) -> EnrichmentSettings:
 
 def write_settings(db: Connection, settings: EnrichmentSettings) -> None:
     set_setting(db, "enrichment", settings.model_dump(mode="json"))
-
-
-def read_search_texts(db: Connection) -> list[tuple[str, str]]:
-    """Each annotated ad's id, and the words that should find it though it may not use them."""
-    return [(row[0], row[1]) for row in read(db, select(annotations.c.ad_id, annotations.c.search_text))]
 
 
 def embedded_ads(db: Connection, pack: ModelPack, ad_ids: Iterable[str] | None = None) -> dict[str, str]:
