@@ -37,9 +37,13 @@ class NotebookFailed(JobcacheError):
     """A cell raised, ran out of time, or lost its kernel."""
 
 
+def _bundled() -> Path:
+    return Path(str(files("jobcache.notebooks")))
+
+
 def find(name: str) -> Path:
     """One of our notebooks by its name, or anyone's by its path."""
-    ours = {path.stem: path for path in Path(str(files("jobcache.notebooks"))).glob("*.ipynb")}
+    ours = {path.stem: path for path in _bundled().glob("*.ipynb")}
     if name.endswith(".ipynb") and Path(name).is_file():
         return Path(name)
     if path := ours.get(name.removesuffix(".ipynb").replace("-", "_").lower()):
@@ -83,9 +87,10 @@ def execute(
     on_start: Callable[[], object] = lambda: None,
 ) -> NotebookNode:
     """Run every cell, each within `timeout` seconds. `output` is written even if one fails."""
-    refuse_unknown(parameters, read(path).defaults)
+    outline = read(path)
+    refuse_unknown(parameters, outline.defaults)
     # A kernel often takes seconds to stop when asked. Our reports leave no file open, so theirs is killed.
-    is_our_report = path.parent == Path(str(files("jobcache.notebooks"))) and read(path).needs_store
+    is_our_report = path.parent == _bundled() and outline.needs_store
     with _kernel(environment or {}, cwd, kill=is_our_report) as kernel:
         return _run_cells(kernel, path, output, parameters, timeout, on_start)
 
